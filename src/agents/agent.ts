@@ -1,0 +1,36 @@
+import type { ModelTier } from '../models/model.js';
+
+export interface Budget {
+  tokens?: number;
+  costUsd?: number;
+}
+
+export interface ApprovalRule {
+  tool: string;
+  /** A query that the node would match after the write. */
+  when?: string;
+}
+
+/** Where agents, skills and outside servers are looked up. Unknown tiers are left out. */
+export interface Scope {
+  user?: string;
+  space?: string;
+  typePartition?: string;
+}
+
+/** An agent with its inheritance and `@@` inclusions worked out. */
+export interface Agent {
+  id: string;
+  path: string;
+  name: string;
+  description: string;
+  instructions: string;
+  /** In-portal names from its plugins, with `load_skill`, `Escalate` and, if it has delegates, `delegate_to_agent`. */
+  tools: string[];
+  delegates: { name: string; description: string }[];
+  tier: ModelTier;
+  budget?: Budget;
+  maxTurns?: number;
+  approve: ApprovalRule[];
+  warnings: string[];
+}

@@ -1,0 +1,29 @@
+/** The limits of work done for an outside sender. They replace the user's grants, and pass to all the work starts. */
+export interface Confinement {
+  /** The one partition that may be read, besides the platform's `Agent`, `Skill`, `NodeType` and `Doc`. */
+  space: string;
+  /** Lower-cased. Of a type with `owners`, only this address's records exist, and new ones are stamped with it. */
+  sender: string;
+  /** Lifts the `owners` limits, for an `afterImport` skill. */
+  seesAllOwners?: boolean;
+  /** The only node types that may be created and changed. Nothing may be deleted, moved or restored. */
+  writes: string[];
+}
+
+/** On whose authority a mesh call is made. Plain JSON, because runs store it. */
+export interface Caller {
+  /** A user id or, when confined, the mailbox's path. */
+  userId: string;
+  /** The call came with an API token, so it also needs the `Api` permission. */
+  viaToken?: boolean;
+  confinement?: Confinement;
+}
+
+export const ADMIN: Caller = { userId: 'admin' };
+
+/** The platform's own bookkeeping: threads, mail and seeds. No person can sign in as it. */
+export const SYSTEM: Caller = { userId: 'system' };
+
+export function isUnrestricted(caller: Caller): boolean {
+  return !caller.confinement && (caller.userId === ADMIN.userId || caller.userId === SYSTEM.userId);
+}

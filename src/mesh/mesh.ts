@@ -1,0 +1,134 @@
+import type { Readable } from 'node:stream';
+import type { MeshflowError } from '../common/errors.js';
+import type { JsonObject } from '../common/json.js';
+import type { Page } from '../common/page.js';
+import type { Caller } from './caller.js';
+import type { TypeNode } from './node-type.js';
+import type { MeshNode, Moment, NodeInput, NodeRef, NodeVersion, WriteRef } from './node.js';
+
+export type Permission =
+  'Read' | 'Create' | 'Update' | 'Delete' | 'Execute' | 'Thread' | 'Api' | 'Export' | 'Compile' | 'Grant';
+
+/** The mesh as it stood at `asOf`, with drafts on top. Writes are kept aside under `id`. */
+export interface View {
+  id: string;
+  asOf: Moment;
+}
+
+export interface Change extends WriteRef {
+  before?: MeshNode;
+  after?: MeshNode;
+}
+
+export interface SessionOptions {
+  /** Recorded on every version that the session writes. */
+  runId?: string;
+  /**
+   * Makes the session repeatable: its nth write commits together with `{operationKey}#{n}`, and a later session with
+   * the same key gets that write's stored result (and `onWrite` again) instead of writing twice.
+   */
+  operationKey?: string;
+  view?: View;
+  /** Types and other rule nodes are read as they stood at this moment, unless `runId` has changed them since. */
+  rulesAsOf?: Moment;
+  /** Writes are checked and reported to `onWrite`, but not stored. */
+  dryRun?: boolean;
+  /** Hears of every node handed to the caller, and of the type that a write was checked against. */
+  onRead?(read: NodeRef): void;
+  onWrite?(change: Change): void;
+}
+
+export interface SearchOptions {
+  basePath?: string;
+  /** 50 by default, 200 at most. */
+  limit?: number;
+  cursor?: string;
+}
+
+export interface WriteOptions {
+  /** Fails with `conflict` unless the stored node has this version. */
+  expectedVersion?: number;
+}
+
+export interface FileInfo {
+  /** Within the node's files, as `dir/file.ext`. */
+  name: string;
+  mediaType: string;
+  size: number;
+}
+
+export interface StoredFile extends FileInfo {
+  open(): Readable;
+}
+
+export interface LoadResult {
+  path: string;
+  outcome: 'created' | 'updated' | 'unchanged' | 'skipped';
+  warnings: string[];
+}
+
+/**
+ * The mesh as one caller sees it. Paths are plain (no `@`). Input is validated here, whatever its static type.
+ * What the caller may not read looks absent; every other refusal is a `MeshflowError`, and an outage is `unavailable`.
+ */
+export interface Mesh {
+  readonly caller: Caller;
+
+  get<Content = JsonObject | string>(path: string): Promise<MeshNode<Content> | undefined>;
+  /** Whole nodes: `select:` is for the presenter to apply. */
+  search<Content = JsonObject | string>(query: string, options?: SearchOptions): Promise<Page<MeshNode<Content>>>;
+  /** The next segments below a path, bare namespaces included. `''` gives the partitions. */
+  branches(path: string, options?: { prefix?: string; limit?: number }): Promise<string[]>;
+  /** Resolves a `nodeType` value. */
+  type(nodeType: string): Promise<TypeNode | undefined>;
+  can(permission: Permission, path: string): Promise<boolean>;
+
+  create(node: NodeInput<unknown>): Promise<MeshNode>;
+  /** Up to 1,000 nodes as one write. A node that is refused does not stop the others. */
+  createMany(nodes: NodeInput<unknown>[]): Promise<(MeshNode | MeshflowError)[]>;
+  /** Replaces the node at `namespace` and `id`. */
+  update(node: NodeInput<unknown>, options?: WriteOptions): Promise<Change>;
+  /** `before.version` equals `version` when nothing changed, here as in `update` and `edit`. */
+  patch(path: string, fields: JsonObject, options?: WriteOptions): Promise<Change>;
+  /** Reads, changes and writes as one step. `change` may run more than once, and may throw to refuse. */
+  edit(path: string, change: (node: MeshNode) => NodeInput<unknown>): Promise<Change>;
+  delete(path: string, options?: WriteOptions): Promise<void>;
+  move(sourcePath: string, targetPath: string): Promise<void>;
+  /** Returns how many nodes were copied. */
+  copy(sourcePath: string, targetNamespace: string, options?: { force?: boolean }): Promise<number>;
+  /** The importer's lenient create-or-replace: faults that `create` refuses become warnings. Rights still hold. */
+  load(nodes: NodeInput<unknown>[], options?: { keepExisting?: boolean }): Promise<LoadResult[]>;
+  recycle(path: string): Promise<void>;
+
+  /** Newest first, deletions included. */
+  versions(path: string): Promise<NodeVersion[]>;
+  version(path: string, version: number): Promise<NodeVersion | undefined>;
+  restore(path: string, version: number, options?: WriteOptions): Promise<MeshNode>;
+
+  files(path: string): Promise<FileInfo[]>;
+  file(path: string, name: string): Promise<StoredFile | undefined>;
+  putFile(path: string, file: { name: string; mediaType: string; data: Uint8Array | Readable }): Promise<FileInfo>;
+}
+
+export interface DraftEdit {
+  path: string;
+  /** As for `patch`. With `nodeType` it is the whole node, which need not exist yet. */
+  fields: JsonObject;
+}
+
+/** The whole store. Only the platform holds it; tools get a `Mesh`. */
+export interface MeshStore {
+  as(caller: Caller, options?: SessionOptions): Mesh;
+  /** Later than every write that has returned in this process. */
+  now(): Moment;
+  /** Lays drafts over a view. Repeating the call changes nothing. */
+  openView(view: View, edits: DraftEdit[], author: Caller): Promise<void>;
+  dropView(viewId: string): Promise<void>;
+  /** Oldest first. */
+  writtenBy(runId: string): Promise<NodeVersion[]>;
+  /** Removes subtrees for good, with their history, files and stored operation results. */
+  erase(paths: string[]): Promise<void>;
+  /** Finishes interrupted subtree operations and removes orphaned files. Safe to call often, from any process. */
+  repair(): Promise<void>;
+  onRecycle(listener: (path: string) => void): void;
+}

@@ -1,0 +1,49 @@
+import type { JsonObject } from '../common/json.js';
+import type { Mesh } from './mesh.js';
+import type { MeshNode } from './node.js';
+
+export type JsonSchema = JsonObject;
+
+export type Area = { title?: string } & (
+  | { kind: 'fields'; fields?: string[] }
+  | { kind: 'markdown'; template: string }
+  | { kind: 'table'; query: string; columns?: string[] }
+  | { kind: 'chart'; query: string; groupBy: string; sum?: string }
+);
+
+/** The content of a `NodeType` node. */
+export interface TypeContent {
+  schema?: JsonSchema;
+  schemas?: Record<string, JsonSchema>;
+  areas?: Record<string, Area>;
+  numbering?: { field: string; pattern: string };
+  afterImport?: string;
+  unique?: string[];
+  owners?: string[];
+  description?: string;
+  defaultValues?: JsonObject;
+  creatableTypes?: string[];
+  restrictedToNamespaces?: string[];
+  defaultNamespace?: string;
+  childrenQuery?: string;
+  sources?: string[];
+  configuration?: string;
+}
+
+export type TypeNode = MeshNode<TypeContent>;
+
+/** A type that ships with the platform. It is stored at `NodeType/{id}` and kept current at every start. */
+export interface BuiltInType {
+  id: string;
+  content: TypeContent;
+  /** Instances instruct runs, so a session with `rulesAsOf` reads them as they then stood. */
+  isRule?: boolean;
+  /** Confined callers never see instances. */
+  hiddenWhenConfined?: boolean;
+  /** Only the platform writes instances; the text tells anyone else what to do instead. */
+  platformOnly?: string;
+  /** Whether only `admin` may write this node. Asked of it both as it stands and as it would be. */
+  needsAdmin?(node: MeshNode): boolean;
+  /** Checks what a schema cannot, before a save. Throws `invalid_input` with the place of the fault. */
+  check?(node: MeshNode, mesh: Mesh): Promise<void> | void;
+}

@@ -1,0 +1,52 @@
+import type { JsonObject } from '../common/json.js';
+
+export type NodeState = 'Active' | 'New' | 'Transient' | 'Rejected' | 'Deleted';
+
+/** What a writer may set. */
+export interface NodeInput<Content = JsonObject | string> {
+  id?: string;
+  namespace?: string;
+  name: string;
+  nodeType: string;
+  content?: Content;
+  description?: string;
+  category?: string;
+  icon?: string;
+  order?: number;
+  mainNode?: string;
+  excludeFromContext?: string[];
+  state?: NodeState;
+}
+
+export interface MeshNode<Content = JsonObject | string> extends NodeInput<Content> {
+  id: string;
+  path: string;
+  version: number;
+  createdDate: string;
+  createdBy: string;
+  lastModified: string;
+  lastModifiedBy: string;
+}
+
+export interface NodeRef {
+  path: string;
+  version: number;
+}
+
+export type Operation = 'create' | 'update' | 'delete';
+
+export interface WriteRef extends NodeRef {
+  operation: Operation;
+}
+
+/** A place in the order of all writes: microseconds since 1970. */
+export type Moment = number;
+
+export interface NodeVersion extends WriteRef {
+  /** For a deletion, the node as it last stood. */
+  node: MeshNode;
+  moment: Moment;
+  changedAt: string;
+  changedBy: string;
+  runId?: string;
+}

@@ -1,0 +1,77 @@
+import { z } from 'zod';
+
+export const RUN_STATUSES = ['running', 'waiting', 'done', 'escalated', 'failed', 'cancelled'] as const;
+export type RunStatus = (typeof RUN_STATUSES)[number];
+
+const nodeRef = z.object({ path: z.string(), version: z.int() });
+const writeRef = nodeRef.extend({ operation: z.enum(['create', 'update', 'delete']) });
+const usage = z.object({
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  cacheReadTokens: z.number(),
+  costUsd: z.number(),
+});
+
+/** A run as clients see it. */
+export const runSchema = z.object({
+  id: z.string(),
+  status: z.enum(RUN_STATUSES),
+  title: z.string().describe('The subject of the mail, or the start of the task'),
+  engine: z.string().describe('`builtin`, or the id of the model'),
+  agent: z.string().optional(),
+  thread: z.string().optional(),
+  email: z.string().optional(),
+  mailbox: z.string().optional(),
+  sender: z.string().optional(),
+  purpose: z.string().optional(),
+  startedBy: z.string(),
+  parent: z.string().optional().describe('The run that delegated to this one or started it'),
+  read: z.array(nodeRef),
+  wrote: z.array(writeRef).describe('By tools, without threads and mail; the first 1,000'),
+  replies: z.array(z.string()),
+  refusedCalls: z.int().describe('Tool calls that were refused for lack of rights'),
+  pending: z
+    .object({ step: z.string(), tool: z.string(), input: z.unknown(), reason: z.string() })
+    .optional()
+    .describe('The call that waits for a person'),
+  approvals: z.array(
+    z.object({ tool: z.string(), approved: z.boolean(), by: z.string(), at: z.string(), note: z.string().optional() }),
+  ),
+  handled: z.object({ by: z.string(), at: z.string(), note: z.string().optional() }).optional(),
+  undone: z.object({ by: z.string(), at: z.string() }).optional(),
+  summary: z.string().optional(),
+  usage,
+  createdAt: z.string(),
+  finishedAt: z.string().optional(),
+  temporalUrl: z.string().optional(),
+});
+export type Run = z.infer<typeof runSchema>;
+
+export const stepSchema = z.object({
+  id: z.string(),
+  kind: z.enum(['purpose', 'instructions', 'model', 'tool', 'message', 'compaction']),
+  label: z.string(),
+  at: z.string(),
+  tool: z.string().optional(),
+  input: z.unknown().optional(),
+  text: z.string().optional().describe('What the model said, or the tool answered'),
+  isError: z.boolean().optional(),
+  refused: z.boolean().optional(),
+  childRun: z.string().optional(),
+  read: z.array(nodeRef),
+  wrote: z.array(writeRef),
+  usage: usage.optional(),
+});
+export type Step = z.infer<typeof stepSchema>;
+
+/** `text` events carry what the model is writing; the `step` event of that turn supersedes them. */
+export type RunEvent = { type: 'run'; run: Run } | { type: 'step'; step: Step } | { type: 'text'; text: string };
+
+export interface RunDay {
+  /** `YYYY-MM-DD`, in UTC. */
+  day: string;
+  runs: number;
+  withoutPerson: number;
+  meanSeconds: number;
+  costUsd: number;
+}

@@ -1,0 +1,78 @@
+import type { ApprovalRule } from '../agents/agent.js';
+import type { Page } from '../common/page.js';
+import type { Caller } from '../mesh/caller.js';
+import type { Run, RunDay, RunEvent, RunStatus, Step } from './run.js';
+
+export interface TaskRequest {
+  task: string;
+  agentName?: string;
+  modelId?: string;
+  contextPath?: string;
+  /** Where a new thread goes. By default the context, or else the user's home. */
+  namespacePath?: string;
+  /** Continues this thread. If it has an open run, the task joins that run at its next step. */
+  threadPath?: string;
+  idempotencyKey?: string;
+  /** The run whose rights, approval rules and budget the new one shares. */
+  parentRunId?: string;
+}
+
+/** What a run needs to know of its mail and mailbox, fixed at intake. */
+export interface MailRunRequest {
+  /** Made from the message's identity, so that the same message gives the same run. */
+  id: string;
+  caller: Caller;
+  mailbox: string;
+  title: string;
+  email?: string;
+  thread?: string;
+  agentName?: string;
+  approve?: ApprovalRule[];
+  outsideTools?: string[];
+  /** The mailbox demands a DMARC pass and the message has none. */
+  unverified?: boolean;
+  /** Set when intake already knows the end: automated mail, or a message that cannot be handled. */
+  outcome?: { status: 'done' | 'escalated' | 'failed'; summary: string };
+}
+
+export interface RunFilter {
+  status?: RunStatus;
+  read?: string;
+  version?: number;
+  wrote?: string;
+  thread?: string;
+  parent?: string;
+  /** Waiting, or escalated or failed and not yet marked as handled. */
+  needsPerson?: boolean;
+  limit?: number;
+  cursor?: string;
+}
+
+export interface Decision {
+  approved: boolean;
+  note?: string;
+  /** The `pending.step` that the person saw. If another call waits by now, the decision is refused. */
+  step?: string;
+}
+
+/** Starting, steering and reading runs. A run that the caller may not see is `not_found`. */
+export interface Runs {
+  start(caller: Caller, request: TaskRequest): Promise<Run>;
+  /** Stores the run, then starts it if it can. While Temporal is down it is started later. Safe to repeat. */
+  startMail(request: MailRunRequest): Promise<Run>;
+  get(caller: Caller, id: string): Promise<Run>;
+  /** Answers once the run is no longer `running`, or the time is up. */
+  wait(caller: Caller, id: string, seconds: number, signal?: AbortSignal): Promise<Run>;
+  list(caller: Caller, filter?: RunFilter): Promise<Page<Run>>;
+  steps(caller: Caller, id: string): Promise<Step[]>;
+  /** Everything so far, then what follows, until the run ends. */
+  events(caller: Caller, id: string, signal: AbortSignal): AsyncIterable<RunEvent>;
+  days(caller: Caller, count: number): Promise<RunDay[]>;
+  countOpen(): Promise<{ running: number; waiting: number }>;
+  decide(caller: Caller, id: string, decision: Decision): Promise<Run>;
+  cancel(caller: Caller, id: string): Promise<Run>;
+  retry(caller: Caller, id: string): Promise<Run>;
+  markHandled(caller: Caller, id: string, note?: string): Promise<Run>;
+  /** Empties the runs of one sender's mail, and what they started, down to their ids. Returns how many. */
+  eraseSender(sender: string): Promise<number>;
+}

@@ -1,0 +1,77 @@
+import type { z } from 'zod';
+import type { JsonObject } from '../common/json.js';
+import type { Mesh } from '../mesh/mesh.js';
+
+/** The run that makes a call. */
+export interface CallingRun {
+  id: string;
+  /** The same on every attempt of this call, and different from any other call's. */
+  callKey: string;
+  /** Nothing may leave the mesh view: no mail, no job, no outside call. */
+  isRehearsal: boolean;
+  mail?: { mailbox: string; email: string; thread: string };
+  /** Starts a type's `afterImport` skill for each record, as runs of their own. Safe to repeat. */
+  startAfterImport(skill: string, recordPaths: string[]): Promise<void>;
+}
+
+export interface ToolContext {
+  /** Bound to the caller, and the only way to the mesh. */
+  mesh: Mesh;
+  surface: 'agent' | 'mcp';
+  baseUrl: string;
+  contextPath?: string;
+  run?: CallingRun;
+  signal?: AbortSignal;
+}
+
+export type ExtraBlock =
+  | { type: 'text'; text: string }
+  | { type: 'resource'; resource: { uri: string; mimeType: string; text: string } }
+  | { type: 'resource_link'; uri: string; name: string; mimeType?: string };
+
+export interface ToolResult {
+  text: string;
+  isError?: boolean;
+  /** The call failed for lack of rights. */
+  refused?: boolean;
+  /** Blocks that go before and after the text. Agents get only those that are text. */
+  before?: ExtraBlock[];
+  after?: ExtraBlock[];
+  structured?: JsonObject;
+  /** Ends the calling run once the turn's calls are answered. */
+  ends?: { status: 'done' | 'escalated'; summary: string };
+  /** An outbound Email that the call stored, and what the run does about it. */
+  reply?: { path: string; delivery: 'draft' | 'approve' | 'send' };
+  /** A run that the call started and whose final answer is the real result. */
+  awaitRun?: string;
+}
+
+/**
+ * - `read` and `write` touch only the mesh, and may be repeated.
+ * - `slow` does too, but may take minutes.
+ * - `outside` reaches another system. It is never repeated: an unknown outcome goes to a person.
+ * - `outside-read` reaches another system and may be repeated.
+ */
+export type Effect = 'read' | 'write' | 'slow' | 'outside' | 'outside-read';
+
+export interface Tool<Input extends z.ZodObject = z.ZodObject> {
+  /** What agents call it. */
+  name: string;
+  /** What MCP lists it as. Absent for a tool that only agents have. */
+  mcpName?: string;
+  title: string;
+  description: string;
+  input: Input;
+  /** Offered in place of `input`, for a tool whose schema comes from elsewhere. */
+  inputSchema?: JsonObject;
+  output?: z.ZodObject;
+  effect: Effect;
+  destructive?: boolean;
+  idempotent?: boolean;
+  /** A thrown refusal becomes an error reply. Anything else thrown makes a run try the call again. */
+  run(input: z.output<Input>, context: ToolContext): Promise<ToolResult | string>;
+}
+
+export function defineTool<Input extends z.ZodObject>(tool: Tool<Input>): Tool {
+  return tool;
+}
