@@ -1,0 +1,14 @@
+import type { Command } from 'commander';
+
+export interface ClientOptions {
+  data?: string;
+  json?: boolean;
+}
+
+/** Declares a command that talks to a running server, with the options that all of those take. */
+export function clientCommand(parent: Command, nameAndArguments: string, config?: { isDefault: boolean }): Command {
+  return parent
+    .command(nameAndArguments, config)
+    .option('--data <dir>', 'the data folder of the local server (default: .meshflow)')
+    .option('--json', 'print JSON, for scripts');
+}

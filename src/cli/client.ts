@@ -1,0 +1,95 @@
+import { MeshflowError, messageOf, type ErrorCode } from '../common/errors.js';
+import { isObject } from '../common/json.js';
+import { DEFAULT_DATA_FOLDER, readServerFile } from '../runtime/data-folder.js';
+
+export interface RequestOptions {
+  query?: Record<string, string | number | boolean | undefined>;
+  json?: unknown;
+  body?: RequestInit['body'];
+  headers?: Record<string, string>;
+  signal?: AbortSignal;
+}
+
+export interface ServerAddress {
+  url: string;
+  token: string;
+}
+
+/** Talks to a running server. A problem document is thrown as a `MeshflowError`. */
+export class Client {
+  constructor(readonly server: ServerAddress) {}
+
+  async json<Answer>(method: string, path: string, options?: RequestOptions): Promise<Answer> {
+    const response = await this.send(method, path, options);
+    return (response.status === 204 ? undefined : await response.json()) as Answer;
+  }
+
+  async send(method: string, path: string, options: RequestOptions = {}): Promise<Response> {
+    const response = await this.fetch(method, path, options);
+    if (!response.ok) throw await refusalOf(response);
+    return response;
+  }
+
+  private async fetch(method: string, path: string, options: RequestOptions): Promise<Response> {
+    const url = new URL(this.server.url + path);
+    for (const [name, value] of Object.entries(options.query ?? {})) {
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    }
+    const isJson = options.json !== undefined;
+    const headers = {
+      authorization: `Bearer ${this.server.token}`,
+      ...(isJson && { 'content-type': 'application/json' }),
+      ...options.headers,
+    };
+    const body = isJson ? JSON.stringify(options.json) : options.body;
+    try {
+      return await fetch(url, { method, headers, body, duplex: 'half', signal: options.signal });
+    } catch (error) {
+      const reason = messageOf((error instanceof Error && error.cause) || error);
+      throw new MeshflowError(
+        'unavailable',
+        `No answer from ${this.server.url} (${reason}). Start the server with \`meshflow up\`, or check MESHFLOW_URL.`,
+      );
+    }
+  }
+}
+
+async function refusalOf(response: Response): Promise<MeshflowError> {
+  const problem: unknown = await response.json().catch(() => undefined);
+  if (isObject(problem) && typeof problem.detail === 'string') {
+    return new MeshflowError(problem.code as ErrorCode, problem.detail, { details: problem });
+  }
+  return new MeshflowError('unavailable', `${response.url} answered ${response.status}. Is it a Meshflow server?`);
+}
+
+/** The server of `--data`; else the one at MESHFLOW_URL; else that of the default data folder. */
+export async function connectClient({ data }: { data?: string }, env = process.env): Promise<Client> {
+  if (env.MESHFLOW_URL && !data) return new Client(remoteServer(env.MESHFLOW_URL, env));
+
+  const folder = data ?? DEFAULT_DATA_FOLDER;
+  const local = await readServerFile(folder);
+  if (!local) {
+    throw new MeshflowError(
+      'unavailable',
+      `No server is running on the data folder ${folder}. Start one with \`meshflow up\`, name its folder with ` +
+        '--data, or set MESHFLOW_URL and MESHFLOW_TOKEN.',
+    );
+  }
+  return new Client({ url: local.url, token: env.MESHFLOW_TOKEN || local.token });
+}
+
+function remoteServer(url: string, env: NodeJS.ProcessEnv): ServerAddress {
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+    throw new MeshflowError('misconfigured', `MESHFLOW_URL is '${url}', but must start with http:// or https://.`);
+  }
+  const token = env.MESHFLOW_TOKEN?.trim();
+  if (!token) {
+    throw new MeshflowError('misconfigured', 'MESHFLOW_URL needs MESHFLOW_TOKEN. `meshflow token create` makes one.');
+  }
+  return { url: url.replace(/\/+$/, ''), token };
+}
+
+/** A mesh path as part of a URL. */
+export function encodePath(path: string): string {
+  return path.split('/').map(encodeURIComponent).join('/');
+}

@@ -1,0 +1,29 @@
+import type { Client } from '@temporalio/client';
+import type { Db } from 'mongodb';
+import type { Logger } from 'pino';
+import type { Mail } from '../mail/index.js';
+import type { MeshStore } from '../mesh/mesh.js';
+import type { Model } from '../models/model.js';
+import type { Runs } from '../runs/runs.js';
+import type { Catalogue } from '../tools/catalogue.js';
+
+export interface HttpSettings {
+  adminToken?: string;
+  baseUrl?: string;
+  /** The interface that the server is bound to. */
+  host: string;
+  requestsPerMinute: number;
+  temporal: { namespace: string; taskQueue: string };
+}
+
+/** The parts of the platform that routes call. */
+export interface Services {
+  settings: HttpSettings;
+  connections: { db: Db; temporal: Client };
+  logger: Logger;
+  store: MeshStore;
+  model: Model;
+  runs: Runs;
+  mail: Mail;
+  catalogue: Catalogue;
+}
