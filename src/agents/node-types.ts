@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import { hasCode, MeshflowError } from '../common/errors.js';
+import { isObject } from '../common/json.js';
+import type { Mesh } from '../mesh/mesh.js';
+import type { BuiltInType } from '../mesh/node-type.js';
+import type { MeshNode } from '../mesh/node.js';
+import { parseQuery } from '../mesh/query/index.js';
+import { checkProcedure } from '../models/steps/index.js';
+import type { ApprovalRule } from './agent.js';
+import { agentContent, contentOf, serverContent, skillContent } from './content.js';
+import { ancestryOf } from './inheritance.js';
+import { readServer } from './servers.js';
+
+export const AGENT_TYPES: BuiltInType[] = [
+  {
+    id: 'Agent',
+    content: { description: 'A prompt with its tools, delegates and limits.', schema: z.toJSONSchema(agentContent) },
+    isRule: true,
+    check: checkAgent,
+  },
+  {
+    id: 'Skill',
+    content: { description: 'A procedure that agents load when they need it.', schema: z.toJSONSchema(skillContent) },
+    isRule: true,
+    check: checkProcedure,
+  },
+  {
+    id: 'McpServer',
+    content: { description: 'An outside MCP server whose tools agents get.', schema: z.toJSONSchema(serverContent) },
+    hiddenWhenConfined: true,
+    needsAdmin: ({ content }) => isObject(content) && Boolean(content.url || content.command || content.headers),
+    check: (node) => void readServer(node),
+  },
+];
+
+async function checkAgent(node: MeshNode, mesh: Mesh): Promise<void> {
+  contentOf(node, agentContent).approve?.forEach(checkApprovalRule);
+  await ancestryOf(mesh, {}, node);
+}
+
+function checkApprovalRule({ when }: ApprovalRule, index: number): void {
+  try {
+    parseQuery(when ?? '');
+  } catch (error) {
+    if (!hasCode(error, 'invalid_query', 'too_large')) throw error;
+    throw new MeshflowError('invalid_input', `content.approve[${index}].when: ${error.message}`, { cause: error });
+  }
+}

@@ -1,0 +1,21 @@
+import { z } from 'zod';
+import { findSkill, renderProcedure, scopeOf } from '../agents/index.js';
+import { defineTool, type Tool } from './tool.js';
+
+const loadSkill = defineTool({
+  name: 'load_skill',
+  title: 'Load a skill',
+  description: "Returns a skill's instructions, for you to follow.",
+  input: z.object({ skillPath: z.string().describe('Its path, or its id') }),
+  effect: 'read',
+  async run({ skillPath }, { mesh, contextPath }) {
+    const skill = await findSkill(mesh, await scopeOf(mesh, contextPath), skillPath);
+    if (!skill) return { text: `Not found: ${skillPath}. Search 'nodeType:Skill' lists the skills.`, isError: true };
+
+    const { text, unresolved } = await renderProcedure(mesh, skill);
+    const note = unresolved.length > 0 ? `\n\nThese references were not resolved: ${unresolved.join(', ')}.` : '';
+    return (text || `The skill ${skill.path} has no instructions.`) + note;
+  },
+});
+
+export const SKILL_TOOLS: Tool[] = [loadSkill];
