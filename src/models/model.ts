@@ -13,6 +13,19 @@ export interface Usage {
 
 export const NO_USAGE: Usage = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, costUsd: 0 };
 
+export function addUsage(a: Usage, b: Usage): Usage {
+  return {
+    inputTokens: a.inputTokens + b.inputTokens,
+    outputTokens: a.outputTokens + b.outputTokens,
+    cacheReadTokens: a.cacheReadTokens + b.cacheReadTokens,
+    costUsd: a.costUsd + b.costUsd,
+  };
+}
+
+export function tokensOf(usage: Usage): number {
+  return usage.inputTokens + usage.cacheReadTokens + usage.outputTokens;
+}
+
 export interface ToolOffer {
   name: string;
   description: string;

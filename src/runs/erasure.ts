@@ -1,0 +1,32 @@
+import { isOpen, newRecord, type RunCollection } from './record.js';
+import type { Steering } from './steering.js';
+import type { StepLog } from './step-log.js';
+
+const ERASED = 'Erased.';
+
+/** Each run keeps its id, which is a hash, and its cost. The sender goes last, so a second call finishes a broken one. */
+export async function eraseSender(
+  { runs, steps, steering }: { runs: RunCollection; steps: StepLog; steering: Steering },
+  sender: string,
+): Promise<number> {
+  let count = 0;
+  for await (const run of runs.find({ sender: { $eq: sender } })) {
+    if (isOpen(run)) await steering.stop(run, ERASED);
+    await steps.remove([run._id]);
+    const { _id, kind, engine, space, order, usage, createdAt, rehearsal } = run;
+    await runs.replaceOne(
+      { _id },
+      newRecord({
+        ...{ _id, kind, engine, space, order, usage, createdAt, rehearsal },
+        caller: { userId: run.caller.userId },
+        status: isOpen(run) ? 'cancelled' : run.status,
+        execution: run.execution + 1,
+        title: ERASED,
+        summary: ERASED,
+        finishedAt: run.finishedAt ?? new Date(),
+      }),
+    );
+    if (!rehearsal) count++;
+  }
+  return count;
+}

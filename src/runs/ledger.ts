@@ -1,0 +1,119 @@
+import type { Collection, Db } from 'mongodb';
+import { MeshflowError } from '../common/errors.js';
+import { tokensOf, type Quote, type Usage } from '../models/model.js';
+import type { Allowance } from './record.js';
+
+interface Amount {
+  tokens: number;
+  costUsd: number;
+}
+
+interface Hold extends Amount {
+  key: string;
+  at: Date;
+}
+
+/** The amounts are all that is spent or held. */
+interface LedgerDocument extends Amount {
+  _id: string;
+  holds: Hold[];
+}
+
+/** With less room than this, an answer would only be cut off. */
+const MIN_OUTPUT_TOKENS = 256;
+/** No model call lasts this long, so an older hold will not be given back. */
+const HOLD_LIFE_MS = 30 * 60_000;
+const BUSY_RETRY_MS = 500;
+
+/** Counts spending against budgets. The worst case is held before each model call, so no limit is ever passed. */
+export class Ledger {
+  private readonly ledgers: Collection<LedgerDocument>;
+
+  constructor(db: Db) {
+    this.ledgers = db.collection('ledgers');
+  }
+
+  /** Holds the quote in every budget, with a shorter answer if need be. Returns the output tokens allowed. */
+  async reserve(budgets: Allowance[], key: string, quote: Quote): Promise<number> {
+    let outputTokens = quote.outputTokens;
+    for (const budget of budgets) {
+      const ledger = await this.forfeitEarlierAttempt(budget.ledger, key);
+      const room = outputRoom(budget, ledger, quote);
+      if (room >= quote.outputTokens) continue;
+      if (ledger.holds.some((hold) => hold.at.getTime() > Date.now() - HOLD_LIFE_MS)) throw busy();
+      if (room < Math.min(MIN_OUTPUT_TOKENS, quote.outputTokens)) throw exhausted(budget);
+      outputTokens = Math.min(outputTokens, room);
+    }
+    const hold = {
+      key,
+      at: new Date(),
+      tokens: quote.inputTokens + outputTokens,
+      costUsd: quote.inputCostUsd + outputTokens * quote.costPerOutputTokenUsd,
+    };
+    for (const budget of budgets) {
+      if (await this.hold(budget, hold)) continue;
+      await this.settle(budgets, key);
+      throw busy();
+    }
+    return outputTokens;
+  }
+
+  /** Replaces a hold by what was really used. Safe to repeat. */
+  async settle(budgets: Allowance[], key: string, used?: Usage): Promise<void> {
+    const held = { _id: { $in: budgets.map((budget) => budget.ledger) }, 'holds.key': key };
+    const hold = (await this.ledgers.findOne(held))?.holds.find((candidate) => candidate.key === key);
+    if (!hold) return;
+    await this.ledgers.updateMany(held, {
+      $pull: { holds: { key } },
+      $inc: { tokens: (used ? tokensOf(used) : 0) - hold.tokens, costUsd: (used?.costUsd ?? 0) - hold.costUsd },
+    });
+  }
+
+  /** An attempt that died may have been billed, so its hold counts as spent. */
+  private async forfeitEarlierAttempt(id: string, key: string): Promise<LedgerDocument> {
+    const ledger = await this.ledgers.findOneAndUpdate(
+      { _id: id },
+      { $pull: { holds: { key } }, $setOnInsert: { tokens: 0, costUsd: 0 } },
+      { upsert: true, returnDocument: 'after' },
+    );
+    return { _id: id, tokens: 0, costUsd: 0, holds: [], ...ledger };
+  }
+
+  private async hold({ ledger, limit }: Allowance, hold: Hold): Promise<boolean> {
+    const { matchedCount } = await this.ledgers.updateOne(
+      {
+        _id: ledger,
+        tokens: { $lte: (limit.tokens ?? Infinity) - hold.tokens },
+        costUsd: { $lte: (limit.costUsd ?? Infinity) - hold.costUsd },
+      },
+      { $push: { holds: hold }, $inc: { tokens: hold.tokens, costUsd: hold.costUsd } },
+    );
+    return matchedCount === 1;
+  }
+}
+
+function outputRoom({ limit }: Allowance, spent: Amount, quote: Quote): number {
+  const tokens = (limit.tokens ?? Infinity) - spent.tokens - quote.inputTokens;
+  const money = (limit.costUsd ?? Infinity) - spent.costUsd - quote.inputCostUsd;
+  // One token is kept back, so that rounding cannot carry the hold past the limit.
+  const affordable = money < 0 ? 0 : Math.floor(money / quote.costPerOutputTokenUsd) - 1;
+  return Math.min(tokens, Number.isNaN(affordable) ? Infinity : affordable);
+}
+
+function busy(): MeshflowError {
+  return new MeshflowError('rate_limited', 'The rest of the budget is held by calls that are under way.', {
+    retryAfterMs: BUSY_RETRY_MS,
+  });
+}
+
+function exhausted({ limit }: Allowance): MeshflowError {
+  const parts = [
+    limit.tokens !== undefined && `${limit.tokens} tokens`,
+    limit.costUsd !== undefined && `$${limit.costUsd}`,
+  ];
+  return new MeshflowError(
+    'budget_exceeded',
+    `The next model call could pass the budget of ${parts.filter(Boolean).join(' and ')}. ` +
+      "Retry the run for a fresh budget, or raise the agent's `budget`.",
+  );
+}

@@ -1,0 +1,63 @@
+import type { Dispatcher } from './dispatcher.js';
+import { isOpen, OPEN, type Ending, type Pending, type RunCollection, type RunRecord } from './record.js';
+import type { StepLog } from './step-log.js';
+import type { Threads } from './threads.js';
+
+/** The changes of status that a run makes itself. Each is safe to repeat. */
+export class Lifecycle {
+  constructor(
+    private readonly runs: RunCollection,
+    private readonly steps: StepLog,
+    private readonly threads: Threads,
+    private readonly dispatcher: Dispatcher,
+  ) {}
+
+  /** The first ending stands. A later one only recounts, since a call under way at a cancellation may have finished. */
+  async finish(run: RunRecord, ending: Ending): Promise<void> {
+    const current = { _id: run._id, execution: run.execution };
+    const tally = await this.steps.tally(run._id);
+    if (!isOpen(run)) {
+      await this.runs.updateOne(current, { $set: tally });
+      return;
+    }
+    // The thread comes first, so that whoever sees the run ended finds its answer there.
+    await this.threads.addAnswer(
+      { ...run, ...tally },
+      ending,
+      run.kind === 'task' ? await this.steps.all(run._id) : [],
+    );
+    const needsPerson = ['escalated', 'failed'].includes(ending.status) && !run.rehearsal && run.delegationDepth === 0;
+    await this.runs.updateOne(
+      { ...current, ...OPEN },
+      {
+        $set: { ...tally, ...ending, needsPerson, closing: true, finishedAt: new Date() },
+        $unset: { lane: true, holds: true, pending: true, live: true, failure: true, checkedAt: true },
+      },
+    );
+    if (run.lane) await this.dispatcher.advance(run.lane);
+  }
+
+  /** Closes the inbox if the agent has heard all of it. Otherwise the run has more to answer. */
+  async closeInbox(run: RunRecord, heard: number): Promise<boolean> {
+    if (run.kind !== 'task') return true;
+    const closed = await this.runs.updateOne({ _id: run._id, inbox: { $size: heard } }, { $set: { closing: true } });
+    run.closing = closed.matchedCount === 1;
+    return run.closing;
+  }
+
+  /** Makes the run wait for a person, and lets the mail of other threads pass it meanwhile. */
+  async pause(run: RunRecord, pending: Pending): Promise<void> {
+    await this.runs.updateOne(
+      { _id: run._id, execution: run.execution, ...OPEN, 'approvals.step': { $ne: pending.step } },
+      { $set: { ...(await this.steps.tally(run._id)), status: 'waiting', pending, needsPerson: true } },
+    );
+    const stalled = [run._id, ...run.ancestors.slice(run.ancestors.length - run.delegationDepth)];
+    for (const _id of stalled) {
+      const before = await this.runs.findOneAndUpdate(
+        { _id, ...OPEN },
+        { $set: { launched: true }, $unset: { holds: true } },
+      );
+      if (before?.lane) await this.dispatcher.advance(before.lane);
+    }
+  }
+}

@@ -1,0 +1,99 @@
+import type { Client } from '@temporalio/client';
+import type { Db } from 'mongodb';
+import type { Logger } from 'pino';
+import { ADMIN, type Caller } from '../mesh/caller.js';
+import type { MeshStore } from '../mesh/mesh.js';
+import { Dispatcher } from './dispatcher.js';
+import { eraseSender } from './erasure.js';
+import { Ledger } from './ledger.js';
+import { Lifecycle } from './lifecycle.js';
+import { Reader } from './reader.js';
+import { openRunCollection, type RunCollection, type RunRecord } from './record.js';
+import type { Run } from './run.js';
+import type { Runs } from './runs.js';
+import { Starter } from './starter.js';
+import { Steering } from './steering.js';
+import { StepLog } from './step-log.js';
+import { Threads } from './threads.js';
+import { Viewer } from './viewer.js';
+
+export interface RunOptions {
+  db: Db;
+  store: MeshStore;
+  temporal: Client;
+  taskQueue: string;
+  /** The Temporal UI's page of workflows. */
+  workflowsUrl?: string;
+  /** What a run names as its engine until a model has answered. */
+  engine: string;
+  logger: Logger;
+}
+
+/** The insides of the run record, for the code that carries runs out. Entry points get `Runs`. */
+export interface RunParts {
+  runs: RunCollection;
+  steps: StepLog;
+  ledger: Ledger;
+  threads: Threads;
+  dispatcher: Dispatcher;
+  lifecycle: Lifecycle;
+  starter: Starter;
+  reader: Reader;
+  steering: Steering;
+  viewerFor(caller: Caller): Viewer;
+}
+
+export async function openRunParts(options: RunOptions): Promise<RunParts> {
+  const { db, store, engine } = options;
+  const [runs, steps] = await Promise.all([openRunCollection(db), StepLog.open(db, () => store.now())]);
+  const threads = new Threads(store);
+  const dispatcher = new Dispatcher(runs, options.temporal, options.taskQueue, options.logger);
+  const lifecycle = new Lifecycle(runs, steps, threads, dispatcher);
+  return {
+    ...{ runs, steps, threads, dispatcher, lifecycle },
+    ledger: new Ledger(db),
+    starter: new Starter({ runs, store, threads, dispatcher, engine }),
+    reader: new Reader(runs, steps, store),
+    steering: new Steering({ runs, steps, store, lifecycle, dispatcher }),
+    viewerFor: (caller) => new Viewer(caller, store, options.workflowsUrl),
+  };
+}
+
+export function createRuns(parts: RunParts): Runs {
+  const { runs, starter, reader, steering } = parts;
+
+  async function get(caller: Caller, id: string): Promise<Run> {
+    const viewer = parts.viewerFor(caller);
+    return viewer.run(await reader.record(viewer, id));
+  }
+
+  async function steer(
+    caller: Caller,
+    id: string,
+    act: (viewer: Viewer, run: RunRecord) => Promise<void>,
+  ): Promise<Run> {
+    const viewer = parts.viewerFor(caller);
+    await act(viewer, await reader.record(viewer, id));
+    return get(caller, id);
+  }
+
+  return {
+    get,
+    start: async (caller, request) => parts.viewerFor(caller).run(await starter.startTask(caller, request)),
+    startMail: async (request) => parts.viewerFor(ADMIN).run(await starter.startMail(request)),
+    wait: (caller, id, seconds, signal) => reader.wait(parts.viewerFor(caller), id, seconds, signal),
+    list: (caller, filter = {}) => reader.list(parts.viewerFor(caller), filter),
+    steps: (caller, id) => reader.stepsOf(parts.viewerFor(caller), id),
+    events: (caller, id, signal) => reader.events(parts.viewerFor(caller), id, signal),
+    days: (caller, count) => reader.days(parts.viewerFor(caller), count),
+    countOpen: async () => ({
+      running: await runs.countDocuments({ status: 'running' }),
+      waiting: await runs.countDocuments({ status: 'waiting' }),
+    }),
+    decide: (caller, id, decision) => steer(caller, id, (viewer, run) => steering.decide(viewer, run, decision)),
+    cancel: (caller, id) => steer(caller, id, (viewer, run) => steering.cancel(viewer, run)),
+    retry: (caller, id) => steer(caller, id, (viewer, run) => steering.retry(viewer, run)),
+    markHandled: (caller, id, note) => steer(caller, id, (viewer, run) => steering.markHandled(viewer, run, note)),
+    eraseSender: (sender) => eraseSender(parts, sender),
+  };
+}

@@ -1,0 +1,170 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Filter } from 'mongodb';
+import { MeshflowError } from '../common/errors.js';
+import type { Page } from '../common/page.js';
+import { SYSTEM } from '../mesh/caller.js';
+import type { MeshStore } from '../mesh/mesh.js';
+import { cleanPath, pathKey } from '../mesh/paths.js';
+import { isOpen, NEWEST_FIRST, type RunCollection, type RunRecord } from './record.js';
+import type { Run, RunDay, RunEvent, Step } from './run.js';
+import type { RunFilter } from './runs.js';
+import type { StepLog } from './step-log.js';
+import type { Viewer } from './viewer.js';
+
+const DEFAULT_LIMIT = 50;
+const MAX_LIMIT = 200;
+const FIRST_POLL_MS = 15;
+const POLL_MS = 150;
+/** Steps are stamped before they are stored, on several clocks, so a later poll may find an earlier stamp. */
+const STEP_OVERLAP_MICROSECONDS = 5_000_000;
+const DAY_MS = 86_400_000;
+
+const LIVE = { rehearsal: { $exists: false } };
+
+/** Finds runs, and shows them through a `Viewer`. */
+export class Reader {
+  constructor(
+    private readonly runs: RunCollection,
+    private readonly steps: StepLog,
+    private readonly store: MeshStore,
+  ) {}
+
+  async record(viewer: Viewer, id: string): Promise<RunRecord> {
+    const run = await this.runs.findOne({ _id: { $eq: id }, ...LIVE });
+    if (!run || !(await viewer.sees(run))) {
+      throw new MeshflowError('not_found', `There is no run ${id}. List the runs to find its id.`);
+    }
+    return this.counted(run);
+  }
+
+  async wait(viewer: Viewer, id: string, seconds: number, signal?: AbortSignal): Promise<Run> {
+    const deadline = Date.now() + seconds * 1000;
+    await this.record(viewer, id);
+    for (let pause = FIRST_POLL_MS; Date.now() < deadline && !signal?.aborted; pause = Math.min(pause * 1.2, POLL_MS)) {
+      if (!(await this.runs.findOne({ _id: id, status: 'running' }, { projection: { _id: 1 } }))) break;
+      await sleep(pause);
+    }
+    return viewer.run(await this.record(viewer, id));
+  }
+
+  async list(viewer: Viewer, filter: RunFilter): Promise<Page<Run>> {
+    const limit = Math.min(filter.limit ?? DEFAULT_LIMIT, MAX_LIMIT);
+    const found: RunRecord[] = [];
+    for await (const run of this.matching(viewer, filter, limit + 1)) if (found.push(run) > limit) break;
+    const page = found.slice(0, limit);
+    const last = page.at(-1);
+    return {
+      items: await Promise.all(page.map((run) => viewer.run(run))),
+      next: found.length > limit && last ? `${last.order}_${last._id}` : undefined,
+    };
+  }
+
+  /** The runs that the viewer may see, newest first. */
+  async *matching(viewer: Viewer, filter: RunFilter, batchSize = MAX_LIMIT): AsyncGenerator<RunRecord> {
+    // Asking about a node that one may not read would tell who used it.
+    const named = [filter.read, filter.wrote].flatMap((path) => (path ? [{ path: cleanPath(path) }] : []));
+    if ((await viewer.readable(named)).length < named.length) return;
+    const query = {
+      $and: [await this.toQuery(filter), ownOrIn(viewer, await viewer.spaces()), afterCursor(filter.cursor)],
+    };
+    for await (const run of this.runs.find(query, { sort: NEWEST_FIRST, batchSize })) {
+      if (await viewer.sees(run)) yield run;
+    }
+  }
+
+  async stepsOf(viewer: Viewer, id: string): Promise<Step[]> {
+    const stored = await this.steps.all(id);
+    return viewer.steps(await this.record(viewer, id), stored);
+  }
+
+  async *events(viewer: Viewer, id: string, signal: AbortSignal): AsyncGenerator<RunEvent> {
+    const sent = { steps: new Set<string>(), moment: 0, status: '', turn: -1, characters: 0 };
+    while (!signal.aborted) {
+      const run = await this.record(viewer, id);
+      const stored = await this.steps.all(id, sent.moment - STEP_OVERLAP_MICROSECONDS);
+      const fresh = stored.filter((step) => !sent.steps.has(`${step.pass}/${step.key}`));
+      if (run.live && run.live.turn >= sent.turn && (await viewer.readsAllOf(run))) {
+        const text = run.live.text.slice(run.live.turn === sent.turn ? sent.characters : 0);
+        Object.assign(sent, { turn: run.live.turn, characters: run.live.text.length });
+        if (text) yield { type: 'text', text };
+      }
+      // A step stored since the run was counted may have read more, so the rights are judged on a new count.
+      const steps = fresh.length > 0 ? await viewer.steps(await this.counted(run), fresh) : [];
+      for (const step of steps) yield { type: 'step', step };
+      for (const step of fresh) sent.steps.add(`${step.pass}/${step.key}`);
+      sent.moment = stored.at(-1)?.moment ?? sent.moment;
+      if (run.status !== sent.status) yield { type: 'run', run: await viewer.run(run) };
+      sent.status = run.status;
+      if (!isOpen(run)) return;
+      await sleep(run.status === 'waiting' ? POLL_MS * 5 : POLL_MS);
+    }
+  }
+
+  /** Counts the partitions that the viewer may read whole, and their own runs. */
+  async days(viewer: Viewer, count: number): Promise<RunDay[]> {
+    const since = (Math.floor(Date.now() / DAY_MS) - count + 1) * DAY_MS;
+    const spaces = await viewer.spaces();
+    const whole = spaces && (await viewer.readable(spaces.map((path) => ({ path })))).map(({ path }) => path);
+    const isRoot = { $eq: ['$ancestors', []] };
+    const unaided = { $and: [isRoot, { $eq: ['$status', 'done'] }, { $eq: ['$approvals', []] }] };
+    return this.runs
+      .aggregate<RunDay>([
+        { $match: { ...LIVE, order: { $gte: since * 1000 }, ...ownOrIn(viewer, whole) } },
+        {
+          $group: {
+            _id: { $dateToString: { format: '%Y-%m-%d', date: '$createdAt' } },
+            runs: { $sum: { $cond: [isRoot, 1, 0] } },
+            withoutPerson: { $sum: { $cond: [unaided, 1, 0] } },
+            meanMs: { $avg: { $subtract: ['$finishedAt', '$createdAt'] } },
+            costUsd: { $sum: '$usage.costUsd' },
+          },
+        },
+        { $set: { day: '$_id', meanSeconds: { $divide: [{ $ifNull: ['$meanMs', 0] }, 1000] } } },
+        { $unset: ['_id', 'meanMs'] },
+        { $sort: { day: 1 } },
+      ])
+      .toArray();
+  }
+
+  /** A run's totals are stored when it pauses or ends. In between they come from its steps. */
+  private async counted(run: RunRecord): Promise<RunRecord> {
+    return run.status === 'running' ? { ...run, ...(await this.steps.tally(run._id)) } : run;
+  }
+
+  private async toQuery({
+    status,
+    read,
+    version,
+    wrote,
+    thread,
+    parent,
+    needsPerson,
+  }: RunFilter): Promise<Filter<RunRecord>> {
+    if (version !== undefined && !read) {
+      throw new MeshflowError('invalid_input', '`version` needs `read`: the path whose version is meant.');
+    }
+    const versions = wrote ? await this.store.as(SYSTEM).versions(cleanPath(wrote)) : [];
+    return {
+      ...LIVE,
+      ...(status && { status }),
+      ...(needsPerson && { needsPerson }),
+      ...(thread && { thread: cleanPath(thread) }),
+      ...(parent && { ancestors: parent, parent }),
+      ...(read && { read: { $elemMatch: { key: pathKey(cleanPath(read)), version } } }),
+      ...(wrote && { _id: { $in: versions.flatMap(({ runId }) => runId ?? []) } }),
+    };
+  }
+}
+
+function ownOrIn(viewer: Viewer, spaces?: string[]): Filter<RunRecord> {
+  return spaces ? { $or: [{ space: { $in: spaces.map(pathKey) } }, { 'caller.userId': viewer.caller.userId }] } : {};
+}
+
+function afterCursor(cursor?: string): Filter<RunRecord> {
+  if (!cursor) return {};
+  const [, digits, id] = /^(\d+)_(.+)$/.exec(cursor) ?? [];
+  if (!digits || !id)
+    throw new MeshflowError('invalid_input', 'This is not a cursor. Pass the `next` of the last page.');
+  const order = Number(digits);
+  return { order: { $lte: order }, $or: [{ order: { $lt: order } }, { _id: { $lt: id } }] };
+}

@@ -1,0 +1,180 @@
+import type { Collection, Db } from 'mongodb';
+import type { ApprovalRule, Budget } from '../agents/agent.js';
+import type { Caller } from '../mesh/caller.js';
+import type { View } from '../mesh/mesh.js';
+import type { Moment, NodeRef, WriteRef } from '../mesh/node.js';
+import { pathKey } from '../mesh/paths.js';
+import { NO_USAGE, type Usage } from '../models/model.js';
+import type { Run, RunStatus } from './run.js';
+
+export type EndStatus = Exclude<RunStatus, 'running' | 'waiting'>;
+
+export interface Ending {
+  status: EndStatus;
+  summary: string;
+}
+
+/** A budget and the ledger that counts against it. */
+export interface Allowance {
+  ledger: string;
+  limit: Budget;
+}
+
+/** The limits that a run passes to everything it delegates or starts. */
+export interface Authority {
+  caller: Caller;
+  approve: ApprovalRule[];
+  budgets: Allowance[];
+  /** The outside MCP tools that may be called. Absent means all. */
+  outsideTools?: string[];
+  unverified?: boolean;
+  rehearsal?: { id: string; view: View };
+}
+
+/** What a run's steps add up to. */
+export interface Tally {
+  read: (NodeRef & { key: string })[];
+  wrote: WriteRef[];
+  replies: string[];
+  refusedCalls: number;
+  usage: Usage;
+}
+
+export interface Pending {
+  step: string;
+  tool: string;
+  /** JSON text, since a model's input may hold keys that MongoDB refuses. */
+  input: string;
+  reason: string;
+  /** Only the sending of this reply waits, so the thread's next mail need not. */
+  reply?: string;
+}
+
+export interface RunRecord extends Authority, Tally {
+  _id: string;
+  kind: 'mail' | 'task' | 'afterImport';
+  status: RunStatus;
+  title: string;
+  engine: string;
+  /** The partition it works in, lower-cased. */
+  space: string;
+
+  task?: string;
+  agentName?: string;
+  modelId?: string;
+  contextPath?: string;
+  /** The skill that an `afterImport` run follows. */
+  skill?: string;
+  thread?: string;
+  email?: string;
+  mailbox?: string;
+  sender?: string;
+  /** Messages that arrived after the start, for the agent's next step. */
+  inbox: { id?: string; text: string }[];
+  /** Set once the inbox takes no more. */
+  closing?: boolean;
+
+  parent?: string;
+  /** From the first run down to the parent. */
+  ancestors: string[];
+  /** How many delegations deep it is. A delegated run is its parent's child workflow. */
+  delegationDepth: number;
+  /** The past run that this one rehearses. */
+  original?: string;
+
+  order: Moment;
+  /** Present until the run ends. The open runs of one lane start one at a time, in `order`. */
+  lane?: string;
+  /** The lane, while this run has its turn. A unique index admits one holder. */
+  holds?: string;
+  launched: boolean;
+  /** When the workflow was last known to be alive. */
+  checkedAt?: Date;
+  /** What the workflow has yet to be told. */
+  owed?: 'wake' | 'cancel';
+  /** Counts the workflows started for this run. Only the latest may act. */
+  execution: number;
+  /** Counts fresh starts. Steps of an earlier pass stay on record but are not reused. */
+  pass: number;
+  /** Where a retry took the conversation up again. Steps before `moment` no longer end the run. */
+  resumed?: { turn: number; moment: Moment };
+  rulesAsOf?: Moment;
+  /** The first turn after the latest compaction. */
+  compactedAt?: number;
+
+  agent?: string;
+  purpose?: string;
+  pending?: Pending;
+  approvals: (Run['approvals'][number] & { step: string })[];
+  /** What the model is writing just now. */
+  live?: { turn: number; text: string };
+  summary?: string;
+  /** Why the last activity gave up. It is kept here because Temporal's history must hold no message text. */
+  failure?: string;
+  needsPerson: boolean;
+  handled?: Run['handled'];
+  undone?: Run['undone'];
+  createdAt: Date;
+  finishedAt?: Date;
+}
+
+export type RunCollection = Collection<RunRecord>;
+
+type Given = '_id' | 'kind' | 'title' | 'space' | 'caller' | 'order' | 'engine';
+
+export function newRecord(fields: Pick<RunRecord, Given> & Partial<RunRecord>): RunRecord {
+  return {
+    status: 'running',
+    approve: [],
+    budgets: [],
+    inbox: [],
+    ancestors: [],
+    delegationDepth: 0,
+    launched: false,
+    execution: 1,
+    pass: 1,
+    approvals: [],
+    read: [],
+    wrote: [],
+    replies: [],
+    refusedCalls: 0,
+    usage: NO_USAGE,
+    needsPerson: false,
+    createdAt: new Date(),
+    ...fields,
+    space: pathKey(fields.space),
+  };
+}
+
+export const OPEN = { status: { $in: ['running', 'waiting'] as RunStatus[] } };
+
+export const NEWEST_FIRST = { order: -1, _id: -1 } as const;
+
+export function isOpen(run: Pick<RunRecord, 'status'>): boolean {
+  return run.status === 'running' || run.status === 'waiting';
+}
+
+export function workflowIdOf(run: Pick<RunRecord, '_id' | 'execution'>): string {
+  return run.execution === 1 ? run._id : `${run._id}-${run.execution}`;
+}
+
+export async function openRunCollection(db: Db): Promise<RunCollection> {
+  const runs = db.collection<RunRecord>('runs', { ignoreUndefined: true });
+  const where = (field: string): object => ({ partialFilterExpression: { [field]: { $exists: true } } });
+  await runs.createIndexes([
+    { key: NEWEST_FIRST },
+    { key: { status: 1, ...NEWEST_FIRST } },
+    { key: { space: 1, ...NEWEST_FIRST } },
+    { key: { 'read.key': 1, ...NEWEST_FIRST } },
+    { key: { 'caller.userId': 1, ...NEWEST_FIRST } },
+    { key: { ancestors: 1 } },
+    { key: { thread: 1, ...NEWEST_FIRST }, ...where('thread') },
+    { key: { sender: 1 }, ...where('sender') },
+    { key: { lane: 1, launched: 1, order: 1 }, ...where('lane') },
+    { key: { holds: 1 }, unique: true, ...where('holds') },
+    { key: { owed: 1 }, ...where('owed') },
+    { key: { 'rehearsal.id': 1 }, ...where('rehearsal.id') },
+    { key: { needsPerson: 1, ...NEWEST_FIRST }, partialFilterExpression: { needsPerson: true } },
+  ]);
+  return runs;
+}

@@ -1,0 +1,239 @@
+import { randomUUID } from 'node:crypto';
+import { parseSlashCommand, resolveAgent, scopeOf } from '../agents/index.js';
+import { MeshflowError } from '../common/errors.js';
+import { stableId } from '../common/hash.js';
+import type { Caller } from '../mesh/caller.js';
+import type { Mesh, MeshStore } from '../mesh/mesh.js';
+import { cleanPath, joinPath, partitionOf, pathKey } from '../mesh/paths.js';
+import type { Dispatcher } from './dispatcher.js';
+import { unlessDuplicate } from './duplicate-key.js';
+import type { ThreadContent } from './node-types.js';
+import { newRecord, OPEN, type RunCollection, type RunRecord } from './record.js';
+import type { MailRunRequest, TaskRequest } from './runs.js';
+import { answerIdOf, type Threads } from './threads.js';
+
+export const MAX_TASK_CHARACTERS = 100_000;
+const MAX_QUEUED_MESSAGES = 50;
+const MAX_DELEGATION_DEPTH = 2;
+/** Runs that start runs cost nothing with the built-in engine, so no budget would stop a loop of them. */
+const MAX_GENERATIONS = 6;
+const AFTER_IMPORT_LANES = 4;
+const TITLE_CHARACTERS = 120;
+
+export interface StarterParts {
+  runs: RunCollection;
+  store: MeshStore;
+  threads: Threads;
+  dispatcher: Dispatcher;
+  engine: string;
+}
+
+/** Stores new runs. A run's id comes from what caused it, so asking again gives the first run. */
+export class Starter {
+  constructor(private readonly parts: StarterParts) {}
+
+  startMail({ id, outcome, title, ...request }: MailRunRequest): Promise<RunRecord> {
+    const sender = request.caller.confinement?.sender;
+    const state = outcome
+      ? { ...outcome, needsPerson: outcome.status !== 'done', finishedAt: new Date() }
+      : { lane: mailLane(request.mailbox, sender) };
+    return this.store(
+      this.record({
+        ...request,
+        ...state,
+        _id: id,
+        kind: 'mail',
+        title: titleOf(title),
+        space: partitionOf(request.mailbox),
+        contextPath: partitionOf(request.mailbox),
+        approve: request.approve ?? [],
+        outsideTools: request.outsideTools ?? [],
+        sender,
+      }),
+    );
+  }
+
+  async startTask(caller: Caller, request: TaskRequest): Promise<RunRecord> {
+    const { runs, store, threads } = this.parts;
+    const id = stableId(caller.userId, request.idempotencyKey ?? randomUUID());
+    const earlier = await runs.findOne({ _id: id });
+    if (earlier && earlier.task !== request.task) {
+      throw new MeshflowError('conflict', 'This idempotency key was used for another task. Send a new key.');
+    }
+    if (earlier) return earlier;
+
+    const parent = request.parentRunId ? await this.parent(request.parentRunId) : undefined;
+    const mesh = store.as(caller, { view: parent?.rehearsal?.view });
+    const run = await this.taskRecord(id, mesh, { ...request, ...(await placeOf(mesh, id, request)) }, parent);
+    const joined = request.threadPath && !request.agentName ? await this.joinOpenRun(run, request.task) : undefined;
+    await threads.addQuestion(joined ?? run, { id, text: request.task, queued: joined !== undefined });
+    return joined ?? this.store({ ...run, lane: run.rehearsal ? id : pathKey(run.thread ?? id) });
+  }
+
+  /** Stores the run only: the parent's workflow starts it as a child. */
+  async delegate(parentId: string, callKey: string, request: TaskRequest): Promise<RunRecord> {
+    const parent = await this.parent(parentId);
+    if (parent.delegationDepth >= MAX_DELEGATION_DEPTH) {
+      throw new MeshflowError('invalid_input', 'Delegation stops at two levels. Do this work yourself.');
+    }
+    const id = stableId(callKey);
+    const mesh = this.parts.store.as(parent.caller, { view: parent.rehearsal?.view });
+    const thread = parent.thread && joinPath(parent.thread, answerIdOf(parent), id);
+    const contextPath = request.contextPath ?? parent.contextPath;
+    const run = await this.taskRecord(id, mesh, { ...request, contextPath, thread }, parent);
+    await this.parts.threads.addQuestion(run, { id, text: request.task, queued: false });
+    return this.store({ ...run, delegationDepth: parent.delegationDepth + 1, launched: true });
+  }
+
+  /** `key` names the import, and `starter` is the importing run or, outside a run, the user. */
+  async startAfterImport(starter: string | Caller, key: string, skill: string, paths: string[]): Promise<void> {
+    const { runs, dispatcher } = this.parts;
+    const parent = typeof starter === 'string' ? await this.parent(starter) : undefined;
+    const { confinement, ...user } = parent?.caller ?? (starter as Caller);
+    const records = paths.map((path, index) =>
+      this.record({
+        ...inheritedFrom(parent),
+        _id: stableId(key, path),
+        kind: 'afterImport',
+        title: titleOf(`After the import of ${path}`),
+        space: partitionOf(path),
+        caller: { ...user, confinement: confinement && { ...confinement, seesAllOwners: true } },
+        contextPath: path,
+        skill,
+        lane: stableId(key, String(index % AFTER_IMPORT_LANES)),
+      }),
+    );
+    if (records.length === 0) return;
+    await unlessDuplicate(runs.insertMany(records, { ordered: false }));
+    for (const { lane } of records.slice(0, AFTER_IMPORT_LANES)) if (lane) await dispatcher.advance(lane);
+  }
+
+  record(fields: Omit<Parameters<typeof newRecord>[0], 'order' | 'engine'>): RunRecord {
+    return newRecord({ order: this.parts.store.now(), engine: this.parts.engine, ...fields });
+  }
+
+  async store(run: RunRecord): Promise<RunRecord> {
+    const { runs, dispatcher } = this.parts;
+    if (!(await unlessDuplicate(runs.insertOne(run)))) return (await runs.findOne({ _id: run._id })) ?? run;
+    if (run.lane) await dispatcher.advance(run.lane);
+    return run;
+  }
+
+  private async taskRecord(
+    id: string,
+    mesh: Mesh,
+    request: TaskRequest & { thread?: string },
+    parent?: RunRecord,
+  ): Promise<RunRecord> {
+    const { task, agentName, modelId, thread } = request;
+    checkTask(task);
+    const contextPath = request.contextPath ? cleanPath(request.contextPath) : undefined;
+    const agent = await resolveAgent(mesh, await scopeOf(mesh, contextPath), agentName);
+    return this.record({
+      ...inheritedFrom(parent),
+      _id: id,
+      kind: 'task',
+      title: titleOf(task),
+      space: partitionOf(thread ?? mesh.caller.userId),
+      caller: mesh.caller,
+      agent: agent.path,
+      task,
+      agentName,
+      modelId,
+      contextPath,
+      thread,
+    });
+  }
+
+  /** Only the same user's run may be joined, or a message would borrow another's rights. A skill gets a run of its own. */
+  private async joinOpenRun({ _id, thread, caller }: RunRecord, text: string): Promise<RunRecord | undefined> {
+    if (parseSlashCommand(text)) return undefined;
+    const own = { thread, kind: 'task' as const, 'caller.userId': caller.userId, rehearsal: { $exists: false } };
+    const { runs } = this.parts;
+    const joined =
+      (await runs.findOne({ ...own, 'inbox.id': _id })) ??
+      (await runs.findOneAndUpdate(
+        { ...own, ...OPEN, closing: { $ne: true }, [`inbox.${MAX_QUEUED_MESSAGES}`]: { $exists: false } },
+        { $push: { inbox: { id: _id, text } } },
+        { sort: { order: -1 }, returnDocument: 'after' },
+      ));
+    return joined ?? undefined;
+  }
+
+  private async parent(id: string): Promise<RunRecord> {
+    const parent = await this.parts.runs.findOne({ _id: id });
+    if (!parent) throw new MeshflowError('not_found', `There is no run ${id}.`);
+    if (parent.ancestors.length >= MAX_GENERATIONS) {
+      throw new MeshflowError('too_large', `Runs may start runs only ${MAX_GENERATIONS} deep. Do this work yourself.`);
+    }
+    return parent;
+  }
+}
+
+/** One sender's mail shares a lane: two reports of one matter must not both find that it is new. */
+export function mailLane(mailbox: string, sender = ''): string {
+  return stableId(pathKey(mailbox), sender);
+}
+
+function inheritedFrom(parent?: RunRecord): Partial<RunRecord> {
+  if (!parent) return {};
+  const { _id, approve, budgets, outsideTools, unverified, rehearsal, sender, mailbox } = parent;
+  return {
+    ...{ approve, budgets, outsideTools, unverified, rehearsal, sender, mailbox },
+    parent: _id,
+    ancestors: [...parent.ancestors, _id],
+    // Work for a mail cannot edit rules, so all of it keeps to the rules that the mail began under.
+    rulesAsOf: parent.caller.confinement && parent.rulesAsOf,
+  };
+}
+
+/** Finds or names the thread of a task, and checks that the caller may write to it. */
+async function placeOf(
+  mesh: Mesh,
+  id: string,
+  request: TaskRequest,
+): Promise<Partial<TaskRequest> & { thread: string }> {
+  const { confinement, userId } = mesh.caller;
+  if (confinement) return { thread: joinPath(confinement.space, '_Thread', id) };
+  if (request.threadPath === undefined) {
+    const namespace = cleanPath(request.namespacePath ?? request.contextPath ?? '') || userId;
+    await requireThreadRight(mesh, namespace);
+    return { thread: joinPath(namespace, '_Thread', id) };
+  }
+  const thread = await mesh.get<ThreadContent>(cleanPath(request.threadPath));
+  if (!thread || (await mesh.type(thread.nodeType))?.path !== 'NodeType/Thread') {
+    throw new MeshflowError('not_found', `There is no thread at ${request.threadPath}. Start one first.`);
+  }
+  await requireThreadRight(mesh, thread.path);
+  return {
+    thread: thread.path,
+    agentName: request.agentName ?? thread.content?.agentName,
+    contextPath: request.contextPath ?? thread.content?.contextPath,
+  };
+}
+
+async function requireThreadRight(mesh: Mesh, path: string): Promise<void> {
+  if (await mesh.can('Thread', path)) return;
+  throw new MeshflowError('forbidden', `Starting a run in ${path} needs the Editor role there. Ask an admin for it.`);
+}
+
+function checkTask(task: string): void {
+  if (task.trim() === '') throw new MeshflowError('invalid_input', 'The task is empty. Say what should be done.');
+  if (task.length > MAX_TASK_CHARACTERS) {
+    throw new MeshflowError(
+      'too_large',
+      `A task may have ${MAX_TASK_CHARACTERS} characters. Upload the data as a file and name its path.`,
+    );
+  }
+}
+
+function titleOf(text: string): string {
+  return [
+    ...text
+      .slice(0, TITLE_CHARACTERS * 4)
+      .replace(/[\s\p{Cc}]+/gu, ' ')
+      .trim(),
+  ]
+    .slice(0, TITLE_CHARACTERS)
+    .join('');
+}

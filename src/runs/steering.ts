@@ -1,0 +1,161 @@
+import { MeshflowError } from '../common/errors.js';
+import type { MeshStore } from '../mesh/mesh.js';
+import { pathKey } from '../mesh/paths.js';
+import type { Dispatcher } from './dispatcher.js';
+import type { Lifecycle } from './lifecycle.js';
+import { isOpen, OPEN, type RunCollection, type RunRecord } from './record.js';
+import type { Decision } from './runs.js';
+import { mailLane } from './starter.js';
+import { BEFORE_TURNS, type StepLog } from './step-log.js';
+import type { Viewer } from './viewer.js';
+
+const RETRY_NOTE = 'A person has asked for another try. What the calls above did stands: do not repeat it.';
+
+export interface SteeringParts {
+  runs: RunCollection;
+  steps: StepLog;
+  store: MeshStore;
+  lifecycle: Lifecycle;
+  dispatcher: Dispatcher;
+}
+
+/** What people do to runs. Each act is stored first, so it holds even while Temporal is down. */
+export class Steering {
+  constructor(private readonly parts: SteeringParts) {}
+
+  async decide(viewer: Viewer, run: RunRecord, { approved, note, step }: Decision): Promise<void> {
+    await requireSteering(viewer, run);
+    const { pending } = run;
+    if (!pending || (step !== undefined && step !== pending.step)) throw nothingToDecide(run);
+    const approval = { step: pending.step, tool: pending.tool, approved, note, ...signature(viewer) };
+    const { matchedCount } = await this.parts.runs.updateOne(
+      { _id: run._id, status: 'waiting', 'pending.step': pending.step },
+      {
+        $set: { status: 'running', needsPerson: false, owed: 'wake' },
+        $unset: { pending: true },
+        $push: { approvals: approval },
+      },
+    );
+    if (matchedCount === 0) throw nothingToDecide(run);
+    await this.parts.dispatcher.tell(run, 'wake');
+  }
+
+  async cancel(viewer: Viewer, run: RunRecord): Promise<void> {
+    await requireSteering(viewer, run);
+    if (!isOpen(run) && run.status !== 'cancelled') {
+      throw new MeshflowError(
+        'conflict',
+        `Run ${run._id} has already ended as ${run.status}. Undo it to revert its writes.`,
+      );
+    }
+    await this.stop(run, `Cancelled by ${viewer.caller.userId}.`);
+  }
+
+  /** Cancels a run and all that it delegated or started. */
+  async stop(run: RunRecord, summary: string): Promise<void> {
+    const { runs, lifecycle, dispatcher } = this.parts;
+    // The parent goes first, so that it cannot go on with a cancelled child's answer.
+    for (const filter of [{ _id: run._id }, { ancestors: run._id }]) {
+      for await (const open of runs.find({ ...filter, ...OPEN }, { sort: { launched: 1 } })) {
+        await lifecycle.finish(open, { status: 'cancelled', summary });
+        await runs.updateOne({ _id: open._id }, { $set: { owed: 'cancel' } });
+        await dispatcher.tell(open, 'cancel');
+      }
+    }
+  }
+
+  /** A run that has had no effect starts afresh, under today's rules. Any other goes on from where it stopped. */
+  async retry(viewer: Viewer, run: RunRecord): Promise<void> {
+    const { runs, steps, store, dispatcher } = this.parts;
+    await requireSteering(viewer, run);
+    checkRetry(viewer, run);
+    const lane = run.kind === 'mail' ? mailLane(run.mailbox ?? '', run.sender) : pathKey(run.thread ?? run._id);
+    const resumes = await this.hasHadEffects(run);
+    const { matchedCount } = await runs.updateOne(
+      { _id: run._id, execution: run.execution, status: run.status },
+      {
+        $set: {
+          status: 'running',
+          lane,
+          launched: false,
+          closing: false,
+          needsPerson: false,
+          execution: run.execution + 1,
+          budgets: run.budgets.map((budget) =>
+            budget.ledger.startsWith(run._id) ? { ...budget, ledger: `${run._id}/${run.execution + 1}` } : budget,
+          ),
+          ...(resumes
+            ? {
+                resumed: { turn: await steps.lastTurn(run), moment: store.now() },
+                inbox: [...run.inbox, { text: RETRY_NOTE }],
+              }
+            : { pass: run.pass + 1 }),
+        },
+        $unset: {
+          ...{ summary: true, finishedAt: true, handled: true, undone: true, owed: true },
+          ...(!resumes && { resumed: true, rulesAsOf: true, purpose: true, compactedAt: true }),
+        },
+      },
+    );
+    if (matchedCount === 1) await dispatcher.advance(lane);
+  }
+
+  async markHandled(viewer: Viewer, run: RunRecord, note?: string): Promise<void> {
+    await requireSteering(viewer, run);
+    if (isOpen(run))
+      throw new MeshflowError('conflict', `Run ${run._id} is still ${run.status}. Decide or cancel it first.`);
+    await this.parts.runs.updateOne(
+      { _id: run._id },
+      { $set: { needsPerson: false, handled: { ...signature(viewer), note } } },
+    );
+  }
+
+  private async hasHadEffects(run: RunRecord): Promise<boolean> {
+    const { runs, steps, store } = this.parts;
+    if (run.undone || (await steps.lastTurn(run)) === BEFORE_TURNS) return false;
+    if (run.replies.length > 0 || (await store.writtenBy(run._id)).length > 0) return true;
+    // A step that is not shown marks the start of an outside call.
+    const calledOutside = (await steps.fromTurn(run, 0)).some((step) => step.turn !== BEFORE_TURNS && !step.shown);
+    return calledOutside || (await runs.findOne({ ancestors: run._id })) !== null;
+  }
+}
+
+export async function requireSteering(viewer: Viewer, run: RunRecord): Promise<void> {
+  if (await viewer.steers(run)) return;
+  throw new MeshflowError(
+    'forbidden',
+    `Acting on run ${run._id} needs the Editor role where it works. Ask an admin for it.`,
+  );
+}
+
+export function signature(viewer: Viewer): { by: string; at: string } {
+  return { by: viewer.caller.userId, at: new Date().toISOString() };
+}
+
+function checkRetry(viewer: Viewer, run: RunRecord): void {
+  if (isOpen(run) || (run.status === 'done' && !run.undone)) {
+    throw new MeshflowError(
+      'conflict',
+      `Run ${run._id} is ${run.status}. Only a failed, escalated, cancelled or undone run can be retried.`,
+    );
+  }
+  if (run.delegationDepth > 0) {
+    throw new MeshflowError('conflict', `Run ${run._id} was delegated. Retry its parent, ${run.parent}.`);
+  }
+  if (run.kind === 'mail' && !(run.email && run.sender)) {
+    throw new MeshflowError('conflict', `Run ${run._id} has no message that could be handled: ${run.summary}`);
+  }
+  if (!run.caller.confinement && !viewer.isStarter(run)) {
+    throw new MeshflowError(
+      'forbidden',
+      `A retry would use the rights of ${run.caller.userId}. Start a run of your own.`,
+    );
+  }
+}
+
+function nothingToDecide(run: RunRecord): MeshflowError {
+  return new MeshflowError(
+    'conflict',
+    `Run ${run._id} is not waiting for this decision. Read it again to see how it stands.`,
+  );
+}

@@ -1,0 +1,144 @@
+import { hasCode } from '../common/errors.js';
+import { SYSTEM } from '../mesh/caller.js';
+import type { Mesh, MeshStore } from '../mesh/mesh.js';
+import type { NodeInput } from '../mesh/node.js';
+import { idOf, joinPath, parentOf } from '../mesh/paths.js';
+import type { ThreadContent, ThreadMessageContent } from './node-types.js';
+import type { Ending, RunRecord, Tally } from './record.js';
+import type { StoredStep } from './step-log.js';
+
+const MAX_LISTED = 100;
+const MAX_ARGUMENT_CHARACTERS = 2_000;
+const MAX_TEXT_CHARACTERS = 200_000;
+
+/** The id of the message that holds a run's answer. Its sub-threads live below it. */
+export function answerIdOf(run: Pick<RunRecord, '_id'>): string {
+  return `${run._id}-answer`;
+}
+
+/** Keeps `Thread` and `ThreadMessage` nodes in step with runs. Every method is safe to repeat. */
+export class Threads {
+  constructor(private readonly store: MeshStore) {}
+
+  /** Adds a user's message, and makes the thread if it is new. */
+  async addQuestion(run: RunRecord, message: { id: string; text: string; queued: boolean }): Promise<void> {
+    if (!run.thread || run.rehearsal) return;
+    const mesh = this.store.as(SYSTEM);
+    const correspondent = run.caller.confinement?.sender;
+    const thread: ThreadContent = { createdBy: run.caller.userId, contextPath: run.contextPath, correspondent };
+    const question: ThreadMessageContent = {
+      role: 'user',
+      type: 'ExecutedInput',
+      text: message.text,
+      status: message.queued ? 'Queued' : 'Submitted',
+      timestamp: new Date().toISOString(),
+      authorName: run.caller.userId,
+      contextPath: run.contextPath,
+      runId: run._id,
+      correspondent,
+    };
+    await mesh.load(
+      [
+        { id: idOf(run.thread), namespace: parentOf(run.thread), name: run.title, nodeType: 'Thread', content: thread },
+        messageNode(run.thread, message.id, question),
+      ],
+      { keepExisting: true },
+    );
+    await change(mesh, run.thread, [message.id], () =>
+      message.queued ? {} : { status: 'StartingExecution', activeMessageId: answerIdOf(run), agentName: run.agentName },
+    );
+  }
+
+  /** Mail threads skip this: nobody polls them, and it would cost every mail a write. */
+  async markExecuting(run: RunRecord): Promise<void> {
+    if (!run.thread || run.rehearsal || run.kind === 'mail') return;
+    await change(this.store.as(SYSTEM), run.thread, [], () => ({ status: 'Executing' }));
+  }
+
+  async addAnswer(run: RunRecord & Tally, ending: Ending, steps: StoredStep[]): Promise<void> {
+    if (!run.thread || run.rehearsal || run.kind === 'afterImport') return;
+    const mesh = this.store.as(SYSTEM);
+    const id = answerIdOf(run);
+    const summary = ending.summary.slice(0, MAX_TEXT_CHARACTERS);
+    await mesh.load([messageNode(run.thread, id, answerOf(run, { ...ending, summary }, steps))]);
+    for (const { id: queued } of run.closing ? run.inbox : []) {
+      if (queued)
+        await mesh.patch(joinPath(run.thread, queued), { content: { status: 'Submitted' } }).catch(unlessGone);
+    }
+    await change(mesh, run.thread, [id], (thread) => {
+      const hasNextRun = thread.activeMessageId !== undefined && thread.activeMessageId !== id;
+      if (hasNextRun) return { summary };
+      return { summary, status: ending.status === 'cancelled' ? 'Cancelled' : 'Idle', activeMessageId: undefined };
+    });
+  }
+}
+
+async function change(
+  mesh: Mesh,
+  path: string,
+  messageIds: string[],
+  fields: (thread: ThreadContent) => ThreadContent,
+): Promise<void> {
+  await mesh
+    .edit(path, (node) => {
+      const thread = (node.content ?? {}) as ThreadContent;
+      const messages = [...new Set([...(thread.messages ?? []), ...messageIds])];
+      return { ...node, content: { ...thread, ...fields(thread), messages, lastActivityAt: new Date().toISOString() } };
+    })
+    .catch(unlessGone);
+}
+
+/** A thread may be deleted while its run is open, and the run must still end. */
+function unlessGone(error: unknown): void {
+  if (!hasCode(error, 'not_found')) throw error;
+}
+
+function messageNode(thread: string, id: string, content: ThreadMessageContent): NodeInput<unknown> {
+  return {
+    id,
+    namespace: thread,
+    name: content.role === 'user' ? 'Message' : 'Answer',
+    nodeType: 'ThreadMessage',
+    content,
+  };
+}
+
+function answerOf(run: RunRecord, ending: Ending, steps: StoredStep[]): ThreadMessageContent {
+  return {
+    role: 'assistant',
+    type: 'AgentResponse',
+    text: ending.summary,
+    status: ({ done: 'Completed', escalated: 'Completed', failed: 'Error', cancelled: 'Cancelled' } as const)[
+      ending.status
+    ],
+    timestamp: new Date().toISOString(),
+    runId: run._id,
+    agentName: run.agent,
+    modelName: run.engine,
+    inputTokens: run.usage.inputTokens + run.usage.cacheReadTokens,
+    outputTokens: run.usage.outputTokens,
+    toolCalls: steps
+      .flatMap((step) => (step.shown?.tool ? [toolCallOf(step, step.shown.tool)] : []))
+      .slice(-MAX_LISTED),
+    updatedNodes: run.wrote.slice(-MAX_LISTED).map(({ path, operation, version }) => ({
+      path,
+      operation,
+      versionBefore: operation === 'create' ? undefined : version - 1,
+      versionAfter: version,
+    })),
+    correspondent: run.caller.confinement?.sender,
+  };
+}
+
+/** What a call read stays out of the thread, whose readers may have fewer rights than the run had. */
+function toolCallOf({ key, shown, moment, wrote }: StoredStep, name: string): { name: string; [key: string]: unknown } {
+  return {
+    name,
+    callId: key,
+    arguments: JSON.stringify(shown?.input ?? {}).slice(0, MAX_ARGUMENT_CHARACTERS),
+    result: wrote?.length ? shown?.text?.slice(0, MAX_ARGUMENT_CHARACTERS) : undefined,
+    isSuccess: !shown?.isError,
+    timestamp: new Date(moment / 1000).toISOString(),
+    childRun: shown?.childRun,
+  };
+}
