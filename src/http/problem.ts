@@ -1,5 +1,5 @@
 import { STATUS_CODES } from 'node:http';
-import type { ErrorRequestHandler } from 'express';
+import type { ErrorRequestHandler, Request, Response } from 'express';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { MeshflowError, type ErrorCode } from '../common/errors.js';
@@ -62,7 +62,10 @@ function problem(status: number, code: string, detail: string): Problem {
   return { type: 'about:blank', title: STATUS_CODES[status] ?? 'Error', status, detail, code };
 }
 
-export function answerWithProblem(logger: Logger): ErrorRequestHandler {
+/** Writes the problem as a page. The status is already set. */
+export type ShowProblem = (problem: Problem, req: Request, res: Response) => void;
+
+export function answerWithProblem(logger: Logger, showProblem?: ShowProblem): ErrorRequestHandler {
   return (error: unknown, req, res, _next) => {
     if (res.closed) return;
     const answer = problemOf(error);
@@ -75,6 +78,12 @@ export function answerWithProblem(logger: Logger): ErrorRequestHandler {
     if (error instanceof MeshflowError && error.retryAfterMs) {
       res.set('Retry-After', String(Math.ceil(error.retryAfterMs / 1000)));
     }
-    res.status(answer.status).type('application/problem+json').json(answer);
+    res.status(answer.status);
+    if (showProblem && wantsPage(req)) showProblem(answer, req, res);
+    else res.type('application/problem+json').json(answer);
   };
+}
+
+function wantsPage(req: Request): boolean {
+  return !req.path.startsWith('/api/') && req.accepts('json', 'html') === 'html';
 }

@@ -1,11 +1,14 @@
 import type { Client } from '@temporalio/client';
 import type { Db } from 'mongodb';
 import type { Logger } from 'pino';
+import type { Registry } from 'prom-client';
 import type { Mail } from '../mail/index.js';
 import type { MeshStore } from '../mesh/mesh.js';
+import type { Tokens } from '../mesh/tokens.js';
 import type { Model } from '../models/model.js';
 import type { Runs } from '../runs/runs.js';
 import type { Catalogue } from '../tools/catalogue.js';
+import type { Sessions } from './auth/sessions.js';
 
 export interface HttpSettings {
   adminToken?: string;
@@ -16,8 +19,8 @@ export interface HttpSettings {
   temporal: { namespace: string; taskQueue: string };
 }
 
-/** The parts of the platform that routes call. */
-export interface Services {
+/** The parts of the platform that the HTTP server needs. */
+export interface PlatformServices {
   settings: HttpSettings;
   connections: { db: Db; temporal: Client };
   logger: Logger;
@@ -26,4 +29,11 @@ export interface Services {
   runs: Runs;
   mail: Mail;
   catalogue: Catalogue;
+}
+
+/** What a route may call. */
+export interface Services extends PlatformServices {
+  tokens: Tokens;
+  sessions: Sessions;
+  metrics: Registry;
 }

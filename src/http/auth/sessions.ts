@@ -2,7 +2,6 @@ import { randomBytes } from 'node:crypto';
 import type { Collection, Db } from 'mongodb';
 import { MeshflowError } from '../../common/errors.js';
 import { sha256 } from '../../common/hash.js';
-import type { Services } from '../services.js';
 
 export const HOUR_MS = 3_600_000;
 export const SESSION_MS = 30 * 24 * HOUR_MS;
@@ -67,7 +66,7 @@ export class Sessions {
 
 /** The link that start-up prints. It is good for an hour, and does not hold the admin token. */
 export async function adminSignInLink(
-  { settings, connections }: Pick<Services, 'settings' | 'connections'>,
+  { settings, connections }: { settings: { adminToken?: string }; connections: { db: Db } },
   baseUrl: string,
 ): Promise<string> {
   if (!settings.adminToken) {

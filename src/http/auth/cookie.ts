@@ -1,0 +1,29 @@
+import { parse } from 'cookie';
+import type { CookieOptions, Request, Response } from 'express';
+import type { HttpSettings } from '../services.js';
+import { baseUrlOf } from './origin.js';
+import { SESSION_MS } from './sessions.js';
+
+export function readSessionCookie(req: Request): string | undefined {
+  return parse(req.get('cookie') ?? '')[cookieName(req)];
+}
+
+export function setSessionCookie(res: Response, secret: string, settings: HttpSettings): void {
+  res.cookie(cookieName(res.req), secret, { ...attributes(res.req, settings), maxAge: SESSION_MS });
+}
+
+export function clearSessionCookie(res: Response, settings: HttpSettings): void {
+  res.clearCookie(cookieName(res.req), attributes(res.req, settings));
+}
+
+/** Browsers share cookies between ports, so two servers on one machine need two names. */
+function cookieName(req: Request): string {
+  const port = /:(\d+)$/.exec(req.host)?.[1];
+  return port ? `meshflow_session_${port}` : 'meshflow_session';
+}
+
+/** `lax` lets a link in a mail or a chat open a page signed in. */
+function attributes(req: Request, settings: HttpSettings): CookieOptions {
+  const secure = baseUrlOf(req, settings).startsWith(`https://${req.host}`) || req.get('x-forwarded-proto') === 'https';
+  return { httpOnly: true, sameSite: 'lax', secure };
+}

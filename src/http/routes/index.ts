@@ -1,0 +1,32 @@
+import { openApiDocument } from '../openapi.js';
+import { defineRoute, jsonObject, type Route } from '../route.js';
+import { AGENT_ROUTES } from './agents.js';
+import { CONTENT_ROUTES } from './content.js';
+import { HEALTH_ROUTES } from './health.js';
+import { MAIL_ROUTES } from './mail.js';
+import { NODE_ROUTES } from './nodes.js';
+import { RUN_ROUTES } from './runs.js';
+import { SIGN_IN_ROUTES } from './sign-in.js';
+import { TOKEN_ROUTES } from './tokens.js';
+import { TOOL_ROUTES } from './tools.js';
+
+/** Every route of the API. Each needs a case in test/http/access/route-cases.ts. */
+export const ROUTES: Route[] = [
+  ...HEALTH_ROUTES,
+  ...MAIL_ROUTES,
+  ...RUN_ROUTES,
+  ...NODE_ROUTES,
+  ...CONTENT_ROUTES,
+  ...TOOL_ROUTES,
+  ...AGENT_ROUTES,
+  ...TOKEN_ROUTES,
+  ...SIGN_IN_ROUTES,
+  defineRoute({
+    id: 'getOpenApi',
+    method: 'get',
+    path: '/api/openapi.json',
+    summary: 'This document',
+    response: jsonObject,
+    handle: ({ baseUrl }) => openApiDocument(ROUTES, baseUrl),
+  }),
+];
