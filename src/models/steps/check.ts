@@ -3,7 +3,7 @@ import { isObject } from '../../common/json.js';
 import type { Mesh } from '../../mesh/mesh.js';
 import type { MeshNode } from '../../mesh/node.js';
 import { cleanPath, pathKey } from '../../mesh/paths.js';
-import { checkQuery } from './query-template.js';
+import { checkQuery } from '../../mesh/query-template.js';
 import { ACTIONS, stepsSchema, type Step } from './schema.js';
 import { checkTemplates, isTemplate } from './template.js';
 

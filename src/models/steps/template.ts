@@ -1,23 +1,7 @@
-import { Liquid, type LiquidOptions } from 'liquidjs';
 import { isObject, type JsonObject } from '../../common/json.js';
+import { createLiquid } from '../../common/liquid.js';
 
-const FILE_TAGS = ['include', 'render', 'layout'];
 const LONE_VALUE = /^\{\{-?((?:(?!\{\{|\}\}).)+?)-?\}\}$/s;
-
-/** Liquid with no way to the file system, and with limits on size, time and memory. */
-export function createLiquid(options: LiquidOptions = {}): Liquid {
-  const engine = new Liquid({
-    templates: {},
-    strictFilters: true,
-    timezoneOffset: 0,
-    parseLimit: 100_000,
-    renderLimit: 2_000,
-    memoryLimit: 10_000_000,
-    ...options,
-  });
-  for (const tag of FILE_TAGS) delete engine.tags[tag];
-  return engine;
-}
 
 const liquid = createLiquid();
 

@@ -1,7 +1,7 @@
-import { MeshflowError } from '../../common/errors.js';
-import type { JsonObject } from '../../common/json.js';
-import { literal, parseQuery } from '../../mesh/query/index.js';
-import { createLiquid } from './template.js';
+import { MeshflowError } from '../common/errors.js';
+import type { JsonObject } from '../common/json.js';
+import { createLiquid } from '../common/liquid.js';
+import { literal, parseQuery } from './query/index.js';
 
 // Values are rendered as inert marks first, so that the query's shape is the author's alone.
 const MARK = /\uE000([0-9a-f]*)\uE001/g;
