@@ -1,0 +1,48 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { MongoClient, MongoServerError, type Db } from 'mongodb';
+import type { Logger } from 'pino';
+import { LOOPBACK, steadyPort } from './steady-port.js';
+import { stopRecorded, supervise, type Stoppable } from './supervise.js';
+
+const REPLICA_SET = 'meshflow';
+
+/** A replica set of one, since transactions need a set. Its cache is small; the system's file cache does the rest. */
+export async function startMongoDb(
+  command: string,
+  folder: string,
+  logger: Logger,
+): Promise<Stoppable & { uri: string }> {
+  const data = join(folder, 'data');
+  await mkdir(data, { recursive: true });
+  await stopRecorded(folder);
+  const port = await steadyPort(join(folder, 'port'));
+  const host = `${LOOPBACK}:${port}`;
+  const uri = `mongodb://${host}/?directConnection=true`;
+  const args = [
+    ...['--dbpath', data, '--port', String(port), '--bind_ip', LOOPBACK, '--nounixsocket', '--quiet'],
+    ...['--replSet', REPLICA_SET, '--oplogSize', '256', '--wiredTigerCacheSizeGB', '0.5'],
+    ...['--setParameter', 'diagnosticDataCollectionEnabled=false'],
+    ...['--setParameter', 'shutdownTimeoutMillisForSignaledShutdown=0'],
+  ];
+  const isReady = async (): Promise<boolean> => {
+    const client = new MongoClient(uri, { serverSelectionTimeoutMS: 1000, minHeartbeatFrequencyMS: 50 });
+    return becomePrimary(client.db('admin'), host).finally(() => client.close());
+  };
+  return { uri, ...(await supervise({ title: 'MongoDB', folder, command, args, isReady }, logger)) };
+}
+
+/** Takes the next step towards being primary, and says whether it is. */
+async function becomePrimary(admin: Db, host: string): Promise<boolean> {
+  if ((await admin.command({ hello: 1 })).isWritablePrimary) return true;
+  const members = [{ _id: 0, host }];
+  try {
+    const { config } = (await admin.command({ replSetGetConfig: 1 })) as { config: { members: { host: string }[] } };
+    // The set remembers its member's port, which another program may have taken since.
+    if (config.members[0]?.host !== host) await admin.command({ replSetReconfig: { ...config, members }, force: true });
+  } catch (error) {
+    if (!(error instanceof MongoServerError && error.codeName === 'NotYetInitialized')) throw error;
+    await admin.command({ replSetInitiate: { _id: REPLICA_SET, members } });
+  }
+  return false;
+}

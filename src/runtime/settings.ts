@@ -1,0 +1,163 @@
+import { z } from 'zod';
+import type { Budget } from '../agents/agent.js';
+import { MeshflowError } from '../common/errors.js';
+import type { ModelTier } from '../models/model.js';
+
+export type Environment = Record<string, string | undefined>;
+
+export const DEFAULT_PORT = 4600;
+
+const text = z.string().optional();
+const webAddress = z
+  .url({ protocol: /^https?$/, error: 'must be an http:// or https:// address' })
+  .transform((url) => url.replace(/\/+$/, ''))
+  .optional();
+const count = z.coerce.number({ error: 'must be a number' }).int('must be a whole number').min(1, 'must be 1 or more');
+const portError = 'must be a port number from 0 to 65535';
+
+export const portSchema = z.coerce.number({ error: portError }).int(portError).min(0, portError).max(65535, portError);
+
+const variables = z.object({
+  MONGODB_URI: z
+    .string()
+    .regex(/^mongodb(\+srv)?:\/\//, 'must start with mongodb:// or mongodb+srv://')
+    .optional(),
+  MESHFLOW_DATABASE: z
+    .string()
+    .regex(/^[\w-]{1,63}$/, 'must be at most 63 letters, digits, dashes and underscores')
+    .optional(),
+
+  TEMPORAL_ADDRESS: z
+    .string()
+    .regex(/^[^/\s]+$/, 'must be HOST:PORT, with no scheme')
+    .optional(),
+  TEMPORAL_NAMESPACE: z.string().default('default'),
+  TEMPORAL_TASK_QUEUE: z.string().default('meshflow'),
+  TEMPORAL_API_KEY: text,
+  TEMPORAL_TLS: z.stringbool({ error: 'must be true or false' }).optional(),
+  TEMPORAL_TLS_CLIENT_CERT_PATH: text,
+  TEMPORAL_TLS_CLIENT_KEY_PATH: text,
+  TEMPORAL_TLS_SERVER_CA_CERT_PATH: text,
+  TEMPORAL_TLS_SERVER_NAME: text,
+  TEMPORAL_UI_URL: webAddress,
+
+  ANTHROPIC_API_KEY: text,
+  ANTHROPIC_BASE_URL: webAddress,
+  MESHFLOW_MODEL_LIGHT: text,
+  MESHFLOW_MODEL_STANDARD: text,
+  MESHFLOW_MODEL_HEAVY: text,
+  MESHFLOW_BUDGET_USD: z.coerce.number({ error: 'must be a number' }).positive('must be more than 0').default(5),
+  MESHFLOW_BUDGET_TOKENS: count.optional(),
+  MESHFLOW_COMPACT_AT_TOKENS: count.default(200_000),
+
+  MESHFLOW_ADMIN_TOKEN: z.string().min(24, 'must be 24 characters or more').optional(),
+  MESHFLOW_BASE_URL: webAddress,
+  MESHFLOW_HOST: z.string().default('127.0.0.1'),
+  MESHFLOW_PORT: portSchema.optional(),
+  MESHFLOW_RATE_LIMIT: count.default(60_000),
+  MESHFLOW_WORKER_SLOTS: count.default(200),
+  MESHFLOW_SHUTDOWN_SECONDS: count.default(10),
+  MESHFLOW_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).optional(),
+});
+type Variables = z.infer<typeof variables>;
+
+export const SETTING_NAMES = Object.keys(variables.shape);
+
+export interface TemporalSettings {
+  address?: string;
+  namespace: string;
+  taskQueue: string;
+  apiKey?: string;
+  /** Unset, TLS is on when there is an API key or a certificate. */
+  tls?: boolean;
+  tlsCertPath?: string;
+  tlsKeyPath?: string;
+  tlsCaPath?: string;
+  tlsServerName?: string;
+  uiUrl?: string;
+}
+
+export interface Settings {
+  mongodbUri?: string;
+  /** Beats the database that the URI names. */
+  database?: string;
+  temporal: TemporalSettings;
+  adminToken?: string;
+  /** The address in links. A process that listens fills in its own if none is set. */
+  baseUrl?: string;
+  host: string;
+  port: number;
+  requestsPerMinute: number;
+  /** Absent when the built-in engine serves. */
+  anthropic?: { apiKey?: string; baseUrl?: string; models: Partial<Record<ModelTier, string>> };
+  defaultBudget: Budget;
+  compactAtTokens: number;
+  /** How many activities one worker runs at once. */
+  workerSlots: number;
+  /** How long work in hand may take to finish when a process is told to stop. */
+  shutdownSeconds: number;
+  logLevel?: Variables['MESHFLOW_LOG_LEVEL'];
+  /** The raw environment, where the `MESHFLOW_SECRET_*` values that nodes name are looked up. */
+  env: Environment;
+}
+
+/** An empty variable counts as unset, since Compose files and `.env` templates leave many so. */
+export function readSettings(env: Environment): Settings {
+  const given = Object.entries(env).filter(([, value]) => value?.trim());
+  const parsed = variables.safeParse(Object.fromEntries(given));
+  if (!parsed.success) {
+    const faults = parsed.error.issues.map((issue) => `${issue.path.join('.')}: ${issue.message}`);
+    throw new MeshflowError(
+      'misconfigured',
+      `Correct these settings in the environment or .env:\n${faults.join('\n')}`,
+    );
+  }
+  const set = parsed.data;
+  return {
+    mongodbUri: set.MONGODB_URI,
+    database: set.MESHFLOW_DATABASE,
+    temporal: temporalSettings(set),
+    adminToken: set.MESHFLOW_ADMIN_TOKEN,
+    baseUrl: set.MESHFLOW_BASE_URL,
+    host: set.MESHFLOW_HOST,
+    port: set.MESHFLOW_PORT ?? DEFAULT_PORT,
+    requestsPerMinute: set.MESHFLOW_RATE_LIMIT,
+    anthropic: anthropicSettings(set),
+    defaultBudget: { costUsd: set.MESHFLOW_BUDGET_USD, tokens: set.MESHFLOW_BUDGET_TOKENS },
+    compactAtTokens: set.MESHFLOW_COMPACT_AT_TOKENS,
+    workerSlots: set.MESHFLOW_WORKER_SLOTS,
+    shutdownSeconds: set.MESHFLOW_SHUTDOWN_SECONDS,
+    logLevel: set.MESHFLOW_LOG_LEVEL,
+    env,
+  };
+}
+
+function temporalSettings(set: Variables): TemporalSettings {
+  if (!set.TEMPORAL_TLS_CLIENT_CERT_PATH !== !set.TEMPORAL_TLS_CLIENT_KEY_PATH) {
+    throw new MeshflowError(
+      'misconfigured',
+      'Set both TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH, or neither.',
+    );
+  }
+  return {
+    address: set.TEMPORAL_ADDRESS,
+    namespace: set.TEMPORAL_NAMESPACE,
+    taskQueue: set.TEMPORAL_TASK_QUEUE,
+    apiKey: set.TEMPORAL_API_KEY,
+    tls: set.TEMPORAL_TLS,
+    tlsCertPath: set.TEMPORAL_TLS_CLIENT_CERT_PATH,
+    tlsKeyPath: set.TEMPORAL_TLS_CLIENT_KEY_PATH,
+    tlsCaPath: set.TEMPORAL_TLS_SERVER_CA_CERT_PATH,
+    tlsServerName: set.TEMPORAL_TLS_SERVER_NAME,
+    uiUrl: set.TEMPORAL_UI_URL,
+  };
+}
+
+function anthropicSettings(set: Variables): Settings['anthropic'] {
+  if (!set.ANTHROPIC_API_KEY && !set.ANTHROPIC_BASE_URL) return undefined;
+  return {
+    apiKey: set.ANTHROPIC_API_KEY,
+    baseUrl: set.ANTHROPIC_BASE_URL,
+    models: { light: set.MESHFLOW_MODEL_LIGHT, standard: set.MESHFLOW_MODEL_STANDARD, heavy: set.MESHFLOW_MODEL_HEAVY },
+  };
+}
