@@ -1,0 +1,97 @@
+import { MongoServerError, type Collection, type Document } from 'mongodb';
+import { MeshflowError } from '../../common/errors.js';
+import type { Page } from '../../common/page.js';
+import type { MeshNode } from '../node.js';
+import type { Query } from '../query/ast.js';
+import { isTerm, leavesOf } from '../query/conditions.js';
+import { matching, pageOf } from '../query/evaluate.js';
+import { keyAt } from '../query/holds.js';
+import { planQuery, type Plan, type QueryOptions } from '../query/plan.js';
+import { fromDocument, NODE_ONLY, type NodeDocument } from './node-document.js';
+import { toFilter, toLooseFilter } from './search-filter.js';
+import { BULKY } from './search-keys.js';
+import { pageStages } from './search-order.js';
+import { chooseRoute } from './search-routes.js';
+import { findSurroundings, type Source } from './search-surroundings.js';
+
+export const SEARCH_TIME_LIMIT_MS = 10_000;
+
+export interface NodeSearchOptions extends QueryOptions {
+  /** Stored documents that fail this are treated as absent. */
+  filter?: Document;
+  /** Nodes to search as if they were stored. Use `filter` to hide the documents that they replace. */
+  overlay?: MeshNode[];
+  timeLimitMs?: number;
+}
+
+const MAX_TIME_EXPIRED = 50;
+
+/** Gives the page that `evaluate` gives for the same nodes, or `too_slow`. The collection needs `NODE_INDEXES`. */
+export async function searchNodes<Stored extends NodeDocument>(
+  collection: Collection<Stored>,
+  query: Query,
+  options: NodeSearchOptions = {},
+): Promise<Page<MeshNode>> {
+  const { filter = {}, overlay = [], timeLimitMs = SEARCH_TIME_LIMIT_MS } = options;
+  const deadline = Date.now() + timeLimitMs;
+  const timeLeft = (): number => {
+    const left = deadline - Date.now();
+    if (left <= 0) throw tooSlow(timeLimitMs);
+    return left;
+  };
+  const source = { collection: collection as unknown as Collection<NodeDocument>, filter, overlay, timeLeft };
+  try {
+    const plan = planQuery(query, options, await findSurroundings(source, query, options));
+    const stored = await findStored(source, plan);
+    return pageOf([...stored, ...matching(overlay, plan)], plan);
+  } catch (error) {
+    throw error instanceof MongoServerError && error.code === MAX_TIME_EXPIRED ? tooSlow(timeLimitMs, error) : error;
+  }
+}
+
+async function findStored(source: Source, plan: Plan): Promise<MeshNode[]> {
+  const needsValues = plan.order.by === 'field' || leavesOf(plan.condition).some(({ condition }) => isTerm(condition));
+  if (!needsValues) return findPage(source, plan, {});
+  const [plain, bulky] = await Promise.all([
+    findPage(source, plan, { fields: { $exists: true } }),
+    findBulky(source, plan),
+  ]);
+  // A node that was written between the two reads can be in both.
+  return [...new Map([...plain, ...bulky].map((node) => [keyAt(node, 'path'), node])).values()];
+}
+
+async function findPage({ collection, filter, timeLeft }: Source, plan: Plan, only: Document): Promise<MeshNode[]> {
+  const route = await chooseRoute(collection, plan, timeLeft);
+  const match = { $and: [route.filter, toFilter(plan.condition), filter, only] };
+  const documents = await collection
+    .aggregate<NodeDocument>([{ $match: match }, ...pageStages(plan)], {
+      hint: route.index,
+      batchSize: plan.limit + 2,
+      maxTimeMS: timeLeft(),
+    })
+    .toArray();
+  return documents.map(fromDocument);
+}
+
+/** Judges the nodes that have no search form, and holds no more of them than a page can use. */
+async function findBulky({ collection, filter, timeLeft }: Source, plan: Plan): Promise<MeshNode[]> {
+  const documents = collection.find(
+    { $and: [{ keys: BULKY }, toLooseFilter(plan.condition), filter] },
+    { projection: NODE_ONLY, hint: 'keys', maxTimeMS: timeLeft() },
+  );
+  let best: MeshNode[] = [];
+  for await (const document of documents) {
+    timeLeft();
+    best = pageOf([...best, ...matching([fromDocument(document)], plan)], { ...plan, limit: plan.limit + 1 }).items;
+  }
+  return best;
+}
+
+function tooSlow(timeLimitMs: number, cause?: unknown): MeshflowError {
+  return new MeshflowError(
+    'too_slow',
+    `The search was stopped at its limit of ${timeLimitMs / 1000} s. Narrow it: add nodeType:, namespace: or a ` +
+      'field:value term, give a base path, or use a rarer word of three letters or more.',
+    { cause },
+  );
+}
