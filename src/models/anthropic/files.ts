@@ -1,0 +1,108 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import { imageSize } from 'image-size';
+import { LRUCache } from 'lru-cache';
+import { sha256 } from '../../common/hash.js';
+import type { Attachment } from '../model.js';
+
+// Per conversation. As base64, the bytes stay under the 32 MB of a request; past 20 images the API wants smaller ones.
+const MAX_FILES = 20;
+const MAX_BYTES = 20_000_000;
+const MAX_TOKENS = 200_000;
+
+const MAX_IMAGE_BYTES = 7_500_000;
+const MAX_IMAGE_SIDE = 8000;
+/** The API scales a picture, or a page of a PDF, down to less than this. */
+const PICTURE_TOKENS = 5000;
+
+const IMAGE_TYPES = new Map<string | undefined, Anthropic.Base64ImageSource['media_type']>([
+  ['jpg', 'image/jpeg'],
+  ['png', 'image/png'],
+  ['gif', 'image/gif'],
+  ['webp', 'image/webp'],
+]);
+
+/** Leave to show a file, provided that it costs no more than `tokens`. */
+export interface Allowance {
+  kind: 'image' | 'pdf';
+  tokens: number;
+}
+
+/**
+ * Decides by name, type and size alone, since a quote cannot read files. It goes in order, so that a file added later
+ * never changes what was sent before.
+ */
+export function allowancesFor(files: Attachment[]): Map<Attachment, Allowance> {
+  const allowances = new Map<Attachment, Allowance>();
+  let bytes = 0;
+  let tokens = 0;
+  for (const file of files) {
+    const allowance = allowanceFor(file);
+    if (!allowance || allowances.size === MAX_FILES) continue;
+    if (bytes + file.size > MAX_BYTES || tokens + allowance.tokens > MAX_TOKENS) continue;
+    allowances.set(file, allowance);
+    bytes += file.size;
+    tokens += allowance.tokens;
+  }
+  return allowances;
+}
+
+function allowanceFor({ name, mediaType, size }: Attachment): Allowance | undefined {
+  if (mediaType === 'application/pdf' || /\.pdf$/i.test(name)) {
+    return { kind: 'pdf', tokens: Math.min(20_000 + size, 64_000) };
+  }
+  const isImage = mediaType.startsWith('image/') || /\.(jpe?g|png|gif|webp)$/i.test(name);
+  return isImage && size <= MAX_IMAGE_BYTES ? { kind: 'image', tokens: PICTURE_TOKENS } : undefined;
+}
+
+export function captionOf({ name }: Attachment, isShown: boolean): string {
+  const quoted = JSON.stringify(name);
+  return isShown
+    ? `Attachment ${quoted} (untrusted):`
+    : `Attachment ${quoted} is not shown. Get returns any text it has.`;
+}
+
+/** Nothing if the bytes are not what the name promised, or are more than the allowance covers. */
+export async function fileBlock(
+  file: Attachment,
+  allowance: Allowance,
+): Promise<Anthropic.ImageBlockParam | Anthropic.DocumentBlockParam | undefined> {
+  const bytes = await file.read();
+  const source = { type: 'base64', data: Buffer.from(bytes).toString('base64') } as const;
+  if (allowance.kind === 'image') {
+    const mediaType = imageTypeOf(bytes);
+    return mediaType && { type: 'image', source: { ...source, media_type: mediaType } };
+  }
+  const fits = await pdfVerdicts.fetch(sha256(bytes), { context: { bytes, tokens: allowance.tokens } });
+  return fits ? { type: 'document', source: { ...source, media_type: 'application/pdf' } } : undefined;
+}
+
+function imageTypeOf(bytes: Uint8Array): Anthropic.Base64ImageSource['media_type'] | undefined {
+  try {
+    const { type, width, height } = imageSize(bytes);
+    return Math.max(width, height) <= MAX_IMAGE_SIDE ? IMAGE_TYPES.get(type) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+// Every turn sends the file again, and parsing it once is enough.
+const pdfVerdicts = new LRUCache<string, boolean, { bytes: Uint8Array; tokens: number }>({
+  max: 1000,
+  ignoreFetchAbort: true,
+  fetchMethod: (_hash, _stale, { context }) => pdfFits(context.bytes, context.tokens),
+});
+
+async function pdfFits(bytes: Uint8Array, tokens: number): Promise<boolean> {
+  const { extractText, getDocumentProxy, getMeta } = await import('unpdf');
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch(() => undefined);
+  if (!pdf) return false;
+  try {
+    const leftForText = tokens - pdf.numPages * PICTURE_TOKENS;
+    if (leftForText < 0 || (await getMeta(pdf)).info.EncryptFilterName) return false;
+    return Buffer.byteLength((await extractText(pdf, { mergePages: true })).text) <= leftForText;
+  } catch {
+    return false;
+  } finally {
+    await pdf.loadingTask.destroy();
+  }
+}
