@@ -5,8 +5,6 @@ import type { ModelTier } from '../models/model.js';
 
 export type Environment = Record<string, string | undefined>;
 
-export const DEFAULT_PORT = 4600;
-
 const text = z.string().optional();
 const webAddress = z
   .url({ protocol: /^https?$/, error: 'must be an http:// or https:// address' })
@@ -15,7 +13,7 @@ const webAddress = z
 const count = z.coerce.number({ error: 'must be a number' }).int('must be a whole number').min(1, 'must be 1 or more');
 const portError = 'must be a port number from 0 to 65535';
 
-export const portSchema = z.coerce.number({ error: portError }).int(portError).min(0, portError).max(65535, portError);
+const port = z.coerce.number({ error: portError }).int(portError).min(0, portError).max(65535, portError);
 
 const variables = z.object({
   MONGODB_URI: z
@@ -53,7 +51,7 @@ const variables = z.object({
   MESHFLOW_ADMIN_TOKEN: z.string().min(24, 'must be 24 characters or more').optional(),
   MESHFLOW_BASE_URL: webAddress,
   MESHFLOW_HOST: z.string().default('127.0.0.1'),
-  MESHFLOW_PORT: portSchema.optional(),
+  MESHFLOW_PORT: port.optional(),
   MESHFLOW_RATE_LIMIT: count.default(60_000),
   MESHFLOW_WORKER_SLOTS: count.default(200),
   MESHFLOW_SHUTDOWN_SECONDS: count.default(10),
@@ -86,7 +84,8 @@ export interface Settings {
   /** The address in links. A process that listens fills in its own if none is set. */
   baseUrl?: string;
   host: string;
-  port: number;
+  /** 0 takes any free port. */
+  port?: number;
   requestsPerMinute: number;
   /** Absent when the built-in engine serves. */
   anthropic?: { apiKey?: string; baseUrl?: string; models: Partial<Record<ModelTier, string>> };
@@ -120,7 +119,7 @@ export function readSettings(env: Environment): Settings {
     adminToken: set.MESHFLOW_ADMIN_TOKEN,
     baseUrl: set.MESHFLOW_BASE_URL,
     host: set.MESHFLOW_HOST,
-    port: set.MESHFLOW_PORT ?? DEFAULT_PORT,
+    port: set.MESHFLOW_PORT,
     requestsPerMinute: set.MESHFLOW_RATE_LIMIT,
     anthropic: anthropicSettings(set),
     defaultBudget: { costUsd: set.MESHFLOW_BUDGET_USD, tokens: set.MESHFLOW_BUDGET_TOKENS },

@@ -2,8 +2,9 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { MongoClient, MongoServerError, type Db } from 'mongodb';
 import type { Logger } from 'pino';
+import type { Stoppable } from '../teardown.js';
 import { LOOPBACK, steadyPort } from './steady-port.js';
-import { stopRecorded, supervise, type Stoppable } from './supervise.js';
+import { stopRecorded, supervise } from './supervise.js';
 
 const REPLICA_SET = 'meshflow';
 

@@ -1,10 +1,11 @@
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { mkdir, open, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { MeshflowError } from '../../common/errors.js';
 import { formatMark, isRunning, markOf, parseMark, type ProcessMark } from '../processes.js';
+import type { Stoppable } from '../teardown.js';
 
 export interface Service {
   title: string;
@@ -15,10 +16,6 @@ export interface Service {
   env?: Record<string, string>;
   /** Asked again and again until it says yes; a throw counts as no. */
   isReady(): Promise<boolean>;
-}
-
-export interface Stoppable {
-  stop(): Promise<void>;
 }
 
 const START_TIMEOUT_MS = 120_000;
@@ -84,7 +81,13 @@ async function launch({ folder, command, args, env }: Service): Promise<Child> {
   await rename(logFile, `${logFile}.old`).catch(() => undefined);
   const log = await open(logFile, 'w');
   // The services get none of our environment, which holds secrets and names that they read as their own settings.
-  const child = spawn(command, args, { stdio: ['ignore', log.fd, log.fd], env: { HOME: folder, ...env } });
+  // Detached, they miss the terminal's Ctrl-C, and are still there while the worker finishes its work.
+  const child = spawn(command, args, {
+    detached: true,
+    stdio: ['ignore', log.fd, log.fd],
+    env: { HOME: folder, ...env },
+  });
+  tieToThisProcess(child);
   const exited = new Promise<string>((resolve) => {
     child.once('error', (error) => resolve(error.message));
     child.once('exit', (code, signal) => resolve(signal ?? `exit code ${code}`));
@@ -93,6 +96,16 @@ async function launch({ folder, command, args, env }: Service): Promise<Child> {
   if (mark) await writeFile(join(folder, 'pid'), formatMark(mark));
   await log.close();
   return { exited };
+}
+
+/** A shell waits on a pipe that closes when this process dies, however it dies, and then stops the child. */
+function tieToThisProcess(child: ChildProcess): void {
+  if (!child.pid) return;
+  const watcher = spawn('/bin/sh', ['-c', `read line; kill ${child.pid}`], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  child.once('exit', () => watcher.kill());
 }
 
 async function untilReady(service: Service, child: Child): Promise<void> {

@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
+import type { Stoppable } from '../teardown.js';
 import { LOOPBACK, steadyPort } from './steady-port.js';
-import { stopRecorded, supervise, type Stoppable } from './supervise.js';
+import { stopRecorded, supervise } from './supervise.js';
 
 const DYNAMIC_CONFIG = [
   // Together with the write-ahead log, these make a run about five times as fast as the defaults.

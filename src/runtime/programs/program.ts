@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { parse } from 'dotenv';
+import { parseEnv } from 'node:util';
 
 export interface Download {
   /** A gzipped tar file. */
@@ -64,7 +64,9 @@ export const TEMPORAL: Program = {
 
 /** MongoDB builds per distribution. The one for Ubuntu 22.04 needs only OpenSSL 3 and glibc 2.35, which most have. */
 function mongodbLinux(): string {
-  const release = existsSync('/etc/os-release') ? parse(readFileSync('/etc/os-release')) : {};
+  const release: NodeJS.Dict<string> = existsSync('/etc/os-release')
+    ? parseEnv(readFileSync('/etc/os-release', 'utf8'))
+    : {};
   const byPlatform: Record<string, string> = {
     'platform:el8': 'rhel8',
     'platform:el9': 'rhel93',

@@ -1,0 +1,17 @@
+import type { Command } from 'commander';
+import { print } from '../output.js';
+import { describeEngine, readStartOptions } from '../platform-command.js';
+
+export function register(program: Command): void {
+  program.command('worker').description('Carry out runs, on the MongoDB and Temporal of the settings').action(work);
+}
+
+async function work(): Promise<void> {
+  const options = await readStartOptions({ logLevel: 'info' });
+  const { startWorkerOnly } = await import('../../runtime/start.js');
+  const { stopOnSignal } = await import('../../runtime/lifetime.js');
+  stopOnSignal(await startWorkerOnly(options), options);
+  const { temporal, workerSlots } = options.settings;
+  print(describeEngine(options.settings));
+  print(`The worker is ready on task queue ${temporal.taskQueue}, with ${workerSlots} slots`);
+}

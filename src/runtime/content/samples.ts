@@ -1,0 +1,27 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ADMIN } from '../../mesh/caller.js';
+import type { Run } from '../../runs/run.js';
+import { packagePath } from '../package-path.js';
+import type { Platform } from '../platform.js';
+
+/** For all samples together. A slow model must not keep the ready line back; its runs go on behind it. */
+const PATIENCE_MS = 45_000;
+
+/** Only a database's first start has samples. Declining them counts, so they never turn up among real mail. */
+export async function* handleSamples(platform: Platform, { wanted }: { wanted: boolean }): AsyncGenerator<Run> {
+  const milestones = platform.connections.db.collection<{ _id: string; at: Date }>('milestones');
+  if (await milestones.findOne({ _id: 'samples' })) return;
+  if (wanted) yield* ingestInOrder(platform);
+  await milestones.updateOne({ _id: 'samples' }, { $set: { at: new Date() } }, { upsert: true });
+}
+
+async function* ingestInOrder({ mail, runs }: Platform): AsyncGenerator<Run> {
+  const folder = packagePath('samples');
+  const files = (await readdir(folder)).filter((file) => file.endsWith('.eml')).sort();
+  const deadline = Date.now() + PATIENCE_MS;
+  for (const file of files) {
+    const run = await mail.ingest(ADMIN, undefined, await readFile(join(folder, file)));
+    yield await runs.wait(ADMIN, run.id, Math.max(0, deadline - Date.now()) / 1000);
+  }
+}

@@ -1,0 +1,41 @@
+import { join } from 'node:path';
+import type { Logger } from 'pino';
+import { findProgram } from '../programs/find-program.js';
+import { MONGOD, TEMPORAL } from '../programs/program.js';
+import type { Settings } from '../settings.js';
+import type { Teardown } from '../teardown.js';
+import { startMongoDb } from './mongodb.js';
+import { startTemporal } from './temporal.js';
+
+interface Context {
+  folder: string;
+  logger: Logger;
+  teardown: Teardown;
+  report: (line: string) => void;
+}
+
+/** Starts each service that the settings give no address for, and returns settings that have both. */
+export async function startMissingServices(settings: Settings, context: Context): Promise<Settings> {
+  const { folder, logger, teardown, report } = context;
+  const search = { env: settings.env, report };
+  const mongod = settings.mongodbUri ? undefined : await findProgram(MONGOD, search);
+  const temporalCli = settings.temporal.address ? undefined : await findProgram(TEMPORAL, search);
+  const temporalOptions = { folder: join(folder, 'temporal'), namespace: settings.temporal.namespace };
+
+  const starts = [
+    mongod ? startMongoDb(mongod, join(folder, 'mongodb'), logger) : undefined,
+    temporalCli ? startTemporal(temporalCli, temporalOptions, logger) : undefined,
+  ] as const;
+  const started = (await Promise.allSettled(starts)).map((start) =>
+    start.status === 'fulfilled' ? start.value : undefined,
+  );
+  teardown.defer(() => Promise.all(started.map(async (service) => service?.stop())));
+  const [mongodb, temporal] = await Promise.all(starts);
+
+  const { namespace, taskQueue } = settings.temporal;
+  return {
+    ...settings,
+    mongodbUri: mongodb?.uri ?? settings.mongodbUri,
+    temporal: temporal ? { address: temporal.address, uiUrl: temporal.uiUrl, namespace, taskQueue } : settings.temporal,
+  };
+}
