@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 
 export interface ClientOptions {
   data?: string;
@@ -11,4 +11,9 @@ export function clientCommand(parent: Command, nameAndArguments: string, config?
     .command(nameAndArguments, config)
     .option('--data <dir>', 'the data folder of the local server (default: .meshflow)')
     .option('--json', 'print JSON, for scripts');
+}
+
+export function positiveInteger(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number, 1 or more.');
+  return Number(text);
 }

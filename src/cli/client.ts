@@ -1,6 +1,9 @@
 import { MeshflowError, messageOf, type ErrorCode } from '../common/errors.js';
 import { isObject } from '../common/json.js';
+import type { Page } from '../common/page.js';
 import { DEFAULT_DATA_FOLDER, readServerFile } from '../runtime/data-folder.js';
+
+const PAGE_SIZE = 200;
 
 export interface RequestOptions {
   query?: Record<string, string | number | boolean | undefined>;
@@ -22,6 +25,19 @@ export class Client {
   async json<Answer>(method: string, path: string, options?: RequestOptions): Promise<Answer> {
     const response = await this.send(method, path, options);
     return (response.status === 204 ? undefined : await response.json()) as Answer;
+  }
+
+  /** Follows the cursors of a listing until it has `limit` items. `next` is set if there are more. */
+  async list<Item>(path: string, query: RequestOptions['query'], limit = Infinity): Promise<Page<Item>> {
+    const items: Item[] = [];
+    let next: string | undefined;
+    do {
+      const paging = { cursor: next, limit: Math.min(PAGE_SIZE, limit - items.length) };
+      const page = await this.json<Page<Item>>('GET', path, { query: { ...query, ...paging } });
+      items.push(...page.items);
+      next = page.next;
+    } while (next && items.length < limit);
+    return { items, next };
   }
 
   async send(method: string, path: string, options: RequestOptions = {}): Promise<Response> {

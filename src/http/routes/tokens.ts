@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import { cleanPath } from '../../mesh/paths.js';
+import { defineRoute } from '../route.js';
+
+const tokenSchema = z.object({
+  nodePath: z.string(),
+  label: z.string(),
+  createdAt: z.iso.datetime(),
+  expiresAt: z.iso.datetime().optional(),
+});
+
+export const TOKEN_ROUTES = [
+  defineRoute({
+    id: 'createToken',
+    method: 'post',
+    path: '/api/tokens',
+    summary: 'Makes an API token. Its value is shown only this once',
+    body: z.strictObject({
+      label: z.string().trim().min(1, 'say what the token is for').max(200),
+      expiresInDays: z.number().positive().max(36_500).optional(),
+      userId: z.string().optional().describe("Whose token it is. Only admin may name another's"),
+    }),
+    response: tokenSchema.extend({ rawToken: z.string() }),
+    handle: ({ caller, body }, { tokens }) => tokens.issue(caller, body),
+  }),
+  defineRoute({
+    id: 'listTokens',
+    method: 'get',
+    path: '/api/tokens',
+    summary: "The caller's tokens",
+    response: z.object({ items: z.array(tokenSchema) }),
+    handle: async ({ caller }, { tokens }) => ({ items: await tokens.list(caller) }),
+  }),
+  defineRoute({
+    id: 'revokeToken',
+    method: 'delete',
+    path: '/api/tokens/{*nodePath}',
+    summary: 'Revokes a token at once and for good, and ends the sessions that rest on it',
+    response: z.object({ revoked: z.string() }),
+    async handle({ caller, params }, { tokens }) {
+      const path = cleanPath(params.nodePath);
+      await tokens.revoke(caller, path);
+      return { revoked: path };
+    },
+  }),
+];

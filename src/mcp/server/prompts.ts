@@ -1,0 +1,51 @@
+import type { GetPromptRequest, GetPromptResult, ListPromptsResult } from '@modelcontextprotocol/sdk/types.js';
+import { renderProcedure } from '../../agents/index.js';
+import { MeshflowError } from '../../common/errors.js';
+import type { Mesh } from '../../mesh/mesh.js';
+import type { MeshNode } from '../../mesh/node.js';
+import { samePath } from '../../mesh/paths.js';
+
+/** Hosts show prompts as a menu. Any further skills are found by searching, and can be asked for by path. */
+const MOST_LISTED = 200;
+
+const ARGUMENTS = [
+  { name: 'task', description: 'What to apply the skill to' },
+  { name: 'contextPath', description: 'The node that the task is about' },
+];
+
+/** A skill's id is its name, unless another skill shares the id. Then its path is. */
+async function namedSkills(mesh: Mesh): Promise<{ name: string; skill: MeshNode }[]> {
+  const { items } = await mesh.search('nodeType:Skill', { limit: MOST_LISTED });
+  return items.map((skill) => {
+    const isShared = items.some((other) => other !== skill && samePath(other.id, skill.id));
+    return { name: isShared ? skill.path : skill.id, skill };
+  });
+}
+
+export async function listPrompts(mesh: Mesh): Promise<ListPromptsResult> {
+  const prompts = (await namedSkills(mesh)).map(({ name, skill }) => {
+    return { name, title: skill.name, description: skill.description ?? skill.name, arguments: ARGUMENTS };
+  });
+  return { prompts };
+}
+
+export async function getPrompt(mesh: Mesh, request: GetPromptRequest['params']): Promise<GetPromptResult> {
+  const { name, arguments: { task, contextPath } = {} } = request;
+  const skill = name.includes('/')
+    ? await mesh.get(name)
+    : (await namedSkills(mesh)).find((named) => samePath(named.name, name))?.skill;
+  if (!skill || !samePath(skill.nodeType, 'Skill')) {
+    throw new MeshflowError(
+      'not_found',
+      `There is no prompt '${name}'. Use a name from prompts/list, or a skill's path.`,
+    );
+  }
+  const parts = [
+    `Follow the skill ${skill.path}, using the tools of the mesh.`,
+    (await renderProcedure(mesh, skill)).text,
+    contextPath && `Context: ${contextPath}`,
+    task && `Task: ${task}`,
+  ];
+  const text = parts.filter(Boolean).join('\n\n');
+  return { description: skill.description, messages: [{ role: 'user', content: { type: 'text', text } }] };
+}
