@@ -1,0 +1,64 @@
+import { buffer } from 'node:stream/consumers';
+import { lookup } from 'mime-types';
+import { MeshflowError, messageOf } from '../../common/errors.js';
+import { decodeText } from '../../common/decode-text.js';
+import type { StoredFile } from '../mesh.js';
+import { DOCX, readSheets, textOfDocx, XLSX, type Sheet } from './office.js';
+
+const UNKNOWN = 'application/octet-stream';
+const TEXT = /^(text|message)\/|[/+-](json|ndjson|xml|yaml|toml|javascript|sql|sh)$/;
+const MAX_FILE_BYTES = 100 * 1024 * 1024;
+
+const EXTRACTORS = new Map<string, (bytes: Buffer) => Promise<string>>([
+  ['application/pdf', textOfPdf],
+  [DOCX, textOfDocx],
+  [XLSX, async (bytes) => (await readSheets(bytes)).map(sheetAsMarkdown).join('\n\n')],
+]);
+
+export function mediaTypeOf(fileName: string): string {
+  return lookup(fileName) || UNKNOWN;
+}
+
+export async function bytesOf(file: StoredFile): Promise<Buffer> {
+  if (file.size <= MAX_FILE_BYTES) return buffer(file.open());
+  throw new MeshflowError('too_large', `'${file.name}' is over the limit of 100 MB for reading a file. Split it.`);
+}
+
+/** `undefined` for a file that holds no text. Mail programs declare any media type, so the name counts too. */
+export async function textOfFile(file: StoredFile): Promise<string | undefined> {
+  const types = [mediaTypeOf(file.name), file.mediaType];
+  const extract = types.map((type) => EXTRACTORS.get(type)).find(Boolean);
+  if (!extract) {
+    const mayBeText = types.some((type) => TEXT.test(type)) || types.every((type) => type === UNKNOWN);
+    return mayBeText ? decodeText(await bytesOf(file)) : undefined;
+  }
+  const bytes = await bytesOf(file);
+  return extract(bytes).catch((error: unknown) => {
+    throw unreadable(file, error);
+  });
+}
+
+export function unreadable(file: StoredFile, cause: unknown): MeshflowError {
+  if (cause instanceof MeshflowError) return cause;
+  const advice = 'It may be damaged or protected by a password: ask for another copy.';
+  return new MeshflowError('invalid_input', `Cannot read '${file.name}' (${messageOf(cause)}). ${advice}`, { cause });
+}
+
+async function textOfPdf(bytes: Buffer): Promise<string> {
+  const { extractText, getDocumentProxy } = await import('unpdf');
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
+  try {
+    const { text: pages } = await extractText(pdf);
+    return pages.join('\n\n').trim() || '(This PDF holds no text. It may be a scan.)';
+  } finally {
+    await pdf.loadingTask.destroy();
+  }
+}
+
+function sheetAsMarkdown({ name, rows }: Sheet): string {
+  const line = (cells: unknown[]): string =>
+    `| ${cells.map((cell) => String(cell).replaceAll('|', '\\|').replace(/\r?\n/g, '<br>')).join(' | ')} |`;
+  const [header, ...body] = rows.filter((cells) => cells.some((cell) => cell !== ''));
+  const table = header ? [header, header.map(() => '---'), ...body].map(line) : [];
+  return [`## ${name}`, '', ...table].join('\n');
+}
