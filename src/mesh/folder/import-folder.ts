@@ -1,0 +1,126 @@
+import { readFile, stat } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import { isRefusal, MeshflowError, messageOf } from '../../common/errors.js';
+import { isObject } from '../../common/json.js';
+import type { Mesh } from '../mesh.js';
+import { isOfType } from '../types/type-set.js';
+import { mediaTypeOf } from '../unified/file-text.js';
+import type { FolderNode, ReadOptions } from './node-file.js';
+import { readFolder, type FolderItem } from './read-folder.js';
+
+export type ImportTarget = Pick<Mesh, 'load' | 'file' | 'putFile'>;
+
+/** The counts are of nodes. Each warning starts with the file that it is about. */
+export interface ImportSummary {
+  created: number;
+  updated: number;
+  unchanged: number;
+  skipped: number;
+  warnings: string[];
+}
+
+export interface ImportOptions extends ReadOptions {
+  /** Leaves alone the nodes and files that exist. */
+  keepExisting?: boolean;
+  /** Also loads the nodes that give rights. */
+  access?: boolean;
+  /** Hears the summary so far after each batch. */
+  onProgress?(summary: ImportSummary): void;
+}
+
+type NodeItem = Extract<FolderItem, { kind: 'node' }>;
+type FileItem = Extract<FolderItem, { kind: 'file' }>;
+
+const BATCH_NODES = 500;
+const BATCH_BYTES = 4 * 1024 * 1024;
+const MAX_FILE_BYTES = 100 * 1024 * 1024;
+
+/** A bad file never stops the run, and a second run changes nothing. */
+export async function importFolder(
+  target: ImportTarget,
+  dir: string,
+  options: ImportOptions = {},
+): Promise<ImportSummary> {
+  const run = new FolderImport(target, options);
+  for await (const item of readFolder(dir, options)) await run.add(item);
+  await run.flush();
+  return run.summary;
+}
+
+class FolderImport {
+  readonly summary: ImportSummary = { created: 0, updated: 0, unchanged: 0, skipped: 0, warnings: [] };
+  private batch: NodeItem[] = [];
+  private batchBytes = 0;
+
+  constructor(
+    private readonly target: ImportTarget,
+    private readonly options: ImportOptions,
+  ) {}
+
+  async add(item: FolderItem): Promise<void> {
+    if (item.kind === 'node') await this.addNode(item);
+    else if (item.kind === 'file') await this.addFile(item);
+    else if (item.kind === 'skipped') this.skip(item.source, item.reason);
+    else this.summary.warnings.push(item.message);
+  }
+
+  async flush(): Promise<void> {
+    const { batch, summary } = this;
+    if (batch.length === 0) return;
+    this.batch = [];
+    this.batchBytes = 0;
+    const nodes = batch.map(({ node }) => node);
+    const results = await this.target.load(nodes, { keepExisting: this.options.keepExisting });
+    for (const [index, { outcome, warnings }] of results.entries()) {
+      const { source, warnings: fromReading } = batch[index]!;
+      summary[outcome] += 1;
+      summary.warnings.push(...[...fromReading, ...warnings].map((warning) => `${source}: ${warning}`));
+    }
+    this.options.onProgress?.(summary);
+  }
+
+  private async addNode(item: NodeItem): Promise<void> {
+    if (isOfType(item.node, 'ApiToken')) return this.skip(item.source, 'API tokens are never imported.');
+    if (givesRights(item.node) && !this.options.access) {
+      return this.skip(item.source, 'it gives rights. To load such nodes, import with --access.');
+    }
+    const bytes = Buffer.byteLength(JSON.stringify(item.node));
+    if (this.batch.length >= BATCH_NODES || this.batchBytes + bytes > BATCH_BYTES) await this.flush();
+    this.batch.push(item);
+    this.batchBytes += bytes;
+  }
+
+  private async addFile({ path, name, mediaType = mediaTypeOf(name), diskPath }: FileItem): Promise<void> {
+    await this.flush();
+    try {
+      const stored = await this.target.file(path, name);
+      if (stored && this.options.keepExisting) return;
+      const data = await readAttachment(diskPath);
+      const isSame = stored?.size === data.length && data.equals(await buffer(stored.open()));
+      if (!isSame) await this.target.putFile(path, { name, mediaType, data });
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      this.summary.warnings.push(`${path}/content/${name}: left out: ${error.message}`);
+    }
+  }
+
+  private skip(source: string, reason: string): void {
+    this.summary.skipped += 1;
+    this.summary.warnings.push(`${source}: skipped: ${reason}`);
+  }
+}
+
+/** A policy that only takes rights away is always loaded, since leaving it out would open what it closes. */
+function givesRights(node: FolderNode): boolean {
+  if (isOfType(node, 'PartitionAccessPolicy')) return isObject(node.content) && Boolean(node.content.publicRead);
+  return isOfType(node, 'AccessAssignment') || isOfType(node, 'GroupMembership');
+}
+
+async function readAttachment(diskPath: string): Promise<Buffer> {
+  try {
+    if ((await stat(diskPath)).size <= MAX_FILE_BYTES) return await readFile(diskPath);
+  } catch (cause) {
+    throw new MeshflowError('invalid_input', messageOf(cause), { cause });
+  }
+  throw new MeshflowError('too_large', 'A file may have at most 100 MB. Split it.');
+}

@@ -1,0 +1,3 @@
+export { exportFolder, type ExportOptions, type ExportSource, type ExportSummary } from './export-folder.js';
+export { importFolder, type ImportOptions, type ImportSummary, type ImportTarget } from './import-folder.js';
+export { readFolder, type FolderItem } from './read-folder.js';
