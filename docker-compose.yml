@@ -20,7 +20,7 @@ x-meshflow: &meshflow
     MESHFLOW_PORT: 4600
     # For `docker compose exec serve meshflow …`.
     MESHFLOW_URL: http://127.0.0.1:4600
-    MESHFLOW_TOKEN: ${MESHFLOW_ADMIN_TOKEN}
+    MESHFLOW_TOKEN: ${MESHFLOW_ADMIN_TOKEN:?}
   depends_on:
     mongodb: { condition: service_healthy }
     temporal: { condition: service_healthy }
@@ -35,7 +35,8 @@ services:
   serve:
     <<: *meshflow
     command: [serve]
-    ports: ['127.0.0.1:4600:4600']
+    # 3025 is the SMTP port of `mail`.
+    ports: ['127.0.0.1:4600:4600', '127.0.0.1:3025:3025']
     healthcheck:
       <<: *patience
       test: [CMD, node, -e, "fetch(process.env.MESHFLOW_URL + '/api/health').then((r) => process.exit(r.ok ? 0 : 1))"]
@@ -84,7 +85,7 @@ services:
       DB_PORT: 5432
       POSTGRES_SEEDS: postgresql
       POSTGRES_USER: temporal
-      POSTGRES_PWD: ${POSTGRES_PASSWORD}
+      POSTGRES_PWD: ${POSTGRES_PASSWORD:?}
       DEFAULT_NAMESPACE_RETENTION: 720h
       TEMPORAL_ADDRESS: temporal:7233
     depends_on:
@@ -111,7 +112,8 @@ services:
       GREENMAIL_OPTS: >-
         -Dgreenmail.setup.test.smtp -Dgreenmail.setup.test.imap -Dgreenmail.hostname=0.0.0.0
         -Dgreenmail.users=demo:${MESHFLOW_SECRET_DEMO_MAIL:?put a password in .env}@example.test
-    ports: ['127.0.0.1:3025:3025', '127.0.0.1:3143:3143']
+    # Meshflow sends a password without TLS only over loopback, so this shares the network of `serve`.
+    network_mode: service:serve
     healthcheck:
       <<: *patience
       test: [CMD, bash, -c, 'exec 3<>/dev/tcp/127.0.0.1/3143']

@@ -4,16 +4,17 @@ import { ADMIN } from '../../mesh/caller.js';
 import type { Run } from '../../runs/run.js';
 import { packagePath } from '../package-path.js';
 import type { Platform } from '../platform.js';
+import { milestone } from './milestone.js';
 
 /** For all samples together. A slow model must not keep the ready line back; its runs go on behind it. */
 const PATIENCE_MS = 45_000;
 
 /** Only a database's first start has samples. Declining them counts, so they never turn up among real mail. */
 export async function* handleSamples(platform: Platform, { wanted }: { wanted: boolean }): AsyncGenerator<Run> {
-  const milestones = platform.connections.db.collection<{ _id: string; at: Date }>('milestones');
-  if (await milestones.findOne({ _id: 'samples' })) return;
+  const handled = milestone(platform.connections.db, 'samples');
+  if (await handled.isReached()) return;
   if (wanted) yield* ingestInOrder(platform);
-  await milestones.updateOne({ _id: 'samples' }, { $set: { at: new Date() } }, { upsert: true });
+  await handled.reach();
 }
 
 async function* ingestInOrder({ mail, runs }: Platform): AsyncGenerator<Run> {

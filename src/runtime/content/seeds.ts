@@ -1,0 +1,16 @@
+import type { Db } from 'mongodb';
+import type { Logger } from 'pino';
+import { SYSTEM } from '../../mesh/caller.js';
+import { importFolder } from '../../mesh/folder/index.js';
+import type { MeshStore } from '../../mesh/mesh.js';
+import { packagePath } from '../package-path.js';
+import { milestone } from './milestone.js';
+
+/** Loads the starter mesh once in a database's life, so that what a user edits or deletes stays so. */
+export async function loadSeeds({ store, db, logger }: { store: MeshStore; db: Db; logger: Logger }): Promise<void> {
+  const loaded = milestone(db, 'seeds');
+  if (await loaded.isReached()) return;
+  const { warnings } = await importFolder(store.as(SYSTEM), packagePath('seeds'), { keepExisting: true, access: true });
+  for (const warning of warnings) logger.warn(`Seeds: ${warning}`);
+  await loaded.reach();
+}
