@@ -2,8 +2,9 @@ import { isObject } from '../common/json.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { cleanPath, joinPath, samePath } from '../mesh/paths.js';
+import { searchAll } from '../mesh/unified/search-all.js';
 import type { Scope } from './agent.js';
-import { anyOf, comparePaths, distinctPaths, firstOfEachId, searchAll } from './tiers.js';
+import { anyOf, comparePaths, distinctPaths, firstOfEachId } from './tiers.js';
 
 /** One query per layer, in the order in which they win. */
 function layersOf({ user, space, typePartition }: Scope): string[] {

@@ -2,6 +2,7 @@ import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { joinPath, parentOf, pathKey, samePath } from '../mesh/paths.js';
 import { literal } from '../mesh/query/index.js';
+import { searchAll } from '../mesh/unified/search-all.js';
 import type { Scope } from './agent.js';
 
 /** Types whose nodes live in one flat namespace per partition, named after the type. */
@@ -49,15 +50,4 @@ export function anyOf(field: string, values: string[]): string | undefined {
 /** Every node of the tiers, hidden ones too. A run records what a search returns, so `filter` should be narrow. */
 export async function searchTiers(mesh: Mesh, type: TieredType, tiers: string[], filter = ''): Promise<MeshNode[]> {
   return searchAll(mesh, `${anyOf('namespace', tiers)} nodeType:${type} ${filter}`);
-}
-
-export async function searchAll(mesh: Mesh, query: string): Promise<MeshNode[]> {
-  const nodes: MeshNode[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await mesh.search(query, { limit: 200, cursor });
-    nodes.push(...page.items);
-    cursor = page.next;
-  } while (cursor);
-  return nodes;
 }

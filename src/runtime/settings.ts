@@ -1,7 +1,10 @@
 import { z } from 'zod';
 import type { Budget } from '../agents/agent.js';
 import { MeshflowError } from '../common/errors.js';
-import type { ModelTier } from '../models/model.js';
+import type { McpCommand } from '../mcp/outside/index.js';
+import type { AnthropicOptions } from '../models/anthropic/index.js';
+import type { SnowflakeSettings } from '../tools/snowflake/index.js';
+import { mcpCommands, modelPrices, snowflakeSettings, snowflakeVariables } from './tool-settings.js';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -44,9 +47,13 @@ const variables = z.object({
   MESHFLOW_MODEL_LIGHT: text,
   MESHFLOW_MODEL_STANDARD: text,
   MESHFLOW_MODEL_HEAVY: text,
+  MESHFLOW_MODEL_PRICES: modelPrices,
   MESHFLOW_BUDGET_USD: z.coerce.number({ error: 'must be a number' }).positive('must be more than 0').default(5),
   MESHFLOW_BUDGET_TOKENS: count.optional(),
   MESHFLOW_COMPACT_AT_TOKENS: count.default(200_000),
+
+  MESHFLOW_MCP_COMMANDS: mcpCommands,
+  ...snowflakeVariables.shape,
 
   MESHFLOW_ADMIN_TOKEN: z.string().min(24, 'must be 24 characters or more').optional(),
   MESHFLOW_BASE_URL: webAddress,
@@ -88,7 +95,10 @@ export interface Settings {
   port?: number;
   requestsPerMinute: number;
   /** Absent when the built-in engine serves. */
-  anthropic?: { apiKey?: string; baseUrl?: string; models: Partial<Record<ModelTier, string>> };
+  anthropic?: AnthropicOptions;
+  snowflake?: SnowflakeSettings;
+  /** The programs that an `McpServer` node may name. */
+  mcpCommands: Record<string, McpCommand>;
   defaultBudget: Budget;
   compactAtTokens: number;
   /** How many activities one worker runs at once. */
@@ -122,6 +132,8 @@ export function readSettings(env: Environment): Settings {
     port: set.MESHFLOW_PORT,
     requestsPerMinute: set.MESHFLOW_RATE_LIMIT,
     anthropic: anthropicSettings(set),
+    snowflake: snowflakeSettings(set),
+    mcpCommands: set.MESHFLOW_MCP_COMMANDS ?? {},
     defaultBudget: { costUsd: set.MESHFLOW_BUDGET_USD, tokens: set.MESHFLOW_BUDGET_TOKENS },
     compactAtTokens: set.MESHFLOW_COMPACT_AT_TOKENS,
     workerSlots: set.MESHFLOW_WORKER_SLOTS,
@@ -158,5 +170,6 @@ function anthropicSettings(set: Variables): Settings['anthropic'] {
     apiKey: set.ANTHROPIC_API_KEY,
     baseUrl: set.ANTHROPIC_BASE_URL,
     models: { light: set.MESHFLOW_MODEL_LIGHT, standard: set.MESHFLOW_MODEL_STANDARD, heavy: set.MESHFLOW_MODEL_HEAVY },
+    prices: set.MESHFLOW_MODEL_PRICES,
   };
 }

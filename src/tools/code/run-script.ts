@@ -1,0 +1,56 @@
+import pLimit from 'p-limit';
+import { SYSTEM, type Caller } from '../../mesh/caller.js';
+import type { MeshStore } from '../../mesh/mesh.js';
+import type { NodeRef } from '../../mesh/node.js';
+import type { ActivityLog } from './activity-log.js';
+import { runSandboxed, SCRIPT_LIMITS, type SandboxHost, type ScriptLimits } from './sandbox.js';
+import { meshClient } from './script-api.js';
+import { sourceOf } from './sources.js';
+
+const LOG_EVERY_MS = 2000;
+
+/** Plain JSON with references only, since it stands in Temporal's history. */
+export interface ScriptJob {
+  id: string;
+  caller: Caller;
+  script: NodeRef;
+  activityPath: string;
+  /** The run that asked for it, which its writes then name. */
+  runId?: string;
+}
+
+const fewAtOnce = pLimit(4);
+
+/** A script's failure goes into its log. Only an outage or the signal is thrown, and then the job may be run again. */
+export async function runScript(
+  store: MeshStore,
+  job: ScriptJob,
+  signal?: AbortSignal,
+  limits: ScriptLimits = SCRIPT_LIMITS,
+): Promise<void> {
+  const system = store.as(SYSTEM);
+  if ((await system.get<ActivityLog>(job.activityPath))?.content?.status !== 'Running') return;
+
+  const messages: string[] = [];
+  const save = (content: Partial<ActivityLog>): Promise<unknown> => system.patch(job.activityPath, { content });
+  let saving: Promise<unknown> = Promise.resolve();
+  // A failed progress note is made up for by the next one.
+  const progress = setInterval(() => (saving = saving.then(() => save({ messages })).catch(() => {})), LOG_EVERY_MS);
+  let failure: string | undefined;
+  try {
+    failure = await fewAtOnce(() => execute(store, job, { log: (text) => messages.push(text), limits, signal }));
+  } finally {
+    clearInterval(progress);
+    await saving;
+  }
+  await save(failure ? { status: 'Failed', messages: [...messages, failure] } : { status: 'Succeeded', messages });
+}
+
+async function execute(store: MeshStore, job: ScriptJob, host: Omit<SandboxHost, 'call'>): Promise<string | undefined> {
+  const { id, caller, script, runId } = job;
+  const stored = await store.as(caller).version(script.path, script.version);
+  const source = stored && sourceOf(stored.node);
+  if (!source) return `Version ${script.version} of ${script.path} can no longer be read.`;
+  const call = meshClient((key) => store.as(caller, { runId, operationKey: key && `${id}/${key}` }));
+  return runSandboxed(source, { ...host, call });
+}

@@ -1,0 +1,52 @@
+import { MeshflowError } from '../../common/errors.js';
+import { isObject } from '../../common/json.js';
+import type { Mesh } from '../../mesh/mesh.js';
+import type { TypeNode } from '../../mesh/node-type.js';
+import type { MeshNode } from '../../mesh/node.js';
+import { cleanPath } from '../../mesh/paths.js';
+import { literal } from '../../mesh/query/index.js';
+import { isOfType } from '../../mesh/types/type-set.js';
+import { searchAll } from '../../mesh/unified/search-all.js';
+
+export interface Source {
+  path: string;
+  code: string;
+  language: 'ts' | 'js';
+  isExecutable: boolean;
+}
+
+const LANGUAGES = new Map<string, Source['language']>([
+  ['typescript', 'ts'],
+  ['ts', 'ts'],
+  ['javascript', 'js'],
+  ['js', 'js'],
+]);
+
+/** Nothing for code in another language, which is stored and never checked or run. */
+export function sourceOf(node: MeshNode): Source | undefined {
+  const { code, language, isExecutable } = isObject(node.content) ? node.content : {};
+  const named = typeof language === 'string' ? language : (/\.(js|cs)$/i.exec(node.id)?.[1] ?? 'ts');
+  const known = LANGUAGES.get(named.toLowerCase());
+  if (!known || !isOfType(node, 'Code')) return undefined;
+  return { path: node.path, code: typeof code === 'string' ? code : '', language: known, isExecutable: !!isExecutable };
+}
+
+/** The type at this path or of this name or, for an instance, its type. */
+export async function typeAt(mesh: Mesh, argument: string): Promise<TypeNode> {
+  const path = cleanPath(argument);
+  if (!path) throw new MeshflowError('invalid_input', 'The path of a type is required.');
+  const node = await mesh.get(path);
+  const type = await mesh.type(node && !isOfType(node, 'NodeType') ? node.nodeType : path);
+  if (!type) throw new MeshflowError('not_found', `Not found: a type at ${path}. Get '@NodeType/*' lists the types.`);
+  return type;
+}
+
+export async function sourcesOf(mesh: Mesh, type: TypeNode): Promise<Source[]> {
+  const queries = type.content?.sources ?? [`namespace:${literal(`${type.path}/Source`)} scope:descendants`];
+  const sources = new Map<string, Source>();
+  for (const query of queries) {
+    const found = await searchAll(mesh, `(${query.replaceAll('$self', type.path)}) nodeType:Code`);
+    for (const source of found.flatMap((node) => sourceOf(node) ?? [])) sources.set(source.path, source);
+  }
+  return [...sources.values()];
+}
