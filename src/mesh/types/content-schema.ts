@@ -1,0 +1,85 @@
+import { isObject, type JsonObject } from '../../common/json.js';
+import type { JsonSchema, TypeContent } from '../node-type.js';
+
+/** Keywords whose subschemas describe a part of the value, and those that describe the value itself once more. */
+const PART_KEYWORDS = ['items', 'prefixItems', 'additionalProperties'];
+const PART_MAPS = ['properties', 'patternProperties'];
+const SAME_VALUE_KEYWORDS = ['allOf', 'anyOf', 'oneOf', 'then', 'else'];
+const SAME_VALUE_MAPS = ['dependentSchemas', '$defs', 'definitions'];
+
+/** The type's schema with its named `schemas` under `$defs`, so that it stands alone. */
+export function bundledSchema({ schema, schemas = {} }: TypeContent): JsonSchema | undefined {
+  if (!schema || Object.keys(schemas).length === 0) return schema;
+  const named = Object.entries(schemas).flatMap(([name, { $id, $schema, $defs, ...rest }]) => [
+    ...Object.entries(isObject($defs) ? $defs : {}),
+    [name, rest] as const,
+  ]);
+  const $defs = { ...Object.fromEntries(named), ...(isObject(schema.$defs) ? schema.$defs : {}) };
+  return JSON.parse(JSON.stringify({ ...schema, $defs }), (key, value: unknown) => {
+    const name = key === '$ref' && typeof value === 'string' ? value.replace(/^#\/(schemas|definitions)\//, '') : '';
+    return Object.hasOwn(schemas, name) ? `#/$defs/${name}` : value;
+  }) as JsonSchema;
+}
+
+/** Adds our rules to a bundled schema: unknown keys are refused, and `$type` is allowed and picks among shapes. */
+export function strictSchema({ $id, $schema, ...root }: JsonSchema): JsonSchema {
+  const tighten = (schema: unknown, isWhole: boolean): unknown => {
+    if (Array.isArray(schema)) return schema.map((item) => tighten(item, isWhole));
+    if (!isObject(schema)) return schema;
+    const result = { ...schema };
+    for (const [keyword, value] of Object.entries(schema)) {
+      const isPart = PART_KEYWORDS.includes(keyword) || PART_MAPS.includes(keyword);
+      if ([...PART_KEYWORDS, ...SAME_VALUE_KEYWORDS].includes(keyword)) result[keyword] = tighten(value, isPart);
+      if ([...PART_MAPS, ...SAME_VALUE_MAPS].includes(keyword) && isObject(value)) {
+        result[keyword] = Object.fromEntries(Object.entries(value).map(([key, sub]) => [key, tighten(sub, isPart)]));
+      }
+    }
+    const closes = isWhole && declaredKeys(schema, root).length > 0;
+    if (closes) result.unevaluatedProperties ??= false;
+    if (closes || 'additionalProperties' in schema) {
+      result.patternProperties = { '^\\$type$': true, ...(result.patternProperties as JsonObject | undefined) };
+    }
+    return result;
+  };
+  return tighten(withDiscriminator(root), true) as JsonSchema;
+}
+
+/** The keys that a schema names, through references and combinations. */
+export function declaredKeys(schema: unknown, root: JsonSchema, seen = new Set<unknown>()): string[] {
+  if (!isObject(schema) || seen.has(schema)) return [];
+  seen.add(schema);
+  const others = [referent(schema, root), ...SAME_VALUE_KEYWORDS.flatMap((keyword) => schema[keyword])];
+  return [
+    ...Object.keys(isObject(schema.properties) ? schema.properties : {}),
+    ...others.flatMap((other) => declaredKeys(other, root, seen)),
+  ];
+}
+
+export function referent({ $ref }: JsonSchema, root: JsonSchema): unknown {
+  if (typeof $ref !== 'string' || !$ref.startsWith('#')) return undefined;
+  const steps = $ref.split('/').slice(1);
+  return steps.reduce<unknown>((place, step) => (isObject(place) ? place[step] : undefined), root);
+}
+
+/** Where content may take several named shapes, `$type` must name one, and only that one's faults are reported. */
+function withDiscriminator(root: JsonSchema): JsonSchema {
+  const keyword = 'oneOf' in root ? 'oneOf' : 'anyOf';
+  const { [keyword]: shapes, ...rest } = root;
+  if (!Array.isArray(shapes) || shapes.length < 2) return root;
+  const names = shapes.map((shape) => shapeName(shape, root));
+  if (names.includes(undefined)) return root;
+  const cases = shapes.map((shape: unknown, index) => ({
+    if: { required: ['$type'], properties: { $type: { const: names[index] } } },
+    then: shape,
+  }));
+  const choice = { required: ['$type'], properties: { $type: { enum: names } } };
+  return { ...rest, allOf: [choice, ...cases].concat((root.allOf ?? []) as []) };
+}
+
+function shapeName(shape: unknown, root: JsonSchema): unknown {
+  if (!isObject(shape)) return undefined;
+  const target = referent(shape, root) ?? shape;
+  const declared = isObject(target) && isObject(target.properties) ? target.properties.$type : undefined;
+  if (isObject(declared)) return declared.const ?? (Array.isArray(declared.enum) ? declared.enum[0] : undefined);
+  return typeof shape.$ref === 'string' ? shape.$ref.split('/').at(-1) : undefined;
+}

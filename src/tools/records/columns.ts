@@ -1,0 +1,97 @@
+import { readCell, textOf } from './cells.js';
+import { FIT, isSameName, nameFit } from './column-names.js';
+import { dateReadings } from './dates.js';
+import { freeField, type Field } from './fields.js';
+import type { Row } from './table.js';
+
+export interface Column {
+  index: number;
+  header: string;
+  field: Field;
+  /** One of `FIT`, or a little more. */
+  fit: number;
+}
+
+/** What the columns of a file are matched with. */
+export interface Target {
+  /** With none, every column becomes a field of its own name. */
+  fields: Field[];
+  /** The caller's own choices, by column name. `undefined` leaves a column out. */
+  mapping: Map<string, Field | undefined>;
+}
+
+const STATED = FIT.same + 1;
+
+/** Gives each field the column that fits it best. `sample` holds the first rows below the header. */
+export function matchColumns(headers: string[], sample: Row[], { fields, mapping }: Target): Column[] {
+  const claims = headers.flatMap((header, index): Column[] => {
+    const stated = [...mapping].find(([name]) => namesColumn(name, header, headers));
+    if (stated) return stated[1] ? [{ index, header, field: stated[1], fit: STATED }] : [];
+    if (fields.length === 0) return freeColumn(index, headers);
+    const cells = sample.map((row) => row.cells[index]).filter((cell) => textOf(cell) !== '');
+    return bestOf(fields.map((field) => ({ index, header, field, fit: fitOf(header, cells, field) })));
+  });
+  return assign(claims);
+}
+
+export function namesColumn(name: string, header: string, headers: string[]): boolean {
+  return headers.includes(name) ? name === header : isSameName(name, header);
+}
+
+/** With no schema to go by, the header is the row with the most names, and nested objects stay whole. */
+function freeColumn(index: number, headers: string[]): Column[] {
+  const header = headers[index];
+  if (!header || headers.some((other) => header.startsWith(`${other}.`))) return [];
+  return [{ index, header, field: freeField(header), fit: /\p{L}/u.test(header) ? FIT.same : FIT.none }];
+}
+
+/** A name that only resembles the field's needs the values to bear it out. */
+function fitOf(header: string, cells: unknown[], field: Field): number {
+  const fit = nameFit(header, field);
+  if (fit >= FIT.same) return cells.length === 0 || cells.some((cell) => isSameSort(cell, field)) ? fit : FIT.none;
+  if (fit < FIT.compound && !field.required) return FIT.none;
+  const plausible = (): number => cells.filter((cell) => isPlausible(cell, field)).length;
+  if (fit > FIT.none) return plausible() > 0 ? fit : FIT.none;
+  // A pattern with a fixed beginning identifies its column whatever that is called.
+  const isTelling = header !== '' && /^\^\(*[A-Za-z]{2}/.test(field.pattern ?? '');
+  return isTelling && plausible() > cells.length / 2 ? FIT.fewerWords / 2 : FIT.none;
+}
+
+function isSameSort(cell: unknown, { kind, owner }: Field): boolean {
+  if (owner) return textOf(cell).includes('@');
+  return kind === 'any' || kind === 'list' || (kind === 'object') === (typeof cell === 'object');
+}
+
+function isPlausible(cell: unknown, field: Field): boolean {
+  const { outcome } = readCell(cell, field);
+  if (outcome === 'unreadable' || outcome === 'empty' || !isSameSort(cell, field)) return false;
+  if (field.kind !== 'text' || field.pattern) return true;
+  // Any text would pass, so look at what it is: a key has digits, and neither a key nor prose is a date.
+  const text = textOf(cell);
+  const isDate = /\D/.test(text) && Object.keys(dateReadings(text)).length > 0;
+  return !isDate && (!field.unique || /^(?=.*\d)(?!.*[.,]\d\d$)\S+(?: \S+){0,2}$/.test(text));
+}
+
+function bestOf(claims: Column[]): Column[] {
+  const best = Math.max(...claims.map(({ fit }) => Math.floor(fit)));
+  return claims.filter(({ fit }) => fit > FIT.none && Math.floor(fit) === best);
+}
+
+/** The best claims first. Two equal claims on one field, or by one column, cancel out: neither is guessed. */
+function assign(claims: Column[]): Column[] {
+  const columns: Column[] = [];
+  let open = claims.toSorted((one, other) => other.fit - one.fit);
+  for (let best = open[0]; best; best = open[0]) {
+    const { index, field, fit } = best;
+    const competes = (claim: Column): boolean => claim.index === index || claim.field.name === field.name;
+    const isTie = (claim: Column): boolean => claim !== best && Math.abs(claim.fit - fit) < tolerance(claim, index);
+    if (!open.filter(competes).some(isTie)) columns.push(best);
+    open = open.filter((claim) => !competes(claim));
+  }
+  return columns.sort((one, other) => one.index - other.index);
+}
+
+/** The order of a field's names can choose among its columns, but not among the fields of one column. */
+function tolerance(rival: Column, index: number): number {
+  return rival.index === index && rival.fit < FIT.same ? 0.002 : Number.EPSILON;
+}
