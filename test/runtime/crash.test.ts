@@ -1,0 +1,95 @@
+import { mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from '@jest/globals';
+import getPort from 'get-port';
+import { parse } from 'yaml';
+import { listen } from '../../src/runtime/listen.js';
+import { runProgram } from '../../src/runtime/processes.js';
+import { SETTING_NAMES } from '../../src/runtime/settings.js';
+import { apiAt } from '../support/api-client.js';
+import { spawnNode } from '../support/process.js';
+import { isolatedEnv, TEST_ADMIN_TOKEN } from '../support/services.js';
+import {
+  embeddedServices,
+  expectOneClaimAndOneReply,
+  sendClaimMail,
+  startStallingModel,
+  useWorkplace,
+} from './support.js';
+
+const { folder, start } = useWorkplace();
+
+/** `up` on a data folder of its own, with one run that has filed its claim and waits for the model. */
+async function upWithOpenRun(name: string) {
+  const model = await startStallingModel();
+  const up = (data = name) =>
+    start(['up', '--data', data, '--port', '0', '--no-samples'], {
+      ...model.env,
+      MESHFLOW_ADMIN_TOKEN: TEST_ADMIN_TOKEN,
+    });
+  const first = up();
+  const run = await sendClaimMail(apiAt(await first.ready()));
+  await model.untilStalled();
+  return { model, up, first, run, services: embeddedServices(join(folder, name)) };
+}
+
+// Each case mostly waits for Temporal to miss a heartbeat, so they wait together.
+describe('a run that is cut off half done ends with one claim and one reply', () => {
+  it.concurrent('after SIGKILL of a worker, started as docker-compose.yml starts it', async () => {
+    const { serve, worker } = parse(readFileSync('docker-compose.yml', 'utf8'), { merge: true }).services;
+    expect([...SETTING_NAMES, 'MESHFLOW_URL', 'MESHFLOW_TOKEN']).toEqual(
+      expect.arrayContaining(Object.keys(serve.environment)),
+    );
+    const model = await startStallingModel();
+    const port = String(await getPort());
+    const url = `http://127.0.0.1:${port}`;
+    const here = { MESHFLOW_HOST: '127.0.0.1', MESHFLOW_PORT: port, MESHFLOW_BASE_URL: url, MESHFLOW_URL: url };
+    const env = { ...serve.environment, ...(await isolatedEnv()), ...here, ...model.env };
+    const healthCheck = async () => (await spawnNode(serve.healthcheck.test.slice(2), { env }).exited).code;
+
+    const server = start(serve.command, env);
+    const api = apiAt(await server.ready());
+    expect(await healthCheck()).toBe(1);
+    const run = await sendClaimMail(api);
+    const doomed = start(worker.command, env);
+    await model.untilStalled();
+    expect(await healthCheck()).toBe(0);
+    await doomed.stop('SIGKILL');
+    const successor = start(worker.command, env);
+
+    await expectOneClaimAndOneReply(api, run);
+    const ends = await Promise.all([server.stop(), successor.stop('SIGINT')]);
+    expect(ends).toMatchObject([{ code: 0 }, { code: 0 }]);
+    const logs = [...ends, doomed.output].map(({ stderr }) => stderr).join('');
+    expect(
+      logs
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line)),
+    ).toContainEqual(expect.objectContaining({ msg: 'Stopping.' }));
+    expect(logs).not.toMatch(new RegExp(`burst|achterberg|${TEST_ADMIN_TOKEN}`, 'i'));
+    await model.close();
+  });
+
+  it.concurrent('after SIGKILL of the whole tree', async () => {
+    const { model, up, first, run, services } = await upWithOpenRun('killed');
+    for (const pid of [first.child.pid!, ...services.map((service) => service.pid)]) process.kill(pid, 'SIGKILL');
+    await first.exited;
+
+    await expectOneClaimAndOneReply(apiAt(await up().ready()), run);
+    await model.close();
+  });
+
+  it.concurrent('in a restored backup, whose old ports are taken', async () => {
+    const { model, up, first, run } = await upWithOpenRun('saved');
+    await first.stop();
+    mkdirSync(join(folder, 'restored'));
+    await runProgram('tar', ['-czf', 'backup.tgz', '-C', 'saved', '.'], { cwd: folder });
+    await runProgram('tar', ['-xzf', 'backup.tgz', '-C', 'restored'], { cwd: folder });
+    const oldPorts = ['mongodb', 'temporal'].map((name) => Number(readFileSync(join(folder, 'saved', name, 'port'))));
+    const squatters = await Promise.all(oldPorts.map((port) => listen('127.0.0.1', port)));
+
+    await expectOneClaimAndOneReply(apiAt(await up('restored').ready()), run);
+    await Promise.all([model.close(), ...squatters.map((squatter) => squatter.stop())]);
+  });
+});
