@@ -1,0 +1,102 @@
+import type { Db } from 'mongodb';
+import type { Logger } from 'pino';
+import { MeshflowError } from '../common/errors.js';
+import { isUnrestricted, type Caller } from '../mesh/caller.js';
+import type { MeshStore } from '../mesh/mesh.js';
+import { partitionOf } from '../mesh/paths.js';
+import { reportingOutages } from '../mesh/storage/outage.js';
+import type { Run } from '../runs/run.js';
+import type { Runs } from '../runs/runs.js';
+import { eraseSender, type Erasure } from './erasure.js';
+import type { WatchTiming } from './imap/read-mailbox.js';
+import { WatchStates, type MailboxHealth } from './imap/watch-state.js';
+import { startWatcher, type Watcher } from './imap/watcher.js';
+import { createIntake } from './intake/intake.js';
+import type { MailboxContent } from './mailbox.js';
+import { createMailboxes } from './mailboxes.js';
+import { readMessage } from './reading/message.js';
+import { openRecords } from './records.js';
+import { createDelivery, type Deliver } from './replies/delivery.js';
+import { createDrafts, type StoreReply } from './replies/drafts.js';
+import { createOutbox } from './replies/outbox.js';
+import { createReview, type Review } from './replies/review.js';
+import { checkConnection, type ConnectionCheck } from './servers/check-connection.js';
+import type { Environment } from './servers/secrets.js';
+import { createSignIn } from './servers/sign-in.js';
+
+export interface Mail extends Omit<Review, 'resume'> {
+  /** Stores a raw message and starts its run. Without a path, the mailbox is found by the message's recipients. */
+  ingest(caller: Caller, mailboxPath: string | undefined, raw: Buffer): Promise<Run>;
+  storeReply: StoreReply;
+  deliver: Deliver;
+  /** Finishes what was interrupted or postponed. Safe to call often, from any process. */
+  sweep(): Promise<void>;
+  /** Reads every mailbox that has IMAP settings, sharing them with the other processes that do. */
+  watch(timing?: Partial<WatchTiming>): Watcher;
+  health(caller: Caller): Promise<MailboxHealth[]>;
+  /** Signs in to the servers of a stored mailbox or, for admin, of settings that are not stored yet. */
+  check(caller: Caller, mailbox: string | MailboxContent): Promise<ConnectionCheck>;
+  erase(caller: Caller, sender: string): Promise<Erasure>;
+}
+
+export interface MailOptions {
+  store: MeshStore;
+  db: Db;
+  runs: Runs;
+  env: Environment;
+  logger: Logger;
+}
+
+export async function createMail({ store, db, runs, env, logger }: MailOptions): Promise<Mail> {
+  const records = await openRecords(db);
+  const mailboxes = createMailboxes(store);
+  const signIn = createSignIn(db, env);
+  const states = new WatchStates(db);
+  const parts = { store, runs, logger, records, mailboxes, signIn, states, outbox: createOutbox(store, records) };
+  const intake = createIntake(parts);
+  const storeReply = createDrafts(parts);
+  const deliver = createDelivery(parts);
+  const review = createReview({ ...parts, storeReply, deliver });
+
+  async function ingest(caller: Caller, mailboxPath: string | undefined, raw: Buffer): Promise<Run> {
+    const named = mailboxPath ? await mailboxes.get(caller, mailboxPath) : undefined;
+    const message = await readMessage(raw);
+    const mailbox = named ?? (await mailboxes.pick(caller, message.recipients));
+    const space = partitionOf(mailbox.path);
+    if (!(await store.as(caller).can('Create', space))) {
+      throw new MeshflowError('forbidden', `Posting mail to ${mailbox.path} needs the Editor role on ${space}.`);
+    }
+    await mailboxes.checkAuthority(mailbox);
+    return intake.take(mailbox, message, raw);
+  }
+
+  async function check(caller: Caller, mailbox: string | MailboxContent): Promise<ConnectionCheck> {
+    const content = typeof mailbox === 'string' ? (await mailboxes.get(caller, mailbox)).content : mailbox;
+    const isAllowed =
+      typeof mailbox === 'string' ? await store.as(caller).can('Update', mailbox) : isUnrestricted(caller);
+    if (isAllowed) return checkConnection(signIn, content);
+    throw new MeshflowError('forbidden', 'An Editor may test a stored mailbox, and only admin may test new settings.');
+  }
+
+  return {
+    ingest: guarded(ingest),
+    storeReply: guarded(storeReply),
+    deliver: guarded(deliver),
+    send: guarded(review.send),
+    discard: guarded(review.discard),
+    resolve: guarded(review.resolve),
+    answer: guarded(review.answer),
+    withdraw: guarded(review.withdraw),
+    sweep: guarded(async () => void (await Promise.all([intake.resume(), review.resume()]))),
+    watch: (timing) => startWatcher({ ...parts, intake }, timing),
+    health: guarded(async (caller) => states.health(await mailboxes.list(caller))),
+    check,
+    erase: guarded((caller, sender) => eraseSender(parts, caller, sender)),
+  };
+}
+
+function guarded<Args extends unknown[], Result>(
+  work: (...args: Args) => Promise<Result>,
+): (...args: Args) => Promise<Result> {
+  return (...args) => reportingOutages(() => work(...args));
+}

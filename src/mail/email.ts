@@ -1,0 +1,45 @@
+import { z } from 'zod';
+
+export const MAX_MESSAGE_BYTES = 50 * 1024 * 1024;
+
+/** The name of the raw message among an Email's files. */
+export const RAW_FILE = 'raw.eml';
+
+export const REPLY_STATUSES = ['Draft', 'Sending', 'Sent', 'Failed', 'Unknown'] as const;
+export type ReplyStatus = (typeof REPLY_STATUSES)[number];
+
+const file = z.object({
+  name: z.string(),
+  mediaType: z.string(),
+  size: z.int(),
+  path: z.string().describe('Where Get and ImportRecords read it'),
+});
+export type EmailFile = z.infer<typeof file>;
+
+export const emailSchema = z.object({
+  direction: z.enum(['Inbound', 'Outbound']),
+  mailbox: z.string(),
+  correspondent: z.string().describe('The outside party: the sender of inbound mail, the recipient of a reply'),
+  from: z.string().optional(),
+  fromName: z.string().optional(),
+  to: z.string().optional().describe('Addresses, separated by commas'),
+  subject: z.string().optional(),
+  body: z.string().describe('The readable text, with that of attached messages'),
+  date: z.string().describe("ISO 8601, with the sender's own offset"),
+  internetMessageId: z.string().optional(),
+  references: z.array(z.string()).optional().describe('The Message-IDs of the mail before it, oldest first'),
+  attachments: z.array(file),
+  parts: z.array(file).optional().describe('Parts without a file name'),
+  automated: z.boolean(),
+  threadPath: z.string(),
+  replyTo: z.string().optional().describe('The path of the Email that it answers'),
+  status: z.enum(REPLY_STATUSES).optional(),
+  problem: z.string().optional().describe('Why a reply is not sent'),
+  sentBy: z.string().optional().describe('The person who wrote or released a reply'),
+});
+export type EmailContent = z.infer<typeof emailSchema>;
+
+export const emailNamespace = (space: string): string => `${space}/_Email`;
+export const threadNamespace = (space: string): string => `${space}/_Thread`;
+
+export const titleOf = (subject: string | undefined): string => subject?.trim() || '(no subject)';

@@ -1,0 +1,125 @@
+import type { FetchMessageObject, ImapFlow } from 'imapflow';
+import { hasCode, isRefusal, MeshflowError, messageOf } from '../../common/errors.js';
+import { sha256, stableId } from '../../common/hash.js';
+import { isOutage } from '../../mesh/storage/outage.js';
+import { MAX_MESSAGE_BYTES } from '../email.js';
+import type { Intake } from '../intake/intake.js';
+import { folderOf, type ImapSettings, type Mailbox } from '../mailbox.js';
+import { readMessage, tooLarge } from '../reading/message.js';
+import { openFolder, within } from '../servers/imap.js';
+import type { Cursor, Progress } from './watch-state.js';
+
+const BATCH_MESSAGES = 50;
+const STORE_ATTEMPTS = 3;
+/** A download slower than this, in bytes a millisecond, counts as a dead connection. */
+const SLOWEST_RATE = 50;
+
+export interface Scan {
+  client: ImapFlow;
+  settings: ImapSettings;
+  /** The node as it stands now, so that an edit applies in the middle of a backlog. */
+  mailbox(): Promise<Mailbox>;
+  intake: Intake;
+  timeoutMs: number;
+  signal: AbortSignal;
+  report(progress: Progress): Promise<void>;
+}
+
+/** Stores what is new in the folder since the cursor, one message in memory at a time, and returns the new cursor. */
+export async function scanFolder(scan: Scan, from: Cursor | undefined): Promise<Cursor> {
+  const { client, settings, timeoutMs } = scan;
+  const startedAt = new Date();
+  // Opened anew each time, since a server need not announce that the folder was replaced.
+  const folder = await within(client, timeoutMs, openFolder(client, settings));
+  const { host, port, user, since } = settings;
+  const source = stableId(JSON.stringify([host, port, user, folderOf(settings), since]), folder.uidValidity);
+  const isValid = from?.source === source && from.lastUid < (folder.uidNext ?? Infinity);
+  let cursor = isValid ? from : { source, lastUid: 0 };
+
+  // Without a UIDVALIDITY, UIDs hold only for this connection, so the next one reads the folder from its start.
+  const report = (progress: Progress): Promise<void> =>
+    scan.report({ ...progress, cursor: folder.uidValidity === '0' ? { source, lastUid: 0 } : cursor, problem: null });
+
+  const uids = folder.exists > 0 ? await uidsAfter(scan, cursor.lastUid) : [];
+  for (let start = 0; start < uids.length; start += BATCH_MESSAGES) {
+    await report({ waiting: uids.length - start });
+    const batch = uids.slice(start, start + BATCH_MESSAGES);
+    await takeBatch(scan, batch);
+    cursor = { source, lastUid: Math.max(...batch) };
+  }
+  await report({ waiting: 0, caughtUpAt: startedAt });
+  return cursor;
+}
+
+async function uidsAfter({ client, settings, timeoutMs }: Scan, lastUid: number): Promise<number[]> {
+  // The server compares whole days in its own time zone, so this asks for one more and `takeBatch` is exact.
+  const since = settings.since && { since: new Date(Date.parse(settings.since) - 24 * 60 * 60 * 1000) };
+  const uids = await within(client, timeoutMs, client.search({ uid: `${lastUid + 1}:*`, ...since }, { uid: true }));
+  if (!Array.isArray(uids)) throw new MeshflowError('unavailable', 'The IMAP server refused to search the folder.');
+  // A range that ends in * includes the last message, however low its UID.
+  return uids.filter((uid) => uid > lastUid).sort((one, other) => one - other);
+}
+
+async function takeBatch(scan: Scan, uids: number[]): Promise<void> {
+  const { client, settings, timeoutMs } = scan;
+  const query = { size: true, internalDate: true, envelope: true };
+  const listed = await within(client, timeoutMs, client.fetchAll(uids, query, { uid: true }));
+  const since = settings.since ? new Date(settings.since) : new Date(0);
+  const wanted = listed.filter(
+    ({ uid, internalDate = since }) => uids.includes(uid) && new Date(internalDate) >= since,
+  );
+  const mailbox = await scan.mailbox();
+  const stored: number[] = [];
+  for (const entry of wanted.sort((one, other) => one.uid - other.uid)) {
+    scan.signal.throwIfAborted();
+    if (await takeMessage(scan, mailbox, entry)) stored.push(entry.uid);
+  }
+  // A client that has closed answers every fetch with nothing, which must not pass for messages that are gone.
+  if (!client.usable) throw new MeshflowError('unavailable', 'The connection to the IMAP server was lost.');
+  if (settings.moveTo && stored.length > 0) await move(scan, stored, settings.moveTo);
+}
+
+/** False if the message was set aside, or has left the folder meanwhile. An outage is thrown, and holds the cursor. */
+async function takeMessage(scan: Scan, mailbox: Mailbox, entry: FetchMessageObject): Promise<boolean> {
+  const { client, intake } = scan;
+  const { size = 0 } = entry;
+  let raw: Buffer | undefined;
+  for (let attempt = 1; ; attempt += 1) {
+    try {
+      if (size > MAX_MESSAGE_BYTES) throw tooLarge(size);
+      raw ??= await download(scan, entry);
+      if (raw) await intake.take(mailbox, await readMessage(raw), raw);
+      return raw !== undefined;
+    } catch (error) {
+      if (!client.usable || isOutage(error) || hasCode(error, 'unavailable', 'rate_limited')) throw error;
+      if (!isRefusal(error) && attempt < STORE_ATTEMPTS) continue;
+      const { subject, from, messageId } = entry.envelope ?? {};
+      await intake.setAside(mailbox, {
+        key: raw ? sha256(raw) : JSON.stringify([size, messageId, subject, from]),
+        reason: `${messageOf(error)} The message stays in ${folderOf(scan.settings)} on the server, with UID ${entry.uid}.`,
+        subject,
+        sender: from?.[0]?.address,
+      });
+      return false;
+    }
+  }
+}
+
+async function download(
+  { client, timeoutMs }: Scan,
+  { uid, size = 0 }: FetchMessageObject,
+): Promise<Buffer | undefined> {
+  const fetching = client.fetchAll([uid], { source: true }, { uid: true });
+  const fetched = (await within(client, timeoutMs + size / SLOWEST_RATE, fetching)).filter(
+    (found) => found.uid === uid,
+  );
+  return fetched.length > 0 ? (fetched.find(({ source }) => source)?.source ?? Buffer.alloc(0)) : undefined;
+}
+
+async function move({ client, timeoutMs }: Scan, uids: number[], folder: string): Promise<void> {
+  const tryMove = (): Promise<unknown> => within(client, timeoutMs, client.messageMove(uids, folder, { uid: true }));
+  if (await tryMove()) return;
+  await within(client, timeoutMs, client.mailboxCreate(folder)).catch(() => undefined);
+  if (await tryMove()) return;
+  throw new MeshflowError('misconfigured', `Mail cannot be moved to ${folder}. Create that folder, or change moveTo.`);
+}

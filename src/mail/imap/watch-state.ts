@@ -1,0 +1,104 @@
+import type { Collection, Db } from 'mongodb';
+import { z } from 'zod';
+import { pathKey } from '../../mesh/paths.js';
+import type { Mailbox } from '../mailbox.js';
+
+/** Everything up to `lastUid` is stored or set aside. */
+export interface Cursor {
+  /** The account, the folder, `since` and the folder's UIDVALIDITY. UIDs mean nothing under another one. */
+  source: string;
+  lastUid: number;
+}
+
+export interface Progress {
+  cursor?: Cursor;
+  /** Messages found in the folder and not yet stored. */
+  waiting?: number;
+  /** When the folder was last known to hold nothing new. */
+  caughtUpAt?: Date;
+  problem?: string | null;
+}
+
+interface WatchState extends Progress {
+  _id: string;
+  holder: string;
+  leaseEnd: Date;
+  firstWatchedAt: Date;
+}
+
+export const mailboxHealthSchema = z.object({
+  path: z.string(),
+  address: z.string(),
+  replies: z.enum(['draft', 'approve', 'send']),
+  canSend: z.boolean().describe('Whether it has SMTP settings'),
+  state: z.enum(['no-imap', 'unwatched', 'connecting', 'catching-up', 'watching', 'failing']),
+  problem: z.string().optional().describe('What is wrong, and what to do about it'),
+  waiting: z.int().describe('Messages found in the folder and not yet stored'),
+  lagSeconds: z.number().describe('How long new mail may have been waiting; 0 while it is watched and caught up'),
+  caughtUpAt: z.string().optional().describe('When the folder was last known to hold nothing new'),
+});
+export type MailboxHealth = z.infer<typeof mailboxHealthSchema>;
+
+/** The lease, cursor and health of each mailbox, shared by all processes. Leases go by MongoDB's clock. */
+export class WatchStates {
+  private readonly states: Collection<WatchState>;
+
+  constructor(db: Db) {
+    this.states = db.collection('mailbox_watches', { ignoreUndefined: true });
+  }
+
+  /** Takes a lease that is free, or renews the holder's own. */
+  async hold(path: string, holder: string, leaseMs: number): Promise<boolean> {
+    const isOurs = { $or: [{ $eq: ['$holder', holder] }, { $lt: ['$leaseEnd', '$$NOW'] }] };
+    const lease = {
+      holder: { $cond: [isOurs, holder, '$holder'] },
+      leaseEnd: { $cond: [isOurs, { $add: ['$$NOW', leaseMs] }, '$leaseEnd'] },
+      firstWatchedAt: { $ifNull: ['$firstWatchedAt', '$$NOW'] },
+    };
+    const options = { upsert: true, returnDocument: 'after' } as const;
+    const state = await this.states.findOneAndUpdate({ _id: pathKey(path) }, [{ $set: lease }], options);
+    return state?.holder === holder;
+  }
+
+  async release(path: string, holder: string): Promise<void> {
+    await this.states.updateOne({ _id: pathKey(path), holder }, { $set: { leaseEnd: new Date(0) } });
+  }
+
+  async cursor(path: string): Promise<Cursor | undefined> {
+    return (await this.states.findOne({ _id: pathKey(path) }))?.cursor;
+  }
+
+  /** Changes nothing once another process has taken over. */
+  async report(path: string, holder: string, progress: Progress): Promise<void> {
+    await this.states.updateOne({ _id: pathKey(path), holder }, { $set: progress });
+  }
+
+  async health(mailboxes: Mailbox[]): Promise<MailboxHealth[]> {
+    const found = await this.states.find({ _id: { $in: mailboxes.map(({ path }) => pathKey(path)) } }).toArray();
+    const byKey = new Map(found.map((watch) => [watch._id, watch]));
+    return mailboxes.map((mailbox) => healthOf(mailbox, byKey.get(pathKey(mailbox.path))));
+  }
+}
+
+function healthOf({ path, content, lastModified }: Mailbox, watch: WatchState | undefined): MailboxHealth {
+  const facts = { path, address: content.address, replies: content.replies ?? 'draft', canSend: Boolean(content.smtp) };
+  if (!content.imap) return { ...facts, state: 'no-imap', waiting: 0, lagSeconds: 0 };
+  const state = stateOf(watch);
+  const since = watch?.caughtUpAt ?? watch?.firstWatchedAt ?? new Date(lastModified);
+  const unwatched = 'No server is reading this mailbox. Start "meshflow serve" or "meshflow up".';
+  return {
+    ...facts,
+    state,
+    problem: state === 'unwatched' ? unwatched : (watch?.problem ?? undefined),
+    waiting: watch?.waiting ?? 0,
+    lagSeconds: state === 'watching' ? 0 : Math.max(0, Math.round((Date.now() - since.getTime()) / 1000)),
+    caughtUpAt: watch?.caughtUpAt?.toISOString(),
+  };
+}
+
+function stateOf(watch: WatchState | undefined): MailboxHealth['state'] {
+  if (!watch || watch.leaseEnd < new Date()) return 'unwatched';
+  if (watch.problem) return 'failing';
+  if (watch.waiting) return 'catching-up';
+  return watch.caughtUpAt ? 'watching' : 'connecting';
+}

@@ -1,0 +1,55 @@
+import { extname } from 'node:path';
+import { detectExtension } from 'nodemailer/lib/mime-funcs';
+import { pathKey } from '../../mesh/paths.js';
+import { RAW_FILE, type EmailContent, type EmailFile } from '../email.js';
+import { cut, type Message, type Part } from '../reading/message.js';
+
+export const MAX_PARTS = 200;
+const MAX_BODY_LENGTH = 200_000;
+const MAX_STEM_LENGTH = 100;
+const BODY_FILE = 'body.txt';
+
+export type NamedFile = Required<Part>;
+
+/** What goes into an Email's content, and what into its files. */
+export interface Layout {
+  content: Pick<EmailContent, 'body' | 'attachments' | 'parts'>;
+  files: NamedFile[];
+}
+
+export function layOut(emailPath: string, message: Message, raw: Buffer): Layout {
+  const files: NamedFile[] = [];
+  const taken = new Set<string>();
+  const add = ({ name, mediaType, data }: Part): EmailFile => {
+    const fileName = freeName(name ?? `part.${detectExtension(mediaType)}`, taken);
+    files.push({ name: fileName, mediaType, data });
+    return { name: name ?? fileName, mediaType, size: data.length, path: `${emailPath}/content/${fileName}` };
+  };
+
+  add({ name: RAW_FILE, mediaType: 'message/rfc822', data: raw });
+  const kept = message.parts.slice(0, MAX_PARTS);
+  const attachments = kept.filter(({ name }) => name).map(add);
+  const parts = kept.filter(({ name }) => !name).map(add);
+  let { body } = message;
+  if (body.length > MAX_BODY_LENGTH) {
+    const whole = add({ name: BODY_FILE, mediaType: 'text/plain', data: Buffer.from(body) });
+    body = `${cut(body, MAX_BODY_LENGTH)}\n\n[The text is cut here. All of it is in ${whole.path}]`;
+  }
+  return { content: { body, attachments, ...(parts.length > 0 && { parts }) }, files };
+}
+
+/** A sender's file name as one harmless path segment that no other file of the mail has. */
+function freeName(wanted: string, taken: Set<string>): string {
+  const safe = wanted
+    .normalize('NFC')
+    .replace(/[\p{C}/\\:*?"'`<>|#%@]/gu, '_')
+    .replace(/^[. ]+|\.{2,}/g, '_');
+  const extension = cut(extname(safe), 16);
+  const stem = cut(safe.slice(0, safe.length - extension.length), MAX_STEM_LENGTH).trim();
+  for (let copy = 1; ; copy += 1) {
+    const name = `${stem}${copy > 1 ? `-${copy}` : ''}${extension}`.trim();
+    if (taken.has(pathKey(name))) continue;
+    taken.add(pathKey(name));
+    return name;
+  }
+}

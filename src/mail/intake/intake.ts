@@ -1,0 +1,193 @@
+import { buffer } from 'node:stream/consumers';
+import type { Logger } from 'pino';
+import { isRefusal, MeshflowError } from '../../common/errors.js';
+import { SYSTEM } from '../../mesh/caller.js';
+import type { MeshStore } from '../../mesh/mesh.js';
+import type { NodeInput } from '../../mesh/node.js';
+import { idOf, parentOf, partitionOf } from '../../mesh/paths.js';
+import type { Run } from '../../runs/run.js';
+import type { MailRunRequest, Runs } from '../../runs/runs.js';
+import { RAW_FILE, titleOf, type EmailContent } from '../email.js';
+import { createKeyedQueue } from '../keyed-queue.js';
+import type { Mailbox } from '../mailbox.js';
+import type { Mailboxes } from '../mailboxes.js';
+import { automatedKind } from '../reading/automated.js';
+import { passesDmarc } from '../reading/dmarc.js';
+import { readMessage, type Message } from '../reading/message.js';
+import { keyIn, type Arrival, type Records } from '../records.js';
+import { layOut, MAX_PARTS } from './email-files.js';
+import { recordArrival, type Incoming } from './threading.js';
+
+const DEFAULT_AGENT = 'Agent/Mail';
+const STALLED_AFTER_MS = 10_000;
+const SWEEP_BATCH = 100;
+const DAY_MS = 24 * 60 * 60 * 1000;
+
+export interface SetAside {
+  /** The same whenever this message is found again. */
+  key: string;
+  reason: string;
+  subject?: string;
+  sender?: string;
+}
+
+export interface Intake {
+  /** Stores a message and starts its run. Every step can be repeated, so after a crash it is simply called again. */
+  take(mailbox: Mailbox, message: Message, raw: Buffer): Promise<Run>;
+  /** Makes a failed run for a message that stays on the server because it cannot be stored. */
+  setAside(mailbox: Mailbox, failure: SetAside): Promise<Run>;
+  /** Starts the runs of stored messages whose intake was interrupted. */
+  resume(): Promise<void>;
+}
+
+interface Dependencies {
+  store: MeshStore;
+  runs: Runs;
+  records: Records;
+  mailboxes: Mailboxes;
+  logger: Logger;
+}
+
+export function createIntake({ store, runs, records, mailboxes, logger }: Dependencies): Intake {
+  const system = store.as(SYSTEM);
+  const bySender = createKeyedQueue();
+
+  function take(mailbox: Mailbox, message: Message, raw: Buffer): Promise<Run> {
+    const id = keyIn(mailbox.path, message.fingerprint);
+    const incoming = { id, mailbox: mailbox.path, sender: message.from ?? nobody(id), message };
+    return bySender(incoming.sender, async () => {
+      const arrival = (await records.arrivals.findOne({ _id: id })) ?? (await recordArrival(records, incoming));
+      if (!arrival.pendingSince) return runs.get(SYSTEM, id);
+
+      const automated = automatedKind(message, await mailboxes.addresses());
+      await storeEmail(arrival, incoming, { raw, automated: automated !== undefined });
+      const { authservId } = mailbox.content;
+      const run = await runs.startMail({
+        ...runRequest(mailbox, id, incoming.sender),
+        title: titleOf(message.subject),
+        email: arrival.email,
+        thread: arrival.thread,
+        unverified: authservId !== undefined && !passesDmarc(message, authservId),
+        outcome: knownOutcome(message, automated),
+      });
+      await records.arrivals.updateOne({ _id: id }, { $unset: { pendingSince: true } }, { writeConcern: { w: 1 } });
+      return run;
+    });
+  }
+
+  async function storeEmail(
+    arrival: Arrival,
+    incoming: Incoming,
+    { raw, automated }: { raw: Buffer; automated: boolean },
+  ): Promise<void> {
+    const { content, files } = layOut(arrival.email, incoming.message, raw);
+    const email = emailNode(arrival, incoming, { ...content, automated });
+    // The thread is offered with every mail, since the intake of its first one may have been interrupted.
+    const results = await system.createMany([threadNode(arrival, incoming), email]);
+    for (const result of results) if (result instanceof MeshflowError && result.code !== 'already_exists') throw result;
+    for (const file of files) await system.putFile(arrival.email, file);
+  }
+
+  async function resume(): Promise<void> {
+    const stalled = { pendingSince: { $lt: new Date(Date.now() - STALLED_AFTER_MS) } };
+    for (const arrival of await records.arrivals.find(stalled, { limit: SWEEP_BATCH }).toArray()) {
+      const claim = await records.arrivals.updateOne(
+        { _id: arrival._id, ...stalled },
+        { $set: { pendingSince: new Date() } },
+      );
+      if (claim.modifiedCount === 0) continue;
+      await resumeOne(arrival).catch((error: unknown) => {
+        if (!isRefusal(error)) throw error;
+        logger.warn({ email: arrival.email, code: error.code }, 'A stored message cannot be started');
+      });
+    }
+  }
+
+  async function resumeOne(arrival: Arrival): Promise<void> {
+    const file = (await system.get(arrival.email)) && (await system.file(arrival.email, RAW_FILE));
+    if (!file) {
+      // It was never acknowledged, so it comes again by its own route. The sweep need not keep looking.
+      await records.arrivals.updateOne(
+        { _id: arrival._id, pendingSince: { $exists: true } },
+        { $set: { pendingSince: new Date(Date.now() + DAY_MS) } },
+      );
+      return;
+    }
+    const raw = await buffer(file.open());
+    await take(await mailboxes.get(SYSTEM, arrival.mailbox), await readMessage(raw), raw);
+  }
+
+  function setAside(mailbox: Mailbox, { key, reason, subject, sender }: SetAside): Promise<Run> {
+    const id = keyIn(mailbox.path, 'set aside', key);
+    return runs.startMail({
+      ...runRequest(mailbox, id, sender?.toLowerCase() || nobody(id)),
+      title: titleOf(subject),
+      outcome: { status: 'failed', summary: reason },
+    });
+  }
+
+  return { take, setAside, resume };
+}
+
+/** Stands in for a missing sender, and owns nothing but this one mail. */
+const nobody = (id: string): string => `${id}@no-sender.invalid`;
+
+function runRequest({ path, content }: Mailbox, id: string, sender: string): Omit<MailRunRequest, 'title'> {
+  return {
+    id,
+    caller: { userId: path, confinement: { space: partitionOf(path), sender, writes: content.writes ?? [] } },
+    mailbox: path,
+    agentName: content.agent || DEFAULT_AGENT,
+    approve: content.approve ?? [],
+    outsideTools: content.tools ?? [],
+  };
+}
+
+function knownOutcome({ from, parts }: Message, automated: string | undefined): MailRunRequest['outcome'] {
+  if (automated) return { status: 'done', summary: `Not answered: this message is automated (${automated}).` };
+  if (!from) {
+    return { status: 'escalated', summary: 'The message has no usable From address, so nobody can be answered.' };
+  }
+  if (parts.length > MAX_PARTS) {
+    const summary = `The message has ${parts.length} attachments, and the limit is ${MAX_PARTS}. The rest are in ${RAW_FILE}.`;
+    return { status: 'escalated', summary };
+  }
+  return undefined;
+}
+
+function threadNode({ thread }: Arrival, { mailbox, sender, message }: Incoming): NodeInput {
+  return {
+    id: idOf(thread),
+    namespace: parentOf(thread),
+    name: titleOf(message.subject),
+    nodeType: 'Thread',
+    content: { correspondent: sender, mailbox, status: 'Idle', messages: [] },
+  };
+}
+
+function emailNode(
+  arrival: Arrival,
+  { mailbox, sender, message }: Incoming,
+  read: Pick<EmailContent, 'body' | 'attachments' | 'parts' | 'automated'>,
+): NodeInput<EmailContent> {
+  return {
+    id: arrival._id,
+    namespace: parentOf(arrival.email),
+    name: titleOf(message.subject),
+    nodeType: 'Email',
+    content: {
+      direction: 'Inbound',
+      mailbox,
+      correspondent: sender,
+      from: message.from,
+      fromName: message.fromName,
+      to: message.to.join(', ') || undefined,
+      subject: message.subject,
+      date: message.date ?? arrival.receivedAt.toISOString(),
+      internetMessageId: message.messageId,
+      references: message.references.length > 0 ? message.references : undefined,
+      threadPath: arrival.thread,
+      ...read,
+    },
+  };
+}

@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import type { MeshNode } from '../mesh/node.js';
+
+const secretName = z
+  .string()
+  .regex(/^MESHFLOW_SECRET_\w+$/, 'must name an environment variable that starts with MESHFLOW_SECRET_');
+
+const oauth = z.strictObject({
+  provider: z.enum(['google', 'microsoft']),
+  clientId: z.string().min(1),
+  clientSecretEnv: secretName.optional(),
+  refreshTokenEnv: secretName.optional().describe('Without it, Microsoft 365 is signed in to as an application'),
+  tenant: z.string().optional().describe('The Microsoft 365 tenant'),
+  tokenUrl: z.url().optional().describe("In place of the provider's own token endpoint"),
+});
+export type OAuthSettings = z.infer<typeof oauth>;
+
+const server = z.strictObject({
+  host: z.string().min(1),
+  port: z.int().min(1).max(65535).optional(),
+  secure: z.boolean().optional().describe('TLS from the first byte; otherwise STARTTLS, except on loopback'),
+  user: z.string().optional().describe("By default the mailbox's address"),
+  passwordEnv: secretName.optional(),
+  oauth: oauth.optional(),
+});
+export type ServerSettings = z.infer<typeof server>;
+
+const imap = server.extend({
+  folder: z.string().min(1).optional().describe('INBOX by default'),
+  since: z
+    .union([z.iso.date(), z.iso.datetime({ offset: true })])
+    .optional()
+    .describe('Mail that arrived earlier is left alone'),
+  moveTo: z.string().min(1).optional().describe('The folder that stored mail is moved to'),
+});
+export type ImapSettings = z.infer<typeof imap>;
+
+const DEFAULT_LIMITS = { perRun: 1, perThreadPerDay: 10, perSenderPerDay: 20, perHour: 1800 };
+export type ReplyLimits = typeof DEFAULT_LIMITS;
+
+const limit = z.int().min(1).optional();
+
+export const mailboxSchema = z.strictObject({
+  address: z.string().regex(/^[^\s@<>,;]+@[^\s@<>,;]+$/, 'must be a bare address, such as desk@example.com'),
+  agent: z.string().optional().describe('Agent/Mail by default'),
+  writes: z.array(z.string()).optional().describe('The node types that its runs may create and change'),
+  replies: z.enum(['draft', 'approve', 'send']).optional().describe('draft by default'),
+  approve: z
+    .array(z.strictObject({ tool: z.string(), when: z.string().optional() }))
+    .optional()
+    .describe('Calls that wait for a person'),
+  tools: z.array(z.string()).optional().describe('The outside MCP tools that its runs may call'),
+  imap: imap.optional(),
+  smtp: server.optional(),
+  authservId: z.string().min(1).optional().describe('The receiving server whose DMARC verdict is trusted'),
+  limits: z
+    .strictObject({ perRun: limit, perThreadPerDay: limit, perSenderPerDay: limit, perHour: limit })
+    .optional()
+    .describe('How many replies may be written and, per hour, sent'),
+});
+export type MailboxContent = z.infer<typeof mailboxSchema>;
+
+export type Mailbox = MeshNode<MailboxContent> & { content: MailboxContent };
+
+export const limitsOf = (mailbox: Mailbox): ReplyLimits => ({ ...DEFAULT_LIMITS, ...mailbox.content.limits });
+
+export const folderOf = (settings: ImapSettings): string => settings.folder ?? 'INBOX';

@@ -1,0 +1,104 @@
+import { LRUCache } from 'lru-cache';
+import { MeshflowError } from '../common/errors.js';
+import { isUnrestricted, SYSTEM, type Caller } from '../mesh/caller.js';
+import type { Mesh, MeshStore, Permission } from '../mesh/mesh.js';
+import type { MeshNode } from '../mesh/node.js';
+import { cleanPath, hostOf, partitionOf } from '../mesh/paths.js';
+import type { Mailbox } from './mailbox.js';
+import { isBuiltIn } from './read-thread.js';
+
+const ADDRESS_CACHE_MS = 2000;
+const RUN_RIGHTS: Permission[] = ['Read', 'Create', 'Update'];
+
+export interface Mailboxes {
+  list(caller: Caller): Promise<Mailbox[]>;
+  get(caller: Caller, path: string): Promise<Mailbox>;
+  /** The one that a message was sent to, or else the only one. */
+  pick(caller: Caller, recipients: string[]): Promise<Mailbox>;
+  /** Those of all mailboxes, lower-cased, as of a moment ago. */
+  addresses(): Promise<string[]>;
+  /** Refuses a mailbox whose runs could do more than the person who set it up. */
+  checkAuthority(mailbox: Mailbox): Promise<void>;
+}
+
+export function createMailboxes(store: MeshStore): Mailboxes {
+  const addressCache = new LRUCache<'all', string[]>({
+    max: 1,
+    ttl: ADDRESS_CACHE_MS,
+    fetchMethod: async () => (await list(SYSTEM)).map(addressOf),
+  });
+
+  async function list(caller: Caller): Promise<Mailbox[]> {
+    const nodes = await searchAll(store.as(caller), 'nodeType:Mailbox|NodeType/Mailbox');
+    return nodes.filter(isMailbox);
+  }
+
+  async function get(caller: Caller, path: string): Promise<Mailbox> {
+    const node = await store.as(caller).get<unknown>(cleanPath(path));
+    if (node && isMailbox(node)) return node;
+    throw new MeshflowError('not_found', `There is no mailbox at ${path}. ${describe(await list(caller))}`);
+  }
+
+  async function pick(caller: Caller, recipients: string[]): Promise<Mailbox> {
+    const all = await list(caller);
+    const addressed = recipients
+      .flatMap((recipient) => [recipient, withoutTag(recipient)])
+      .map((recipient) => all.filter((mailbox) => addressOf(mailbox) === recipient))
+      .find((matches) => matches.length > 0);
+    const [only, ...others] = addressed ?? all;
+    if (only && others.length === 0) return only;
+    const problem = addressed ? 'Several mailboxes have its address' : 'It is addressed to no mailbox';
+    throw new MeshflowError('invalid_input', `Name the mailbox for this message. ${problem}. ${describe(all)}`);
+  }
+
+  async function checkAuthority({ path, lastModifiedBy }: Mailbox): Promise<void> {
+    const author = { userId: lastModifiedBy };
+    const space = partitionOf(path);
+    if (isUnrestricted(author) || (await editsAllOf(space, store.as(author)))) return;
+    throw new MeshflowError(
+      'forbidden',
+      `${path} takes no mail: its runs would reach all of ${space}, and ${lastModifiedBy}, who last changed it, may not. ` +
+        `An Admin of ${space} must check the mailbox and save a change to it.`,
+    );
+  }
+
+  /** Rights differ from those on the space only where a grant or a policy stands. */
+  async function editsAllOf(space: string, mesh: Mesh): Promise<boolean> {
+    if (await mesh.can('Grant', space)) return true;
+    const query = `path:"${space}" scope:descendants nodeType:AccessAssignment|PartitionAccessPolicy`;
+    const rules = await searchAll(store.as(SYSTEM), query);
+    for (const scope of new Set([space, ...rules.map(({ path }) => hostOf(path) ?? space)])) {
+      for (const right of RUN_RIGHTS) if (!(await mesh.can(right, scope))) return false;
+    }
+    return true;
+  }
+
+  return { list, get, pick, checkAuthority, addresses: () => addressCache.forceFetch('all') };
+}
+
+/** `desk+123@example.com` is delivered to `desk@example.com`. */
+export const withoutTag = (address: string): string => address.replace(/\+[^@]*@/, '@');
+
+const addressOf = (mailbox: Mailbox): string => mailbox.content.address.toLowerCase();
+
+/** An import may have stored one that breaks the schema. */
+function isMailbox(node: MeshNode<unknown>): node is Mailbox {
+  return isBuiltIn(node, 'Mailbox') && typeof (node as Partial<Mailbox>).content?.address === 'string';
+}
+
+function describe(mailboxes: Mailbox[]): string {
+  if (mailboxes.length === 0) return 'There are none yet: add one with "meshflow mailbox add".';
+  const named = mailboxes.slice(0, 20).map((mailbox) => `${mailbox.path} (${mailbox.content.address})`);
+  return `There are: ${named.join(', ')}.`;
+}
+
+async function searchAll(mesh: Mesh, query: string): Promise<MeshNode<unknown>[]> {
+  const nodes = [];
+  let cursor: string | undefined;
+  do {
+    const page = await mesh.search<unknown>(query, { limit: 200, cursor });
+    nodes.push(...page.items);
+    cursor = page.next;
+  } while (cursor);
+  return nodes;
+}

@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { MeshflowError } from '../common/errors.js';
+import { isObject } from '../common/json.js';
+import type { BuiltInType } from '../mesh/node-type.js';
+import type { MeshNode } from '../mesh/node.js';
+import { parseQuery } from '../mesh/query/index.js';
+import { checkProcedure, stepsSchema } from '../models/steps/index.js';
+import { emailSchema } from './email.js';
+import { folderOf, mailboxSchema, type MailboxContent } from './mailbox.js';
+
+const purposeSchema = z.strictObject({
+  description: z.string().describe('The kind of message that has this purpose'),
+  examples: z.array(z.string()).optional().describe('Short sample messages'),
+  instructions: z.string().describe('The path of the Instructions node to follow'),
+});
+export type PurposeContent = z.infer<typeof purposeSchema>;
+
+const instructionsSchema = z.strictObject({
+  content: z.string().optional().describe('Markdown for the model: judgement, exceptions, tone'),
+  steps: stepsSchema.optional(),
+});
+
+function namesServer({ content }: MeshNode): boolean {
+  return isObject(content) && (content.imap !== undefined || content.smtp !== undefined);
+}
+
+function checkMailbox(node: MeshNode): void {
+  const { imap, approve = [] } = (node.content ?? {}) as Partial<MailboxContent>;
+  if (imap && imap.moveTo?.toLowerCase() === folderOf(imap).toLowerCase()) {
+    throw new MeshflowError('invalid_input', 'imap.moveTo names the folder that is read. Name another, or none.');
+  }
+  for (const { when } of approve) if (when) parseQuery(when);
+}
+
+export const MAIL_TYPES: BuiltInType[] = [
+  {
+    id: 'Mailbox',
+    content: { description: 'An address whose mail is handled in its space.', schema: z.toJSONSchema(mailboxSchema) },
+    hiddenWhenConfined: true,
+    needsAdmin: namesServer,
+    check: checkMailbox,
+  },
+  {
+    id: 'Purpose',
+    content: { description: 'One reason why people write.', schema: z.toJSONSchema(purposeSchema) },
+    isRule: true,
+  },
+  {
+    id: 'Instructions',
+    content: { description: 'How to handle one kind of work.', schema: z.toJSONSchema(instructionsSchema) },
+    isRule: true,
+    check: checkProcedure,
+  },
+  {
+    id: 'Email',
+    content: { description: 'A message or a reply.', schema: z.toJSONSchema(emailSchema), owners: ['correspondent'] },
+    platformOnly: 'Mail comes in through a mailbox or POST /api/emails. To change a draft, send it with a new body.',
+  },
+];

@@ -1,0 +1,41 @@
+import { MeshflowError } from '../common/errors.js';
+import type { Mesh } from '../mesh/mesh.js';
+import type { MeshNode } from '../mesh/node.js';
+import { idOf, parentOf } from '../mesh/paths.js';
+import type { ThreadMail } from '../models/model.js';
+import type { EmailContent } from './email.js';
+
+export type EmailNode = MeshNode<EmailContent> & { content: EmailContent };
+
+const MAX_THREAD_LENGTH = 200;
+
+export async function getEmail(mesh: Mesh, path: string): Promise<EmailNode> {
+  const node = await mesh.get<EmailContent>(path);
+  if (!node?.content || !isBuiltIn(node, 'Email'))
+    throw new MeshflowError('not_found', `There is no Email at ${path}.`);
+  return node as EmailNode;
+}
+
+export function isBuiltIn(node: MeshNode<unknown>, type: string): boolean {
+  return node.nodeType.toLowerCase().replace(/^nodetype\//, '') === type.toLowerCase();
+}
+
+/** The thread in order of arrival, each mail followed by its replies, ending with the mail at `emailPath`. */
+export async function readThread(mesh: Mesh, emailPath: string): Promise<ThreadMail[]> {
+  const email = await getEmail(mesh, emailPath);
+  // A thread takes the id of its first mail, which therefore needs no search.
+  const earlier = idOf(email.content.threadPath) === email.id ? [] : await mailBefore(mesh, email);
+  return [...earlier, email].map(({ content, path }) => ({ ...content, path }));
+}
+
+async function mailBefore(mesh: Mesh, email: EmailNode): Promise<EmailNode[]> {
+  const { items } = await mesh.search<EmailContent>(
+    `namespace:"${parentOf(email.path)}" nodeType:Email threadPath:"${email.content.threadPath}" ` +
+      `(createdDate:<=${email.createdDate} OR direction:Outbound) sort:createdDate-desc`,
+    { limit: MAX_THREAD_LENGTH },
+  );
+  const others = (items as EmailNode[]).filter(({ path }) => path !== email.path).reverse();
+  return others
+    .filter(({ content }) => content.direction === 'Inbound')
+    .flatMap((mail) => [mail, ...others.filter(({ content }) => content.replyTo === mail.path)]);
+}

@@ -1,0 +1,90 @@
+import type { Collection, Db } from 'mongodb';
+import { stableId } from '../common/hash.js';
+import { pathKey } from '../mesh/paths.js';
+import type { ReplyStatus } from './email.js';
+
+/**
+ * One inbound message. It settles identity and thread before any node is written, and holds no text of the mail.
+ * Erasure leaves only its `_id`.
+ */
+export interface Arrival {
+  /** Also the id of its Email and of its run. */
+  _id: string;
+  mailbox: string;
+  /** A hash, as are `messageKey`, `referenceKeys` and `topicKey`. */
+  senderKey: string;
+  /** Its place among this sender's mail. Unique, so two processes cannot both thread a mail without seeing the other. */
+  turn: number;
+  messageKey?: string;
+  referenceKeys: string[];
+  topicKey?: string;
+  /** Shared with other mail that may be part of the same loop. */
+  echoKeys: string[];
+  email: string;
+  thread: string;
+  receivedAt: Date;
+  /** Set until its run has been started. */
+  pendingSince?: Date;
+}
+
+/** One reply. Whether it may be sent, and has been, is decided here; its Email node only shows it. */
+export interface Dispatch {
+  /** Also the id of its Email. */
+  _id: string;
+  path: string;
+  mailbox: string;
+  thread: string;
+  senderKey: string;
+  messageKey: string;
+  /** The daily caps that it counts towards. */
+  capKeys: string[];
+  /** The first of its mail's `echoKeys`, which an answer to this reply inherits. */
+  chainKey?: string;
+  /** Unique: which of the replies allowed for its mail this is. A person's own reply has none. */
+  slot?: string;
+  runId?: string;
+  status: ReplyStatus | 'Withdrawn';
+  problem?: string;
+  createdAt: Date;
+  /** A person's order to send it. */
+  release?: { by: string; at: Date };
+  editedBody?: string;
+  /** Since when the SMTP server has been away, or asking to try later. */
+  deferredSince?: Date;
+  /** The last attempt that got as far as handing the message over. */
+  attempt?: { id: string; at: Date };
+  /** When a sweep should look at it, unless whoever works on it has moved or cleared this by then. */
+  dueAt?: Date;
+}
+
+export interface Records {
+  arrivals: Collection<Arrival>;
+  dispatches: Collection<Dispatch>;
+}
+
+export async function openRecords(db: Db): Promise<Records> {
+  const arrivals = db.collection<Arrival>('mail_arrivals', { ignoreUndefined: true });
+  const dispatches = db.collection<Dispatch>('mail_dispatches', { ignoreUndefined: true });
+  await Promise.all([
+    arrivals.createIndexes([
+      { key: { senderKey: 1, turn: -1 }, unique: true, sparse: true },
+      { key: { messageKey: 1 } },
+      { key: { referenceKeys: 1 } },
+      { key: { topicKey: 1, turn: -1 } },
+      { key: { pendingSince: 1 }, sparse: true },
+    ]),
+    dispatches.createIndexes([
+      { key: { slot: 1 }, unique: true, sparse: true },
+      { key: { messageKey: 1 } },
+      { key: { capKeys: 1, createdAt: 1 } },
+      { key: { mailbox: 1, 'attempt.at': 1 }, partialFilterExpression: { 'attempt.at': { $exists: true } } },
+      { key: { dueAt: 1 }, sparse: true },
+    ]),
+  ]);
+  return { arrivals, dispatches };
+}
+
+export const senderKeyOf = (address: string): string => stableId(address.toLowerCase());
+
+/** A key that means something only within one mailbox. */
+export const keyIn = (mailbox: string, ...parts: string[]): string => stableId(pathKey(mailbox), ...parts);

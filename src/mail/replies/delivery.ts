@@ -1,0 +1,157 @@
+import { randomUUID } from 'node:crypto';
+import type { Logger } from 'pino';
+import { isRefusal, MeshflowError, messageOf } from '../../common/errors.js';
+import { SYSTEM } from '../../mesh/caller.js';
+import type { MeshStore } from '../../mesh/mesh.js';
+import { limitsOf, type Mailbox } from '../mailbox.js';
+import type { Mailboxes } from '../mailboxes.js';
+import { createKeyedQueue } from '../keyed-queue.js';
+import { getEmail } from '../read-thread.js';
+import type { Dispatch, Records } from '../records.js';
+import type { Account, SignIn } from '../servers/sign-in.js';
+import { submit } from '../servers/smtp.js';
+import { compose } from './compose.js';
+import { outlastingOutage, type Outbox } from './outbox.js';
+
+export type DeliveryOutcome = 'Sent' | 'Failed' | 'Unknown';
+
+const HOUR_MS = 60 * 60 * 1000;
+const GIVE_UP_AFTER_MS = 72 * HOUR_MS;
+const HEARTBEAT_MS = 2000;
+/** A sender that has not renewed its claim for this long is taken for dead. */
+const CLAIM_MS = 15_000;
+
+const UNKNOWN =
+  'The connection or the process ended after the message was handed over, so it may or may not have been sent.';
+
+interface Dependencies {
+  store: MeshStore;
+  records: Records;
+  outbox: Outbox;
+  mailboxes: Mailboxes;
+  signIn: SignIn;
+  logger: Logger;
+}
+
+/** Safe to repeat, from any number of processes. Throws `unavailable` or `rate_limited` to be called again later. */
+export type Deliver = (replyPath: string) => Promise<DeliveryOutcome>;
+
+export function createDelivery({ store, records, outbox, mailboxes, signIn, logger }: Dependencies): Deliver {
+  const { dispatches } = records;
+  const byMailbox = createKeyedQueue();
+
+  async function deliver(replyPath: string): Promise<DeliveryOutcome> {
+    let dispatch = await outbox.get(replyPath);
+    if (dispatch.status === 'Draft') dispatch = await attempt(dispatch);
+    if (dispatch.status === 'Sending') dispatch = await giveUpOnDeadSender(dispatch);
+    const { status } = dispatch;
+    if (status === 'Draft' || status === 'Sending') throw busy();
+    await outbox.show(dispatch);
+    await outbox.change(dispatch._id, { status }, { $unset: { dueAt: true } });
+    return status === 'Withdrawn' ? 'Failed' : status;
+  }
+
+  async function giveUpOnDeadSender(dispatch: Dispatch): Promise<Dispatch> {
+    const expired = { status: 'Sending' as const, dueAt: { $lt: new Date() } };
+    return (await outbox.change(dispatch._id, expired, { $set: { status: 'Unknown', problem: UNKNOWN } })) ?? dispatch;
+  }
+
+  async function attempt(dispatch: Dispatch): Promise<Dispatch> {
+    const { _id: id, path } = dispatch;
+    const attemptId = randomUUID();
+    const ours = { 'attempt.id': attemptId };
+    const renew = (): Promise<unknown> =>
+      outbox.change(id, { ...ours, status: 'Sending' }, { $set: { dueAt: claimEnd() } });
+    // A renewal that is missed only lets the reply be Unknown until the answer is recorded.
+    const heartbeat = setInterval(() => void renew().catch(() => undefined), HEARTBEAT_MS);
+    try {
+      const answer = await transmit(dispatch, attemptId).catch((error: unknown) => ({ error }));
+      await outlastingOutage(async () => {
+        if (typeof answer !== 'string') {
+          const retract = { $set: { status: 'Draft' as const }, $unset: { attempt: true as const } };
+          await outbox.change(id, { ...ours, status: { $in: ['Sending', 'Unknown'] } }, retract);
+        } else if (answer === 'accepted') {
+          await outbox.change(id, ours, { $set: { status: 'Sent' }, $unset: { problem: true } });
+        } else {
+          await outbox.change(id, { ...ours, status: 'Sending' }, { $set: { status: 'Unknown', problem: UNKNOWN } });
+        }
+      });
+      if (typeof answer !== 'string') await recordFailure(dispatch, answer.error);
+    } finally {
+      clearInterval(heartbeat);
+    }
+    return outbox.get(path);
+  }
+
+  async function transmit(dispatch: Dispatch, attemptId: string): Promise<'accepted' | 'unknown'> {
+    const mailbox = await mailboxes.get(SYSTEM, dispatch.mailbox);
+    const account = smtpAccount(mailbox);
+    await checkHourlyLimit(mailbox, dispatch);
+    const { content } = await getEmail(store.as(SYSTEM), dispatch.path);
+    return submit(signIn, account, {
+      from: account.address,
+      to: content.correspondent,
+      raw: await compose({ ...content, body: dispatch.editedBody ?? content.body }),
+      commit: async () => outbox.show(await byMailbox(mailbox.path, () => claim(dispatch, attemptId, mailbox))),
+    });
+  }
+
+  /** Only one attempt gets past this, and only for the text that it has read. */
+  async function claim(dispatch: Dispatch, attemptId: string, mailbox: Mailbox): Promise<Dispatch> {
+    const claimed = await outbox.change(
+      dispatch._id,
+      { status: 'Draft', release: dispatch.release ?? { $exists: false } },
+      {
+        $set: { status: 'Sending', attempt: { id: attemptId, at: new Date() }, dueAt: claimEnd() },
+        $unset: { problem: true },
+      },
+    );
+    if (!claimed) throw busy();
+    // Counted after the claim, so that two processes cannot both take the last place.
+    await checkHourlyLimit(mailbox, dispatch);
+    return claimed;
+  }
+
+  async function checkHourlyLimit(mailbox: Mailbox, dispatch: Dispatch): Promise<void> {
+    const { perHour } = limitsOf(mailbox);
+    const blocker = await dispatches.findOne(
+      { mailbox: dispatch.mailbox, 'attempt.at': { $gt: new Date(Date.now() - HOUR_MS) }, _id: { $ne: dispatch._id } },
+      { sort: { 'attempt.at': -1 }, skip: perHour - 1 },
+    );
+    if (!blocker?.attempt) return;
+    // Looked at again each minute, since the limit may be raised or an attempt retracted.
+    const retryAfterMs = Math.max(1000, Math.min(60_000, blocker.attempt.at.getTime() + HOUR_MS - Date.now()));
+    throw new MeshflowError('rate_limited', `${mailbox.path} has sent its ${perHour} replies for this hour.`, {
+      retryAfterMs,
+    });
+  }
+
+  /** Returns if the reply has failed for good, and otherwise throws the reason to wait. */
+  async function recordFailure(dispatch: Dispatch, error: unknown): Promise<void> {
+    const { _id: id, deferredSince = new Date() } = dispatch;
+    const problem = messageOf(error);
+    const isFinal = isRefusal(error) || Date.now() - deferredSince.getTime() > GIVE_UP_AFTER_MS;
+    const update = isFinal ? { status: 'Failed' as const, problem } : { problem, deferredSince };
+    const changed = await outbox.change(id, { status: 'Draft' }, { $set: update });
+    if (!changed) return;
+    logger.warn({ reply: dispatch.path, isFinal }, 'A reply was not sent');
+    if (isFinal) return;
+    await outbox.show(changed);
+    throw error;
+  }
+
+  return deliver;
+}
+
+export function smtpAccount({ path, content: { address, smtp } }: Mailbox): Account {
+  if (smtp) return { address, settings: smtp };
+  throw new MeshflowError('misconfigured', `${path} cannot send: it has no smtp settings. Add them, and send again.`);
+}
+
+const claimEnd = (): Date => new Date(Date.now() + CLAIM_MS);
+
+function busy(): MeshflowError {
+  return new MeshflowError('unavailable', 'The reply is being sent or changed just now.', {
+    retryAfterMs: HEARTBEAT_MS,
+  });
+}
