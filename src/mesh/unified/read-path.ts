@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../common/json.js';
-import type { Mesh } from '../mesh.js';
+import type { Mesh, SearchOptions } from '../mesh.js';
 import type { MeshNode } from '../node.js';
 import { joinPath, pathKey, samePath } from '../paths.js';
 import { literal } from '../query/index.js';
@@ -22,23 +22,26 @@ export interface ReadOptions {
   /** For the links to areas, which without it start with `/`. */
   baseUrl?: string;
   cursor?: string;
+  /** The size of a list's page: 200 by default, and at most. */
+  limit?: number;
 }
 
 /** Reads a node, its children (`/*`) or what a prefix names. `undefined` if that is absent or unreadable. */
 export async function readPath(mesh: Mesh, path: string, options: ReadOptions = {}): Promise<PathContent | undefined> {
   const unified = parseUnifiedPath(path);
   const { address, prefix, rest } = unified;
-  const { baseUrl = '', cursor } = options;
+  const { baseUrl = '', cursor, limit = PAGE_SIZE } = options;
+  const page = { limit, cursor };
   switch (prefix) {
     case undefined:
-      return /(^|\/)\*$/.test(address) ? readChildren(mesh, address.slice(0, -2), cursor) : readNode(mesh, address);
+      return /(^|\/)\*$/.test(address) ? readChildren(mesh, address.slice(0, -2), page) : readNode(mesh, address);
     case 'schema':
       if (!(await exists(mesh, address))) return undefined;
       return json(await (rest ? namedSchemaAt(mesh, address, rest) : schemaAt(mesh, address)));
     case 'model':
       return !rest && (await exists(mesh, address)) ? json(await modelAt(mesh, address)) : undefined;
     case 'data':
-      return readData(mesh, unified, cursor);
+      return readData(mesh, unified, page);
     case 'layoutAreas':
       return rest ? undefined : json(await areasOf(mesh, address, baseUrl));
     case 'area':
@@ -62,16 +65,20 @@ async function readNode(mesh: Mesh, path: string): Promise<PathContent | undefin
   return node && { kind: 'node', value: node };
 }
 
-async function readChildren(mesh: Mesh, parent: string, cursor?: string): Promise<PathContent | undefined> {
+async function readChildren(mesh: Mesh, parent: string, page: SearchOptions): Promise<PathContent | undefined> {
   const namespace = parent && literal(parent);
   if (namespace === undefined) return undefined;
   const query = samePath(parent, 'NodeType') ? 'nodeType:NodeType' : `namespace:${namespace}`;
-  const { items, next } = await mesh.search(query, { limit: PAGE_SIZE, cursor });
+  const { items, next } = await mesh.search(query, page);
   const value = items.map(({ path, name, nodeType, icon }) => ({ path, name, nodeType, icon }));
   return { kind: 'list', value, next, query };
 }
 
-async function readData(mesh: Mesh, { address, rest }: UnifiedPath, cursor?: string): Promise<PathContent | undefined> {
+async function readData(
+  mesh: Mesh,
+  { address, rest }: UnifiedPath,
+  page: SearchOptions,
+): Promise<PathContent | undefined> {
   if (!rest) return json(contentOf(await mesh.get(address)));
 
   const [typeId = '', id, ...more] = rest.split('/');
@@ -79,7 +86,7 @@ async function readData(mesh: Mesh, { address, rest }: UnifiedPath, cursor?: str
   if (!isWellFormed || !address || !(await exists(mesh, address))) return undefined;
   const query = `namespace:${literal(address)} scope:descendants nodeType:"${typeId}"|"*/${typeId}"`;
   if (id) return json(contentOf((await mesh.search(`${query} id:"${id}"`, { limit: 1 })).items[0]));
-  const { items, next } = await mesh.search(query, { limit: PAGE_SIZE, cursor });
+  const { items, next } = await mesh.search(query, page);
   return { kind: 'list', value: items.map(contentOf), next, query };
 }
 
