@@ -1,0 +1,236 @@
+import { de, en, es, fr, type ParsedResult } from 'chrono-node';
+import { countOf, MONTHS, WEEKDAYS } from '../text/language.js';
+import { addDays, around, dayOf, daysAgo, inWeekOf, weekdayOf } from './calendar.js';
+import * as words from './date-words.js';
+import { overlap, spanOf, type Mention, type Passage, type Span } from './mention.js';
+
+/** Words that speak of a day. Which day can depend on the field that it is read for. */
+export interface DateMention extends Mention<string> {
+  /** The days that it can mean; none for a stretch of time. */
+  days: string[];
+  /**
+   * - `stated`: several `days` are readings of the same figures.
+   * - `yearless`, `dayOfMonth` and `weekday`: `days` are the last such day and the next.
+   * - `vague`: a stretch of time, or a day that cannot be counted.
+   */
+  kind: 'stated' | 'yearless' | 'dayOfMonth' | 'weekday' | 'vague';
+  /** Whether another mention's day could be what this one means. */
+  allows?(day: string): boolean;
+}
+
+type Found = Omit<DateMention, 'passage'>;
+
+const PARSERS = [en.GB, de.casual, fr.casual, es.casual];
+const NAMED_MONTH =
+  /(?<![\w.:/-])(?:(?:\d\d?(?:st|nd|rd|th|er|o|°|\.)?|(?:twenty[ -]|thirty[ -])?(?:first|second|third|[a-z]{3,8}th))(?: of | de |[ -]?)(?:jan|feb|fev|ma[ryie]|mrz|a[pvb]r|ju[nli]|aug|aou|ago|sep|o[ck]t|nov|d[ei][cz]|ene)[a-z]*\.?|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? (?:the )?\d\d?(?:st|nd|rd|th)?(?![:.]\d))(?![a-z0-9])/g;
+const YEAR_AFTER =
+  /^(?:,? (?:del? )?|-)((?:19|20)\d\d)(?!\d)|^(?:-| ')(\d\d)(?![\d ]*[a-z]{3})\b|^ (last year|letzten jahres|de l'annee derniere|del ano pasado)/;
+const FIGURES = /(?<![\w./-])(\d{1,4}) ?([./-]) ?(\d\d?)(?: ?\2 ?(\d{4}|(?<! )\d\d?))?(?![\d/]|[.,-]\d)(\.)?/g;
+const BEFORE_FIGURES = /(?:\b(?:on|the|le|du|au|el|del|al|dia|from|to|until)|date ?:|day,?) $/;
+const EARLIER_DAY = new RegExp(
+  String.raw`(?<![\w.:/-])(\d\d?)(?:st|nd|rd|th|er|\.)? ?(?:${words.RANGE_LINK}|/|or|oder|ou(?: le)?|o(?: el)?) ?(?:the |dem )?$`,
+);
+const WEEKDAY_BEFORE = new RegExp(String.raw`(${words.WEEKDAY})(?: \w+)?,? \(?(?:the |den |dem |le )?$`);
+
+/** Every place where a passage speaks of a day, in order. `taken` spans are known to be something else. */
+export function findDates(passage: Passage, taken: Span[] = []): DateMention[] {
+  const found: Found[] = [];
+  const add = (mentions: Found[]): void => {
+    for (const mention of mentions) {
+      if (![...taken, ...found].some((other) => overlap(mention, other))) found.push(mention);
+    }
+  };
+  const written = [...inFigures(passage), ...withNamedMonth(passage)];
+  add(written.map((mention) => withWeekday(mention, passage)));
+  add(written.flatMap((mention) => startOfRange(mention, passage)));
+  add(relative(passage));
+  add(vague(passage));
+  return found.sort((one, other) => one.start - other.start).map((mention) => ({ ...mention, passage }));
+}
+
+function onCalendar(span: Span, { day: today }: Passage, month: number, day: number, year?: number): Found {
+  if (year !== undefined) return { ...span, kind: 'stated', days: [dayOf(year, month, day) ?? []].flat() };
+  const ending = dayOf(2024, month, day)?.slice(4);
+  return { ...span, kind: 'yearless', days: today && ending ? around(today, (other) => other.endsWith(ending)) : [] };
+}
+
+function fullYear(digits: string): number {
+  return digits.length === 4 ? Number(digits) : 2000 + Number(digits);
+}
+
+/** Only in English, or in a text too short to tell, can the month come first. */
+function inFigures(passage: Passage): Found[] {
+  const mayBeMonthFirst = (separator?: string): boolean =>
+    passage.language === 'en' || (!passage.language && separator !== '.');
+  return [...passage.flat.matchAll(FIGURES)].flatMap((match): Found[] => {
+    const [, first = '', separator, second, last, dot] = match;
+    const span = { start: match.index, end: spanOf(match).end - (dot && last ? 1 : 0) };
+    const [one, two] = [Number(first), Number(second)];
+    if (first.length === 4) return last ? [onCalendar(span, passage, two, Number(last), one)] : [];
+
+    const before = passage.flat.slice(Math.max(0, span.start - 12), span.start);
+    const looksLikeDate = last
+      ? last.length > 1
+      : (separator === '/' && BEFORE_FIGURES.test(before)) || (separator === '.' && dot && passage.language !== 'en');
+    const orders = [[two, one] as const, ...(mayBeMonthFirst(separator) && one !== two ? [[one, two] as const] : [])];
+    const readings = orders
+      .filter(([month, day]) => looksLikeDate && dayOf(2024, month, day))
+      .map(([month, day]) => onCalendar(span, passage, month, day, last ? fullYear(last) : undefined));
+    if (readings.length < 2) return readings;
+    const days = readings.flatMap((reading) => (last ? reading.days : nearest(reading.days, passage.day)));
+    return [{ ...span, kind: 'stated', days, allows: (day) => days.includes(day) }];
+  });
+}
+
+export function nearest(days: string[], today = ''): string[] {
+  return days.toSorted((one, other) => Math.abs(daysAgo(one, today)) - Math.abs(daysAgo(other, today))).slice(0, 1);
+}
+
+/** chrono is shown a day and a month alone, since it would take a count or a time behind them for the year. */
+function withNamedMonth(passage: Passage): Found[] {
+  return [...passage.flat.matchAll(NAMED_MONTH)].flatMap((match) => {
+    const span = spanOf(match);
+    const parsed = parseDayAndMonth(
+      passage.text
+        .slice(span.start, span.end)
+        .replace(/\bthe /i, '')
+        .replace('°', ''),
+    );
+    const rest = passage.flat.slice(span.end, span.end + 30);
+    if (!parsed || (match[0].endsWith('may') && /^ (?:be|have|not|need)\b/.test(rest))) return [];
+    const [yearText = '', long, short, lastYear] = YEAR_AFTER.exec(rest) ?? [];
+    const digits = long ?? short ?? (lastYear && passage.day && String(parseInt(passage.day) - 1));
+    const whole = {
+      start: span.start,
+      end: span.end + yearText.length - (!yearText && match[0].endsWith('.') ? 1 : 0),
+    };
+    return [
+      onCalendar(
+        whole,
+        passage,
+        parsed.get('month') ?? 0,
+        parsed.get('day') ?? 0,
+        digits ? fullYear(digits) : undefined,
+      ),
+    ];
+  });
+}
+
+function parseDayAndMonth(text: string): ParsedResult['start'] | undefined {
+  for (const parser of PARSERS) {
+    const [result] = parser.parse(text, new Date(2024, 5, 1));
+    if (result?.start.isCertain('day') && result.start.isCertain('month')) return result.start;
+  }
+  return undefined;
+}
+
+/** A weekday before a date settles which day is meant, or shows that the writer has slipped. */
+function withWeekday(mention: Found, { flat }: Passage): Found {
+  const [text, name = ''] = WEEKDAY_BEFORE.exec(flat.slice(Math.max(0, mention.start - 30), mention.start)) ?? [];
+  if (!text || new RegExp(` (?:${words.RANGE_LINK}|or|oder|ou|o) `).test(text)) return mention;
+  const days = mention.days.filter((day) => weekdayOf(day) === WEEKDAYS.get(name));
+  return { ...mention, start: mention.start - text.length, days };
+}
+
+/** The 3rd, in "3 to 5 March". */
+function startOfRange(last: Found, { flat }: Passage): Found[] {
+  const [text, first] = EARLIER_DAY.exec(flat.slice(Math.max(0, last.start - 24), last.start)) ?? [];
+  if (!text || !first) return [];
+  const days = last.days.flatMap((day) => around(day, (other) => Number(other.slice(8)) === Number(first)).slice(0, 1));
+  const start = last.start - text.length;
+  return [{ start, end: start + (/^\w+\.?/.exec(text)?.[0].length ?? 0), kind: last.kind, days }];
+}
+
+function relative(passage: Passage): Found[] {
+  const { flat, day: today, language } = passage;
+  const each = (pattern: RegExp, read: (match: RegExpExecArray, today: string) => Omit<Found, keyof Span>): Found[] =>
+    [...flat.matchAll(pattern)].map((match) => ({
+      ...spanOf(match),
+      ...(today ? read(match, today) : { kind: 'vague', days: [] }),
+    }));
+  const namedDays = language === 'fr' ? [...words.NAMED_DAYS, [words.FRENCH_YESTERDAY, -1] as const] : words.NAMED_DAYS;
+  return [
+    ...namedDays.flatMap(([pattern, offset]) =>
+      each(pattern, (match, today) => ({
+        kind: 'stated',
+        days: isSmallHours(match) ? [] : [addDays(today, offset)],
+      })),
+    ),
+    ...words.FEAST_DAYS.flatMap(([pattern, ending]) =>
+      each(pattern, (_, today) => ({ kind: 'yearless', days: around(today, (day) => day.endsWith(ending)) })),
+    ),
+    ...each(words.AGO, ago),
+    ...each(words.DAY_OF_MONTH, ([, ordinal, plain], today) => {
+      const allows = (day: string): boolean => Number(day.slice(8)) === Number(ordinal ?? plain);
+      return { kind: 'dayOfMonth', days: around(today, allows), allows };
+    }).map((mention) => withWeekday(mention, passage)),
+    ...each(words.WEEKDAY_MENTION, weekday),
+  ];
+}
+
+/** "Last night at 2 am" was on today's date, though few would say so. */
+function isSmallHours(match: RegExpExecArray): boolean {
+  const after = match.input.slice(match.index, match.index + 50);
+  return /night|noche/.test(match[0]) && /\b0?[1-5](?:[:.]\d\d)? ?(?:am|in the morning|de la madrugada)\b/.test(after);
+}
+
+function ago(match: RegExpExecArray, today: string): Omit<Found, keyof Span> {
+  const count = countOf(match[1] ?? match[3] ?? '');
+  const unit = match[2] ?? match[4] ?? '';
+  const isRough = /(?:about|around|roughly|or|maybe) $/.test(match.input.slice(0, match.index).slice(-10));
+  const length = /^(?:day|tag|jour|dia)/.test(unit) ? 1 : /^m/.test(unit) ? 30 : 7;
+  if (length === 1 && !isRough) return { kind: 'stated', days: [addDays(today, -count)] };
+  return { kind: 'vague', days: [], allows: (day) => Math.abs(daysAgo(day, today) - count * length) <= length };
+}
+
+function weekday(match: RegExpExecArray, today: string): Omit<Found, keyof Span> {
+  const index = WEEKDAYS.get(match[1] ?? '') ?? 0;
+  const allows = (day: string): boolean => weekdayOf(day) === index;
+  const { start, end } = spanOf(match);
+  const wordsAround = (count: number, pattern: RegExp): boolean =>
+    pattern.test(
+      match.input
+        .slice(Math.max(0, start - 40), start)
+        .split(/[.!?\n]/)
+        .at(-1)
+        ?.split(' ')
+        .slice(-count - 1)
+        .join(' ') ?? '',
+    ) ||
+    pattern.test(
+      match.input
+        .slice(end, end + 40)
+        .split(/[.!?\n]/, 1)[0]
+        ?.split(' ', count + 1)
+        .join(' ') ?? '',
+    );
+  const stated = (...days: string[]): Omit<Found, keyof Span> => ({ kind: 'stated', days, allows });
+  const [last = '', next = ''] = around(today, allows);
+
+  if (wordsAround(4, words.LAST_WEEK)) return stated(inWeekOf(addDays(today, -7), index));
+  if (wordsAround(5, words.NEXT_WEEK)) return stated(inWeekOf(addDays(today, 7), index));
+  if (wordsAround(1, words.OTHER_WEEK) || wordsAround(3, /\b(?:weeks|wochen|semaines|semanas|week ago)\b/))
+    return stated();
+  // Nobody calls yesterday "last Monday", and "next Friday" early in a week can be either of two.
+  if (wordsAround(1, words.LAST))
+    return daysAgo(last, today) === 1 ? stated() : stated(last === today ? addDays(today, -7) : last);
+  if (wordsAround(2, words.NEXT)) return next === inWeekOf(today, index) ? stated() : stated(next);
+  return { kind: 'weekday', days: last === today ? [] : [last, next], allows };
+}
+
+function vague({ flat, day: today = '' }: Passage): Found[] {
+  const each = (pattern: RegExp, allows: (day: string, match: RegExpExecArray) => boolean): Found[] =>
+    [...flat.matchAll(pattern)].map((match) => ({
+      ...spanOf(match),
+      kind: 'vague',
+      days: [],
+      allows: (day) => allows(day, match),
+    }));
+  return [
+    ...each(words.UNKNOWN_DAY, () => false),
+    ...words.PERIODS.flatMap(([pattern, least, most]) =>
+      each(pattern, (day) => daysAgo(day, today) >= least && daysAgo(day, today) <= most),
+    ),
+    ...each(words.MONTH_ALONE, (day, [, name = '']) => Number(day.slice(5, 7)) - 1 === MONTHS.get(name)),
+  ];
+}

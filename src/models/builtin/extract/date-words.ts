@@ -1,0 +1,144 @@
+import { anyWord, COUNT, MONTHS, WEEKDAYS } from '../text/language.js';
+
+// All of these match flattened text: lower case, without accents.
+
+export const WEEKDAY = [...WEEKDAYS.keys()].join('|');
+
+/** Words for a day, with its distance from the day of writing. Earlier entries win over later ones. */
+export const NAMED_DAYS: [RegExp, number][] = [
+  [
+    anyWord(
+      'day before yesterday|night before last|vorgestern|avant[- ]hier|ante(?:ayer|anoche)|antes de ayer|antier',
+      'g',
+    ),
+    -2,
+  ],
+  [anyWord('day after tomorrow|ubermorgen|apres[- ]demain|pasado manana', 'g'), 2],
+  [anyWord('yesterday|last (?:night|evening)|gestern|gestrigen?|ayer|anoche', 'g'), -1],
+  [
+    anyWord(
+      `today|tonight|this (?:morning|afternoon|evening|lunchtime)|just now|(?:an?|${COUNT}) (?:hours?|minutes) ago
+       heute(?! nacht)(?: morgen| fruh| \\w*mittag| abend)?|heutigen?|soeben|gerade eben|vorhin
+       aujourd'hui|ce (?:matin|midi|soir)|cet apres[- ]midi|hoy|esta (?:manana|tarde|madrugada)`,
+      'g',
+    ),
+    0,
+  ],
+  [
+    anyWord('tomorrow|demain|(?<!(?:la|esta) )manana|(?<!(?:guten|am|gestern|tag|fruhen|nachsten) )(?<!^)morgen', 'g'),
+    1,
+  ],
+];
+
+/** "Hier" is "here" in German. */
+export const FRENCH_YESTERDAY = anyWord('hier', 'g');
+export const BARE_TODAY = /^(?:today|tonight|heute|heutigen?|aujourd'hui|hoy)$/;
+
+export const FEAST_DAYS: [RegExp, string][] = [
+  [anyWord('christmas eve|heiligabend|nochebuena', 'g'), '12-24'],
+  [anyWord('christmas day|jour de noel|dia de navidad', 'g'), '12-25'],
+  [anyWord('boxing day', 'g'), '12-26'],
+  [anyWord("new year'?s eve|silvester|saint-sylvestre|nochevieja", 'g'), '12-31'],
+  [anyWord("new year'?s day|neujahr(?:stag)?|jour de l'an|dia de ano nuevo", 'g'), '01-01'],
+];
+
+const AMOUNT = `an?|une?|una|einer|${COUNT}`;
+const UNIT = 'days?|weeks?|months?|tag(?:en)?|wochen?|monat(?:en)?|jours?|semaines?|mois|dias?|semanas?|mes(?:es)?';
+export const AGO = anyWord(`(${AMOUNT}) (${UNIT}) (?:ago|back)|(?:vor|il y a|hace) (${AMOUNT}) (${UNIT})`, 'g');
+
+export const DAY_OF_MONTH = anyWord(
+  `(?<=(?:on|since|${WEEKDAY}),? the |(?:${WEEKDAY}) )(\\d\\d?)(?:st|nd|rd|th)(?! (?:floor|time|attempt|hole))
+   (?<=(?:el dia|(?:${WEEKDAY}),?(?: den| dem)?) )(\\d\\d?)(?![:.,h]\\d| ?(?:am|pm|h|uhr|heures|o'clock)\\b)`,
+  'g',
+);
+
+export const WEEKDAY_MENTION = anyWord(`(${WEEKDAY})(?:morgen|\\w*mittag|abend|nacht)?`, 'g');
+export const LAST_WEEK = anyWord(
+  'last week|(?:letzte|vergangene|vorige)[nr]? woche|semaine (?:derniere|passee)|semana pasada',
+);
+export const NEXT_WEEK = anyWord(
+  'next week|(?:nachste|kommende)[nr]? woche|semaine prochaine|proxima semana|semana (?:que viene|proxima)',
+);
+export const LAST = anyWord('last|past|(?:letzte|vergangene|vorige)[nr]?|dernier|passe|pasado');
+export const NEXT = anyWord('next|coming|(?:nachste|kommende)[nr]?|prochain|proximo|que viene');
+/** Next to a weekday, these make it one that we cannot count. */
+export const OTHER_WEEK = anyWord(
+  'before|after|following|previous|weeks?|fortnight|easter|good|holiday|every|vorletzte[nr]?|wochen?|semaines?|paques|semanas?|santo',
+);
+
+/** Words for a stretch of time, with the least and the most days ago that it can mean. */
+export const PERIODS: [RegExp, number, number][] = [
+  [new RegExp(LAST_WEEK, 'g'), 1, 14],
+  [anyWord('weekend|wochenende|week-end|fin de semana', 'g'), 0, 9],
+  [anyWord('(?:earlier )?this week|diese[r]? woche|cette semaine|esta semana', 'g'), 0, 6],
+  [anyWord('last month|(?:letzten|vergangenen|vorigen) monat|mois dernier|mes pasado', 'g'), 3, 62],
+  [
+    anyWord(
+      'overnight|(?:in|during) the night|(?:heute|letzte|vergangene|uber|in der) nacht|(?:cette|dans la|pendant la) nuit|nuit derniere|(?:esta|durante la) noche',
+      'g',
+    ),
+    0,
+    366,
+  ],
+  [
+    anyWord(
+      `recently|the other (?:day|week|night)|(?:few|couple of|some|several) (?:days|weeks|months) (?:ago|back)|(?:while|fortnight|some time) (?:ago|back)
+       neulich|kurzlich|vor kurzem|vor (?:ein paar|einigen|wenigen|etwa \\w+|ca\\.? \\w+) (?:tagen|wochen)
+       recemment|l'autre jour|il y a (?:quelques|environ \\w+) (?:jours|semaines)
+       recientemente|el otro dia|hace (?:unos|unas|varios|varias|un par de) (?:\\w+ )?(?:dias|semanas)`,
+      'g',
+    ),
+    2,
+    120,
+  ],
+];
+
+export const MONTH_ALONE = anyWord(
+  `(?:in|early|late|mid|of|since|im|seit|anfang|mitte|ende|en|debut|mi|fin|depuis|de)[ -](${[...MONTHS.keys()].join('|')})`,
+  'g',
+);
+
+/** The writer says that the day is not known. */
+export const UNKNOWN_DAY = anyWord(
+  `some ?time|at some point|(?:not sure|n't know|dont know|not know|no idea|n't say|cannot say|n't remember|unsure) (?:exactly |of )?(?:when|(?:the|what|which) (?:exact )?(?:date|day)|how long)
+   irgendwann|(?:weis|weiss|wissen) (?:\\w+ ){0,2}nicht,? (?:genau,? )?(?:seit )?wann|wann genau
+   (?:sais|savons) pas (?:exactement |depuis )?quand|ignore (?:la date|quand)|no (?:se|sabemos|recuerdo) (?:exactamente |desde )?(?:cuando|que dia|la fecha)|en algun momento`,
+  'g',
+);
+
+export const RANGE_LINK =
+  '-|–|to|until|till|through|and|bis(?: zum)?|und|auf(?: den)?|au|et(?: le)?|al|hasta(?: el)?|y(?: el)?';
+export const FROM =
+  /\b(?:from|starting|beginning|vom|von|ab(?: dem)?|du|a partir d[ue]l?|desde(?: el)?|del)(?: the| on)?\s*:?\s*$/;
+export const UNTIL =
+  /\b(?:until|till|to|through|by|before|bis(?: zum)?|au|avant le|hasta(?: el)?|al|antes del)(?: the)?\s*:?\s*$/;
+
+export const PAST_TENSE = anyWord(`
+  was|were|had|did|got|went|came|took|broke|broken|fell|hit|ran|left|saw|found|lost|caught|stole|stolen|burst|blew|drove|struck|bit|began|bought|made|been|[a-z]{2,}[^e\\W]ed
+  war|waren|wurden?|hatten?|kam|gab|fiel|fuhr|[a-z]*ge[a-z]{3,}(?:t|en)|passiert|ereignete
+  (?:a|ai|avons|ont|est|suis|sont|sommes) (?:\\w+ )?(?:eu|ete|[a-z]{3,}(?:e|ee|es|u|is))|etait|avait
+  fue|hubo|tuve|tuvimos|tuvo|[a-z]{2,}(?:aron|ieron)|(?:he|ha|han|hemos) [a-z]+(?:ado|ido|to)|ocurrio|sucedio|paso|rompio`);
+
+export const FUTURE_TENSE = anyWord(`
+  will|shall|\\w+'ll|going to|(?:is|are|am) (?:coming|due|booked)|(?:can|could) (?:you|someone|we|i)|please (?:call|ring|come)|available|reachable
+  wird|werden?|kommt|konnte?n|erreichbar|[a-z]{3,}(?:erai|erons|dra|dront)|sera|serai|passera|vais|va|joignable|disponible|pouvez|pourriez
+  vendra|estare|voy a|vamos a|viene|pueden?|podrian?`);
+
+export const WISH = anyWord(`
+  would like|'d like|want|need|wish|book|mochten?|brauchen?|bitte|voudr\\w+|souhait\\w+|aimer\\w+|quiero|quisiera|necesit\\w+|gustaria|solicito`);
+
+/** A date beside these is that of a letter or a call, not of the matter itself. */
+export const CORRESPONDENCE = anyWord(
+  `reported|wrote|written|called|rang|phoned|spoke|emailed|sent|told|informed|notified|contacted|received|got this|complained|(?:letter|e-?mail|message|call) (?:of|dated|from)
+   gemeldet|angerufen|geschrieben|geschickt|gesendet|mitgeteilt|informiert|erhalten|telefon(?:at|iert)|(?:schreiben|brief|e-?mail|nachricht) vom
+   (?:ai|avons) (?:\\w+ )?(?:declare|signale|appele|ecrit|envoye|contacte|prevenu)|recu|(?:courrier|lettre|message|appel|mail) du
+   llame|llamamos|escribi|envie|enviamos|comunique|avise|recibi|recibido|recibimos|(?:carta|correo|llamada) del`,
+  'g',
+);
+
+/** A date beside these is when the writer learnt of the matter, which may be later than the matter itself. */
+export const DISCOVERY = anyWord(
+  `noticed|discovered|found|spotted|realised|realized|(?:got|came|arrived) (?:back|home)|returned|woke
+   bemerkt|entdeckt|festgestellt|aufgefallen|zuruckgekommen|constate|decouvert|remarque|retrouve|rentres?|rentrant|descubri\\w*|encontr\\w+|(?:di|dimos|dado) cuenta|volvimos`,
+  'g',
+);

@@ -1,0 +1,150 @@
+import { wordsOf } from '../../../common/words.js';
+import { anyWord } from '../text/language.js';
+import { daysAgo } from './calendar.js';
+import { nearest, type DateMention } from './date-mentions.js';
+import * as words from './date-words.js';
+import type { Field } from './fields.js';
+import { choose, clauseOf, cueDistance, distanceTo, sentenceOf, share, Tie, tieOf, type Candidate } from './mention.js';
+
+type Direction = 'past' | 'future';
+type DateCandidate = Candidate<string> & { mention: DateMention };
+
+const LOOKS_BACK = anyWord('was|were|happened|occurred|took place|began|wurde|war|geschah|a eu lieu|ocurrio');
+const LOOKS_AHEAD = anyWord('will|should|due|deadline|wanted|needed|requested|preferred|expected|desired|planned');
+const START_NAME = /^(?:start\w*|from|begin\w*|first|arriv\w*|in)$/;
+const END_NAME = /^(?:end\w*|until|to|last|due|deadline|return\w*|out|by)$/;
+const RANGE = new RegExp(String.raw`^\s*(?:${words.RANGE_LINK})\s*(?:the |dem )?$`);
+/** A day that was set aside may be the real one, if it is this close before the day that is left. */
+const DOUBT_DAYS = 3;
+
+export function readDates(
+  fields: Field[],
+  mentions: DateMention[],
+  isKnown: (field: Field) => boolean,
+): Map<Field, Candidate | undefined> {
+  const range = rangeFor(fields, mentions);
+  const shares = share(fields, mentions, isKnown, (field, mention) => {
+    if (range.has(mention)) return range.get(mention) === field ? 0 : Infinity;
+    return fitsRole(field, mention) ? 0.1 : cueDistance(field, mention);
+  });
+  return new Map(
+    [...shares].map(([field, own]) => {
+      const isPlaced = (mention: DateMention): boolean =>
+        range.has(mention) || (fields.length > 1 && fitsRole(field, mention));
+      const candidates = own.map((mention) => candidateFor(field, mention, isPlaced(mention)));
+      return [field, chooseDate(candidates)];
+    }),
+  );
+}
+
+const hasName = (field: Field, name: RegExp): boolean => wordsOf(field.name).some((word) => name.test(word));
+
+function fitsRole(field: Field, mention: DateMention): boolean {
+  const { before } = clauseOf(mention);
+  return (
+    (hasName(field, START_NAME) && words.FROM.test(before)) || (hasName(field, END_NAME) && words.UNTIL.test(before))
+  );
+}
+
+/** The two ends of "3 to 5 March" go to the fields for a start and an end. */
+function rangeFor(fields: Field[], mentions: DateMention[]): Map<DateMention, Field> {
+  const start = fields.find((field) => hasName(field, START_NAME));
+  const later = start && fields[fields.indexOf(start) + 1];
+  const end = fields.find((field) => hasName(field, END_NAME)) ?? later;
+  const ends = new Map<DateMention, Field>();
+  if (!start || !end) return ends;
+  mentions.forEach((first, index) => {
+    const last = mentions[index + 1];
+    if (last?.passage === first.passage && RANGE.test(first.passage.flat.slice(first.end, last.start)))
+      ends.set(first, start).set(last, end);
+  });
+  return ends;
+}
+
+function directionOfField({ about }: Field): Direction | undefined {
+  if (LOOKS_AHEAD.test(about)) return 'future';
+  return LOOKS_BACK.test(about) ? 'past' : undefined;
+}
+
+function tenseOf({ before, after }: { before: string; after: string }): Direction | undefined {
+  const text = `${before} ${after}`;
+  if (words.FUTURE_TENSE.test(text)) return 'future';
+  return words.PAST_TENSE.test(text) ? 'past' : undefined;
+}
+
+function candidateFor(field: Field, mention: DateMention, isPlaced: boolean): DateCandidate {
+  const value = dayFor(mention, directionOfField(field));
+  const tie = tieOf(field, mention);
+  if (isPlaced && tie !== Tie.aside) return { mention, value, tie: Math.max(tie, Tie.direct) };
+  if (tie === Tie.labelled && directionOfField(field) !== 'past') return { mention, value, tie };
+
+  const clause = clauseOf(mention);
+  const isAbout = (pattern: RegExp): boolean =>
+    tie !== Tie.labelled && distanceTo(pattern, clause) < 7 && field.about.split(' | ', 2).join().search(pattern) < 0;
+  if (isAbout(words.CORRESPONDENCE) || (directionOfField(field) === 'past' && cannotBePast(mention, value, tie)))
+    return { mention, value, tie: Tie.aside };
+  if (tie === Tie.none && isAbout(words.DISCOVERY)) return { mention, value, tie: Tie.weak };
+  return { mention, value, tie };
+}
+
+function cannotBePast(mention: DateMention, value: string | undefined, tie: number): boolean {
+  const { passage, start, end, kind } = mention;
+  if (value && passage.day && value > passage.day) return true;
+  if (tie >= Tie.direct) return false;
+  const clause = clauseOf(mention);
+  const tense = tenseOf(clause);
+  if (words.BARE_TODAY.test(passage.flat.slice(start, end))) return tense !== 'past';
+  const couldBeAhead = kind !== 'stated' && kind !== 'yearless';
+  return (
+    ((couldBeAhead || value === passage.day) && tense === 'future') ||
+    (kind !== 'vague' && words.UNTIL.test(clause.before) && tense !== 'past')
+  );
+}
+
+/** Which of a mention's days is meant, by the tense around it and by whether the field looks back or ahead. */
+function dayFor(mention: DateMention, ofField?: Direction): string | undefined {
+  const { days, kind, passage } = mention;
+  const today = passage.day ?? '';
+  const past = days.filter((day) => day <= today);
+  if (days.length < 2) return days[0];
+  if (kind === 'stated') return ofField === 'past' && past.length === 1 ? past[0] : undefined;
+
+  const sentence = sentenceOf(mention);
+  const isWish = words.WISH.test(sentence.before + sentence.after);
+  const direction = ofField ?? (isWish ? 'future' : (tenseOf(clauseOf(mention)) ?? tenseOf(sentence)));
+  const directed = direction && (direction === 'past' ? past[0] : days.find((day) => day >= today));
+  if (kind !== 'yearless') return directed;
+  // No tense outweighs a reading that is only weeks away.
+  const [closest = ''] = nearest(days, today);
+  return Math.abs(daysAgo(closest, today)) <= 90 ? closest : (directed ?? closest);
+}
+
+function chooseDate(all: DateCandidate[]): Candidate | undefined {
+  const precision = ({ mention, value }: DateCandidate): number => (value ? 1 : 0) + (mention.allows ? 0 : 1);
+  // "Last week" or "Tuesday" says nothing new beside a date that it could mean, but lends it its cue.
+  const explains = (exact: DateCandidate, loose: DateCandidate): boolean =>
+    exact.tie >= Tie.none &&
+    precision(exact) > precision(loose) &&
+    !!exact.value &&
+    !!loose.mention.allows?.(exact.value);
+  const candidates = all
+    .filter((loose) => !all.some((exact) => explains(exact, loose)))
+    .map((exact) => ({
+      ...exact,
+      tie: Math.max(exact.tie, ...all.filter((loose) => explains(exact, loose)).map(({ tie }) => tie)),
+    }));
+
+  const chosen = choose(candidates);
+  if (typeof chosen?.value !== 'string') return chosen;
+  const day = chosen.value;
+  const castsDoubt = ({ value, tie, mention }: DateCandidate): boolean => {
+    if (mention.kind === 'vague') return tie > Tie.aside && chosen.tie < Tie.labelled && isAdmission(mention);
+    const gap = value ? daysAgo(value, day) : 0;
+    return gap > 0 && (chosen.tie === Tie.weak ? gap <= 60 : chosen.tie === Tie.none && gap <= DOUBT_DAYS);
+  };
+  return candidates.some(castsDoubt) ? { tie: chosen.tie } : chosen;
+}
+
+function isAdmission({ passage, start, end }: DateMention): boolean {
+  return passage.flat.slice(start, end).search(words.UNKNOWN_DAY) === 0;
+}

@@ -1,0 +1,91 @@
+import { isObject, type JsonObject } from '../../../common/json.js';
+import { wordsOf } from '../../../common/words.js';
+import type { TypeContent } from '../../../mesh/node-type.js';
+import { anyWord, flatten, isCommonWord } from '../text/language.js';
+
+/** A property of a schema, with the words that point to its value in a text. */
+export interface Field {
+  name: string;
+  schema: JsonObject;
+  type?: string;
+  /** The sender has to state it. */
+  isRequired: boolean;
+  hasDefault: boolean;
+  /** Its name, title and aliases. */
+  cues: RegExp;
+  /** The telling words of its name alone, which count only close to a value. */
+  hints: RegExp;
+  /** Words that mark a value as being about something else. */
+  notNear: RegExp;
+  /** Everything that the schema says about it, flattened. */
+  about: string;
+}
+
+const PLAIN_NAME_WORDS = new Set(['date', 'day', 'number', 'no', 'id', 'code', 'count', 'name', 'type', 'num']);
+
+/** The fields that a sender may fill: not those that are `readOnly`, nor the owners, which the mesh sets. */
+export function fieldsOf(type: TypeContent): Field[] {
+  const required = stringsOf(type.schema?.required);
+  return Object.entries(propertiesOf(type))
+    .filter(([name, schema]) => !schema.readOnly && !type.owners?.includes(name))
+    .map(([name, property]) => {
+      const isNumbered = type.numbering?.field === name;
+      const schema = isNumbered ? { pattern: numberingPattern(type), ...property } : property;
+      const hasDefault = type.defaultValues?.[name] !== undefined;
+      const nameWords = wordsOf(name);
+      const names = [nameWords.join(' '), ...stringsOf([schema.title]), ...stringsOf(schema.aliases)];
+      const telling = nameWords.filter((word) => !PLAIN_NAME_WORDS.has(word) && !isCommonWord(word));
+      return {
+        name,
+        schema,
+        type: stringsOf([schema.type].flat()).find((kind) => kind !== 'null'),
+        isRequired: required.includes(name) && !isNumbered && !hasDefault,
+        hasDefault: hasDefault || schema.default !== undefined,
+        cues: phrasePattern([
+          ...names,
+          `${nameWords.at(-1)} of ${nameWords.slice(0, -1).join(' ')}`.replace(/.* of $/, ''),
+        ]),
+        hints: phrasePattern(telling.map((word) => word.replace(/(?<=.{5})(?:al|y|ure|ed|e|ion|ing|s)?$/, '*'))),
+        notNear: phrasePattern(stringsOf(schema.notNear)),
+        about: flatten([...names, ...stringsOf([schema.description])].join(' | ')),
+      };
+    });
+}
+
+/** A type's properties, with a reference to one of its named schemas followed. */
+export function propertiesOf({ schema, schemas }: TypeContent): Record<string, JsonObject> {
+  const named = { ...schemas, ...(isObject(schema?.$defs) && schema.$defs) };
+  const resolve = (property: unknown): JsonObject => {
+    if (!isObject(property)) return {};
+    const target = typeof property.$ref === 'string' && named[property.$ref.split('/').at(-1) ?? ''];
+    return { ...(isObject(target) && target), ...property };
+  };
+  const properties = Object.entries(isObject(schema?.properties) ? schema.properties : {});
+  return Object.fromEntries(properties.map(([name, property]) => [name, resolve(property)]));
+}
+
+/** A regular expression for the values that a type's numbering gives. */
+export function numberingPattern({ numbering }: TypeContent): string {
+  const source = (numbering?.pattern ?? '')
+    .replace(/[.*+?^$()|[\]\\/]/g, '\\$&')
+    .replace(/\{(\w+)[^}]*\}/g, (_, part) => (part === 'year' ? '\\d{4}' : '\\d+'))
+    .replace(/(?<!\\d)\{|(?<!\\d\{4)\}/g, '\\$&');
+  return `^${source}$`;
+}
+
+/** Finds the phrases in flattened text, inflected too. A final `*` stands for any ending. */
+export function phrasePattern(phrases: string[]): RegExp {
+  const sources = phrases
+    .map((phrase) => ({ words: flatten(phrase).match(/[\p{L}\p{N}]+/gu) ?? [], isStem: phrase.endsWith('*') }))
+    .filter(({ words }) => words.length > 0)
+    .map(({ words, isStem }) => {
+      const inflection = (words.at(-1)?.length ?? 0) > 3 ? '(?:s|e|en|es|n|d|ed)?' : '';
+      return words.join('[^a-z0-9\\n]{0,3}') + (isStem ? '[a-z]*' : inflection);
+    })
+    .sort((one, other) => other.length - one.length);
+  return anyWord(sources.join('|') || '(?!)', 'g');
+}
+
+export function stringsOf(list: unknown): string[] {
+  return Array.isArray(list) ? list.filter((item) => typeof item === 'string') : [];
+}

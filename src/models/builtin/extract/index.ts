@@ -1,0 +1,80 @@
+import type { JsonObject } from '../../../common/json.js';
+import type { TypeContent } from '../../../mesh/node-type.js';
+import { anyWord, flatten } from '../text/language.js';
+import { withoutCourtesies, type Letter } from '../text/letters.js';
+import { fieldsOf, type Field } from './fields.js';
+import { Tie, wordCount, type Candidate } from './mention.js';
+import { readLetter } from './read-letter.js';
+
+const DESCRIPTION = 'description';
+const MAX_DESCRIPTION_LENGTH = 2000;
+const CORRECTION = anyWord(`
+  correction|correct|actually|in fact|meant|mistake|wrong|typo|instead|should (?:be|read|have been)|make that
+  korrektur|korrigieren?|richtig|falsch|irrtum|vertan|sondern|tatsachlich|doch
+  erreur|trompee?|rectifi\\w+|en fait|plutot|et non|correccion|corrijo|error|equivoque|equivocado|en realidad|sino`);
+
+export interface Extraction {
+  values: JsonObject;
+  /** The required fields that have no value, without those that the mesh assigns. */
+  missing: string[];
+  /** The thread was complete and answered before its last mail, which changes nothing. */
+  isRepeat: boolean;
+}
+
+/** Reads a thread's inbound mail, led by a type's schema. What is not clear is missing. */
+export function extract(type: TypeContent, letters: Letter[]): Extraction {
+  const all = fieldsOf(type);
+  const described = all.find(({ name }) => name === DESCRIPTION);
+  const fields = all.filter((field) => field !== described);
+  const required = fields.filter(({ isRequired }) => isRequired);
+  const isComplete = (values: Map<Field, unknown>): boolean => required.every((field) => values.has(field));
+
+  let values = new Map<Field, unknown>();
+  let matter: Letter[] = [];
+  let isRepeat = false;
+  for (const letter of letters) {
+    const wasSettled = matter.length > 0 && letter.followsOurs && required.length > 0 && isComplete(values);
+    const alone = wasSettled ? merge(new Map(), fields, letter) : undefined;
+    // A mail that is complete by itself, after a matter was settled, starts another and inherits nothing.
+    const startsAnother = alone !== undefined && isComplete(alone);
+    const next = startsAnother ? alone : merge(values, fields, letter);
+    isRepeat = wasSettled && required.every((field) => next.get(field) === values.get(field));
+    matter = startsAnother ? [letter] : [...matter, letter];
+    values = next;
+  }
+
+  const description = described && describe(matter, described);
+  if (described && description) values.set(described, description);
+  return {
+    values: Object.fromEntries([...values].map(([field, value]) => [field.name, value])),
+    missing: all.filter((field) => field.isRequired && !values.has(field)).map(({ name }) => name),
+    isRepeat,
+  };
+}
+
+function merge(before: Map<Field, unknown>, fields: Field[], letter: Letter): Map<Field, unknown> {
+  const values = new Map(before);
+  for (const [field, candidate] of readLetter(fields, letter, (one) => before.has(one))) {
+    if (!candidate) continue;
+    const value = before.has(field) ? revise(field, before.get(field), candidate, letter) : candidate.value;
+    if (value === undefined) values.delete(field);
+    else values.set(field, value);
+  }
+  return values;
+}
+
+/** A later mail corrects an earlier one if it clearly means to. A rival value said in passing leaves the field open. */
+function revise(field: Field, earlier: unknown, { value, tie }: Candidate, letter: Letter): unknown {
+  const corrects = CORRECTION.test(flatten(letter.own));
+  if (value === undefined) return corrects || tie >= Tie.direct ? undefined : earlier;
+  const isClear =
+    corrects || tie >= Tie.near || 'pattern' in field.schema || wordCount(withoutCourtesies(letter.own)) <= 4;
+  if (isClear || value === earlier) return value;
+  return tie === Tie.weak ? earlier : undefined;
+}
+
+function describe(letters: Letter[], { schema }: Field): string {
+  const texts = letters.flatMap(({ own, enclosed }) => [own, ...enclosed.map(({ text }) => text)]);
+  const text = texts.map(withoutCourtesies).filter(Boolean).join('\n\n') || (letters[0]?.subject ?? '');
+  return text.slice(0, Math.min(MAX_DESCRIPTION_LENGTH, Number(schema.maxLength ?? Infinity)));
+}

@@ -1,0 +1,119 @@
+import { languageOf } from '../text/language.js';
+import { withoutCourtesies, type Letter } from '../text/letters.js';
+import { findDates } from './date-mentions.js';
+import { readDates } from './dates.js';
+import type { Field } from './fields.js';
+import { findAddresses, findIdentifiers } from './identifiers.js';
+import {
+  choose,
+  passageOf,
+  share,
+  Tie,
+  tieOf,
+  wordCount,
+  type Candidate,
+  type Mention,
+  type Passage,
+} from './mention.js';
+import { findNumbers, readNumbers, type NumberMention } from './numbers.js';
+import { findLabelled, findOptions, optionsOf } from './worded.js';
+
+type Readings = Map<Field, Candidate | undefined>;
+type Kind = 'currency' | 'option' | 'date' | 'identifier' | 'address' | 'number' | 'text' | 'unreadable';
+
+/** What one mail says about each field. A field that it does not speak of has no candidate. */
+export function readLetter(fields: Field[], letter: Letter, isKnown: (field: Field) => boolean): Readings {
+  const passages = passagesOf(letter);
+  const ofKind = (kind: Kind): Field[] => fields.filter((field) => kindOf(field) === kind);
+  const readings: Readings = new Map();
+  const taken: Mention[] = [];
+  const takenIn = (passage: Passage): Mention[] => taken.filter((mention) => mention.passage === passage);
+
+  function readShared(rivals: Field[], mentions: Mention[]): void {
+    taken.push(...mentions);
+    for (const [field, own] of share(rivals, mentions, isKnown)) {
+      // Any two codes of one pattern are rivals, unless one of them is labelled or set aside.
+      const tieFor = (mention: Mention): number =>
+        tieOf(field, mention) === Tie.near ? Tie.none : tieOf(field, mention);
+      readings.set(field, choose(own.map((mention) => ({ value: mention.value, tie: tieFor(mention) }))));
+    }
+  }
+
+  for (const pattern of new Set(ofKind('identifier').map(({ schema }) => String(schema.pattern)))) {
+    const rivals = ofKind('identifier').filter(({ schema }) => schema.pattern === pattern);
+    readShared(
+      rivals,
+      passages.flatMap((passage) => findIdentifiers(pattern, rivals, passage)),
+    );
+  }
+  readShared(ofKind('address'), passages.flatMap(findAddresses));
+
+  const dates = passages.flatMap((passage) => findDates(passage, takenIn(passage)));
+  taken.push(...dates);
+  const numbers = passages.flatMap((passage) => findNumbers(passage, takenIn(passage)));
+
+  return new Map([
+    ...readings,
+    ...readDates(ofKind('date'), dates, isKnown),
+    ...readNumbers(ofKind('number'), numbers, isKnown),
+    ...ofKind('currency').map((field) => [field, readCurrency(field, numbers, passages)] as const),
+    ...ofKind('option').map((field) => [field, choose(passages.flatMap((one) => findOptions(field, one)))] as const),
+    ...ofKind('text').map(
+      (field) =>
+        [
+          field,
+          readText(
+            field,
+            letter,
+            passages,
+            fields.filter((other) => !isKnown(other)),
+          ),
+        ] as const,
+    ),
+  ]);
+}
+
+function kindOf(field: Field): Kind {
+  const { type, schema, name } = field;
+  if (type === 'number' || type === 'integer') return 'number';
+  if (type === 'object' || type === 'array') return 'unreadable';
+  if (/currency/i.test(name)) return 'currency';
+  if (optionsOf(field).length > 0) return 'option';
+  if (schema.format === 'date') return 'date';
+  if (typeof schema.pattern === 'string') return 'identifier';
+  return schema.format === 'email' ? 'address' : 'text';
+}
+
+function passagesOf(letter: Letter): Passage[] {
+  const enclosed = letter.enclosed.map(({ text, dateLine }) => {
+    const language = languageOf(text) ?? letter.language;
+    // "Yesterday" in a forwarded message counts from the day that it was written.
+    const [written] = findDates(passageOf(dateLine, { language }));
+    return passageOf(text, { language, day: written?.days.length === 1 ? written.days[0] : undefined });
+  });
+  return [passageOf(letter.subject, letter), passageOf(letter.own, letter), ...enclosed];
+}
+
+function readCurrency(field: Field, numbers: NumberMention[], passages: Passage[]): Candidate | undefined {
+  const allowed = optionsOf(field).map(({ value }) => value);
+  const ofSums = numbers.flatMap(({ currency }) =>
+    currency
+      ? [{ value: allowed.length === 0 || allowed.includes(currency) ? currency : undefined, tie: Tie.direct }]
+      : [],
+  );
+  const find = allowed.length > 0 ? findOptions : findLabelled;
+  return choose([...ofSums, ...passages.flatMap((passage) => find(field, passage))]);
+}
+
+function readText(field: Field, letter: Letter, passages: Passage[], open: Field[]): Candidate | undefined {
+  const labelled = choose(passages.flatMap((passage) => findLabelled(field, passage)));
+  const [asked, alsoAsked] = open.filter(({ isRequired }) => isRequired);
+  if (labelled || asked !== field || alsoAsked || !letter.followsOurs || field.type === 'boolean') return labelled;
+  // A few words in answer to our one question are the value.
+  const answer = withoutCourtesies(letter.own);
+  const isValue =
+    /^[^\n?]+$/.test(answer) &&
+    wordCount(answer) <= 6 &&
+    !/\b(?:thank|dank|merci|gracias|not|nicht|pas|no)/i.test(answer);
+  return isValue ? { value: answer.replace(/\.$/, ''), tie: Tie.none } : undefined;
+}

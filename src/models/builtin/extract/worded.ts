@@ -1,0 +1,64 @@
+import { isObject } from '../../../common/json.js';
+import { wordsOf } from '../../../common/words.js';
+import { anyWord, flatten, isCommonWord } from '../text/language.js';
+import { phrasePattern, stringsOf, type Field } from './fields.js';
+import { overlap, spanOf, Tie, tieOf, type Candidate, type Mention, type Passage } from './mention.js';
+
+const YES = anyWord('yes|true|ja|oui|si');
+const NO = anyWord('no|none|false|nein|keine?|non');
+const AFTER_LABEL = /^[ .]*[:=]\s*([^\n]+)/;
+const AFTER_VERB = /^ (?:is|ist|lautet|est|es) ([\p{Lu}\d][^\n,;]*?)(?:[.!](?:\s|$)|[\n,;]| (?:and|und|et|y) |$)/u;
+
+interface Option {
+  value: string;
+  names: string[];
+}
+
+/** The values of an `enum`, or of a `oneOf` of constants, each of which may have a `title` and `aliases`. */
+export function optionsOf({ schema }: Field): Option[] {
+  const constants = [schema.oneOf, schema.anyOf].flat().filter(isObject);
+  return [...stringsOf(schema.enum).map((value) => ({ const: value, title: '', aliases: [] })), ...constants].flatMap(
+    (option) =>
+      typeof option.const === 'string'
+        ? [
+            {
+              value: option.const,
+              names: [wordsOf(option.const).join(' '), ...stringsOf([option.title]), ...stringsOf(option.aliases)],
+            },
+          ]
+        : [],
+  );
+}
+
+/** An option that is an everyday word, or that would replace a default, counts only beside the field's name. */
+export function findOptions(field: Field, passage: Passage): Candidate[] {
+  const mentions = optionsOf(field).flatMap(({ value, names }) =>
+    [...passage.flat.matchAll(phrasePattern(names))].map((match): Mention => ({ passage, value, ...spanOf(match) })),
+  );
+  const length = ({ start, end }: Mention): number => end - start;
+  return mentions
+    .filter((mention) => !mentions.some((other) => overlap(mention, other) && length(other) > length(mention)))
+    .flatMap((mention) => {
+      const word = passage.flat.slice(mention.start, mention.end);
+      const needsCue = field.hasDefault || word.length < 3 || isCommonWord(word);
+      const tie = tieOf(field, mention);
+      return needsCue && tie < Tie.direct && word !== passage.flat.trim() ? [] : [{ value: mention.value, tie }];
+    });
+}
+
+/** Free text, or a yes or no, behind the field's name: "Site: North gate" or "the site is North gate". */
+export function findLabelled(field: Field, { text, flat }: Passage): Candidate[] {
+  return [...flat.matchAll(field.cues)].flatMap((match) => {
+    const rest = text.slice(spanOf(match).end, spanOf(match).end + 300);
+    const startsLabel = /(?:^|[\n.,;])[\s*•-]*(?:\w+ )?$/.test(flat.slice(Math.max(0, match.index - 30), match.index));
+    const labelled = startsLabel ? AFTER_LABEL.exec(rest)?.[1] : undefined;
+    const value = (labelled ?? AFTER_VERB.exec(rest)?.[1])?.trim();
+    if (!value) return [];
+    return [{ value: field.type === 'boolean' ? truthOf(value) : value, tie: labelled ? Tie.labelled : Tie.direct }];
+  });
+}
+
+function truthOf(answer: string): boolean | undefined {
+  const word = flatten(answer).split(/\W/, 1)[0] ?? '';
+  return YES.test(word) || (NO.test(word) ? false : undefined);
+}

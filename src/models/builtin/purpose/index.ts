@@ -1,0 +1,67 @@
+import { wordsOf } from '../../../common/words.js';
+import type { PurposeRequest } from '../../model.js';
+import { MONTHS, WEEKDAYS } from '../text/language.js';
+import { lettersOf, withoutCourtesies, type Letter } from '../text/letters.js';
+import { featuresOf, type Features } from './features.js';
+import { judgeFor, type Judge, type Verdict } from './judge.js';
+
+const SUBJECT_WEIGHT = 1.2;
+const CONFIDENT = 0.55;
+const CERTAIN = 0.8;
+
+export interface Choice {
+  purpose?: string;
+  reason: string;
+}
+
+export function choosePurpose({ purposes, thread, earlier }: PurposeRequest): Choice {
+  const letters = lettersOf(thread);
+  const letter = letters.at(-1);
+  if (!letter || purposes.length === 0) return { reason: 'There is no purpose to choose from.' };
+
+  const verdict = judgeLetter(judgeFor(purposes), letter);
+  const purpose = purposes.find(({ id }) => id === earlier?.purpose)?.id;
+  if (purpose === undefined) return choiceOf(verdict);
+
+  if (earlier?.wroteRecords) {
+    const repeatsWork = verdict.kind === 'purpose' && verdict.id === purpose && verdict.probability < CONFIDENT;
+    return repeatsWork ? { reason: 'It follows up on work that is done, and is not clearly new.' } : choiceOf(verdict);
+  }
+  const bar = bringsNewValues(letter, letters.slice(0, -1)) ? CERTAIN : CONFIDENT;
+  const changesSubject = verdict.kind !== 'unsure' && verdict.probability >= bar;
+  return changesSubject ? choiceOf(verdict) : { purpose, reason: 'It continues the earlier message of its thread.' };
+}
+
+/** The sender's own words decide. A forwarded message counts only where those leave the matter open. */
+function judgeLetter(judge: Judge, letter: Letter): Verdict {
+  const own = featuresOfLetter(letter);
+  const verdict = judge(own);
+  const forwarded = letter.enclosed.filter(({ isForward }) => isForward);
+  if (verdict.kind !== 'unsure' && verdict.probability >= CONFIDENT) return verdict;
+  return judge(forwarded.reduce((features, { text }) => featuresOf(withoutCourtesies(text), 1, features), own));
+}
+
+function featuresOfLetter({ subject, own, attachmentNames }: Letter): Features {
+  const features = featuresOf(subject, SUBJECT_WEIGHT);
+  featuresOf(attachmentNames.join(' ').replace(/[\d_-]+/g, ' '), 1, features);
+  return featuresOf(withoutCourtesies(own), 1, features);
+}
+
+/** An answer to a question of ours mostly holds a number or a day that the thread lacked. */
+function bringsNewValues(letter: Letter, earlier: Letter[]): boolean {
+  const known = new Set(earlier.flatMap(({ subject, own }) => wordsOf(`${subject} ${own}`)));
+  return wordsOf(letter.own).some(
+    (word) => !known.has(word) && (/\d/.test(word) || MONTHS.has(word) || WEEKDAYS.has(word)),
+  );
+}
+
+function choiceOf(verdict: Verdict): Choice {
+  if (verdict.kind === 'purpose')
+    return { purpose: verdict.id, reason: `It is most like the examples of ${verdict.id}.` };
+  return {
+    reason:
+      verdict.kind === 'everyday'
+        ? 'It asks for none of the work of this mailbox.'
+        : 'It is not clearly like the examples of any one purpose.',
+  };
+}

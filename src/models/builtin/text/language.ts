@@ -1,0 +1,80 @@
+import { deu, eng, fra, spa } from 'stopword';
+import { fold, wordsOf } from '../../../common/words.js';
+
+export const LANGUAGES = ['en', 'de', 'fr', 'es'] as const;
+export type Language = (typeof LANGUAGES)[number];
+
+const commonWords = (list: string[], more: string): Set<string> => new Set([...list, ...more.split(' ')].map(fold));
+
+const COMMON_WORDS: Record<Language, Set<string>> = {
+  en: commonWords(eng, 'hello hi dear please thanks thank regards not no will so just its us she when yesterday'),
+  de: commonWords(deu, 'hallo geehrte bitte danke grüße gestern'),
+  fr: commonWords(fra, 'bonjour merci cordialement madame monsieur voici vers soir matin'),
+  es: commonWords(spa, 'hola buenos buenas gracias saludos favor es fue ha he han hemos está este esta son mis ayer'),
+};
+
+/** Whether a folded word is too common, in any of the languages, to say what a text is about. */
+export function isCommonWord(word: string): boolean {
+  return LANGUAGES.some((language) => COMMON_WORDS[language].has(word));
+}
+
+/** The language whose common words a text uses most, if one clearly leads. */
+export function languageOf(text: string): Language | undefined {
+  const words = wordsOf(text).filter((word) => word.length > 1);
+  const [first, second] = LANGUAGES.map((language) => ({
+    language,
+    count: words.filter((word) => COMMON_WORDS[language].has(word)).length,
+  })).sort((one, other) => other.count - one.count);
+  return first && second && first.count >= second.count + 2 ? first.language : undefined;
+}
+
+/** Folds case and accents and keeps every position, so that a match can be found again in the original. */
+export function flatten(text: string): string {
+  return text
+    .replace(/[’‘`´]/g, "'")
+    .replace(/[^\n -@[-~]/g, (character) => (/\s/.test(character) ? ' ' : (fold(character)[0] ?? ' ')));
+}
+
+/** Matches any of the alternatives as whole words in flattened text. Line breaks between them count as `|`. */
+export function anyWord(alternatives: string, flags = ''): RegExp {
+  return new RegExp(`(?<![a-z0-9])(?:${alternatives.trim().replace(/\s*\n\s*/g, '|')})(?![a-z0-9])`, flags);
+}
+
+/** Flattened names in all the languages, as the runtime spells them, each with its place in `dates`. */
+function calendarNames(options: Intl.DateTimeFormatOptions, dates: number[]): Map<string, number> {
+  return new Map(
+    LANGUAGES.flatMap((language) => {
+      const format = new Intl.DateTimeFormat(language, { ...options, timeZone: 'UTC' });
+      return dates.map((date, index) => [flatten(format.format(date)), index] as const);
+    }),
+  );
+}
+
+/** Sunday is 0. */
+export const WEEKDAYS = calendarNames(
+  { weekday: 'long' },
+  Array.from({ length: 7 }, (_, day) => Date.UTC(2023, 0, 1 + day)),
+);
+
+/** January is 0. */
+export const MONTHS = calendarNames(
+  { month: 'long' },
+  Array.from({ length: 12 }, (_, month) => Date.UTC(2023, month)),
+);
+
+const NUMBER_WORDS = new Map(
+  [
+    'one two three four five six seven eight nine ten eleven twelve',
+    'einem zwei drei vier funf sechs sieben acht neun zehn elf zwolf',
+    'un deux trois quatre cinq six sept huit neuf dix onze douze',
+    'uno dos tres cuatro cinco seis siete ocho nueve diez once doce',
+  ].flatMap((words) => words.split(' ').map((word, index) => [word, index + 1] as const)),
+);
+
+/** A small number in digits or as a word, for use inside a pattern. */
+export const COUNT = String.raw`\d{1,2}|${[...NUMBER_WORDS.keys()].join('|')}`;
+
+/** The value of a match of `COUNT`. An article, as in "a week", is 1. */
+export function countOf(word: string): number {
+  return NUMBER_WORDS.get(word) ?? (Number(word) || 1);
+}
