@@ -1,21 +1,21 @@
 import type { JsonObject } from '../../common/json.js';
 import type { Page } from '../../common/page.js';
 import type { MeshNode } from '../node.js';
-import { joinPath, lineageOf, pathKey } from '../paths.js';
+import { joinPath, lineageOf } from '../paths.js';
 import type { Query } from './ast.js';
 import type { Subject } from './fields.js';
 import { holds, keyAt } from './holds.js';
 import { comparePositions, positionOf, toCursor } from './order.js';
 import { parseFactQuery, parseQuery } from './parse.js';
 import {
-  candidatesAt,
+  askedFor,
   IS_TYPE,
-  locationOf,
   nextLevelAnchors,
   planQuery,
   spellingsOf,
   type Plan,
   type QueryOptions,
+  type Surroundings,
 } from './plan.js';
 
 /** Searches nodes that are in memory. It gives the pages and cursors that MongoDB gives for the same nodes. */
@@ -24,10 +24,7 @@ export function evaluate<Node extends MeshNode<unknown>>(
   query: Query,
   options: QueryOptions = {},
 ): Page<Node> {
-  const plan = planQuery(query, options, {
-    openNamespaces: nextLevelAnchors(query, options).flatMap((anchor) => openNamespaces(nodes, anchor)),
-    excludedTypes: query.context ? excludedTypes(nodes, query.context) : [],
-  });
+  const plan = planQuery(query, options, surroundingsIn(nodes, query, options));
   return pageOf(matching(nodes, plan), plan);
 }
 
@@ -45,6 +42,13 @@ export function pageOf<Node extends Subject>(nodes: Node[], { order, limit }: Pl
   const items = ranked.slice(0, limit).map(({ node }) => node);
   const last = ranked[limit - 1];
   return last && ranked.length > limit ? { items, next: toCursor(last.position) } : { items };
+}
+
+function surroundingsIn(nodes: Subject[], query: Query, options: QueryOptions): Surroundings {
+  return {
+    openNamespaces: nextLevelAnchors(query, options).flatMap((anchor) => openNamespaces(nodes, anchor)),
+    excludedTypes: query.context ? excludedTypes(nodes, query.context) : [],
+  };
 }
 
 function openNamespaces(nodes: Subject[], anchor: string): string[] {
@@ -71,16 +75,7 @@ function excludedTypes(nodes: Subject[], context: string): string[] {
 export function matchesNode(node: Subject, queryText: string): boolean {
   const query = parseQuery(queryText);
   const subject = { ...node, path: node.path ?? joinPath(node.namespace, node.id) };
-  if (query.list) return query.list.map(pathKey).includes(keyAt(subject, 'path'));
-  const location = locationOf(query, '');
-  if (location) {
-    const surroundings = {
-      openNamespaces: location.paths.flatMap((path) => openNamespaces([subject], pathKey(path))),
-      excludedTypes: [],
-    };
-    if (!holds(candidatesAt(location, surroundings), subject)) return false;
-  }
-  return holds(query.condition, subject);
+  return holds(askedFor(query, '', surroundingsIn([subject], query, {})), subject);
 }
 
 /** Every field name means a fact, `description`, `path` and `limit` included. Text is looked for in all of them. */

@@ -15,7 +15,7 @@ export type Order =
 export type Position = (number | string)[];
 
 export const UNORDERED = Number.MAX_VALUE;
-export const KIND = { number: 0, instant: 1, text: 2, missing: 3 };
+export const KIND = { number: 0, instant: 1, text: 2 };
 export const POINTS = { startOfName: 100, inName: 50, inPath: 30 };
 /** Text sorts by this many code points, which keeps cursors small. */
 export const SORTED_LENGTH = 500;
@@ -36,12 +36,17 @@ export function columnsOf(order: Order): [name: string, direction: 1 | -1][] {
       ];
     case 'field':
       return [
-        ['kind', 1],
+        ['kind', order.sort.descending ? -1 : 1],
         ['value', order.sort.descending ? -1 : 1],
         ['score', -1],
         ['_id', 1],
       ];
   }
+}
+
+/** Missing values come last in both directions. */
+export function kindOfMissing({ descending }: Sort): number {
+  return descending ? KIND.number - 1 : KIND.text + 1;
 }
 
 export function positionOf(node: Subject, order: Order): Position {
@@ -81,11 +86,11 @@ function scoreOf(node: Subject, texts: string[]): number {
 }
 
 /** Of several values the first counts. */
-function sortKeyOf(node: Subject, { field, byLength }: Sort): Position {
-  const value = valuesOf(node, field).find(isScalar);
-  if (value === undefined) return [KIND.missing, 0];
+function sortKeyOf(node: Subject, sort: Sort): Position {
+  const value = valuesOf(node, sort.field).find(isScalar);
+  if (value === undefined) return [kindOfMissing(sort), 0];
   const text = fold(String(value));
-  if (byLength) return [KIND.number, [...text].length];
+  if (sort.byLength) return [KIND.number, [...text].length];
   if (typeof value === 'number') return [KIND.number, value];
   const instant = asInstant(text);
   if (instant) return [KIND.instant, instant.getTime()];

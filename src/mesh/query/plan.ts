@@ -35,19 +35,26 @@ type Location = Anchor & { scope: Scope };
 
 export function planQuery(query: Query, options: QueryOptions, surroundings: Surroundings): Plan {
   const base = plainPath(options.basePath ?? '');
-  const location = locationOf(query, base);
   const order = orderOf(query);
   const condition = allOf([
-    query.list ? at(query.list) : EVERYTHING,
-    location ? candidatesAt(location, surroundings) : EVERYTHING,
-    within(base),
     ...defaultExclusions(query, base),
-    ...askedExclusions(query, surroundings),
-    query.condition,
+    askedFor(query, base, surroundings),
     options.restriction ?? EVERYTHING,
   ]);
   const after = options.cursor ? fromCursor(options.cursor, order) : undefined;
   return { condition, order, limit: limitOf(query, options), after };
+}
+
+/** What the query and its base path say, without the exclusions that a search adds by default. */
+export function askedFor(query: Query, base: string, surroundings: Surroundings): Condition {
+  const location = locationOf(query, base);
+  return allOf([
+    query.list ? at(query.list) : EVERYTHING,
+    location ? candidatesAt(location, surroundings) : EVERYTHING,
+    query.anchor || query.list ? within(base) : EVERYTHING,
+    ...askedExclusions(query, surroundings),
+    query.condition,
+  ]);
 }
 
 /** The anchors whose `openNamespaces` the plan needs, as keys. */
@@ -64,13 +71,13 @@ export function spellingsOf(path: string, isType: (key: string) => boolean): str
 
 export const IS_TYPE = ofType(['NodeType', 'NodeType/NodeType']);
 
-export function locationOf({ anchor, scope, list }: Query, base: string): Location | undefined {
+function locationOf({ anchor, scope, list }: Query, base: string): Location | undefined {
   if (!anchor) return base && !list ? { kind: 'namespace', paths: [base], scope: scope ?? 'descendants' } : undefined;
   if (anchor.kind === 'path') return { ...anchor, scope: scope ?? 'exact' };
   return { ...anchor, scope: anchor.paths.length > 1 ? 'children' : (scope ?? 'children') };
 }
 
-export function candidatesAt({ kind, paths, scope }: Location, { openNamespaces }: Surroundings): Condition {
+function candidatesAt({ kind, paths, scope }: Location, { openNamespaces }: Surroundings): Condition {
   const self = kind === 'path' ? paths : [];
   const ancestors = (): string[] => paths.flatMap((path) => lineageOf(path).slice(0, -1));
   const descendants = paths.map((path) => below(path));

@@ -25,11 +25,12 @@ export interface NodeDocument extends SearchForm {
   json: string;
 }
 
-/** All but the last list their nodes in the default order, so a page costs the same however many there are. */
+/** The first three list their nodes in the default order, so a page costs the same however many there are. */
 export const NODE_INDEXES = [
   { name: 'order', key: { order: 1, _id: 1 } },
   { name: 'parent', key: { parent: 1, order: 1, _id: 1 } },
   { name: 'type', key: { type: 1, order: 1, _id: 1 } },
+  { name: 'main', key: { main: 1, _id: 1 } },
   { name: 'keys', key: { keys: 1 } },
 ] satisfies IndexDescription[];
 

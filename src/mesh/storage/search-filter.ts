@@ -17,7 +17,7 @@ export function toFilter(condition: Condition, termFilter = exactTermFilter, neg
     case 'any':
       return condition.of.length > 0 ? { $or: each(condition.of) } : NEVER;
     case 'not':
-      return { $nor: [toFilter(condition.of, termFilter, !negated)] };
+      return { $nor: alternativesOf(condition.of).map((part) => toFilter(part, termFilter, !negated)) };
     case 'field':
     case 'text':
       return termFilter(condition, negated);
@@ -32,6 +32,11 @@ export function toFilter(condition: Condition, termFilter = exactTermFilter, neg
     case 'excludedFrom':
       return { excludedFrom: { $eq: condition.context } };
   }
+}
+
+/** A `$nor` takes these directly, which keeps the deepest query within MongoDB's limit on nesting. */
+function alternativesOf(condition: Condition): Condition[] {
+  return condition.kind === 'any' && condition.of.length > 0 ? condition.of : [condition];
 }
 
 /** Keeps every node that could meet the condition, whatever its values are. */

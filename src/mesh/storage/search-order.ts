@@ -1,6 +1,15 @@
 import type { Document } from 'mongodb';
 import type { Sort } from '../query/ast.js';
-import { columnsOf, KIND, POINTS, SORTED_LENGTH, UNORDERED, type Order, type Position } from '../query/order.js';
+import {
+  columnsOf,
+  KIND,
+  kindOfMissing,
+  POINTS,
+  SORTED_LENGTH,
+  UNORDERED,
+  type Order,
+  type Position,
+} from '../query/order.js';
 import type { Plan } from '../query/plan.js';
 import { NODE_ONLY } from './node-document.js';
 import { readingsPath } from './search-filter.js';
@@ -59,7 +68,8 @@ function score(texts: string[]): Document {
   return { $let: { vars: { name: firstText('name'), path: firstText('path') }, in: { $add: points } } };
 }
 
-function sortKey({ field, byLength }: Sort): Document {
+function sortKey(sort: Sort): Document {
+  const { field, byLength } = sort;
   const first = { $first: `$${readingsPath(field)}` };
   const text = firstText(field);
   const byType = (number: unknown, instant: unknown, string: unknown, missing: unknown): Document => ({
@@ -74,12 +84,12 @@ function sortKey({ field, byLength }: Sort): Document {
   });
   if (byLength) {
     return {
-      kind: byType(KIND.number, KIND.number, KIND.number, KIND.missing),
+      kind: byType(KIND.number, KIND.number, KIND.number, kindOfMissing(sort)),
       value: { $strLenCP: { $ifNull: [text, ''] } },
     };
   }
   return {
-    kind: byType(KIND.number, KIND.instant, KIND.text, KIND.missing),
+    kind: byType(KIND.number, KIND.instant, KIND.text, kindOfMissing(sort)),
     value: byType(first, { $toLong: first }, { $substrCP: [text, 0, SORTED_LENGTH] }, 0),
   };
 }

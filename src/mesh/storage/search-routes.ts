@@ -1,9 +1,9 @@
-import type { Collection, Document } from 'mongodb';
-import type { Condition } from '../query/ast.js';
-import { allOf, isTerm } from '../query/conditions.js';
+import type { BSONRegExp, Collection, Document } from 'mongodb';
+import type { Condition, Place } from '../query/ast.js';
+import { isTerm } from '../query/conditions.js';
 import type { Plan } from '../query/plan.js';
 import type { NodeDocument } from './node-document.js';
-import { startsWith, toFilter } from './search-filter.js';
+import { startsWith } from './search-filter.js';
 import { lookupsFor, type Lookup } from './search-keys.js';
 
 // MongoDB caches one plan for each shape of query, but here the values decide: a term may be in ten nodes or in all.
@@ -24,54 +24,71 @@ export async function chooseRoute(
   { condition, order }: Plan,
   timeLeft: () => number,
 ): Promise<Route> {
-  const parts = condition.kind === 'all' ? condition.of : [condition];
-  const exact = parts.find((part) => part.kind === 'at' && part.place === 'path');
-  if (exact) return { index: '_id_', filter: toFilter(exact) };
+  const paths = boundsOf(condition, 'path');
+  if (paths?.every((bound) => typeof bound === 'string')) return { index: '_id_', filter: { _id: { $in: paths } } };
 
-  const keyed = keyedRoutes(condition, parts.map(typesOf).find(Boolean));
-  const [widest, ...others] = listingRoutes(parts, order.by === 'order');
-  const routes = [...keyed, ...others, widest];
-  if (routes.length === 1) return widest;
-  for (const limit of keyed.length > 0 ? [FEW, MANY] : [FEW]) {
+  const keyed = keyedRoutes(condition);
+  const [listing, ...unordered] = listingRoutes(condition, order.by === 'order');
+  // If all are long, a listing in the right order can stop after one page. Any other order has to see everything.
+  const fallback = order.by === 'order' ? listing : (keyed[0] ?? listing);
+  const routes = [...keyed, ...unordered, listing];
+  for (const limit of [FEW, MANY]) {
+    const isLastRound = limit === MANY || keyed.length === 0;
     for (const route of routes) {
+      if (isLastRound && route === fallback) continue;
       const count = await collection.countDocuments(route.filter, { hint: route.index, limit, maxTimeMS: timeLeft() });
       if (count < limit) return route;
     }
+    if (isLastRound) break;
   }
-  // Everything is common. A listing in the right order can stop after one page; any other order has to see it all.
-  return order.by === 'order' ? widest : (keyed[0] ?? widest);
+  return fallback;
 }
 
 /** The routes by place and type. The first is the one to take when all are long. */
-function listingRoutes(parts: Condition[], inDefaultOrder: boolean): [Route, ...Route[]] {
-  const ranges = parts.filter(isPathRange);
-  const route = (index: string, ...bounds: Condition[]): Route => ({
-    index,
-    filter: toFilter(allOf([...bounds, ...ranges])),
+function listingRoutes(condition: Condition, inDefaultOrder: boolean): [Route, ...Route[]] {
+  const paths = boundsOf(condition, 'path');
+  const inRange = paths ? { _id: { $in: paths } } : {};
+  const routeBy = (column: string, bounds: Bound[] | undefined): Route[] =>
+    bounds ? [{ index: column, filter: { [column]: { $in: bounds }, ...inRange } }] : [];
+
+  const [byParent] = routeBy('parent', boundsOf(condition, 'namespace'));
+  const [byType] = routeBy('type', typesOf(condition));
+  if (byParent) return byType ? [byParent, byType] : [byParent];
+  // Someone who may read little of a large mesh should not have to pass all the rest.
+  const byRights = routeBy('main', boundsOf(condition, 'mainNode'));
+  if (byType) return [byType, ...byRights];
+  const byPath = { index: '_id_', filter: inRange };
+  if (!inDefaultOrder) return [byPath, ...byRights];
+  return [{ index: 'order', filter: inRange }, ...(paths ? [byPath] : []), ...byRights];
+}
+
+/** A key, or a prefix of keys. */
+type Bound = string | BSONRegExp;
+
+function boundsOf(condition: Condition, place: Place): Bound[] | undefined {
+  return confinement(condition, (leaf): Bound[] | undefined => {
+    if (leaf.kind === 'at' && leaf.place === place) return leaf.paths;
+    return leaf.kind === 'below' && leaf.place === place ? [startsWith(`${leaf.path}/`)] : undefined;
   });
-  const children = parts.find((part) => part.kind === 'at' && part.place === 'namespace');
-  const types = parts.map(typesOf).find(Boolean);
-  const byType = types && route('type', { kind: 'type', types });
-  if (children) return byType ? [route('parent', children), byType] : [route('parent', children)];
-  return [byType ?? route(inDefaultOrder ? 'order' : '_id_')];
 }
 
-function isPathRange(condition: Condition): boolean {
-  if (condition.kind === 'any') return condition.of.every(isPathRange);
-  return (condition.kind === 'at' || condition.kind === 'below') && condition.place === 'path';
-}
-
-/** The types that a condition confines a result to, if it does. */
 function typesOf(condition: Condition): string[] | undefined {
-  if (condition.kind === 'type') return condition.types;
-  if (condition.kind === 'all') return condition.of.map(typesOf).find(Boolean);
-  if (condition.kind !== 'any') return undefined;
-  const branches = condition.of.map(typesOf);
-  return branches.every((types) => types !== undefined) ? [...new Set(branches.flat())] : undefined;
+  return confinement(condition, (leaf) => (leaf.kind === 'type' ? leaf.types : undefined));
 }
 
-function keyedRoutes(condition: Condition, types?: string[]): Route[] {
-  return lookupsOf(condition, types)
+/** The values that a condition confines its matches to, if it does. */
+function confinement<Value>(
+  condition: Condition,
+  ofLeaf: (leaf: Condition) => Value[] | undefined,
+): Value[] | undefined {
+  if (condition.kind !== 'all' && condition.kind !== 'any') return ofLeaf(condition);
+  const parts = condition.of.map((part) => confinement(part, ofLeaf));
+  if (condition.kind === 'all') return parts.find(Boolean);
+  return parts.every((values) => values !== undefined) ? parts.flat() : undefined;
+}
+
+function keyedRoutes(condition: Condition): Route[] {
+  return lookupsOf(condition, typesOf(condition))
     .slice(0, MAX_LOOKUPS)
     .map(({ keys, prefixes }) => ({
       index: 'keys',
