@@ -14,6 +14,11 @@ const CHECK_ALIVE_EVERY_MS = 5 * 60_000;
 const CHECKS_PER_SWEEP = 50;
 const LOWEST_PRIORITY = 5;
 
+type StartOptions = Omit<WorkflowStartOptions, 'taskQueue'> & {
+  /** Its tasks, and those of its children, give way to all others. */
+  inBackground?: boolean;
+};
+
 /**
  * The only way from stored runs to Temporal. MongoDB says what should be running, and whatever Temporal was not told
  * because of an outage or a crash, the sweep tells it.
@@ -50,10 +55,11 @@ export class Dispatcher {
   }
 
   /** Starts a workflow once, however often it is asked. Says whether Temporal could be reached. */
-  start(type: string, options: Omit<WorkflowStartOptions, 'taskQueue'>): Promise<boolean> {
+  start(type: string, { inBackground, ...options }: StartOptions): Promise<boolean> {
     return this.reach(options.workflowId, () =>
       this.temporal.workflow.start(type, {
         ...options,
+        priority: inBackground ? { priorityKey: LOWEST_PRIORITY } : undefined,
         taskQueue: this.taskQueue,
         workflowIdConflictPolicy: 'USE_EXISTING',
         workflowIdReusePolicy: 'REJECT_DUPLICATE',
@@ -76,7 +82,7 @@ export class Dispatcher {
       workflowId: workflowIdOf(run),
       args: [{ runId: _id, execution, turn: run.resumed?.turn }],
       staticSummary: `${run.rehearsal ? 'Rehearsal: ' : ''}${run.kind === 'mail' ? 'An email' : 'A task'}`,
-      priority: run.rehearsal && { priorityKey: LOWEST_PRIORITY },
+      inBackground: run.rehearsal !== undefined,
     });
     if (started) await this.runs.updateOne({ _id, execution }, { $set: { launched: true, checkedAt: new Date() } });
   }

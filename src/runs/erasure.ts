@@ -1,3 +1,4 @@
+import type { Jobs } from './jobs.js';
 import { isOpen, newRecord, type RunCollection } from './record.js';
 import type { Steering } from './steering.js';
 import type { StepLog } from './step-log.js';
@@ -6,9 +7,10 @@ const ERASED = 'Erased.';
 
 /** Each run keeps its id, which is a hash, and its cost. The sender goes last, so a second call finishes a broken one. */
 export async function eraseSender(
-  { runs, steps, steering }: { runs: RunCollection; steps: StepLog; steering: Steering },
+  { runs, steps, steering, jobs }: { runs: RunCollection; steps: StepLog; steering: Steering; jobs: Jobs },
   sender: string,
 ): Promise<number> {
+  await jobs.eraseSender(sender);
   let count = 0;
   for await (const run of runs.find({ sender: { $eq: sender } })) {
     if (isOpen(run)) await steering.stop(run, ERASED);

@@ -15,7 +15,7 @@ export class Lifecycle {
   /** The first ending stands. A later one only recounts, since a call under way at a cancellation may have finished. */
   async finish(run: RunRecord, ending: Ending): Promise<void> {
     const current = { _id: run._id, execution: run.execution };
-    const tally = await this.steps.tally(run._id);
+    const tally = await this.steps.tally(run);
     if (!isOpen(run)) {
       await this.runs.updateOne(current, { $set: tally });
       return;
@@ -49,7 +49,7 @@ export class Lifecycle {
   async pause(run: RunRecord, pending: Pending): Promise<void> {
     await this.runs.updateOne(
       { _id: run._id, execution: run.execution, ...OPEN, 'approvals.step': { $ne: pending.step } },
-      { $set: { ...(await this.steps.tally(run._id)), status: 'waiting', pending, needsPerson: true } },
+      { $set: { ...(await this.steps.tally(run)), status: 'waiting', pending, needsPerson: true } },
     );
     const stalled = [run._id, ...run.ancestors.slice(run.ancestors.length - run.delegationDepth)];
     for (const _id of stalled) {

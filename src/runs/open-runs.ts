@@ -5,6 +5,7 @@ import { ADMIN, type Caller } from '../mesh/caller.js';
 import type { MeshStore } from '../mesh/mesh.js';
 import { Dispatcher } from './dispatcher.js';
 import { eraseSender } from './erasure.js';
+import { Jobs } from './jobs.js';
 import { Ledger } from './ledger.js';
 import { Lifecycle } from './lifecycle.js';
 import { Reader } from './reader.js';
@@ -34,6 +35,7 @@ export interface RunParts {
   runs: RunCollection;
   steps: StepLog;
   ledger: Ledger;
+  jobs: Jobs;
   threads: Threads;
   dispatcher: Dispatcher;
   lifecycle: Lifecycle;
@@ -52,6 +54,7 @@ export async function openRunParts(options: RunOptions): Promise<RunParts> {
   return {
     ...{ runs, steps, threads, dispatcher, lifecycle },
     ledger: new Ledger(db),
+    jobs: await Jobs.open(db, dispatcher),
     starter: new Starter({ runs, store, threads, dispatcher, engine }),
     reader: new Reader(runs, steps, store),
     steering: new Steering({ runs, steps, store, lifecycle, dispatcher }),

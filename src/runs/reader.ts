@@ -128,7 +128,7 @@ export class Reader {
 
   /** A run's totals are stored when it pauses or ends. In between they come from its steps. */
   private async counted(run: RunRecord): Promise<RunRecord> {
-    return run.status === 'running' ? { ...run, ...(await this.steps.tally(run._id)) } : run;
+    return run.status === 'running' ? { ...run, ...(await this.steps.tally(run)) } : run;
   }
 
   private async toQuery({

@@ -80,7 +80,7 @@ export interface RunRecord extends Authority, Tally {
   /** How many delegations deep it is. A delegated run is its parent's child workflow. */
   delegationDepth: number;
   /** The past run that this one rehearses. */
-  original?: string;
+  original?: Pick<RunRecord, '_id' | 'pass' | 'order'>;
 
   order: Moment;
   /** Present until the run ends. The open runs of one lane start one at a time, in `order`. */
@@ -98,6 +98,8 @@ export interface RunRecord extends Authority, Tally {
   pass: number;
   /** Where a retry took the conversation up again. Steps before `moment` no longer end the run. */
   resumed?: { turn: number; moment: Moment };
+  /** When the present pass began. */
+  beganAt?: Moment;
   rulesAsOf?: Moment;
   /** The first turn after the latest compaction. */
   compactedAt?: number;
@@ -146,6 +148,9 @@ export function newRecord(fields: Pick<RunRecord, Given> & Partial<RunRecord>): 
   };
 }
 
+/** Starts the summary of a rehearsed run whose outcome cannot be known. */
+export const NOT_COMPARABLE = 'Not comparable:';
+
 export const OPEN = { status: { $in: ['running', 'waiting'] as RunStatus[] } };
 
 export const NEWEST_FIRST = { order: -1, _id: -1 } as const;
@@ -173,7 +178,6 @@ export async function openRunCollection(db: Db): Promise<RunCollection> {
     { key: { lane: 1, launched: 1, order: 1 }, ...where('lane') },
     { key: { holds: 1 }, unique: true, ...where('holds') },
     { key: { owed: 1 }, ...where('owed') },
-    { key: { 'rehearsal.id': 1 }, ...where('rehearsal.id') },
     { key: { needsPerson: 1, ...NEWEST_FIRST }, partialFilterExpression: { needsPerson: true } },
   ]);
   return runs;

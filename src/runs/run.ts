@@ -12,6 +12,14 @@ const usage = z.object({
   costUsd: z.number(),
 });
 
+export const undoReportSchema = z.object({
+  reverted: z.array(z.string()),
+  leftAlone: z.array(z.object({ path: z.string(), reason: z.string() })),
+  withdrawn: z.array(z.string()).describe('Replies that had not been sent'),
+  sent: z.array(z.string()).describe('Replies that cannot be taken back'),
+});
+export type UndoReport = z.infer<typeof undoReportSchema>;
+
 /** A run as clients see it. */
 export const runSchema = z.object({
   id: z.string(),
@@ -38,7 +46,7 @@ export const runSchema = z.object({
     z.object({ tool: z.string(), approved: z.boolean(), by: z.string(), at: z.string(), note: z.string().optional() }),
   ),
   handled: z.object({ by: z.string(), at: z.string(), note: z.string().optional() }).optional(),
-  undone: z.object({ by: z.string(), at: z.string() }).optional(),
+  undone: undoReportSchema.extend({ by: z.string(), at: z.string() }).optional(),
   summary: z.string().optional(),
   usage,
   createdAt: z.string(),

@@ -137,6 +137,7 @@ export class Starter {
       space: partitionOf(thread ?? mesh.caller.userId),
       caller: mesh.caller,
       agent: agent.path,
+      original: await this.counterpart(parent, task),
       task,
       agentName,
       modelId,
@@ -158,6 +159,13 @@ export class Starter {
         { sort: { order: -1 }, returnDocument: 'after' },
       ));
     return joined ?? undefined;
+  }
+
+  /** The run that the rehearsed parent started for the same task at the time. */
+  private async counterpart(parent: RunRecord | undefined, task: string): Promise<RunRecord['original']> {
+    const id = parent?.original?._id;
+    const found = id && (await this.parts.runs.findOne({ ancestors: id, parent: id, task }));
+    return found ? { _id: found._id, pass: found.pass, order: found.order } : undefined;
   }
 
   private async parent(id: string): Promise<RunRecord> {

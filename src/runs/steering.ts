@@ -93,7 +93,7 @@ export class Steering {
         },
         $unset: {
           ...{ summary: true, finishedAt: true, handled: true, undone: true, owed: true },
-          ...(!resumes && { resumed: true, rulesAsOf: true, purpose: true, compactedAt: true }),
+          ...(!resumes && { resumed: true, beganAt: true, rulesAsOf: true, purpose: true, compactedAt: true }),
         },
       },
     );
@@ -113,10 +113,11 @@ export class Steering {
   private async hasHadEffects(run: RunRecord): Promise<boolean> {
     const { runs, steps, store } = this.parts;
     if (run.undone || (await steps.lastTurn(run)) === BEFORE_TURNS) return false;
-    if (run.replies.length > 0 || (await store.writtenBy(run._id)).length > 0) return true;
+    const since = run.beganAt ?? 0;
+    if (run.replies.length > 0 || (await store.writtenBy(run._id)).some(({ moment }) => moment >= since)) return true;
     // A step that is not shown marks the start of an outside call.
     const calledOutside = (await steps.fromTurn(run, 0)).some((step) => step.turn !== BEFORE_TURNS && !step.shown);
-    return calledOutside || (await runs.findOne({ ancestors: run._id })) !== null;
+    return calledOutside || (await runs.findOne({ ancestors: run._id, order: { $gte: since } })) !== null;
   }
 }
 

@@ -90,9 +90,10 @@ export class StepLog {
     return last?.turn ?? BEFORE_TURNS;
   }
 
-  async tally(runId: string): Promise<Tally> {
-    const steps = await this.steps.find({ runId }, { projection: { body: 0 } }).toArray();
-    steps.sort(byMoment);
+  /** Of the present pass, except that the usage counts all that was ever paid for. */
+  async tally(run: RunPass): Promise<Tally> {
+    const all = await this.steps.find({ runId: run._id }, { projection: { body: 0 } }).toArray();
+    const steps = all.filter(({ pass }) => pass === run.pass).sort(byMoment);
     const reads = steps.flatMap((step) => step.read ?? []);
     const distinct = new Map(reads.map((read) => [`${read.path}@${read.version}`, read]));
     return {
@@ -100,7 +101,7 @@ export class StepLog {
       wrote: steps.flatMap((step) => step.wrote ?? []).slice(0, MAX_WRITES),
       replies: steps.flatMap((step) => (step.reply ? [step.reply] : [])),
       refusedCalls: steps.filter((step) => step.refused).length,
-      usage: steps.reduce((sum, step) => addUsage(sum, step.usage ?? NO_USAGE), NO_USAGE),
+      usage: all.reduce((sum, step) => addUsage(sum, step.usage ?? NO_USAGE), NO_USAGE),
     };
   }
 

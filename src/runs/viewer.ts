@@ -75,8 +75,8 @@ export class Viewer {
       },
       approvals: run.approvals.map(({ step, ...approval }) => approval),
       handled: run.handled,
-      undone: run.undone,
-      summary: open ? run.summary : WITHHELD,
+      undone: run.undone && (open ? run.undone : { ...run.undone, reverted: [], leftAlone: [] }),
+      summary: open ? (run.summary ?? (run.failure && `Held up, and trying again: ${run.failure}`)) : WITHHELD,
       usage: run.usage,
       createdAt: run.createdAt.toISOString(),
       finishedAt: run.finishedAt?.toISOString(),
@@ -85,7 +85,10 @@ export class Viewer {
   }
 
   async steps(run: RunRecord, stored: StoredStep[]): Promise<Step[]> {
-    const touched = { read: run.read, wrote: [...run.wrote, ...stored.flatMap((step) => step.wrote ?? [])] };
+    const touched = {
+      read: [...run.read, ...stored.flatMap((step) => step.read ?? [])],
+      wrote: [...run.wrote, ...stored.flatMap((step) => step.wrote ?? [])],
+    };
     const open = await this.readsAllOf(touched);
     const steps: Step[] = [];
     for (const { shown, pass, key, moment, read = [], wrote = [], usage, refused } of stored) {

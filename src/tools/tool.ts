@@ -9,6 +9,8 @@ export interface CallingRun {
   callKey: string;
   /** Nothing may leave the mesh view: no mail, no job, no outside call. */
   isRehearsal: boolean;
+  /** The call is only tried, to see what it would write. It starts nothing. */
+  isPreview?: boolean;
   mail?: { mailbox: string; email: string; thread: string };
   /** Starts a type's `afterImport` skill for each record, as runs of their own. Safe to repeat. */
   startAfterImport(skill: string, recordPaths: string[]): Promise<void>;
@@ -21,6 +23,8 @@ export interface ToolContext {
   baseUrl: string;
   contextPath?: string;
   run?: CallingRun;
+  /** The client's `Idempotency-Key`, for a call from outside a run. */
+  idempotencyKey?: string;
   signal?: AbortSignal;
 }
 
@@ -44,6 +48,8 @@ export interface ToolResult {
   reply?: { path: string; delivery: 'draft' | 'approve' | 'send' };
   /** A run that the call started and whose final answer is the real result. */
   awaitRun?: string;
+  /** A run that the call started, for the step to link to. */
+  startedRun?: string;
 }
 
 /**

@@ -1,0 +1,72 @@
+import type { Logger } from 'pino';
+import { hasCode, MeshflowError, messageOf } from '../common/errors.js';
+import { collectAnswer, endAtCall, sendReply } from '../execution/after-call.js';
+import { detectPurpose } from '../execution/detect-purpose.js';
+import { loadInstructions } from '../execution/load-instructions.js';
+import { makeCall } from '../execution/make-call.js';
+import { prepare } from '../execution/prepare.js';
+import type { Services } from '../execution/services.js';
+import { end } from '../execution/session.js';
+import { takeTurn } from '../execution/take-turn.js';
+import { ENDED, GO_ON } from '../execution/wire.js';
+import type { CallOutcome, CallRef, Ended, Progress, RunRef, TurnOutcome, TurnRef } from '../execution/wire.js';
+import { isOpen, type RunRecord } from '../runs/record.js';
+import { asActivity } from './wrap.js';
+
+export interface RunActivities {
+  prepare(ref: RunRef): Promise<Progress>;
+  detectPurpose(ref: RunRef): Promise<Progress>;
+  loadInstructions(ref: RunRef): Promise<Progress>;
+  takeTurn(ref: TurnRef): Promise<TurnOutcome>;
+  makeCall(ref: CallRef): Promise<CallOutcome>;
+  sendReply(ref: CallRef): Promise<CallOutcome>;
+  collectAnswer(ref: CallRef, childId: string): Promise<CallOutcome>;
+  endAtCall(ref: CallRef): Promise<Progress>;
+  giveUp(ref: RunRef, status: 'failed' | 'cancelled'): Promise<void>;
+}
+
+export function createRunActivities(services: Services, logger: Logger): RunActivities {
+  const { runs, lifecycle } = services;
+  const current = ({ runId, execution }: RunRef): { _id: string; execution: number } => ({ _id: runId, execution });
+
+  /** A run that was cancelled, erased or handed to a newer workflow does nothing more. */
+  function onRun<Result>(
+    ref: RunRef,
+    work: (run: RunRecord, signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result | Ended> {
+    return asActivity(
+      logger.child({ runId: ref.runId }),
+      async (signal) => {
+        const run = await runs.findOne(current(ref));
+        if (!run || !isOpen(run)) return ENDED;
+        if (run.failure) await runs.updateOne(current(ref), { $unset: { failure: true } });
+        return work(run, signal).catch((error: unknown) => {
+          if (!hasCode(error, 'not_found')) throw error;
+          return end(services, run, { status: 'escalated', summary: error.message });
+        });
+      },
+      (error) => runs.updateOne(current(ref), { $set: { failure: explanationOf(error) } }),
+    );
+  }
+
+  return {
+    prepare: (ref) => onRun(ref, (run) => prepare(services, run).then(() => GO_ON)),
+    detectPurpose: (ref) => onRun(ref, (run, signal) => detectPurpose(services, run, signal)),
+    loadInstructions: (ref) => onRun(ref, (run) => loadInstructions(services, run)),
+    takeTurn: (ref) => onRun(ref, (run, signal) => takeTurn(services, run, ref.turn, signal)),
+    makeCall: (ref) => onRun(ref, (run, signal) => makeCall(services, run, ref, signal)),
+    sendReply: (ref) => onRun(ref, (run) => sendReply(services, run, ref)),
+    collectAnswer: (ref, childId) => onRun(ref, (run) => collectAnswer(services, run, ref, childId)),
+    endAtCall: (ref) => onRun(ref, (run) => endAtCall(services, run, ref)),
+    giveUp: (ref, status) =>
+      asActivity(logger.child({ runId: ref.runId }), async () => {
+        const run = await runs.findOne(current(ref));
+        const summary = status === 'failed' ? (run?.failure ?? 'Its workflow failed. Retry the run.') : 'Cancelled.';
+        if (run) await lifecycle.finish(run, { status, summary });
+      }),
+  };
+}
+
+function explanationOf(error: unknown): string {
+  return error instanceof MeshflowError ? error.message : `An unexpected fault: ${messageOf(error)}`;
+}

@@ -1,0 +1,71 @@
+// What some calls need once they have been made.
+import { isOpen, type RunRecord } from '../runs/record.js';
+import { stepId } from '../runs/step-log.js';
+import { decisionOn } from './approval.js';
+import { loadCall, storeResult } from './call-at-hand.js';
+import type { Services } from './services.js';
+import { amend, end, isOverruled } from './session.js';
+import { GO_ON, type CallOutcome, type CallRef, type Progress } from './wire.js';
+
+/** Sends a stored reply, once a person agrees if the mailbox asks for that. */
+export async function sendReply(services: Services, run: RunRecord, ref: CallRef): Promise<CallOutcome> {
+  const { mail, lifecycle } = services;
+  const { call, key, stored } = await loadCall(services, run, ref);
+  const reply = stored?.data.reply;
+  if (!reply) return GO_ON;
+  if (reply.delivery === 'approve') {
+    const step = stepId(run, `${key}/send`);
+    const decision = decisionOn(run, step);
+    if (!decision) {
+      const reason = 'This mailbox sends a reply only after approval.';
+      await lifecycle.pause(run, {
+        step,
+        tool: call.name,
+        input: JSON.stringify(call.input),
+        reason,
+        reply: reply.path,
+      });
+      return { next: 'wait' };
+    }
+    if (!decision.approved) {
+      await mail.withdraw(reply.path);
+      return GO_ON;
+    }
+  }
+  const status = await mail.deliver(reply.path);
+  if (status === 'Sent' || isOverruled(run, stored)) return GO_ON;
+  const summary =
+    status === 'Unknown'
+      ? `The connection broke while ${reply.path} was being sent, so it may or may not have arrived. Check, and settle it.`
+      : `The reply ${reply.path} could not be sent. It says why.`;
+  return end(services, run, { status: 'escalated', summary });
+}
+
+/** Makes a delegate's final answer the result of the call that asked for it. */
+export async function collectAnswer(
+  services: Services,
+  run: RunRecord,
+  ref: CallRef,
+  childId: string,
+): Promise<CallOutcome> {
+  const { runs, steering, store } = services;
+  const unfinished = await runs.findOne({ _id: childId });
+  if (unfinished && isOpen(unfinished)) await steering.stop(unfinished, 'Its workflow ended before it did.');
+  const child = await runs.findOne({ _id: childId });
+  const summary = child?.summary ?? '';
+  // The run must see the pages that its delegate has just written for it.
+  if (child?.wrote.length && !run.caller.confinement) await amend(services, run, { rulesAsOf: store.now() });
+  return storeResult(
+    services,
+    await loadCall(services, run, ref),
+    child?.status === 'done'
+      ? { text: summary, startedRun: childId }
+      : { text: `Error: the delegate's run ended as ${child?.status}. ${summary}`, isError: true, startedRun: childId },
+    { read: child?.read.map(({ path, version }) => ({ path, version })) },
+  );
+}
+
+export async function endAtCall(services: Services, run: RunRecord, ref: CallRef): Promise<Progress> {
+  const ends = (await loadCall(services, run, ref)).stored?.data.ends;
+  return ends ? end(services, run, ends) : GO_ON;
+}

@@ -1,0 +1,83 @@
+import { searchAll } from '../mesh/unified/search-all.js';
+import type { PurposeContent } from '../mail/node-types.js';
+import { readThread } from '../mail/index.js';
+import type { Mesh } from '../mesh/mesh.js';
+import type { MeshNode } from '../mesh/node.js';
+import type { PurposeChoice, PurposeRequest } from '../models/model.js';
+import { NEWEST_FIRST, type RunRecord } from '../runs/record.js';
+import { BEFORE_TURNS, type StoredStep } from '../runs/step-log.js';
+import { askAndStore, settled } from './paid-call.js';
+import type { Services } from './services.js';
+import { amend, end, openSession } from './session.js';
+import { purposeKey, type PurposeData } from './step-data.js';
+import { endingFor } from './unusable.js';
+import { GO_ON, type Progress } from './wire.js';
+
+export async function detectPurpose(services: Services, run: RunRecord, signal?: AbortSignal): Promise<Progress> {
+  let { answer } = (await choose(services, run, 1, signal)).data;
+  if (answer.outcome === 'unusable' && answer.again) ({ answer } = (await choose(services, run, 2, signal)).data);
+  if (answer.outcome === 'unusable') return end(services, run, endingFor(answer));
+  if (!answer.purpose) {
+    return end(services, run, {
+      status: 'escalated',
+      summary: `No purpose matches this message. ${answer.reason}`.trim(),
+    });
+  }
+  await amend(services, run, { purpose: answer.purpose });
+  return GO_ON;
+}
+
+async function choose(
+  services: Services,
+  run: RunRecord,
+  attempt: number,
+  signal?: AbortSignal,
+): Promise<StoredStep<PurposeData>> {
+  const key = purposeKey(attempt);
+  const stored = await services.steps.get<PurposeData>(run, key);
+  if (stored) return settled(services, run, stored);
+
+  const { mesh, read } = openSession(services.store, run);
+  const [purposes, thread] = await Promise.all([purposesOf(mesh, run.space), readThread(mesh, run.email ?? '')]);
+  const request: PurposeRequest = {
+    kind: 'purpose',
+    purposes: purposes.map(({ id, content }) => ({
+      id,
+      description: content?.description ?? '',
+      examples: content?.examples ?? [],
+    })),
+    thread,
+    earlier: thread.length > 1 ? await earlierIn(services, run) : undefined,
+  };
+  return askAndStore<PurposeChoice, PurposeData>(services, run, {
+    key,
+    request,
+    signal,
+    ask: (model, options) => model.choosePurpose(request, options),
+    toStep({ answer, fingerprint }) {
+      const chosen = answer.outcome === 'chosen' ? purposes.find(({ id }) => id === answer.purpose) : undefined;
+      return {
+        turn: BEFORE_TURNS,
+        shown: { kind: 'purpose', label: `Purpose: ${chosen?.id ?? 'none'}`, text: answer.reason },
+        data: { answer, fingerprint, instructions: chosen?.content?.instructions },
+        read,
+      };
+    },
+  });
+}
+
+function purposesOf(mesh: Mesh, space: string): Promise<MeshNode<PurposeContent>[]> {
+  return searchAll<PurposeContent>(mesh, `path:"${space}" scope:descendants nodeType:Purpose|NodeType/Purpose`);
+}
+
+async function earlierIn({ runs }: Services, run: RunRecord): Promise<PurposeRequest['earlier']> {
+  const before = { thread: run.thread, kind: 'mail' as const, order: { $lt: run.original?.order ?? run.order } };
+  const earlier = await runs
+    .find({ ...before, rehearsal: { $exists: false } }, { sort: NEWEST_FIRST, limit: 50 })
+    .toArray();
+  if (earlier.length === 0) return undefined;
+  return {
+    purpose: earlier.find(({ purpose }) => purpose)?.purpose,
+    wroteRecords: earlier.some(({ wrote, undone }) => wrote.length > 0 && !undone),
+  };
+}

@@ -1,0 +1,34 @@
+import type { Agent, Scope } from '../agents/agent.js';
+import { resolveAgent, scopeOf } from '../agents/index.js';
+import type { Mesh } from '../mesh/mesh.js';
+import type { RunRecord } from '../runs/record.js';
+import type { Services } from './services.js';
+import { amend, openSession } from './session.js';
+
+const MAIL_AGENT = 'Agent/Mail';
+
+/** Fixes what holds for the whole run: the moment of its rules, its agent, and its budget. */
+export async function prepare(services: Services, run: RunRecord): Promise<void> {
+  const beganAt = run.beganAt ?? services.store.now();
+  const rulesAsOf = run.rulesAsOf ?? beganAt;
+  if (run.kind === 'afterImport')
+    return amend(services, run, { beganAt, rulesAsOf, engine: services.stepsEngine.engine('light') });
+
+  const { agent } = await agentOf(openSession(services.store, { ...run, rulesAsOf }).mesh, run);
+  const inherited = run.budgets.filter(({ ledger }) => !ledger.startsWith(`${run._id}/`));
+  const limit = run.parent ? agent.budget : { ...services.defaultBudget, ...agent.budget };
+  await amend(services, run, {
+    beganAt,
+    rulesAsOf,
+    agent: agent.path,
+    engine: services.model.engine(agent.tier),
+    budgets: limit ? [...inherited, { ledger: `${run._id}/${run.execution}`, limit }] : inherited,
+  });
+  await services.threads.markExecuting(run);
+}
+
+export async function agentOf(mesh: Mesh, run: RunRecord): Promise<{ agent: Agent; scope: Scope }> {
+  const scope = await scopeOf(mesh, run.contextPath);
+  const agent = await resolveAgent(mesh, scope, run.agentName ?? (run.kind === 'mail' ? MAIL_AGENT : undefined));
+  return { agent, scope };
+}

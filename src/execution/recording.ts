@@ -1,0 +1,61 @@
+// What a rehearsal takes from the record of the run that it repeats.
+import { isDeepStrictEqual } from 'node:util';
+import { sha256 } from '../common/hash.js';
+import { isObject, type JsonObject } from '../common/json.js';
+import { SYSTEM } from '../mesh/caller.js';
+import type { PurposeRequest, ToolCall, ToolOffer, TurnRequest } from '../models/model.js';
+import type { RunRecord } from '../runs/record.js';
+import type { StoredStep } from '../runs/step-log.js';
+import type { Services } from './services.js';
+import { SETUP_KEY, type Answered, type CallData, type Setup } from './step-data.js';
+
+/** Times of writing and the ids of runs and replies differ between any two runs, and decide nothing. */
+const NOISE = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z|\b[0-9a-f]{24}\b/g;
+const NOT_SENT = new Set(['native', 'briefing']);
+
+export function fingerprintOf(request: TurnRequest | PurposeRequest): string {
+  return sha256(
+    JSON.stringify(request, (key, value: unknown) => (NOT_SENT.has(key) ? undefined : value)).replace(NOISE, ''),
+  );
+}
+
+export async function recordedAnswer<Answer>(
+  { steps }: Services,
+  { original }: RunRecord,
+  key: string,
+  fingerprint: string,
+): Promise<Answered<Answer>['answer'] | undefined> {
+  const recorded = original && (await steps.get<Answered<Answer>>(original, key));
+  return recorded?.data.fingerprint === fingerprint ? recorded.data.answer : undefined;
+}
+
+export async function recordedOffers({ steps }: Services, { original }: RunRecord): Promise<ToolOffer[]> {
+  return (original && (await steps.get<Setup>(original, SETUP_KEY))?.data.tools) ?? [];
+}
+
+/** The same call in the original run: the one in the same place, or else the first. */
+export async function recordedCall(
+  { steps }: Services,
+  { original }: RunRecord,
+  key: string,
+  call: ToolCall,
+): Promise<StoredStep<CallData> | undefined> {
+  const same = (original ? await steps.fromTurn(original, 0) : []).filter(
+    ({ shown }) => shown?.tool === call.name && isDeepStrictEqual(shown.input, call.input),
+  );
+  return (same.find((step) => step.key === key) ?? same[0]) as StoredStep<CallData> | undefined;
+}
+
+/** Gives a repeated Create the number that it got at the time, which the recorded answers after it quote. */
+export async function withRecordedNumber({ store }: Services, input: unknown, recorded?: StoredStep): Promise<unknown> {
+  const [created] = recorded?.wrote ?? [];
+  if (recorded?.shown?.tool !== 'Create' || !created || !isObject(input)) return input;
+  const mesh = store.as(SYSTEM);
+  const first = (await mesh.version(created.path, created.version))?.node;
+  const field = first && (await mesh.type(first.nodeType))?.content?.numbering?.field;
+  if (!field || !isObject(first.content)) return input;
+  const node = (typeof input.node === 'string' ? JSON.parse(input.node) : input.node) as JsonObject;
+  return {
+    node: { ...node, id: first.id, content: { [field]: first.content[field], ...(node.content as JsonObject) } },
+  };
+}

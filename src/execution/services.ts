@@ -1,0 +1,23 @@
+import type { Budget } from '../agents/agent.js';
+import type { Mail } from '../mail/index.js';
+import type { OutsideServers } from '../mcp/outside/index.js';
+import type { MeshStore } from '../mesh/mesh.js';
+import type { Model } from '../models/model.js';
+import type { RunParts } from '../runs/open-runs.js';
+import type { Catalogue } from '../tools/catalogue.js';
+import type { Throttle } from './throttle.js';
+
+/** All that carrying out a run needs. */
+export interface Services extends RunParts {
+  store: MeshStore;
+  model: Model;
+  /** Follows steps alone, for the runs that may use no model. */
+  stepsEngine: Model;
+  catalogue: Catalogue;
+  outside: OutsideServers;
+  mail: Mail;
+  throttle: Throttle;
+  baseUrl: string;
+  defaultBudget: Budget;
+  compactAtTokens: number;
+}

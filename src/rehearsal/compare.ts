@@ -1,0 +1,91 @@
+import { parentOf } from '../mesh/paths.js';
+import { changedFields, fieldsOf, type Fields } from './fields.js';
+import type { Outcome, WrittenRecord } from './outcome.js';
+import type { Difference } from './reports.js';
+
+const TIME_OF_WRITING = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g;
+
+type Pair = [then?: WrittenRecord, now?: WrittenRecord];
+
+/** What would have come out differently, without times and assigned numbers. `subject` is the mail or the thread. */
+export function compare(subject: string, then: Outcome, now: Outcome): Difference[] {
+  const pairs = pairUp(then.records, now.records);
+  const asThen = renumbering(pairs);
+  const differ = (path: string, before: Fields, after: Fields): Difference[] => {
+    const renumbered = mapValues(after, asThen);
+    return changedFields(mapValues(before, withoutTimes), mapValues(renumbered, withoutTimes)).map((field) => ({
+      path,
+      field,
+      before: before.get(field) ?? null,
+      after: renumbered.get(field) ?? null,
+    }));
+  };
+  return [
+    ...differ(subject, courseOf(then), courseOf(now)),
+    ...pairs.flatMap(([one, other]) =>
+      differ(
+        (one ?? other)?.path ?? subject,
+        fieldsOf(one ? one.after : other?.before),
+        fieldsOf(other ? other.after : one?.before),
+      ),
+    ),
+    ...differ(then.replies[0]?.path ?? subject, replyOf(then), replyOf(now)),
+  ];
+}
+
+function courseOf({ status, purpose, escalations }: Outcome): Fields {
+  return new Map([
+    ['purpose', purpose],
+    ['status', status],
+    ['escalation', escalations.join('\n') || undefined],
+  ]);
+}
+
+function replyOf({ replies }: Outcome): Fields {
+  return new Map([['reply', replies.map(({ body }) => body).join('\n\n') || undefined]]);
+}
+
+/** By path and then, since a new record may get another number, those created in one place in their order. */
+function pairUp(then: WrittenRecord[], now: WrittenRecord[]): Pair[] {
+  const paths = new Set(then.map(({ path }) => path));
+  const byPath = new Map(now.map((record) => [record.path, record]));
+  const unmatched = now.filter(({ path }) => !paths.has(path));
+  const pairs = then.map((record): Pair => {
+    const same = byPath.get(record.path);
+    if (same || !record.created) return [record, same];
+    const index = unmatched.findIndex(
+      ({ created, path, after }) =>
+        created && parentOf(path) === parentOf(record.path) && after?.nodeType === record.after?.nodeType,
+    );
+    return [record, index < 0 ? undefined : unmatched.splice(index, 1)[0]];
+  });
+  return [...pairs, ...unmatched.map((record): Pair => [undefined, record])];
+}
+
+/** Rewrites the rehearsal's numbers and paths, wherever they are quoted, to those given at the time. */
+function renumbering(pairs: Pair[]): (json: string) => string {
+  const renamed = pairs.flatMap(([then, now]): [string, string][] =>
+    then?.number && now?.number && then.number !== now.number
+      ? [
+          [now.path, then.path],
+          [now.number, then.number],
+        ]
+      : [],
+  );
+  return (json) => renamed.reduce((text, [from, to]) => text.replaceAll(inJson(from), () => inJson(to)), json);
+}
+
+function inJson(text: string): string {
+  return JSON.stringify(text).slice(1, -1);
+}
+
+function withoutTimes(json: string): string {
+  return json.replace(TIME_OF_WRITING, '');
+}
+
+/** Changes the text within each value. A number is left as it is. */
+function mapValues(fields: Fields, change: (json: string) => string): Fields {
+  const changed = (value: unknown): unknown =>
+    value === undefined || typeof value === 'number' ? value : JSON.parse(change(JSON.stringify(value)));
+  return new Map([...fields].map(([name, value]) => [name, changed(value)]));
+}

@@ -1,0 +1,21 @@
+import type { Caller } from '../mesh/caller.js';
+import { Recalls } from './recalls.js';
+import { Rehearsals } from './rehearsals.js';
+import type { Why } from './reports.js';
+import type { Services } from './services.js';
+import { why } from './why.js';
+
+/** What the record of past runs makes possible: asking why, rehearsing a rule, and undoing. */
+export interface Hindsight {
+  why(caller: Caller, path: string): Promise<Why>;
+  rehearsals: Rehearsals;
+  recalls: Recalls;
+}
+
+export function createHindsight(services: Services): Hindsight {
+  return {
+    why: (caller, path) => why(services, caller, path),
+    rehearsals: new Rehearsals(services),
+    recalls: new Recalls(services),
+  };
+}

@@ -1,0 +1,75 @@
+import { randomUUID } from 'node:crypto';
+import { MeshflowError } from '../common/errors.js';
+import type { Caller } from '../mesh/caller.js';
+import type { DraftEdit } from '../mesh/mesh.js';
+import type { MeshNode } from '../mesh/node.js';
+import { cleanPath, partitionOf, pathKey } from '../mesh/paths.js';
+import { isOpen, NEWEST_FIRST, type RunRecord } from '../runs/record.js';
+import type { Viewer } from '../runs/viewer.js';
+import { familyOf, wholeRuns } from './family.js';
+import { isRule, typeNameOf } from './rules.js';
+import type { Services } from './services.js';
+
+/** Nodes in these partitions serve every space. */
+const PLATFORM_PARTITIONS = new Set(['agent', 'skill', 'nodetype', 'mcpserver']);
+
+export interface Draft extends DraftEdit {
+  /** The node as it would be today. It stands in for the edit where the node did not yet exist. */
+  whole: MeshNode;
+  isNew: boolean;
+}
+
+/** Tries the edits on today's mesh, so that a broken one is refused at once, as a save would be. */
+export async function checkDrafts({ store }: Services, caller: Caller, given: DraftEdit[]): Promise<Draft[]> {
+  const edits = given.map(({ path, fields }) => ({ path: cleanPath(path), fields }));
+  const view = { id: randomUUID(), asOf: store.now() };
+  try {
+    await store.openView(view, edits, caller);
+    const drafts: Draft[] = [];
+    for (const edit of edits) {
+      const whole = await store.as(caller, { view }).get(edit.path);
+      if (!whole)
+        throw new MeshflowError('not_found', `Not found: ${edit.path}. For a new node, give its nodeType and name.`);
+      if (typeNameOf(whole) === 'mailbox') {
+        throw new MeshflowError(
+          'invalid_input',
+          `${edit.path} is a mailbox, which acts at intake and cannot be rehearsed. Leave it out.`,
+        );
+      }
+      drafts.push({ ...edit, whole, isNew: !(await store.as(caller).get(edit.path)) });
+    }
+    return drafts;
+  } finally {
+    await store.dropView(view.id);
+  }
+}
+
+/** The past runs that the drafts could affect, newest first. With no drafts, any run. */
+export async function affectedRuns(
+  services: Services,
+  viewer: Viewer,
+  { drafts, limit }: { drafts: Draft[]; limit: number },
+): Promise<{ runs: RunRecord[]; truncated: boolean; costUsd: number }> {
+  const { runs } = services;
+  const reach = drafts.map(reachOf);
+  const query = { rehearsal: { $exists: false }, beganAt: { $exists: true }, ...(reach.length > 0 && { $or: reach }) };
+  const found = await wholeRuns(runs, runs.find(query, { sort: NEWEST_FIRST }), {
+    limit,
+    // A rehearsal acts with the rights that the run had, which must not be another user's.
+    accepts: async (run) =>
+      !isOpen(run) &&
+      run.status !== 'cancelled' &&
+      !run.undone &&
+      (run.caller.confinement ? await viewer.steers(run) : viewer.isStarter(run)),
+  });
+  let costUsd = 0;
+  for (const run of found.runs) for (const { usage } of await familyOf(runs, run)) costUsd += usage.costUsd;
+  return { ...found, costUsd };
+}
+
+/** A rule reaches the runs that read it. A new node, a purpose or a record may be found by any run of its space. */
+function reachOf({ path, whole, isNew }: Draft): object {
+  if (!isNew && isRule(whole) && typeNameOf(whole) !== 'purpose') return { 'read.key': pathKey(path) };
+  const space = pathKey(partitionOf(path));
+  return PLATFORM_PARTITIONS.has(space) ? {} : { $or: [{ space }, { 'read.key': pathKey(path) }] };
+}

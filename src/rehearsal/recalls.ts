@@ -1,0 +1,176 @@
+import { randomUUID } from 'node:crypto';
+import { MeshflowError } from '../common/errors.js';
+import { stableId } from '../common/hash.js';
+import type { Caller } from '../mesh/caller.js';
+import { cleanPath } from '../mesh/paths.js';
+import { isOpen, type RunRecord } from '../runs/record.js';
+import type { Run } from '../runs/run.js';
+import { requireSteering, signature } from '../runs/steering.js';
+import { familyOf, wholeRuns } from './family.js';
+import type { Jobs } from '../runs/jobs.js';
+import type { Recall, RecallRequest } from './reports.js';
+import type { Services } from './services.js';
+import { undoRun, writtenBy, type Assumed } from './undo.js';
+
+const MAX_RECALLED_RUNS = 5_000;
+/** A run keeps the start of each list of its report, since an import may have written 100,000 nodes. */
+const MAX_LISTED = 1_000;
+const RUN_POLL_MS = 500;
+
+interface Plan {
+  handleAgain: boolean;
+}
+
+type Result = Recall['runs'][number];
+
+export interface Waiting {
+  seconds?: number;
+  signal?: AbortSignal;
+}
+
+/** Undoes one run, or all the runs that one version of a rule decided. */
+export class Recalls {
+  private readonly jobs: Jobs;
+
+  constructor(private readonly services: Services) {
+    this.jobs = services.jobs;
+  }
+
+  async undo(caller: Caller, runId: string, { seconds = 0, signal }: Waiting = {}): Promise<Run> {
+    const { reader } = this.services;
+    const viewer = this.services.viewerFor(caller);
+    const run = await reader.record(viewer, runId);
+    await requireSteering(viewer, run);
+    if (isOpen(run)) throw new MeshflowError('conflict', `Run ${runId} is still ${run.status}. Cancel it first.`);
+    if (!run.undone) {
+      await this.requireRights(caller, run);
+      const _id = stableId('undo', runId, String(run.execution));
+      await this.jobs.start<Plan>({
+        _id,
+        kind: 'recall',
+        caller,
+        runIds: [runId],
+        truncated: false,
+        plan: { handleAgain: false },
+      });
+      await this.jobs.wait(_id, seconds, signal);
+    }
+    return viewer.run(await reader.record(viewer, runId));
+  }
+
+  async start(caller: Caller, request: RecallRequest, idempotencyKey: string = randomUUID()): Promise<Recall> {
+    const { runs, reader, store } = this.services;
+    const viewer = this.services.viewerFor(caller);
+    const { version, confirm, handleAgain = false } = request;
+    const path = cleanPath(request.path);
+    if (!(await store.as(caller).version(path, version))) {
+      throw new MeshflowError('not_found', `${path} has no version ${version}. Its history lists those it has.`);
+    }
+    const found = await wholeRuns(runs, reader.matching(viewer, { read: path, version }), {
+      limit: MAX_RECALLED_RUNS,
+      accepts: async (run) => !run.undone && (await viewer.steers(run)),
+    });
+    if (!confirm) {
+      const assumed: Assumed = new Map();
+      const results: Result[] = [];
+      for (const run of found.runs)
+        results.push(resultOf(run, await undoRun(this.services, caller, run, assumed), handleAgain));
+      return { status: 'preview', planned: results.length, truncated: found.truncated, runs: results };
+    }
+    for (const run of found.runs) await this.requireRights(caller, run);
+    const _id = stableId('recall', caller.userId, idempotencyKey);
+    const runIds = found.runs.map((run) => run._id);
+    await this.jobs.start<Plan>({
+      _id,
+      kind: 'recall',
+      caller,
+      runIds,
+      truncated: found.truncated,
+      plan: { handleAgain },
+    });
+    return this.get(caller, _id);
+  }
+
+  async get(caller: Caller, id: string, { seconds = 0, signal }: Waiting = {}): Promise<Recall> {
+    await this.jobs.get('recall', id, caller);
+    await this.jobs.wait(id, seconds, signal);
+    const { status, runIds, truncated } = await this.jobs.get('recall', id);
+    return { id, status, planned: runIds.length, truncated, runs: await this.jobs.resultsOf<Result>(id) };
+  }
+
+  /** The workflow's step for one run. Runs come newest first, so each finds its records as it left them. */
+  async undoAt(jobId: string, index: number): Promise<void> {
+    const { runs, steering } = this.services;
+    const { caller, runIds, plan } = await this.jobs.get<Plan>('recall', jobId);
+    const found = await runs.findOne({ _id: runIds[index] });
+    if (!found) return;
+    await steering.stop(found, `Undone by ${caller.userId}.`);
+    const run = (await runs.findOne({ _id: found._id })) ?? found;
+    const [earlier] = await this.jobs.resultsOf<Result>(jobId, index);
+    const result = earlier ?? resultOf(run, await undoRun(this.services, caller, run), plan.handleAgain);
+    await this.jobs.addResult(jobId, index, result, run.sender);
+
+    const { reverted, leftAlone, withdrawn, sent } = result;
+    const signed = signature(this.services.viewerFor(caller));
+    const nothing = { reverted: [], leftAlone: [], withdrawn: [], sent: [] };
+    await runs.updateMany(
+      { ancestors: run._id, undone: { $exists: false } },
+      { $set: { undone: { ...signed, ...nothing }, needsPerson: false } },
+    );
+    await runs.updateOne(
+      { _id: run._id },
+      { $set: { undone: { ...signed, reverted, leftAlone, withdrawn, sent }, needsPerson: false } },
+    );
+  }
+
+  /** Starts an undone run afresh, if the recall asks for that. */
+  async handleAgainAt(jobId: string, index: number): Promise<void> {
+    const run = await this.runToHandleAgain(jobId, index);
+    if (!run?.undone) return;
+    const { caller } = await this.jobs.get('recall', jobId);
+    await this.services.steering.retry(this.services.viewerFor(caller), run);
+  }
+
+  /** Fails in a way that passes, for as long as the run is at work. */
+  async awaitHandledAt(jobId: string, index: number): Promise<void> {
+    if ((await this.runToHandleAgain(jobId, index))?.status !== 'running') return;
+    throw new MeshflowError('unavailable', 'The run is still at work.', { retryAfterMs: RUN_POLL_MS });
+  }
+
+  private async runToHandleAgain(jobId: string, index: number): Promise<RunRecord | null> {
+    const [result] = await this.jobs.resultsOf<Result>(jobId, index);
+    return result?.handledAgain ? this.services.runs.findOne({ _id: result.runId }) : null;
+  }
+
+  /** Half an undo helps nobody, so a lack of rights refuses all of it. */
+  private async requireRights(caller: Caller, run: RunRecord): Promise<void> {
+    const mesh = this.services.store.as(caller);
+    for (const { path, first } of await writtenBy(this.services, await familyOf(this.services.runs, run))) {
+      const permission = first.operation === 'create' ? 'Delete' : 'Update';
+      if (await mesh.can(permission, path)) continue;
+      const role = permission === 'Delete' ? 'Admin' : 'Editor';
+      throw new MeshflowError(
+        'forbidden',
+        `Undoing run ${run._id} needs ${permission} on what it wrote. Ask someone with the ${role} role there.`,
+      );
+    }
+  }
+}
+
+/** Mail whose record a person has taken over is not handled again. */
+function resultOf(
+  run: RunRecord,
+  report: Omit<Result, 'runId' | 'title' | 'handledAgain'>,
+  handleAgain: boolean,
+): Result {
+  return {
+    runId: run._id,
+    title: run.title,
+    reverted: report.reverted.slice(0, MAX_LISTED),
+    leftAlone: report.leftAlone.slice(0, MAX_LISTED),
+    withdrawn: report.withdrawn,
+    sent: report.sent,
+    handledAgain:
+      handleAgain && run.kind !== 'task' && run.caller.confinement !== undefined && report.leftAlone.length === 0,
+  };
+}

@@ -1,0 +1,88 @@
+// What clients get from why, rehearsal, undo and recall.
+import { z } from 'zod';
+import { runSchema, undoReportSchema } from '../runs/run.js';
+
+const jobStatus = z.enum(['running', 'done', 'failed']);
+
+export const whySchema = z.object({
+  path: z.string(),
+  text: z.string().describe('The whole answer in plain words'),
+  versions: z
+    .array(
+      z.object({
+        version: z.int(),
+        operation: z.enum(['create', 'update', 'delete']),
+        at: z.string(),
+        by: z.string(),
+        fields: z.array(z.string()).describe('The fields that an update changed'),
+        run: runSchema
+          .pick({
+            id: true,
+            title: true,
+            agent: true,
+            engine: true,
+            email: true,
+            sender: true,
+            purpose: true,
+            approvals: true,
+          })
+          .optional(),
+        rules: z.array(z.object({ path: z.string(), version: z.int() })).describe('The rules that the run followed'),
+      }),
+    )
+    .describe('Oldest first: the first version and the latest 50'),
+});
+export type Why = z.infer<typeof whySchema>;
+
+export const MAX_REHEARSED_RUNS = 2_000;
+
+export const rehearsalRequestSchema = z.strictObject({
+  edits: z
+    .array(z.strictObject({ path: z.string().min(1), fields: z.record(z.string(), z.unknown()) }))
+    .max(200)
+    .describe('`fields` as for patch; with `nodeType`, the whole node, which may be new'),
+  limit: z
+    .int()
+    .min(1)
+    .max(MAX_REHEARSED_RUNS)
+    .optional()
+    .describe('The most runs to rehearse, newest first; 200 by default'),
+  budgetUsd: z.number().positive().optional().describe("The most it may cost; by default a run's budget"),
+  estimateOnly: z.boolean().optional().describe('Only count the runs and state the likely cost'),
+});
+export type RehearsalRequest = z.infer<typeof rehearsalRequestSchema>;
+
+const differenceSchema = z.object({ path: z.string(), field: z.string(), before: z.unknown(), after: z.unknown() });
+export type Difference = z.infer<typeof differenceSchema>;
+
+export const rehearsalSchema = z.object({
+  id: z.string(),
+  status: jobStatus,
+  planned: z.int().describe('How many past runs are rehearsed'),
+  truncated: z.boolean().describe('More runs could be affected than `limit` allows'),
+  rehearsed: z.int().describe('How many are finished'),
+  changed: z.array(z.object({ runId: z.string(), title: z.string(), differences: z.array(differenceSchema) })),
+  notComparable: z.array(z.object({ runId: z.string(), title: z.string(), reason: z.string() })),
+  estimatedCostUsd: z.number().describe('What the same runs cost at the time'),
+  budgetUsd: z.number().optional(),
+  costUsd: z.number(),
+  note: z.string(),
+});
+export type Rehearsal = z.infer<typeof rehearsalSchema>;
+
+export const recallRequestSchema = z.strictObject({
+  path: z.string().min(1).describe('The rule'),
+  version: z.int().min(1).describe('Its bad version'),
+  confirm: z.boolean().optional().describe('Without it, nothing changes and the answer is a preview'),
+  handleAgain: z.boolean().optional().describe("Handles the mail again under today's rules"),
+});
+export type RecallRequest = z.infer<typeof recallRequestSchema>;
+
+export const recallSchema = z.object({
+  id: z.string().optional().describe('Absent in a preview'),
+  status: z.enum(['preview', ...jobStatus.options]),
+  planned: z.int(),
+  truncated: z.boolean().describe('More runs remain; recall again'),
+  runs: z.array(undoReportSchema.extend({ runId: z.string(), title: z.string(), handledAgain: z.boolean() })),
+});
+export type Recall = z.infer<typeof recallSchema>;

@@ -1,0 +1,10 @@
+import type { Budget } from '../agents/agent.js';
+import type { Mail } from '../mail/index.js';
+import type { MeshStore } from '../mesh/mesh.js';
+import type { RunParts } from '../runs/open-runs.js';
+
+export interface Services extends RunParts {
+  store: MeshStore;
+  mail: Pick<Mail, 'withdraw'>;
+  defaultBudget: Budget;
+}

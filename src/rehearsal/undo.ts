@@ -1,0 +1,99 @@
+import { hasCode, isRefusal } from '../common/errors.js';
+import { getEmail } from '../mail/read-thread.js';
+import { SYSTEM, type Caller } from '../mesh/caller.js';
+import type { Mesh } from '../mesh/mesh.js';
+import type { MeshNode, NodeVersion } from '../mesh/node.js';
+import { isWithin, joinPath, pathKey } from '../mesh/paths.js';
+import type { RunRecord } from '../runs/record.js';
+import type { UndoReport } from '../runs/run.js';
+import { familyOf } from './family.js';
+import { isSameState } from './fields.js';
+import type { Services } from './services.js';
+
+/** One node that a run wrote: from its first write there to its last. */
+interface Written {
+  path: string;
+  first: NodeVersion;
+  last: NodeVersion;
+  count: number;
+}
+
+/** What the runs undone before this one in the same preview would have left at a path. */
+export type Assumed = Map<string, MeshNode | undefined>;
+
+/**
+ * Reverts what a run and the runs it started wrote, as new versions by the caller. With `assumed` it is a preview.
+ * It goes by the state of each node, so after a crash it can simply be done again.
+ */
+export async function undoRun(
+  services: Services,
+  caller: Caller,
+  run: RunRecord,
+  assumed?: Assumed,
+): Promise<UndoReport> {
+  const family = (await familyOf(services.runs, run)).filter((member) => member === run || !member.undone);
+  const mesh = services.store.as(caller, { dryRun: assumed !== undefined });
+  const report: UndoReport = { reverted: [], leftAlone: [], withdrawn: [], sent: [] };
+  const written = await writtenBy(services, family);
+  for (const node of written) {
+    const reason = await revert(services, { mesh, assumed, reverted: report.reverted }, node);
+    if (reason) report.leftAlone.push({ path: node.path, reason });
+    else report.reverted.push(node.path);
+  }
+  for (const reply of family.flatMap(({ replies }) => replies)) {
+    report[(await withdraw(services, reply, assumed !== undefined)) ? 'withdrawn' : 'sent'].push(reply);
+  }
+  return report;
+}
+
+/** Deeper paths come first, so that a created node is empty by the time it is deleted. */
+export async function writtenBy({ store }: Services, family: RunRecord[]): Promise<Written[]> {
+  const since = family[0]?.beganAt ?? 0;
+  const versions = (await Promise.all(family.map(({ _id }) => store.writtenBy(_id)))).flat();
+  const byPath = new Map<string, Written>();
+  for (const version of versions.filter(({ moment }) => moment >= since).sort((a, b) => a.moment - b.moment)) {
+    const { first = version, count = 0 } = byPath.get(pathKey(version.path)) ?? {};
+    byPath.set(pathKey(version.path), { path: version.path, first, last: version, count: count + 1 });
+  }
+  return [...byPath.values()].sort((one, other) => other.path.split('/').length - one.path.split('/').length);
+}
+
+/** Returns why the node is left alone, if it is. */
+async function revert(
+  { store }: Services,
+  { mesh, assumed, reverted }: { mesh: Mesh; assumed?: Assumed; reverted: string[] },
+  { path, first, last, count }: Written,
+): Promise<string | undefined> {
+  const all = store.as(SYSTEM);
+  const stored = await all.get(path);
+  const current = assumed?.has(path) ? assumed.get(path) : stored;
+  const target = first.operation === 'create' ? undefined : (await all.version(path, first.version - 1))?.node;
+  if (isSameState(current, target)) return undefined;
+  if (last.version - first.version + 1 > count) return 'Someone else changed it while the run was at work.';
+  if (!isSameState(current, last.operation === 'delete' ? undefined : last.node)) {
+    return current ? `${current.lastModifiedBy} has changed it since.` : 'It has been deleted since.';
+  }
+  const below = target ? [] : (await all.branches(path)).map((branch) => joinPath(path, branch));
+  if (below.some((branch) => !assumed || !reverted.some((other) => isWithin(other, branch)))) {
+    return 'Other nodes have been put below it.';
+  }
+  try {
+    const expectedVersion = stored?.version;
+    await (target ? mesh.restore(path, target.version, { expectedVersion }) : mesh.delete(path, { expectedVersion }));
+    assumed?.set(path, target);
+    return undefined;
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    return error.message;
+  }
+}
+
+async function withdraw({ mail, store }: Services, path: string, isPreview: boolean): Promise<boolean> {
+  try {
+    const { status } = (await getEmail(store.as(SYSTEM), path)).content;
+    return isPreview ? status === 'Draft' || status === 'Failed' : await mail.withdraw(path);
+  } catch (error) {
+    if (hasCode(error, 'not_found')) return true;
+    throw error;
+  }
+}

@@ -1,0 +1,89 @@
+import { MeshflowError } from '../common/errors.js';
+import type { Caller } from '../mesh/caller.js';
+import type { Mesh } from '../mesh/mesh.js';
+import type { NodeRef, NodeVersion } from '../mesh/node.js';
+import { idOf } from '../mesh/paths.js';
+import type { RunRecord } from '../runs/record.js';
+import type { Viewer } from '../runs/viewer.js';
+import { changedFields, fieldsOf } from './fields.js';
+import type { Why } from './reports.js';
+import { isRule, typeNameOf } from './rules.js';
+import type { Services } from './services.js';
+
+const LATEST_VERSIONS = 50;
+const MAX_READS_EXAMINED = 200;
+
+type Entry = Why['versions'][number];
+
+/** Tells who or what wrote each version of a node, and under which rules. */
+export async function why(services: Services, caller: Caller, path: string): Promise<Why> {
+  const mesh = services.store.as(caller);
+  const viewer = services.viewerFor(caller);
+  const history = (await mesh.versions(path)).reverse();
+  const latest = history.at(-1);
+  if (!latest) throw new MeshflowError('not_found', `Not found: ${path}. There is no such node, now or earlier.`);
+  const versions: Entry[] = [];
+  for (const [index, version] of history.entries()) {
+    if (index > 0 && index < history.length - LATEST_VERSIONS) continue;
+    const isUpdate = version.operation === 'update';
+    versions.push({
+      version: version.version,
+      operation: version.operation,
+      at: version.changedAt,
+      by: version.changedBy,
+      fields: isUpdate ? changedFields(fieldsOf(history[index - 1]?.node), fieldsOf(version.node)) : [],
+      ...(await causeOf(services, { mesh, viewer }, version)),
+    });
+  }
+  return { path: latest.path, text: versions.map((entry) => inWords(latest.path, entry)).join('\n\n'), versions };
+}
+
+async function causeOf(
+  services: Services,
+  { mesh, viewer }: { mesh: Mesh; viewer: Viewer },
+  { runId, moment }: NodeVersion,
+): Promise<Pick<Entry, 'run' | 'rules'>> {
+  const record = runId && (await services.runs.findOne({ _id: runId }));
+  if (!record || !(await viewer.sees(record))) return { rules: [] };
+  const { id, title, agent, engine, sender, approvals } = await viewer.run(record);
+  const first = (await services.runs.findOne({ _id: record.ancestors[0] ?? id })) ?? record;
+  const { email, purpose } = (await viewer.sees(first)) ? first : record;
+  const rules = await rulesOf(mesh, await readsAround(services, record, moment), purpose);
+  return { run: { id, title, agent, engine, email, sender, purpose, approvals }, rules };
+}
+
+/** A run may have been handled again since, so this takes the reads of the pass that made the write. */
+async function readsAround({ steps }: Services, run: RunRecord, moment: number): Promise<NodeRef[]> {
+  const all = await steps.all(run._id);
+  const pass = all.find((step) => step.moment >= moment)?.pass ?? run.pass;
+  const reads = all.flatMap((step) => (step.pass === pass ? (step.read ?? []) : []));
+  return [...new Map(reads.map((read) => [read.path, read])).values()].slice(0, MAX_READS_EXAMINED);
+}
+
+async function rulesOf(mesh: Mesh, reads: NodeRef[], purpose?: string): Promise<NodeRef[]> {
+  const nodes = await Promise.all(reads.map(async ({ path, version }) => (await mesh.version(path, version))?.node));
+  return reads.filter(({ path }, index) => {
+    const node = nodes[index];
+    return node && isRule(node) && (typeNameOf(node) !== 'purpose' || idOf(path) === purpose);
+  });
+}
+
+function inWords(path: string, { version, operation, at, by, fields, run, rules }: Entry): string {
+  const did = { create: `created ${path}`, update: `changed ${fields.join(', ') || path}`, delete: `deleted ${path}` }[
+    operation
+  ];
+  const when = `${at.slice(0, 10)} at ${at.slice(11, 16)} UTC`;
+  if (!run) return `Version ${version}: ${by} ${did} on ${when}.`;
+  return [
+    `Version ${version}: run ${run.id} ${did} on ${when}.`,
+    run.email
+      ? `It came from the mail ${run.email} of ${run.sender}, whose purpose was '${run.purpose}'. The run is "${run.title}".`
+      : `It worked for ${by} on "${run.title}".`,
+    rules.length > 0 && `It followed ${rules.map((rule) => `${rule.path} (version ${rule.version})`).join(', ')}.`,
+    ...run.approvals.map(
+      ({ by: person, approved, tool }) => `${person} ${approved ? 'approved' : 'rejected'} its call to ${tool}.`,
+    ),
+  ]
+    .filter(Boolean)
+    .join('\n');
+}

@@ -1,0 +1,102 @@
+import type { Logger } from 'pino';
+import { createActivities, type Activities } from '../activities/index.js';
+import { AGENT_TYPES } from '../agents/index.js';
+import { Throttle } from '../execution/throttle.js';
+import { createMail, MAIL_TYPES, type Mail } from '../mail/index.js';
+import { createOutsideServers } from '../mcp/outside/index.js';
+import type { MeshStore } from '../mesh/mesh.js';
+import { openMesh } from '../mesh/open-mesh.js';
+import { createAnthropicModel } from '../models/anthropic/index.js';
+import { createBuiltinModel } from '../models/builtin/index.js';
+import type { Model } from '../models/model.js';
+import { createHindsight, type Hindsight } from '../rehearsal/index.js';
+import { THREAD_TYPES } from '../runs/node-types.js';
+import { createRuns, openRunParts } from '../runs/open-runs.js';
+import type { Runs } from '../runs/runs.js';
+import { builtInTools } from '../tools/built-in-tools.js';
+import { createCatalogue, type Catalogue } from '../tools/catalogue.js';
+import type { Tool } from '../tools/tool.js';
+import { startChores } from './chores.js';
+import type { Connections } from './connect.js';
+import type { Settings } from './settings.js';
+import type { Stoppable } from './teardown.js';
+
+export const PLATFORM_TYPES = [...AGENT_TYPES, ...MAIL_TYPES, ...THREAD_TYPES];
+
+export interface PlatformOptions {
+  settings: Settings;
+  connections: Connections;
+  logger: Logger;
+  /** Offered besides the built-in tools. */
+  tools?: Tool[];
+}
+
+export interface Platform extends Omit<PlatformOptions, 'tools'> {
+  store: MeshStore;
+  model: Model;
+  runs: Runs;
+  mail: Mail;
+  hindsight: Hindsight;
+  catalogue: Catalogue;
+  activities: Activities;
+  /** Starts the chores that finish whatever a crash or an outage left undone. */
+  startBackground(): void;
+  close(): Promise<void>;
+}
+
+/** The composition root: the one place where the parts are made and handed to each other. */
+export async function createPlatform({
+  settings,
+  connections,
+  logger,
+  tools = [],
+}: PlatformOptions): Promise<Platform> {
+  const { db, temporal } = connections;
+  const { env, defaultBudget, compactAtTokens } = settings;
+  const { taskQueue, uiUrl, namespace } = settings.temporal;
+
+  const store = await openMesh({ db, builtInTypes: PLATFORM_TYPES });
+  const stepsEngine = createBuiltinModel();
+  const model = settings.anthropic ? createAnthropicModel(settings.anthropic) : stepsEngine;
+  const workflowsUrl = uiUrl && `${uiUrl}/namespaces/${namespace}/workflows`;
+  const parts = await openRunParts({
+    db,
+    store,
+    temporal,
+    taskQueue,
+    workflowsUrl,
+    engine: model.engine('standard'),
+    logger,
+  });
+  const runs = createRuns(parts);
+  const mail = await createMail({ store, db, runs, env, logger });
+  const hindsight = createHindsight({ ...parts, store, mail, defaultBudget });
+  const outside = createOutsideServers({ store, env, commands: settings.mcpCommands, logger });
+  const catalogue = createCatalogue([
+    ...builtInTools({ ...parts, runs, store, mail, hindsight, snowflake: settings.snowflake }),
+    ...tools,
+  ]);
+  const services = {
+    ...{ ...parts, store, model, stepsEngine, catalogue, outside, mail, defaultBudget, compactAtTokens },
+    throttle: new Throttle(db),
+    baseUrl: settings.baseUrl ?? '',
+  };
+
+  let chores: Stoppable | undefined;
+  return {
+    ...{ settings, connections, logger, store, model, runs, mail, hindsight, catalogue },
+    activities: createActivities(services, hindsight, logger),
+    startBackground() {
+      chores ??= startChores(logger, {
+        runs: () => parts.dispatcher.sweep(),
+        jobs: () => parts.jobs.sweep(),
+        mail: () => mail.sweep(),
+        mesh: () => store.repair(),
+      });
+    },
+    async close() {
+      await chores?.stop();
+      await outside.close();
+    },
+  };
+}

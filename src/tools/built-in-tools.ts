@@ -1,0 +1,45 @@
+import { randomUUID } from 'node:crypto';
+import { MeshflowError } from '../common/errors.js';
+import type { Mail } from '../mail/index.js';
+import type { MeshStore } from '../mesh/mesh.js';
+import type { Hindsight } from '../rehearsal/index.js';
+import type { RunParts } from '../runs/open-runs.js';
+import type { Runs } from '../runs/runs.js';
+import { codeTools, type ScriptJob } from './code/index.js';
+import { hindsightTools } from './hindsight-tools.js';
+import { MESH_TOOLS } from './mesh-tools.js';
+import { importRecordsTool } from './records/index.js';
+import { replyTool } from './reply-tool.js';
+import { runTools } from './run-tools.js';
+import { SKILL_TOOLS } from './skill-tools.js';
+import { snowflakeTools } from './snowflake/index.js';
+import type { Tool } from './tool.js';
+
+export interface ToolServices extends Pick<RunParts, 'starter' | 'dispatcher'> {
+  store: MeshStore;
+  runs: Runs;
+  mail: Mail;
+  hindsight: Hindsight;
+  snowflake?: Parameters<typeof snowflakeTools>[0];
+}
+
+/** Every tool that ships with the platform. */
+export function builtInTools({ store, runs, mail, hindsight, starter, dispatcher, snowflake }: ToolServices): Tool[] {
+  async function startScript(job: ScriptJob): Promise<void> {
+    if (await dispatcher.start('runScript', { workflowId: `script-${job.id}`, args: [job] })) return;
+    throw new MeshflowError('unavailable', 'Temporal does not answer, so the script has not started. Try again.');
+  }
+
+  return [
+    ...MESH_TOOLS,
+    importRecordsTool({
+      startAfterImport: (caller, skill, paths) => starter.startAfterImport(caller, randomUUID(), skill, paths),
+    }),
+    ...runTools({ runs, starter }),
+    replyTool({ mail }),
+    ...SKILL_TOOLS,
+    ...codeTools({ store, startScript }),
+    ...snowflakeTools(snowflake),
+    ...hindsightTools(hindsight),
+  ];
+}

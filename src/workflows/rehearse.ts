@@ -1,0 +1,26 @@
+import { ChildWorkflowFailure, executeChild } from '@temporalio/workflow';
+import { quick } from './activities.js';
+import { workThrough, type JobInput } from './job.js';
+import { processEmail } from './process-email.js';
+import { processTask } from './process-task.js';
+
+/** Few enough to leave the workers and the model to live mail. */
+const RUNS_AT_ONCE = 8;
+
+/** Takes past runs through the same workflows again, each against its own view of the mesh. */
+export function rehearse(input: JobInput): Promise<void> {
+  return workThrough(input, { pieces: input.count, atOnce: RUNS_AT_ONCE }, async (index) => {
+    const double = await quick(`Set up run ${index + 1}`).stageRehearsal(input.jobId, index);
+    if (double) {
+      await executeChild(double.kind === 'mail' ? processEmail : processTask, {
+        workflowId: double._id,
+        args: [{ runId: double._id, execution: 1 }],
+        staticSummary: 'A rehearsed run',
+      }).catch((error: unknown) => {
+        // A run that fails is a finding, not a fault of the rehearsal.
+        if (!(error instanceof ChildWorkflowFailure)) throw error;
+      });
+    }
+    await quick(`Compare run ${index + 1}`).judgeRehearsal(input.jobId, index);
+  });
+}

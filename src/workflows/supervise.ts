@@ -1,0 +1,15 @@
+import { CancellationScope, ContinueAsNew, isCancellation, TemporalFailure } from '@temporalio/workflow';
+import type { RunRef } from '../execution/wire.js';
+import { quick } from './activities.js';
+
+/** Makes sure that a run whose workflow fails or is cancelled says so. */
+export async function supervise(run: RunRef, work: () => Promise<void>): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    if (error instanceof ContinueAsNew || !(error instanceof TemporalFailure)) throw error;
+    const status = isCancellation(error) ? 'cancelled' : 'failed';
+    await CancellationScope.nonCancellable(() => quick(`End as ${status}`).giveUp(run, status));
+    throw error;
+  }
+}
