@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { MeshflowError, messageOf, type ErrorCode } from '../common/errors.js';
 import { isObject } from '../common/json.js';
 import type { Page } from '../common/page.js';
@@ -18,7 +19,7 @@ export interface ServerAddress {
   token: string;
 }
 
-/** Talks to a running server. A problem document is thrown as a `MeshflowError`. */
+/** Talks to a running server. It waits out a rate limit, and throws any other problem as a `MeshflowError`. */
 export class Client {
   constructor(readonly server: ServerAddress) {}
 
@@ -42,8 +43,12 @@ export class Client {
 
   async send(method: string, path: string, options: RequestOptions = {}): Promise<Response> {
     const response = await this.fetch(method, path, options);
-    if (!response.ok) throw await refusalOf(response);
-    return response;
+    if (response.ok) return response;
+    const refusal = await refusalOf(response);
+    const seconds = Number(response.headers.get('retry-after'));
+    if (refusal.code !== 'rate_limited' || !seconds) throw refusal;
+    await sleep(seconds * 1000);
+    return this.send(method, path, options);
   }
 
   private async fetch(method: string, path: string, options: RequestOptions): Promise<Response> {

@@ -48,8 +48,8 @@ function cell(value: unknown, width: number): string {
 }
 
 export interface Progress {
-  show(text: string): void;
-  clear(): void;
+  show: (text: string) => void;
+  clear: () => void;
 }
 
 const LOGGED_PROGRESS_MS = 2000;

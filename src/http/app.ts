@@ -22,12 +22,12 @@ export interface AppOptions {
 }
 
 export function createApp(platform: PlatformServices, options: AppOptions = {}): Express {
-  const { settings, connections, store, runs, logger } = platform;
+  const { settings, connections, store, logger } = platform;
   const services: Services = {
     ...platform,
     tokens: createTokens({ store, adminToken: settings.adminToken }),
     sessions: new Sessions(connections.db),
-    metrics: createMetrics(runs),
+    metrics: createMetrics(platform),
   };
   const admit = createGate(services);
   const portal = options.portal?.(services, admit);

@@ -1,8 +1,16 @@
 import type { RequestHandler } from 'express';
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { Runs } from '../runs/runs.js';
+import { SYSTEM } from '../mesh/caller.js';
+import type { MailboxHealth } from '../mail/index.js';
+import type { PlatformServices } from './services.js';
 
-export function createMetrics(runs: Runs): Registry {
+const MAILBOX_GAUGES: [name: string, help: string, value: (mailbox: MailboxHealth) => number][] = [
+  ['lag_seconds', 'How long new mail may have been waiting', (mailbox) => mailbox.lagSeconds],
+  ['waiting_messages', 'Messages found in the folder and not yet stored', (mailbox) => mailbox.waiting],
+  ['up', '1 while the mailbox is being read', ({ state }) => Number(state === 'watching' || state === 'catching-up')],
+];
+
+export function createMetrics({ runs, mail }: PlatformServices): Registry {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
   new Gauge({
@@ -14,6 +22,19 @@ export function createMetrics(runs: Runs): Registry {
       for (const [status, count] of Object.entries(await runs.countOpen())) this.set({ status }, count);
     },
   });
+  for (const [name, help, valueOf] of MAILBOX_GAUGES) {
+    new Gauge({
+      name: `meshflow_mailbox_${name}`,
+      help,
+      labelNames: ['mailbox'],
+      registers: [registry],
+      async collect() {
+        const watched = (await mail.health(SYSTEM)).filter(({ state }) => state !== 'no-imap');
+        this.reset();
+        for (const mailbox of watched) this.set({ mailbox: mailbox.path }, valueOf(mailbox));
+      },
+    });
+  }
   return registry;
 }
 

@@ -15,7 +15,7 @@ const SHOWN_IN_PLACE = /^image\/(png|jpeg|gif|webp|avif)$/;
 /** A page of ours could load these as code, since they come from its own origin. */
 const ACTIVE = /html|script|css/;
 /** What clients send when they were told no type. */
-const UNSPECIFIC = [BYTES, 'application/x-www-form-urlencoded', 'text/plain'];
+const UNSPECIFIC = [BYTES, 'application/x-www-form-urlencoded'];
 
 const fileSchema = z.object({ name: z.string(), mediaType: z.string(), size: z.int() });
 

@@ -2,7 +2,7 @@ import type { Response } from 'express';
 import { z } from 'zod';
 import { hasCode, MeshflowError } from '../../common/errors.js';
 import type { JsonObject } from '../../common/json.js';
-import type { Mesh, WriteOptions } from '../../mesh/mesh.js';
+import type { Mesh, Permission, WriteOptions } from '../../mesh/mesh.js';
 import { nodeInputSchema, nodeSchema } from '../../mesh/node-schema.js';
 import type { MeshNode, NodeInput } from '../../mesh/node.js';
 import { cleanPath, idOf, parentOf, samePath } from '../../mesh/paths.js';
@@ -14,6 +14,19 @@ import { defineRoute, jsonObject, pageOf, pageQuery } from '../route.js';
 
 const NODE_PATH = '/api/nodes/{*path}';
 const IF_MATCH = { 'If-Match': 'The `ETag` that you read. If the node has changed since, the answer is 412.' };
+
+const PERMISSIONS: Permission[] = [
+  'Read',
+  'Create',
+  'Update',
+  'Delete',
+  'Execute',
+  'Thread',
+  'Api',
+  'Export',
+  'Compile',
+  'Grant',
+];
 
 const patchSchema = nodeInputSchema
   .pick({ name: true, description: true, icon: true, category: true, order: true, mainNode: true, content: true })
@@ -124,6 +137,18 @@ export const NODE_ROUTES = [
       const query = parseQuery(q);
       const { items, next } = await mesh.search(q, options);
       return { items: query.select ? items.map((node) => project(node, query)) : items, next };
+    },
+  }),
+  defineRoute({
+    id: 'listPermissions',
+    method: 'get',
+    path: '/api/permissions',
+    summary: 'What the caller may do at a path',
+    query: z.object({ path: z.string().default('') }),
+    response: z.object({ items: z.array(z.enum(PERMISSIONS)) }),
+    async handle({ query, mesh }) {
+      const held = await Promise.all(PERMISSIONS.map((permission) => mesh.can(permission, cleanPath(query.path))));
+      return { items: PERMISSIONS.filter((_, index) => held[index]) };
     },
   }),
   defineRoute({
