@@ -22,8 +22,8 @@ function inOrder(layer: MeshNode[]): MeshNode[] {
 
 /** The skills that apply, without those that an earlier layer hides. */
 export async function listSkills(mesh: Mesh, scope: Scope): Promise<MeshNode[]> {
-  const layers = await Promise.all(layersOf(scope).map((query) => searchAll(mesh, query)));
-  return firstOfEachId(layers.flatMap(inOrder));
+  const layers = await Promise.all(layersOf(scope).map((query) => searchAll(mesh, query, { max: Infinity })));
+  return firstOfEachId(layers.flatMap(({ nodes }) => inOrder(nodes)));
 }
 
 /** The first skills that a prompt lists. It reads a bounded number, however many the space has. */
@@ -52,7 +52,8 @@ export async function findSkill(mesh: Mesh, scope: Scope, idOrPath: string): Pro
   }
   const withId = anyOf('id', [name]);
   for (const query of withId ? layersOf(scope) : []) {
-    const skill = inOrder(await searchAll(mesh, `${query} ${withId}`)).find(({ id }) => samePath(id, name));
+    const { items } = await mesh.search(`${query} ${withId}`);
+    const skill = inOrder(items).find(({ id }) => samePath(id, name));
     if (skill) return skill;
   }
   return undefined;

@@ -49,5 +49,5 @@ export function anyOf(field: string, values: string[]): string | undefined {
 
 /** Every node of the tiers, hidden ones too. A run records what a search returns, so `filter` should be narrow. */
 export async function searchTiers(mesh: Mesh, type: TieredType, tiers: string[], filter = ''): Promise<MeshNode[]> {
-  return searchAll(mesh, `${anyOf('namespace', tiers)} nodeType:${type} ${filter}`);
+  return (await searchAll(mesh, `${anyOf('namespace', tiers)} nodeType:${type} ${filter}`, { max: Infinity })).nodes;
 }

@@ -9,7 +9,7 @@ export function fault(cause: Fault['cause'], reason: string, again: boolean): Fa
 }
 
 /** Every stop reason comes with a 200, and most of them mean that the content must not be used. */
-export function readAnswer(message: Anthropic.Message): Answer | Fault {
+export function readAnswer(message: Anthropic.Message, limitCanRise: boolean): Answer | Fault {
   const text = message.content
     .flatMap((block) => (block.type === 'text' ? block.text : []))
     .join('\n\n')
@@ -32,7 +32,7 @@ export function readAnswer(message: Anthropic.Message): Answer | Fault {
       }
       return { outcome: 'paused', text, calls };
     case 'max_tokens':
-      return fault('cut_off', "The model's answer was cut off at the output limit. Split the task.", false);
+      return fault('cut_off', "The model's answer was cut off at the output limit. Split the task.", limitCanRise);
     case 'model_context_window_exceeded':
       return fault('context_full', 'The conversation no longer fits the model. Split the task.', false);
     case 'refusal':

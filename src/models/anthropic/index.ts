@@ -11,7 +11,7 @@ import { purposePrompt, readPurpose } from './purpose.js';
 import { conversationBound, promptBound } from './token-bound.js';
 
 // Thinking counts against these.
-const TURN_OUTPUT_TOKENS = 16_000;
+const TURN_OUTPUT_TOKENS = 64_000;
 const PURPOSE_OUTPUT_TOKENS = 4000;
 
 export interface AnthropicOptions {
@@ -75,13 +75,13 @@ export function createAnthropicModel({ apiKey, baseUrl, models, prices }: Anthro
         return { outcome: 'chosen', reason: 'The space has no purposes.', engine: modelFor(request), usage: NO_USAGE };
       }
       const { message, paid } = await ask(modelFor(request), purposePrompt(request), { maxOutputTokens, signal });
-      const answer = readAnswer(message);
+      const answer = readAnswer(message, maxOutputTokens < PURPOSE_OUTPUT_TOKENS);
       return { ...(answer.outcome === 'unusable' ? answer : readPurpose(answer.text, request)), ...paid };
     },
 
     async respond(request, options) {
       const { message, paid, withoutFiles } = await askForTurn(request, options);
-      const answer = readAnswer(message);
+      const answer = readAnswer(message, options.maxOutputTokens < TURN_OUTPUT_TOKENS);
       if (answer.outcome === 'unusable') return { ...answer, ...paid };
 
       const tokens = paid.usage.inputTokens + paid.usage.cacheReadTokens + paid.usage.outputTokens;

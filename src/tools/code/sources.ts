@@ -15,6 +15,8 @@ export interface Source {
   isExecutable: boolean;
 }
 
+const MAX_SOURCES = 500;
+
 const LANGUAGES = new Map<string, Source['language']>([
   ['typescript', 'ts'],
   ['ts', 'ts'],
@@ -45,8 +47,10 @@ export async function sourcesOf(mesh: Mesh, type: TypeNode): Promise<Source[]> {
   const queries = type.content?.sources ?? [`namespace:${literal(`${type.path}/Source`)} scope:descendants`];
   const sources = new Map<string, Source>();
   for (const query of queries) {
-    const found = await searchAll(mesh, `(${query.replaceAll('$self', type.path)}) nodeType:Code`);
-    for (const source of found.flatMap((node) => sourceOf(node) ?? [])) sources.set(source.path, source);
+    const code = `(${query.replaceAll('$self', type.path)}) nodeType:Code`;
+    const { nodes, truncated } = await searchAll(mesh, code, { max: MAX_SOURCES });
+    if (truncated) throw new MeshflowError('too_large', `${type.path} has over ${MAX_SOURCES} sources. Narrow them.`);
+    for (const source of nodes.flatMap((node) => sourceOf(node) ?? [])) sources.set(source.path, source);
   }
   return [...sources.values()];
 }
