@@ -20,8 +20,8 @@ export function renderQuery(template: string, facts: JsonObject): string {
 }
 
 /** Throws if the template, or the query that it makes, is not valid. */
-export function checkQuery(template: string): void {
-  parseQuery(withMarks(template, {}).replace(MARK, '1'));
+export function checkQuery(template: string, parse: (query: string) => unknown = parseQuery): void {
+  parse(withMarks(template, {}).replace(MARK, '1'));
 }
 
 function withMarks(template: string, facts: JsonObject): string {

@@ -1,6 +1,6 @@
-import type { CallResult, Message, Turn, TurnRequest } from '../model.js';
+import type { CallResult, Message, ToolCall, Turn, TurnRequest } from '../model.js';
 import type { Work } from './calls.js';
-import { Procedure, type Ending } from './procedure.js';
+import { Procedure } from './procedure.js';
 
 const WITHOUT_MODEL = `No language model is set up, so I cannot answer free text. These work without one:
 
@@ -27,7 +27,7 @@ function* run({ briefing, tools }: TurnRequest): Work<string> {
   const { procedure } = briefing;
   if (!procedure) return isMail ? yield* escalate('There are no instructions for this message.') : WITHOUT_MODEL;
 
-  const ending: Ending | undefined = yield* new Procedure(briefing).follow(procedure);
+  const ending = yield* new Procedure(briefing).follow(procedure);
   if (ending?.kind === 'escalate') return yield* escalate(ending.text);
   if (!isMail) return ending?.text || `Followed the steps of ${procedure.path}.`;
   if (!ending) return yield* escalate(`The steps of ${procedure.path} ended without a reply.`);
@@ -41,32 +41,12 @@ function* escalate(reason: string): Work<string> {
   return reason;
 }
 
-/** The results of each turn since the task, in the order of that turn's calls. Earlier rounds of a chat do not count. */
+/** The results of each turn, in the order of that turn's calls. */
 function resultsSoFar(messages: Message[]): CallResult[][] {
   const results = messages.flatMap((message) => (message.role === 'user' ? (message.results ?? []) : []));
-  const firstCall = messages.findLastIndex((message) => message.role === 'assistant' && message.calls.length === 0);
-  const task = messages.findLastIndex(
-    (message, index) => message.role === 'user' && !message.results?.length && !isAnswered(messages[index - 1]),
+  const resultOf = ({ id }: ToolCall): CallResult =>
+    results.find(({ callId }) => callId === id) ?? { callId: id, text: 'It gave no result.', isError: true };
+  return messages.flatMap((message) =>
+    message.role === 'assistant' && message.calls.length > 0 ? [message.calls.map(resultOf)] : [],
   );
-  return messages
-    .slice(Math.max(firstCall, task) + 1)
-    .flatMap((message) =>
-      message.role === 'assistant'
-        ? [
-            message.calls.map(
-              ({ id }) =>
-                results.findLast(({ callId }) => callId === id) ?? {
-                  callId: id,
-                  text: 'It gave no result.',
-                  isError: true,
-                },
-            ),
-          ]
-        : [],
-    );
-}
-
-/** A text that follows tool results arrived in the middle of the run, and does not start it again. */
-function isAnswered(message: Message | undefined): boolean {
-  return message?.role === 'user' && Boolean(message.results?.length);
 }

@@ -4,6 +4,7 @@ import type { Mesh } from '../../mesh/mesh.js';
 import type { MeshNode } from '../../mesh/node.js';
 import { cleanPath, pathKey } from '../../mesh/paths.js';
 import { checkQuery } from '../../mesh/query-template.js';
+import { parseFactQuery } from '../../mesh/query/index.js';
 import { ACTIONS, stepsSchema, type Step } from './schema.js';
 import { checkTemplates, isTemplate } from './template.js';
 
@@ -60,7 +61,7 @@ function checkStrings(step: Step, path: string, index: number): void {
     }
   };
   for (const [key, value] of Object.entries(step)) attempt(`bad template in ${key}`, () => checkTemplates(value));
-  attempt('bad query in when', () => checkQuery(step.when ?? ''));
+  attempt('bad query in when', () => checkQuery(step.when ?? '', parseFactQuery));
   for (const [fact, query] of Object.entries(step.find ?? {})) {
     attempt(`bad query in find.${fact}`, () => checkQuery(query));
   }
