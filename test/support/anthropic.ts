@@ -99,7 +99,7 @@ export async function startAnthropic(
 
   const server = await serve(async (incoming, response) => {
     if (incoming.method !== 'POST' || incoming.url !== '/v1/messages') return sendFailure(response, fail(404));
-    const key = incoming.headers['x-api-key'];
+    const key = incoming.headers.authorization?.replace('Bearer ', '') ?? incoming.headers['x-api-key'];
     if (!key || (apiKey && key !== apiKey)) return sendFailure(response, fail(401));
     const body = await text(incoming);
     if (Buffer.byteLength(body) > 32_000_000) return sendFailure(response, fail(413));
