@@ -1,6 +1,7 @@
 import type { BSONRegExp, Collection, Document } from 'mongodb';
 import type { Condition, Place } from '../query/ast.js';
 import { isTerm } from '../query/conditions.js';
+import { UNORDERED } from '../query/order.js';
 import type { Plan } from '../query/plan.js';
 import type { NodeDocument } from './node-document.js';
 import { startsWith } from './search-filter.js';
@@ -59,7 +60,9 @@ function listingRoutes(condition: Condition, inDefaultOrder: boolean): [Route, .
   if (byType) return [byType, ...byRights];
   const byPath = { index: '_id_', filter: inRange };
   if (!inDefaultOrder) return [byPath, ...byRights];
-  return [{ index: 'order', filter: inRange }, ...(paths ? [byPath] : []), ...byRights];
+  // Every node passes the bound on `order`, but without one MongoDB would not use the range of paths behind it.
+  const byOrder = { index: 'order', filter: { order: { $lte: UNORDERED }, ...inRange } };
+  return [byOrder, ...(paths ? [byPath] : []), ...byRights];
 }
 
 /** A key, or a prefix of keys. */
