@@ -13,6 +13,8 @@ export type Permission =
 export interface View {
   id: string;
   asOf: Moment;
+  /** The run that is being repeated. The view assigns the numbers that this run was given, before any others. */
+  repeats?: string;
 }
 
 export interface Change extends WriteRef {

@@ -1,0 +1,135 @@
+import { isDeepStrictEqual } from 'node:util';
+import { MeshflowError } from '../../common/errors.js';
+import { isObject, type JsonObject } from '../../common/json.js';
+import type { Confinement } from '../caller.js';
+import type { MeshNode } from '../node.js';
+import { isWithin, lineageOf, pathKey, samePath } from '../paths.js';
+import { allOf, anyOf, contentIs, not, ofType, within, type Condition } from '../query/index.js';
+import type { Reader } from '../storage/storage.js';
+import type { Type, TypeSet } from '../types/type-set.js';
+import { anchorOf } from './readable.js';
+import { PLATFORM_PARTITIONS } from './rights.js';
+
+export function forbidden(problem: string): MeshflowError {
+  return new MeshflowError('forbidden', problem);
+}
+
+/** The limits on work for an outside sender, beyond where it may read and write. */
+export class Confined {
+  private readonly partitions: string[];
+
+  constructor(
+    private readonly limits: Confinement,
+    private readonly types: TypeSet,
+    private readonly nodes: Pick<Reader, 'get'>,
+  ) {
+    this.partitions = [limits.space, ...PLATFORM_PARTITIONS].filter(Boolean);
+  }
+
+  /** Keeps out, inside a query, all that can be told from a node alone. `visible` has the last word. */
+  restriction(): Condition {
+    const spelled = (type: Type): Condition => ofType(this.types.spellings(type));
+    const hidden = this.types.all.filter((type) => type.builtIn?.hiddenWhenConfined).map(spelled);
+    const foreign = this.types.all
+      .filter((type) => this.ownerFields(type).length > 0)
+      .map((type) => {
+        const owned = this.ownerFields(type).map((field) => contentIs(field, this.limits.sender));
+        return allOf([spelled(type), not(anyOf(owned))]);
+      });
+    return allOf([anyOf(this.partitions.map((top) => within(top))), not(anyOf([...hidden, ...foreign]))]);
+  }
+
+  async visible(nodes: MeshNode[]): Promise<MeshNode[]> {
+    const candidates = nodes.filter((node) => this.admits(node));
+    const dependents = candidates.filter((node) => this.isOwn(node) === undefined);
+    const foreign = new Set(await this.partsOfForeignRecords(dependents));
+    return candidates.filter((node) => !foreign.has(node));
+  }
+
+  /** A node of an unknown type is hidden: its type may have had owners. */
+  admits(node: MeshNode): boolean {
+    const type = this.types.resolve(node.nodeType);
+    const isInside = this.partitions.some((top) => isWithin(node.path, top));
+    return isInside && type !== undefined && !type.builtIn?.hiddenWhenConfined && this.isOwn(node) !== false;
+  }
+
+  /** What lies below a record, or names it as its main node, belongs to the owners of the nearest such record. */
+  private async partsOfForeignRecords(nodes: MeshNode[]): Promise<MeshNode[]> {
+    if (this.limits.seesAllOwners) return [];
+    const linesOf = (node: MeshNode): string[][] =>
+      [node.path, anchorOf(node)].map((path) =>
+        // A partition's root is the space itself, never a record.
+        lineageOf(pathKey(path))
+          .slice(1)
+          .filter((key) => key !== pathKey(node.path)),
+      );
+    const above = await this.nodes.get([...new Set(nodes.flatMap(linesOf).flat())]);
+    const verdicts = (line: string[]): (boolean | undefined)[] =>
+      line.map((key) => above.get(key)).map((stored) => stored && this.isOwn(stored.node));
+    const isForeign = (line: string[]): boolean => verdicts(line).findLast((own) => own !== undefined) === false;
+    return nodes.filter((node) => linesOf(node).some(isForeign));
+  }
+
+  private ownerFields(type: Type | undefined): string[] {
+    return this.limits.seesAllOwners ? [] : (type?.rules.owners ?? []);
+  }
+
+  private ownerFieldsOf(node: MeshNode): string[] {
+    return this.ownerFields(this.types.resolve(node.nodeType));
+  }
+
+  /** Undefined if the node's type has no owners. */
+  private isOwn(node: MeshNode): boolean | undefined {
+    const fields = this.ownerFieldsOf(node);
+    if (fields.length === 0) return undefined;
+    return fields.some((field) => [contentOf(node)[field]].flat().some((address) => this.isSender(address)));
+  }
+
+  private isSender(address: unknown): boolean {
+    return typeof address === 'string' && address !== '' && address.toLowerCase() === this.limits.sender;
+  }
+
+  /** The content of a new record: the sender's, and no one else's, since nobody may plant a record on another. */
+  stamp(type: Type, content: MeshNode['content']): MeshNode['content'] {
+    const fields = this.ownerFields(this.types.resolve(type.node.path));
+    const [first] = fields;
+    if (first === undefined || typeof content === 'string') return content;
+    const kept = Object.entries(content ?? {}).filter(([key, value]) => !fields.includes(key) || this.isSender(value));
+    const property = isObject(type.schema?.properties) ? type.schema.properties[first] : undefined;
+    const isList = isObject(property) && property.type === 'array';
+    return { ...Object.fromEntries(kept), [first]: isList ? [this.limits.sender] : this.limits.sender };
+  }
+
+  checkType(nodeType: string): void {
+    const type = this.types.resolve(nodeType);
+    const allowed = this.limits.writes.filter((name) => this.types.resolve(name)?.builtIn === undefined);
+    if (type && allowed.some((name) => this.types.resolve(name) === type)) return;
+    const remedy = allowed.length > 0 ? `only these types: ${allowed.join(', ')}` : 'nothing';
+    throw forbidden(`This run may not write a ${nodeType}. It may create and change ${remedy}.`);
+  }
+
+  async checkWrite(before: MeshNode | undefined, after: MeshNode): Promise<void> {
+    this.checkType((before ?? after).nodeType);
+    if (!isWithin(after.path, this.limits.space)) throw forbidden(`This run may write only in ${this.limits.space}.`);
+    if (before) return this.checkChange(before, after);
+    if (this.isOwn(after) === false) throw forbidden('This run may create only records that belong to the sender.');
+    if ((await this.partsOfForeignRecords([after])).length > 0) {
+      throw forbidden(`This run may not create ${after.path} there. Choose another namespace, with no mainNode.`);
+    }
+  }
+
+  private checkChange(before: MeshNode, after: MeshNode): void {
+    const changed = [
+      ...this.ownerFieldsOf(before).filter((key) => !isDeepStrictEqual(contentOf(before)[key], contentOf(after)[key])),
+      ...(this.types.resolve(before.nodeType) === this.types.resolve(after.nodeType) ? [] : ['nodeType']),
+      ...(samePath(anchorOf(before), anchorOf(after)) ? [] : ['mainNode']),
+      // Another state takes a record out of every search, which is as good as deleting it.
+      ...(before.state === after.state ? [] : ['state']),
+    ];
+    if (changed.length > 0) throw forbidden(`This run may not change ${changed.join(' or ')}. Leave that as it is.`);
+  }
+}
+
+function contentOf(node: MeshNode): JsonObject {
+  return isObject(node.content) ? node.content : {};
+}

@@ -1,0 +1,152 @@
+import { LRUCache } from 'lru-cache';
+import type { z } from 'zod';
+import { isUnrestricted, type Caller } from '../caller.js';
+import type { Permission } from '../mesh.js';
+import type { MeshNode } from '../node.js';
+import { lineageOf, pathKey } from '../paths.js';
+import { isOfType } from '../types/type-set.js';
+import { governedScope, grantSchema, membershipSchema, policySchema } from './access-types.js';
+
+const VIEWER: Permission[] = ['Read', 'Execute', 'Api'];
+const EDITOR: Permission[] = [...VIEWER, 'Create', 'Update', 'Thread', 'Export', 'Compile'];
+const ROLES = {
+  Viewer: VIEWER,
+  Editor: EDITOR,
+  Admin: [...EDITOR, 'Delete', 'Grant'],
+  /** What a policy's `publicRead` gives. */
+  Reader: ['Read', 'Api'],
+  /** What confined work has in its space. */
+  Confined: [...VIEWER, 'Create', 'Update', 'Thread'],
+} satisfies Record<string, Permission[]>;
+type Role = keyof typeof ROLES;
+
+const CAPPED: Permission[] = ['Read', 'Create', 'Update', 'Delete', 'Execute', 'Thread', 'Api'];
+
+export const PUBLIC = 'Public';
+export const ANONYMOUS = 'Anonymous';
+export const PLATFORM_PARTITIONS = ['Agent', 'Skill', 'NodeType', 'Doc'];
+
+interface Assignment {
+  scope: string;
+  role: Role;
+  denied?: boolean;
+}
+
+interface Policy {
+  caps: Permission[];
+  breaksInheritance?: boolean;
+  publicRead?: boolean;
+}
+
+/** What one caller may do where. */
+export interface Rights {
+  at(path: string): ReadonlySet<Permission>;
+  /** The path keys where the answer of `at` may differ from the one just above. */
+  readonly scopes: string[];
+}
+
+const EVERYTHING = new Set(ROLES.Admin);
+export const ALL_RIGHTS: Rights = { at: () => EVERYTHING, scopes: [] };
+
+/** Every grant, policy, membership and home at one moment. Malformed ones, which an import can store, give nothing. */
+export class AccessRules {
+  private readonly assignments = new Map<string, Assignment[]>();
+  private readonly groups = new Map<string, string[]>();
+  private readonly policies = new Map<string, Policy>();
+  private readonly known = new LRUCache<string, Rights>({ max: 1000 });
+
+  constructor(nodes: MeshNode[]) {
+    for (const node of nodes) {
+      const scope = pathKey(governedScope(node.path) ?? '');
+      if (isOfType(node, 'AccessAssignment') && scope) this.addGrant(scope, node);
+      if (isOfType(node, 'PartitionAccessPolicy') && scope) this.addPolicy(scope, node);
+      if (isOfType(node, 'GroupMembership')) this.addMembership(node);
+      if (isHome(node)) append(this.assignments, node.id, [{ scope: pathKey(node.id), role: 'Admin' }]);
+    }
+  }
+
+  rightsOf(caller: Caller): Rights {
+    if (isUnrestricted(caller)) return ALL_RIGHTS;
+    const key = JSON.stringify([caller.userId, caller.viaToken, caller.confinement?.space]);
+    const rights = this.known.get(key) ?? this.derive(caller);
+    this.known.set(key, rights);
+    return rights;
+  }
+
+  private addGrant(scope: string, node: MeshNode): void {
+    const grant = contentOf(node, grantSchema);
+    const assignments = grant?.roles.map((role) => ({ scope, ...role })) ?? [];
+    if (grant) append(this.assignments, grant.accessObject, assignments);
+  }
+
+  private addPolicy(scope: string, node: MeshNode): void {
+    const policy: Record<string, boolean | undefined> = contentOf(node, policySchema) ?? {};
+    this.policies.set(scope, { ...policy, caps: CAPPED.filter((name) => policy[name.toLowerCase()] === false) });
+  }
+
+  private addMembership(node: MeshNode): void {
+    const membership = contentOf(node, membershipSchema);
+    const groups = membership?.groups.map(({ group }) => pathKey(group)) ?? [];
+    if (membership) append(this.groups, membership.member, groups);
+  }
+
+  private derive(caller: Caller): Rights {
+    const byScope = new Map<string, Assignment[]>();
+    for (const assignment of this.assignmentsOf(caller)) append(byScope, assignment.scope, [assignment]);
+    const at = (path: string): Set<Permission> => {
+      const permissions = this.permissionsAlong(lineageOf(pathKey(path)), byScope, caller);
+      return caller.viaToken && !permissions.has('Api') ? new Set() : permissions;
+    };
+    return { at, scopes: [...new Set([...byScope.keys(), ...this.policies.keys()])] };
+  }
+
+  /** Weakest first. On one scope a user's own word beats a group's, a group's beats Public's, and a denial its equal. */
+  private assignmentsOf({ userId, confinement }: Caller): Assignment[] {
+    const platform = PLATFORM_PARTITIONS.map((name): Assignment => ({ scope: pathKey(name), role: 'Viewer' }));
+    if (confinement) return [...platform, { scope: pathKey(confinement.space), role: 'Confined' }];
+    const user = pathKey(userId);
+    const of = (subjects: string[]): Assignment[] =>
+      subjects
+        .flatMap((subject) => this.assignments.get(subject) ?? [])
+        .sort((a, b) => Number(a.denied ?? false) - Number(b.denied ?? false));
+    if (user === pathKey(ANONYMOUS)) return of([user]);
+    return [...platform, ...of([pathKey(PUBLIC)]), ...of(this.groupsOf(user)), ...of([user])];
+  }
+
+  private groupsOf(member: string): string[] {
+    const found = new Set(this.groups.get(member));
+    for (const group of found) this.groups.get(group)?.forEach((outer) => found.add(outer));
+    return [...found];
+  }
+
+  private permissionsAlong(lineage: string[], byScope: Map<string, Assignment[]>, caller: Caller): Set<Permission> {
+    const roles = new Set<Role>();
+    const caps: Permission[] = [];
+    for (const scope of lineage) {
+      const policy = this.policies.get(scope);
+      caps.push(...(policy?.caps ?? []));
+      // Confined work has no grants to lose, and no policy widens it.
+      if (policy?.breaksInheritance && !caller.confinement) roles.clear();
+      if (policy?.publicRead && !caller.confinement) roles.add('Reader');
+      for (const { role, denied } of byScope.get(scope) ?? []) {
+        if (denied) roles.delete(role);
+        else roles.add(role);
+      }
+    }
+    return new Set([...roles].flatMap((role): Permission[] => ROLES[role]).filter((name) => !caps.includes(name)));
+  }
+}
+
+export function isHome(node: MeshNode): boolean {
+  return isOfType(node, 'User') && !node.namespace;
+}
+
+function contentOf<Content>(node: MeshNode, schema: z.ZodType<Content>): Content | undefined {
+  return schema.safeParse(node.content).data;
+}
+
+function append<Item>(lists: Map<string, Item[]>, name: string, items: Item[]): void {
+  const list = lists.get(pathKey(name)) ?? [];
+  list.push(...items);
+  lists.set(pathKey(name), list);
+}

@@ -1,0 +1,24 @@
+import type { Guard } from './access/guard.js';
+import type { Mesh } from './mesh.js';
+import type { NodeRef } from './node.js';
+import type { Reader, Storage } from './storage/storage.js';
+import type { TypeSet } from './types/type-set.js';
+
+/** All that one mesh call works with. It is made anew for each call, so it is never stale. */
+export interface Context {
+  /** What writes are planned on and go to. */
+  storage: Storage;
+  /** What the caller reads. It differs from `storage` only when rules are pinned to an earlier moment. */
+  reader: Reader;
+  /** The types in `reader`, which content is validated against. */
+  types: TypeSet;
+  /** The types in `storage`, which decide on owners and unique values. */
+  storedTypes: TypeSet;
+  guard: Guard;
+  /** The same caller's mesh, for the checks of built-in types. */
+  mesh: Mesh;
+  /** The year that numbering uses. */
+  year: number;
+  /** The types that this call has relied on, by path. */
+  reads: Map<string, NodeRef>;
+}

@@ -1,0 +1,42 @@
+import { MeshflowError } from '../common/errors.js';
+import type { Context } from './context.js';
+import type { FileInfo } from './mesh.js';
+import { MAX_PATH_LENGTH, pathKey } from './paths.js';
+import { findStored, requireStored } from './reading.js';
+import type { FileRef } from './storage/storage.js';
+import type { Plan } from './writes/writer.js';
+
+export function infoOf({ name, mediaType, size }: FileInfo): FileInfo {
+  return { name, mediaType, size };
+}
+
+/** The files of a node that the caller may read, by name. */
+export async function listFiles(context: Context, path: string, name?: string): Promise<FileRef[]> {
+  if (!(await findStored(context, path))) return [];
+  const attachments = await context.storage.files([pathKey(path)], { name: name?.normalize('NFC') });
+  return attachments.map(({ file }) => file).sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+/** A name is also used as a path on disk, by an export. */
+export function checkFileName(name: string): string {
+  const isSound = (part: string): boolean => /^[^\p{Cc}\p{Cs}\\]+$/u.test(part) && !/^\.{1,2}$/.test(part);
+  if (name.length <= MAX_PATH_LENGTH && name.split('/').every(isSound)) return name.normalize('NFC');
+  throw new MeshflowError(
+    'invalid_input',
+    "A file's name must look like 'dir/file.ext': at most 1,000 characters, with no empty part, '..' or backslash.",
+  );
+}
+
+/** Attaching a file takes the rights of changing its node. */
+export async function checkAttaching(context: Context, path: string): Promise<void> {
+  const { node } = await requireStored(context, path);
+  await context.guard.checkWrite('import', node, node);
+}
+
+export async function planAttaching(context: Context, path: string, file: FileRef): Promise<Plan<FileInfo>> {
+  await checkAttaching(context, path);
+  const key = pathKey(path);
+  const [stored] = await context.storage.files([key], { name: file.name });
+  const isSame = stored?.file.hash === file.hash && stored.file.mediaType === file.mediaType;
+  return { drafts: [], attachments: isSame ? [] : [{ key, file }], outcome: infoOf(file) };
+}

@@ -1,0 +1,88 @@
+import type { Db } from 'mongodb';
+import { MeshflowError } from '../common/errors.js';
+import { ADMIN, SYSTEM } from './caller.js';
+import { layDrafts } from './drafts.js';
+import type { Mesh, MeshStore } from './mesh.js';
+import type { BuiltInType } from './node-type.js';
+import { Session, type Shared } from './session.js';
+import { Blobs } from './storage/blobs.js';
+import { nextMoment } from './storage/clock.js';
+import { openCollections } from './storage/collections.js';
+import { eraseSubtree } from './storage/erase.js';
+import { LiveStorage } from './storage/live-storage.js';
+import { reportingOutages } from './storage/outage.js';
+import { CORE_TYPES } from './types/core-types.js';
+import { BuiltIns, TYPES_HOME } from './types/type-set.js';
+import { Turns } from './writes/turns.js';
+
+export interface MeshOptions {
+  /** On a replica set, because writes are transactions. */
+  db: Db;
+  /** In addition to the mesh's own. */
+  builtInTypes?: BuiltInType[];
+}
+
+/** Prepares the database if it is new, and brings the built-in types up to date. Any number of processes may at once. */
+export async function openMesh({ db, builtInTypes = [] }: MeshOptions): Promise<MeshStore> {
+  const collections = await reportingOutages(() => openCollections(db));
+  const builtIns = new BuiltIns([...CORE_TYPES, ...builtInTypes]);
+  const store = createStore(new LiveStorage({ client: db.client, collections, builtIns }), new Blobs(db, collections));
+  await install(store.as(SYSTEM), builtIns);
+  return store;
+}
+
+async function install(system: Mesh, builtIns: BuiltIns): Promise<void> {
+  const types = builtIns.all.map(({ id, content }) => ({
+    id,
+    namespace: TYPES_HOME,
+    name: id,
+    nodeType: 'NodeType',
+    content,
+  }));
+  await system.load(types);
+  await system.load([{ id: ADMIN.userId, name: 'Administrator', nodeType: 'User' }], { keepExisting: true });
+}
+
+function createStore(live: LiveStorage, blobs: Blobs): MeshStore {
+  const { jobs, viewCommits } = live.database.collections;
+  const listeners: ((path: string) => void)[] = [];
+  const shared: Shared = {
+    live,
+    blobs,
+    turns: new Turns(),
+    recycle(path) {
+      live.clearCaches();
+      for (const listener of listeners) listener(path);
+    },
+  };
+
+  return {
+    as: (caller, options) => new Session(shared, caller, options),
+    now: () => nextMoment(),
+    onRecycle: (listener) => void listeners.push(listener),
+    writtenBy: (runId) => reportingOutages(() => live.history.writtenBy(runId)),
+
+    openView: (view, edits, author) =>
+      layDrafts(edits, {
+        inView: (operationKey) => new Session(shared, author, { view, operationKey }),
+        today: new Session(shared, author),
+      }),
+
+    async dropView(viewId) {
+      await reportingOutages(() => viewCommits.deleteMany({ viewId }));
+    },
+
+    async erase(paths) {
+      if (paths.includes('')) throw new MeshflowError('invalid_input', 'An empty path cannot be erased.');
+      for (const path of paths) await reportingOutages(() => eraseSubtree(live.database, blobs, path));
+    },
+
+    repair: () =>
+      reportingOutages(async () => {
+        for (const job of await jobs.find().toArray()) {
+          await new Session(shared, job.caller, { runId: job.runId }).resume(job);
+        }
+        await blobs.sweep();
+      }),
+  };
+}

@@ -1,0 +1,112 @@
+import { MeshflowError } from '../common/errors.js';
+import type { Page } from '../common/page.js';
+import { edgesOfReading } from './access/readable.js';
+import type { Context } from './context.js';
+import type { SearchOptions } from './mesh.js';
+import type { MeshNode, NodeVersion } from './node.js';
+import { isWithin, joinPath, lineageOf, pathKey } from './paths.js';
+import { DEFAULT_LIMIT, MAX_LIMIT, parseQuery } from './query/index.js';
+import type { Stored } from './storage/storage.js';
+import type { Type } from './types/type-set.js';
+
+const BRANCH_BATCH = 100;
+
+export function notFound(path: string): MeshflowError {
+  return new MeshflowError('not_found', `node not found at ${path}. Check the path with Get or Search.`);
+}
+
+/** The node that a write starts from, if the caller may read it. */
+export async function findStored({ storage, guard }: Context, path: string): Promise<Stored | undefined> {
+  const stored = (await storage.get([pathKey(path)])).get(pathKey(path));
+  return stored && (await guard.sees(stored.node)) ? stored : undefined;
+}
+
+export async function requireStored(context: Context, path: string): Promise<Stored> {
+  const stored = await findStored(context, path);
+  if (!stored) throw notFound(path);
+  return stored;
+}
+
+/** A type that the caller may not read is as unknown as one that does not exist. Built-in ones are no secret. */
+export async function findType({ types, guard }: Context, nodeType: string): Promise<Type | undefined> {
+  const type = types.resolve(nodeType);
+  return type && (type.builtIn || (await guard.sees(type.node as MeshNode))) ? type : undefined;
+}
+
+export async function search(
+  { reader, guard }: Context,
+  query: string,
+  options: SearchOptions,
+): Promise<Page<MeshNode>> {
+  const restriction = guard.restriction();
+  let page = await reader.search(query, { ...options, restriction });
+  if (!guard.confined) return page;
+
+  // What hangs on someone else's record can be told only by looking at that record, so the page is topped up.
+  const given = [parseQuery(query).limit, options.limit].filter((limit) => limit !== undefined);
+  const limit = given.length > 0 ? Math.min(MAX_LIMIT, ...given) : DEFAULT_LIMIT;
+  const items = await guard.visible(page.items);
+  while (page.next && items.length < limit) {
+    page = await reader.search(query, { ...options, restriction, cursor: page.next, limit: limit - items.length });
+    items.push(...(await guard.visible(page.items)));
+  }
+  for (let rest = page; rest.next;) {
+    rest = await reader.search(query, { ...options, restriction, cursor: rest.next });
+    if ((await guard.visible(rest.items)).length > 0) return { items, next: page.next };
+  }
+  return { items };
+}
+
+/** Segments that start with `_` are listed only for a prefix that does. */
+export async function branches(context: Context, path: string, prefix: string, limit: number): Promise<string[]> {
+  const { guard } = context;
+  const top = pathKey(path);
+  const readable = guard.rights.at(top).has('Read') ? [top] : edgesOfReading(guard.rights).sort();
+  const found = new Map<string, string>();
+  for (const region of readable.filter((scope) => isWithin(scope, top))) {
+    for await (const segment of segmentsBelow(context, { top, region, prefix: pathKey(prefix) })) {
+      if (!found.has(pathKey(segment))) found.set(pathKey(segment), segment);
+      if (found.size >= limit) break;
+    }
+  }
+  const sorted = [...found].sort(([a], [b]) => (a < b ? -1 : 1));
+  return sorted.slice(0, limit).map(([, segment]) => segment);
+}
+
+/** Walks the nodes of a region in key order, and jumps over the rest of a branch once it is settled. */
+async function* segmentsBelow(
+  { storage, guard }: Context,
+  { top, region, prefix }: { top: string; region: string; prefix: string },
+): AsyncGenerator<string> {
+  const depth = lineageOf(top).length;
+  const segmentOf = (path: string): string => path.split('/')[depth] ?? '';
+  const isListed = (key: string): boolean => key.startsWith(prefix) && key !== '' && (prefix !== '' || key[0] !== '_');
+  const start = top === '' ? prefix : `${top}/${prefix}`;
+  const scan = { top: region, prefix: start, restriction: guard.restriction(), limit: BRANCH_BATCH };
+  for (let after: string | undefined = ''; after !== undefined;) {
+    const stretch = await storage.scan({ ...scan, after });
+    const nodes = await guard.visible(stretch.items.map(({ node }) => node));
+    const segments = nodes.map(({ path }) => segmentOf(path)).filter((segment) => isListed(pathKey(segment)));
+    yield* segments;
+    after = stretch.after;
+    const last = segmentOf(after ?? '');
+    const branch = `${joinPath(top, last)}/`;
+    const isSettled = !isListed(last) || segments.some((segment) => pathKey(segment) === last);
+    if (after?.startsWith(branch) && isSettled) after = `${branch}\u{10FFFF}`;
+  }
+}
+
+/** A history is as secret as the node's last state, and each version also as secret as it was then. */
+export async function versions({ storage, guard }: Context, path: string): Promise<NodeVersion[]> {
+  const all = await storage.versions(pathKey(path));
+  const visible = new Set(await guard.visible(all.map(({ node }) => node)));
+  return all[0] && visible.has(all[0].node) ? all.filter(({ node }) => visible.has(node)) : [];
+}
+
+export async function version(context: Context, path: string, number: number): Promise<NodeVersion | undefined> {
+  const { storage, guard } = context;
+  const key = pathKey(path);
+  const [wanted, current] = await Promise.all([storage.version(key, number), storage.get([key])]);
+  const last = current.get(key) ?? (wanted && (await storage.versions(key))[0]);
+  return wanted && last && (await guard.visible([wanted.node, last.node])).length === 2 ? wanted : undefined;
+}

@@ -1,0 +1,221 @@
+import { randomUUID } from 'node:crypto';
+import type { Readable } from 'node:stream';
+import type { MeshflowError } from '../common/errors.js';
+import type { JsonObject } from '../common/json.js';
+import type { Page } from '../common/page.js';
+import { isUnrestricted, type Caller } from './caller.js';
+import type { Context } from './context.js';
+import { checkAttaching, checkFileName, infoOf, listFiles, planAttaching } from './files.js';
+import type * as contract from './mesh.js';
+import type { TypeNode } from './node-type.js';
+import type { MeshNode, NodeInput, NodeRef, NodeVersion } from './node.js';
+import { idOf, isWithin, joinPath, pathKey } from './paths.js';
+import { MAX_LIMIT } from './query/index.js';
+import * as reading from './reading.js';
+import { Sources } from './sources.js';
+import { measure, type Blobs } from './storage/blobs.js';
+import type { LiveStorage } from './storage/live-storage.js';
+import { reportingOutages } from './storage/outage.js';
+import type { Job, SubtreeAction } from './storage/storage.js';
+import * as bulk from './writes/bulk.js';
+import { checkVersion, pathOfInput, planChange, planRestore, replacement } from './writes/change.js';
+import { applyPatch } from './writes/merge-patch.js';
+import { checkPath, checkPathLength, checkReserved, InputFault } from './writes/parse-node.js';
+import { planSubtree } from './writes/subtree.js';
+import type { Turns } from './writes/turns.js';
+import { Writer, type Planner } from './writes/writer.js';
+
+/** What all sessions of one store share. */
+export interface Shared {
+  live: LiveStorage;
+  blobs: Blobs;
+  turns: Turns;
+  recycle(path: string): void;
+}
+
+/** The mesh for one caller. It holds no data: each call starts from the database. */
+export class Session implements contract.Mesh {
+  private readonly sources: Sources;
+  private readonly writer: Writer;
+
+  constructor(
+    private readonly shared: Shared,
+    readonly caller: Caller,
+    private readonly options: contract.SessionOptions = {},
+  ) {
+    this.sources = new Sources(shared.live, this, options);
+    this.writer = new Writer(this.sources, options);
+  }
+
+  async get<Content>(path: string): Promise<MeshNode<Content> | undefined> {
+    checkPathLength(path);
+    const key = pathKey(path);
+    return reportingOutages(async () => {
+      const storage = this.sources.storage();
+      const [found, context] = await Promise.all([
+        this.sources.reader(storage).get([key]),
+        isUnrestricted(this.caller) ? undefined : this.sources.context(storage),
+      ]);
+      const node = found.get(key)?.node;
+      return node && (!context || (await context.guard.sees(node))) ? this.handOver<Content>(node) : undefined;
+    });
+  }
+
+  async search<Content>(query: string, options: contract.SearchOptions = {}): Promise<Page<MeshNode<Content>>> {
+    const { basePath, limit, cursor } = options;
+    const page = await this.read((context) => reading.search(context, query, { basePath, limit, cursor }));
+    return { ...page, items: page.items.map((node) => this.handOver<Content>(node)) };
+  }
+
+  branches(path: string, { prefix = '', limit = MAX_LIMIT } = {}): Promise<string[]> {
+    return this.read((context) => reading.branches(context, path, prefix, limit));
+  }
+
+  async type(nodeType: string): Promise<TypeNode | undefined> {
+    const type = await this.read((context) => reading.findType(context, nodeType));
+    return type && this.handOver(structuredClone(type.node));
+  }
+
+  async can(permission: contract.Permission, path: string): Promise<boolean> {
+    if (isUnrestricted(this.caller)) return true;
+    const key = pathKey(path);
+    return this.read(async ({ guard, storage }) =>
+      guard.can(permission, path, (await storage.get([key])).get(key)?.node),
+    );
+  }
+
+  create(node: NodeInput<unknown>): Promise<MeshNode> {
+    return bulk.createOne(this.writer, node);
+  }
+
+  createMany(nodes: NodeInput<unknown>[]): Promise<(MeshNode | MeshflowError)[]> {
+    return bulk.createMany(this.writer, nodes);
+  }
+
+  load(nodes: NodeInput<unknown>[], options: { keepExisting?: boolean } = {}): Promise<contract.LoadResult[]> {
+    return bulk.load(this.writer, nodes, options.keepExisting);
+  }
+
+  async update(node: NodeInput<unknown>, options: contract.WriteOptions = {}): Promise<contract.Change> {
+    const path = pathOfInput(node);
+    return this.change(path, (context) => planChange(context, path, (stored) => replacement(stored, node), options));
+  }
+
+  patch(path: string, fields: JsonObject, options: contract.WriteOptions = {}): Promise<contract.Change> {
+    return this.change(path, (context) => planChange(context, path, (stored) => applyPatch(stored, fields), options));
+  }
+
+  edit(path: string, change: (node: MeshNode) => NodeInput<unknown>): Promise<contract.Change> {
+    return this.change(path, (context) => planChange(context, path, change, {}));
+  }
+
+  async restore(path: string, version: number, options: contract.WriteOptions = {}): Promise<MeshNode> {
+    const { after } = await this.change(path, (context) => planRestore(context, { path, version }, options));
+    return after as MeshNode;
+  }
+
+  async delete(path: string, options: contract.WriteOptions = {}): Promise<void> {
+    await this.subtree({ kind: 'delete', source: path }, options);
+  }
+
+  async move(source: string, target: string): Promise<void> {
+    if (source && target && (isWithin(target, source) || isWithin(source, target))) {
+      throw new InputFault(
+        'the target is the source, or one lies inside the other. Give a complete new path elsewhere.',
+      );
+    }
+    await this.subtree({ kind: 'move', source, target });
+  }
+
+  copy(source: string, targetNamespace: string, { force = false } = {}): Promise<number> {
+    return this.subtree({ kind: 'copy', source, target: joinPath(targetNamespace, idOf(source)), force });
+  }
+
+  /** Takes up a subtree operation where it was left. */
+  async resume({ id }: Job): Promise<void> {
+    await this.writer.write(id, async (context) => {
+      const job = await context.storage.job(id);
+      return job ? planSubtree(context, job, job) : { drafts: [], outcome: 0 };
+    });
+  }
+
+  async recycle(path: string): Promise<void> {
+    const node = await this.read(async (context) => {
+      const { node } = await reading.requireStored(context, path);
+      context.guard.require('Update', node.mainNode ?? node.path);
+      return node;
+    });
+    if (!this.options.view && !this.options.dryRun) this.shared.recycle(node.path);
+  }
+
+  versions(path: string): Promise<NodeVersion[]> {
+    return this.read((context) => reading.versions(context, path));
+  }
+
+  async version(path: string, version: number): Promise<NodeVersion | undefined> {
+    const found = await this.read((context) => reading.version(context, path, version));
+    if (found) this.handOver(found.node);
+    return found;
+  }
+
+  async files(path: string): Promise<contract.FileInfo[]> {
+    return (await this.read((context) => listFiles(context, path))).map(infoOf);
+  }
+
+  async file(path: string, name: string): Promise<contract.StoredFile | undefined> {
+    const [file] = await this.read((context) => listFiles(context, path, name));
+    return file && { ...infoOf(file), open: () => this.shared.blobs.open(file.blobId) };
+  }
+
+  async putFile(
+    path: string,
+    { name, mediaType, data }: { name: string; mediaType: string; data: Uint8Array | Readable },
+  ): Promise<contract.FileInfo> {
+    const operationId = this.writer.nextOperationId();
+    const named = { name: checkFileName(name), mediaType };
+    const blob = await this.read(async (context) => {
+      await checkAttaching(context, path);
+      return this.options.dryRun ? measure(data) : this.shared.blobs.upload(data);
+    });
+    const { outcome } = await this.writer.write(operationId, (context) =>
+      planAttaching(context, path, { ...named, ...blob }),
+    );
+    return outcome;
+  }
+
+  private read<Result>(work: (context: Context) => Promise<Result>): Promise<Result> {
+    return reportingOutages(async () => work(await this.sources.context()));
+  }
+
+  private handOver<Content>(node: MeshNode<unknown>): MeshNode<Content> {
+    this.options.onRead?.({ path: node.path, version: node.version });
+    return node as MeshNode<Content>;
+  }
+
+  private async change(path: string, planner: Planner<NodeRef>): Promise<contract.Change> {
+    const operationId = this.writer.nextOperationId();
+    checkPathLength(path);
+    const key = pathKey(path);
+    const { outcome, changes } = await this.shared.turns.take(key, () => this.writer.write(operationId, planner));
+    const change = changes.find((candidate) => pathKey(candidate.path) === key);
+    if (change) return change;
+    const unchanged = await reportingOutages(() => this.sources.storage().version(key, outcome.version));
+    return { ...outcome, operation: 'update', before: unchanged?.node, after: unchanged?.node };
+  }
+
+  private async subtree(action: SubtreeAction, options: contract.WriteOptions = {}): Promise<number> {
+    const id = this.writer.nextOperationId() ?? randomUUID();
+    checkPathLength(action.source);
+    if (action.source === '') throw new InputFault('the path is empty. Name the top of one subtree.');
+    if (action.kind !== 'delete') checkReserved((action.target = checkPath(action.target, 'target')));
+    const { outcome } = await this.writer.write(id, async (context) => {
+      const job = await context.storage.job(id);
+      context.guard.checkAction(action.kind);
+      if (!job && options.expectedVersion !== undefined) {
+        checkVersion((await reading.requireStored(context, action.source)).node, options);
+      }
+      return planSubtree(context, { id, action, runId: this.options.runId }, job);
+    });
+    return outcome;
+  }
+}

@@ -1,0 +1,49 @@
+import { Guard } from './access/guard.js';
+import { ALL_RIGHTS } from './access/rights.js';
+import { isUnrestricted, type Caller } from './caller.js';
+import type { Context } from './context.js';
+import type { Mesh, SessionOptions } from './mesh.js';
+import { dateOf } from './storage/clock.js';
+import { withoutWrites } from './storage/dry-storage.js';
+import type { LiveStorage } from './storage/live-storage.js';
+import { PinnedRules } from './storage/pinned-rules.js';
+import type { Job, Reader, Storage } from './storage/storage.js';
+import { ViewStorage } from './storage/view-storage.js';
+
+/** Picks what a session's calls read from and write to. */
+export class Sources {
+  private readonly dryJobs = new Map<string, Job | undefined>();
+
+  constructor(
+    private readonly live: LiveStorage,
+    private readonly mesh: Mesh,
+    private readonly options: SessionOptions,
+  ) {}
+
+  storage(): Storage {
+    const { view, dryRun } = this.options;
+    const storage = view ? new ViewStorage(this.live, view) : this.live;
+    return dryRun ? withoutWrites(storage, this.dryJobs) : storage;
+  }
+
+  /** A view is at one moment already, and its drafts must show. */
+  reader(storage: Storage): Reader {
+    const { view, rulesAsOf, runId } = this.options;
+    return view || rulesAsOf === undefined ? storage : new PinnedRules(this.live, rulesAsOf, runId);
+  }
+
+  async context(storage: Storage = this.storage()): Promise<Context> {
+    const { mesh, live } = this;
+    const caller: Caller = mesh.caller;
+    const reader = this.reader(storage);
+    const snapshot = await live.snapshot();
+    const storedTypes = await storage.types(snapshot);
+    const types = reader === storage ? storedTypes : await reader.types(snapshot);
+    // Rights are always today's, also in a view.
+    const rights = isUnrestricted(caller) ? ALL_RIGHTS : (await snapshot.access()).rightsOf(caller);
+    const guard = new Guard({ caller, rights, storage, types: storedTypes, builtIns: live.database.builtIns });
+    const { view } = this.options;
+    const year = (view ? dateOf(view.asOf) : new Date()).getUTCFullYear();
+    return { storage, reader, types, storedTypes, guard, mesh, year, reads: new Map() };
+  }
+}

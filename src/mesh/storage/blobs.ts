@@ -1,0 +1,94 @@
+import { createHash } from 'node:crypto';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { GridFSBucket, ObjectId, type Db } from 'mongodb';
+import { MeshflowError } from '../../common/errors.js';
+import type { Collections } from './collections.js';
+import type { FileRef } from './storage.js';
+
+export const MAX_FILE_BYTES = 100 * 1024 * 1024;
+
+const BUCKET = 'blobs';
+/** An upload that no commit has claimed for this long was abandoned. */
+const UPLOAD_GRACE_MS = 60 * 60 * 1000;
+/** The commit that refers to a blob waits for a majority, which covers all that was written before it. */
+const writeConcern = { w: 1 };
+
+export type Blob = Pick<FileRef, 'blobId' | 'size' | 'hash'>;
+
+export async function measure(data: Uint8Array | Readable): Promise<Blob> {
+  const blob = emptyBlob();
+  for await (const chunk of measuring(data, blob)) void chunk;
+  return blob;
+}
+
+function emptyBlob(): Blob {
+  return { blobId: new ObjectId().toHexString(), size: 0, hash: '' };
+}
+
+/** Passes the bytes on, and leaves their size and hash in `blob`. */
+async function* measuring(data: Uint8Array | Readable, blob: Blob): AsyncGenerator<Buffer> {
+  const hash = createHash('sha256');
+  for await (const piece of data instanceof Readable ? data : [data]) {
+    const chunk = Buffer.from(piece as Uint8Array);
+    blob.size += chunk.length;
+    if (blob.size > MAX_FILE_BYTES) throw new MeshflowError('too_large', 'A file may hold at most 100 MB. Split it.');
+    hash.update(chunk);
+    yield chunk;
+  }
+  blob.hash = hash.digest('hex');
+}
+
+/**
+ * The bytes of files, in GridFS. They never change, so copies and old versions share them. GridFS takes no part in
+ * transactions: a blob is noted as loose before it is written, and the commit that refers to it removes the note.
+ */
+export class Blobs {
+  private readonly bucket: GridFSBucket;
+
+  constructor(
+    private readonly db: Db,
+    private readonly collections: Collections,
+  ) {
+    this.bucket = new GridFSBucket(db, { bucketName: BUCKET, writeConcern });
+  }
+
+  async upload(data: Uint8Array | Readable): Promise<Blob> {
+    const blob = emptyBlob();
+    await this.collections.looseBlobs.insertOne({ _id: blob.blobId, since: new Date() }, { writeConcern });
+    await pipeline(measuring(data, blob), this.bucket.openUploadStreamWithId(new ObjectId(blob.blobId), blob.blobId));
+    return blob;
+  }
+
+  open(blobId: string): Readable {
+    return this.bucket.openDownloadStream(new ObjectId(blobId));
+  }
+
+  /** Call it before removing what refers to the blobs, so that a crash in between leaves them to `sweep`. */
+  async loosen(blobIds: string[]): Promise<void> {
+    const notes = blobIds.map((_id) => ({
+      replaceOne: { filter: { _id }, replacement: { since: new Date() }, upsert: true },
+    }));
+    if (notes.length > 0) await this.collections.looseBlobs.bulkWrite(notes);
+  }
+
+  /** Removes those of the loose blobs that nothing refers to. */
+  async discard(blobIds: string[]): Promise<void> {
+    if (blobIds.length === 0) return;
+    const { files, looseBlobs } = this.collections;
+    const used = new Set(await files.distinct('blobId', { blobId: { $in: blobIds } }));
+    const unused = { $in: blobIds.filter((id) => !used.has(id)).map((id) => new ObjectId(id)) };
+    // The bucket's own delete throws for an upload that never finished.
+    await this.db.collection(`${BUCKET}.files`).deleteMany({ _id: unused });
+    await this.db.collection(`${BUCKET}.chunks`).deleteMany({ files_id: unused });
+    await looseBlobs.deleteMany({ _id: { $in: blobIds } });
+  }
+
+  async sweep(): Promise<void> {
+    const { looseBlobs, viewCommits } = this.collections;
+    const old = await looseBlobs.distinct('_id', { since: { $lt: new Date(Date.now() - UPLOAD_GRACE_MS) } });
+    if (old.length === 0) return;
+    const inViews = new Set(await viewCommits.distinct('blobIds', { blobIds: { $in: old } }));
+    await this.discard(old.filter((id) => !inViews.has(id)));
+  }
+}

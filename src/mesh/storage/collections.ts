@@ -1,0 +1,122 @@
+import type { Collection, Db, IndexDescription } from 'mongodb';
+import { MeshflowError } from '../../common/errors.js';
+import type { Moment, Operation } from '../node.js';
+import { NODE_INDEXES, type NodeDocument } from './node-document.js';
+import type { AssignedNumber, FileRef, Job } from './storage.js';
+
+/** Raise it when a release stores something that the one before would misread. */
+export const FORMAT_VERSION = 1;
+
+export interface LiveDocument extends NodeDocument {
+  moment: Moment;
+  /** Marks the nodes that every process keeps in memory. */
+  cached?: 'type' | 'access';
+  claims?: string[];
+}
+
+export interface VersionDocument {
+  /** The key, a space and the padded version, so that the history of a node or a subtree is a range. */
+  _id: string;
+  version: number;
+  operation: Operation;
+  moment: Moment;
+  /** JSON text, in which any key is safe. */
+  node: string;
+  changedBy: string;
+  runId?: string;
+  operationId?: string;
+  rule?: 'type' | 'other';
+  /** The moment of the state that this version ended, and the order of magnitude of how long that had lasted. */
+  replaces?: Moment;
+  span?: number;
+  number?: AssignedNumber;
+}
+
+export interface FileDocument extends FileRef {
+  key: string;
+  from: Moment;
+  /** Set when the file was replaced or its node deleted. */
+  until?: Moment;
+}
+
+/** The one document that says whether a process's caches still hold. */
+export interface MetaDocument {
+  _id: 'mesh';
+  format: number;
+  /** These count the commits that changed a type, or anybody's rights. */
+  typeEpoch?: number;
+  accessEpoch?: number;
+  typesChangedAt?: Moment;
+}
+
+export interface Collections {
+  meta: Collection<MetaDocument>;
+  nodes: Collection<LiveDocument>;
+  versions: Collection<VersionDocument>;
+  files: Collection<FileDocument>;
+  /** Blobs that may have no file pointing at them. */
+  looseBlobs: Collection<{ _id: string; since: Date }>;
+  counters: Collection<{ _id: string; last: number }>;
+  operations: Collection<{ _id: string; receipt: string }>;
+  jobs: Collection<Job & { _id: string }>;
+  viewCommits: Collection<{ _id: string; viewId: string; sequence: number; commit: string; blobIds: string[] }>;
+}
+
+export const META = { _id: 'mesh' } as const;
+
+export async function openCollections(db: Db): Promise<Collections> {
+  const options = { ignoreUndefined: true };
+  const collections: Collections = {
+    meta: db.collection('meta', options),
+    nodes: db.collection('nodes', options),
+    versions: db.collection('versions', options),
+    files: db.collection('files', options),
+    looseBlobs: db.collection('looseBlobs', options),
+    counters: db.collection('counters', options),
+    operations: db.collection('operations', options),
+    jobs: db.collection('subtreeJobs', options),
+    viewCommits: db.collection('viewCommits', options),
+  };
+  await checkFormat(collections);
+  await createIndexes(collections);
+  return collections;
+}
+
+async function checkFormat({ meta }: Collections): Promise<void> {
+  const update = { $setOnInsert: { format: FORMAT_VERSION } };
+  const stored = await meta.findOneAndUpdate(META, update, { upsert: true });
+  if (stored && stored.format > FORMAT_VERSION) {
+    throw new MeshflowError(
+      'misconfigured',
+      `This database has format ${stored.format}, written by a newer Meshflow; this one reads format ` +
+        `${FORMAT_VERSION}. Upgrade Meshflow, or use another database.`,
+    );
+  }
+}
+
+async function createIndexes({ nodes, versions, files, operations, jobs, viewCommits }: Collections): Promise<void> {
+  const having = (field: string): object => ({ partialFilterExpression: { [field]: { $exists: true } } });
+  await Promise.all([
+    nodes.createIndexes([
+      ...(NODE_INDEXES as IndexDescription[]),
+      { name: 'cached', key: { cached: 1, _id: 1 }, ...having('cached') },
+      { key: { claims: 1 }, unique: true, ...having('claims') },
+    ]),
+    versions.createIndexes([
+      { key: { runId: 1, moment: 1 }, ...having('runId') },
+      { key: { operationId: 1 }, ...having('operationId') },
+      { key: { rule: 1, moment: 1 }, ...having('rule') },
+      { key: { span: 1, moment: 1, replaces: 1 }, ...having('span') },
+    ]),
+    files.createIndexes([{ key: { key: 1, name: 1 } }, { key: { blobId: 1 } }]),
+    viewCommits.createIndex({ viewId: 1, sequence: 1 }),
+    // This creates the collections, which two transactions cannot do at once.
+    operations.createIndex({ _id: 1 }),
+    jobs.createIndex({ _id: 1 }),
+  ]);
+}
+
+/** Matches a field that holds the key, a version id of it, or the same for any key below it. */
+export function inSubtree(field: string, key: string): { $or: Record<string, object>[] } {
+  return { $or: [{ [field]: { $gte: key, $lt: `${key}!` } }, { [field]: { $gte: `${key}/`, $lt: `${key}0` } }] };
+}

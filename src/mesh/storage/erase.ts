@@ -1,0 +1,22 @@
+import { pathKey } from '../paths.js';
+import type { Blobs } from './blobs.js';
+import { inSubtree, META } from './collections.js';
+import type { Database } from './transaction.js';
+
+/** Removes a subtree and every trace of it. Each step can be repeated, so a second call finishes an interrupted one. */
+export async function eraseSubtree({ collections }: Database, blobs: Blobs, path: string): Promise<void> {
+  const { nodes, versions, files, operations, meta } = collections;
+  const key = pathKey(path);
+  const mine = inSubtree('_id', key);
+
+  const blobIds = await files.distinct('blobId', inSubtree('key', key));
+  await blobs.loosen(blobIds);
+  await files.deleteMany(inSubtree('key', key));
+  await blobs.discard(blobIds);
+
+  const operationIds = await versions.distinct('operationId', mine);
+  await operations.deleteMany({ _id: { $in: operationIds.filter((id) => id !== undefined) } });
+  await nodes.deleteMany(mine);
+  await meta.updateOne(META, { $inc: { typeEpoch: 1, accessEpoch: 1 } });
+  await versions.deleteMany(mine);
+}

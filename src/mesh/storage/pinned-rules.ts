@@ -1,0 +1,41 @@
+import type { Page } from '../../common/page.js';
+import type { MeshNode, Moment } from '../node.js';
+import type { TypeSet } from '../types/type-set.js';
+import type { Overlay } from './history.js';
+import type { LiveStorage } from './live-storage.js';
+import type { CurrentTypes, Reader, Search, Stored } from './storage.js';
+
+/** Today's records under the rules of an earlier moment. While no rule has changed it adds one empty read at most. */
+export class PinnedRules implements Reader {
+  constructor(
+    private readonly live: LiveStorage,
+    private readonly asOf: Moment,
+    private readonly runId?: string,
+  ) {}
+
+  private changedRules(typesOnly = false): Promise<Overlay> {
+    return this.live.history.rulesBefore(this.asOf, { typesOnly, exceptRun: this.runId });
+  }
+
+  async get(keys: string[]): Promise<Map<string, Stored>> {
+    const found = await this.live.get(keys);
+    if (keys.every((key) => (found.get(key)?.moment ?? Infinity) <= this.asOf)) return found;
+    for (const [key, stood] of await this.changedRules()) {
+      if (stood && keys.includes(key)) found.set(key, stood);
+      else found.delete(key);
+    }
+    return found;
+  }
+
+  async search(query: string, options: Search): Promise<Page<MeshNode>> {
+    // In this order, a rule that is edited in between is still noticed.
+    const page = await this.live.search(query, options);
+    const changed = await this.changedRules();
+    return changed.size === 0 ? page : this.live.search(query, options, changed);
+  }
+
+  async types({ types, changedAt }: CurrentTypes): Promise<TypeSet> {
+    if (changedAt <= this.asOf) return types;
+    return types.with([...(await this.changedRules(true))].map(([key, stored]) => [key, stored?.node]));
+  }
+}

@@ -1,0 +1,181 @@
+import type { Page } from '../../common/page.js';
+import type { Change, View } from '../mesh.js';
+import type { MeshNode, NodeVersion } from '../node.js';
+import { isWithin, pathKey } from '../paths.js';
+import { EVERYTHING, holds, ofType } from '../query/index.js';
+import { compareText } from '../query/values.js';
+import type { TypeSet } from '../types/type-set.js';
+import type { Overlay } from './history.js';
+import type { LiveStorage } from './live-storage.js';
+import {
+  changeOf,
+  numbersAbove,
+  storedOf,
+  type Attachment,
+  type Commit,
+  type CurrentTypes,
+  type FileChoice,
+  type Job,
+  type Receipt,
+  type Scan,
+  type Search,
+  type Storage,
+  type Stored,
+  type Stretch,
+  type Write,
+} from './storage.js';
+import { asOutdated, cacheOf } from './transaction.js';
+
+/**
+ * The mesh as it stood, under a log of commits that are kept aside. An instance serves one call: it reads the log once,
+ * and its commit must be the next in that log, which keeps versions, numbers and unique values right without any index.
+ */
+export class ViewStorage implements Storage {
+  private commits?: Promise<Commit[]>;
+
+  constructor(
+    private readonly live: LiveStorage,
+    private readonly view: View,
+  ) {}
+
+  private log(): Promise<Commit[]> {
+    return (this.commits ??= this.live.database.collections.viewCommits
+      .find({ viewId: this.view.id })
+      .sort({ sequence: 1 })
+      .map(({ commit }) => JSON.parse(commit) as Commit)
+      .toArray());
+  }
+
+  private async writes(): Promise<Write[]> {
+    return (await this.log()).flatMap(({ writes }) => writes);
+  }
+
+  private async aside(): Promise<Overlay> {
+    return new Map((await this.writes()).map(({ version }) => [pathKey(version.path), storedOf(version)]));
+  }
+
+  /** All that a read of the live nodes up to `asOf` misses or gets wrong. */
+  private async overlay(): Promise<Overlay> {
+    const [displaced, aside] = await Promise.all([this.live.history.displacedSince(this.view.asOf), this.aside()]);
+    return new Map([...displaced, ...aside]);
+  }
+
+  async get(keys: string[]): Promise<Map<string, Stored>> {
+    const { asOf } = this.view;
+    const [aside, found] = await Promise.all([this.aside(), this.live.get(keys)]);
+    const changed = keys.filter((key) => !aside.has(key) && (found.get(key)?.moment ?? Infinity) > asOf);
+    const stood = await this.live.history.at(changed, asOf);
+    for (const key of [...changed, ...keys.filter((key) => aside.has(key))]) {
+      const stored = aside.get(key) ?? stood.get(key);
+      if (stored) found.set(key, stored);
+      else found.delete(key);
+    }
+    return found;
+  }
+
+  async search(query: string, options: Search): Promise<Page<MeshNode>> {
+    const overlay = await this.overlay();
+    const page = await this.live.search(query, options, overlay, this.view.asOf);
+    // A node that someone changed between the two reads would be in neither.
+    return (await this.overlay()).size === overlay.size ? page : this.search(query, options);
+  }
+
+  async types({ types, changedAt }: CurrentTypes): Promise<TypeSet> {
+    const { asOf } = this.view;
+    const stood = changedAt > asOf ? await this.live.history.rulesBefore(asOf, { typesOnly: true }) : [];
+    return types.with([...stood, ...(await this.aside())].map(([key, stored]) => [key, stored?.node]));
+  }
+
+  async scan(scan: Scan): Promise<Stretch> {
+    const { items, after: end } = await this.live.scan(scan, this.view.asOf);
+    const overlay = await this.overlay();
+    const keyOf = ({ node }: Stored): string => pathKey(node.path);
+    const belongs = (stored: Stored): boolean =>
+      isWithin(stored.node.path, scan.top) &&
+      keyOf(stored).startsWith(scan.prefix ?? '') &&
+      compareText(keyOf(stored), scan.after ?? '') > 0 &&
+      (end === undefined || compareText(keyOf(stored), end) <= 0) &&
+      holds(scan.restriction ?? EVERYTHING, stored.node) &&
+      (!scan.accessOnly || cacheOf(stored.node) === 'access');
+    const added = [...overlay.values()].filter((stored) => stored !== undefined).filter(belongs);
+    const merged = [...items.filter((stored) => !overlay.has(keyOf(stored))), ...added];
+    return { items: merged.sort((a, b) => compareText(keyOf(a), keyOf(b))), after: end };
+  }
+
+  async holders(nodeTypes: string[], field: string, values: string[]): Promise<MeshNode[]> {
+    const unchanged = await this.live.holders(nodeTypes, field, values, this.view.asOf);
+    const overlay = await this.overlay();
+    const added = [...overlay.values()].flatMap((stored) => stored?.node ?? []);
+    return [
+      ...unchanged.filter(({ path }) => !overlay.has(pathKey(path))),
+      ...added.filter((node) => holds(ofType(nodeTypes), node)),
+    ];
+  }
+
+  async versions(key: string): Promise<NodeVersion[]> {
+    const aside = (await this.writes()).map(({ version }) => version).filter(({ path }) => pathKey(path) === key);
+    return [...aside.reverse(), ...(await this.live.versions(key)).filter(({ moment }) => moment <= this.view.asOf)];
+  }
+
+  async version(key: string, version: number): Promise<NodeVersion | undefined> {
+    return (await this.versions(key)).find((candidate) => candidate.version === version);
+  }
+
+  async deletions(keys: string[]): Promise<Map<string, number>> {
+    const deletions = await this.live.history.deletions(keys, this.view.asOf);
+    for (const { version } of await this.writes()) {
+      if (version.operation === 'delete') deletions.set(pathKey(version.path), version.version);
+    }
+    return deletions;
+  }
+
+  async wasUsed(key: string): Promise<boolean> {
+    const aside = [...(await this.aside()).keys()];
+    return aside.some((other) => isWithin(other, key)) || this.live.history.wasUsed(key, this.view.asOf);
+  }
+
+  async files(keys: string[], { name, asOf = Infinity }: FileChoice = {}): Promise<Attachment[]> {
+    let files = await this.live.files(keys, { name, asOf: Math.min(asOf, this.view.asOf) });
+    for (const { writes, attachments } of (await this.log()).filter(({ moment }) => moment <= asOf)) {
+      const deleted = writes.filter(({ version }) => version.operation === 'delete');
+      const isEnded = ({ key, file }: Attachment): boolean =>
+        deleted.some(({ version }) => pathKey(version.path) === key) ||
+        attachments.some((added) => added.key === key && added.file.name === file.name);
+      files = [...files.filter((attachment) => !isEnded(attachment)), ...attachments];
+    }
+    return files.filter(({ key, file }) => keys.includes(key) && (name === undefined || file.name === name));
+  }
+
+  async takeNumbers(counter: string, count: number, above: number): Promise<number[]> {
+    const { repeats } = this.view;
+    const used = (await this.writes()).flatMap(({ number }) => (number?.counter === counter ? [number.value] : []));
+    const last = used.reduce((a, b) => Math.max(a, b), above);
+    const given = repeats ? await this.live.history.numbersGivenTo(repeats) : [];
+    const again = given.filter((number) => number.counter === counter && number.value > last).map(({ value }) => value);
+    const fresh = numbersAbove(Math.max(last, await this.live.lastNumber(counter)), count);
+    return [...again, ...fresh].slice(0, count);
+  }
+
+  async commit(commit: Commit): Promise<void> {
+    const viewId = this.view.id;
+    const sequence = (await this.log()).length;
+    const blobIds = commit.attachments.map(({ file }) => file.blobId);
+    const entry = { _id: `${viewId}#${sequence}`, viewId, sequence, commit: JSON.stringify(commit), blobIds };
+    await this.live.database.collections.viewCommits.insertOne(entry).catch((error: unknown) => {
+      throw asOutdated(error);
+    });
+  }
+
+  async recall(operationId: string): Promise<(Receipt & { changes: Change[] }) | undefined> {
+    const commits = (await this.log()).filter((commit) => commit.operationId === operationId);
+    const receipt = commits.at(-1)?.receipt;
+    const changes = commits.flatMap(({ writes }) =>
+      writes.map(({ version, before }) => changeOf(version, before?.node)),
+    );
+    return receipt && { ...receipt, changes };
+  }
+
+  async job(id: string): Promise<Job | undefined> {
+    return (await this.log()).findLast(({ operationId }) => operationId === id)?.job?.after;
+  }
+}

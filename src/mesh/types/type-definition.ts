@@ -1,0 +1,105 @@
+import { z } from 'zod';
+import { MeshflowError, messageOf } from '../../common/errors.js';
+import { isObject, type JsonObject } from '../../common/json.js';
+import { createLiquid } from '../../common/liquid.js';
+import type { Area, BuiltInType, JsonSchema, TypeContent } from '../node-type.js';
+import { checkQuery } from '../query-template.js';
+import { suggestion } from '../suggestion.js';
+import { bundledSchema, declaredKeys } from './content-schema.js';
+import { compileValidator } from './validator.js';
+
+const object = z.record(z.string(), z.unknown());
+const names = z.array(z.string());
+const title = z.string().optional();
+
+const area = z.discriminatedUnion('kind', [
+  z.strictObject({ kind: z.literal('fields'), title, fields: names.optional() }),
+  z.strictObject({ kind: z.literal('markdown'), title, template: z.string() }),
+  z.strictObject({ kind: z.literal('table'), title, query: z.string(), columns: names.optional() }),
+  z.strictObject({
+    kind: z.literal('chart'),
+    title,
+    query: z.string(),
+    groupBy: z.string(),
+    sum: z.string().optional(),
+  }),
+]);
+
+const definition = z
+  .strictObject({
+    schema: object.describe("JSON Schema of an instance's content. A property's `aliases` lists its other names"),
+    schemas: z.record(z.string(), object).describe('Named schemas, reached from `schema` as {"$ref": "#/$defs/Name"}'),
+    areas: z.record(z.string(), area).describe('Named views of an instance'),
+    numbering: z
+      .strictObject({ field: z.string().min(1), pattern: z.string().regex(/\{number\}/) })
+      .describe('Fills a field from a pattern such as "DOC-{year}-{number}"'),
+    afterImport: z.string().describe('A skill to run for each imported record'),
+    unique: names.describe('Content fields whose value no two instances may share'),
+    owners: names.describe('Content fields with the e-mail addresses of those a record belongs to'),
+    description: z.string(),
+    defaultValues: object.describe('Starting content of a new instance'),
+    creatableTypes: names.describe('The types offered for new nodes below an instance'),
+    restrictedToNamespaces: names.describe('Instances may live only in or below these'),
+    defaultNamespace: z.string().describe('Where an instance goes if it names no namespace'),
+    childrenQuery: z.string().describe("What an instance's page lists"),
+    sources: names.describe("Queries that select the type's Code nodes"),
+    configuration: z.string().describe('C# text of an imported type. Kept, never run'),
+  })
+  .partial();
+
+export const NODE_TYPE: BuiltInType = {
+  id: 'NodeType',
+  content: { description: 'A type of node.', schema: z.toJSONSchema(definition) },
+  isRule: true,
+  check: (node) => checkDefinition((node.content ?? {}) as TypeContent),
+};
+
+/** The fields that are well formed. An imported type may have others. */
+export function soundPart(content: JsonObject): TypeContent {
+  const sound = Object.entries(definition.shape).filter(([key, field]) => field.safeParse(content[key]).success);
+  return Object.fromEntries(sound.map(([key]) => [key, content[key]]));
+}
+
+function checkDefinition(content: TypeContent): void {
+  const { schema, schemas = {}, areas = {} } = content;
+  for (const name of Object.keys(schemas)) {
+    at(`schemas.${name}`, () => compileType({ schemas, schema: { $defs: schema?.$defs, $ref: name } }));
+  }
+  at('schema', () => compileType(content));
+  for (const [name, area] of Object.entries(areas)) at(`areas.${name}`, () => checkArea(area));
+  const bundled = bundledSchema(content);
+  at('unique', () => checkFields(content.unique, bundled));
+  at('owners', () => checkFields(content.owners, bundled));
+  at('numbering', () => checkFields(content.numbering && [content.numbering.field], bundled));
+  at('defaultValues', () => checkFields(Object.keys(content.defaultValues ?? {}), bundled));
+}
+
+function at(place: string, check: () => void): void {
+  try {
+    check();
+  } catch (error) {
+    throw new MeshflowError('invalid_input', `The type's ${place} cannot be used: ${messageOf(error)}`, {
+      cause: error,
+      details: { place },
+    });
+  }
+}
+
+function compileType(content: TypeContent): void {
+  const schema = bundledSchema(content);
+  // A first use also finds a schema that refers to itself without end.
+  if (schema) compileValidator(schema)({});
+}
+
+function checkArea(area: Area): void {
+  if (area.kind === 'markdown') createLiquid().parse(area.template);
+  if ('query' in area) checkQuery(area.query);
+}
+
+/** A misspelt field would switch its rule off unnoticed. */
+function checkFields(fields: string[] = [], schema: JsonSchema = {}): void {
+  const declared = declaredKeys(schema, schema);
+  const isOpen = declared.length === 0 || schema.additionalProperties === true || isObject(schema.additionalProperties);
+  const stray = fields.find((field) => field !== '$type' && !declared.includes(field));
+  if (stray !== undefined && !isOpen) throw new Error(`the schema has no '${stray}'.${suggestion(stray, declared)}`);
+}

@@ -1,0 +1,55 @@
+import { MeshflowError } from '../../common/errors.js';
+import type { Context } from '../context.js';
+import type { MeshNode } from '../node.js';
+import { isWithin } from '../paths.js';
+import { findType } from '../reading.js';
+import { suggestion } from '../suggestion.js';
+import { isOfType, TYPES_HOME, type Type } from '../types/type-set.js';
+import type { Save } from './draft.js';
+import { InputFault } from './parse-node.js';
+
+const MAX_FAULTS_SHOWN = 10;
+
+export async function requireType(context: Context, nodeType: string): Promise<Type> {
+  const type = await findType(context, nodeType);
+  if (type) return type;
+  const readable = await context.guard.visible(context.types.all.map(({ node }) => node as MeshNode));
+  const names = readable.map(({ path, namespace, id }) => (namespace === TYPES_HOME ? id : path));
+  throw new InputFault(`unknown nodeType '${nodeType}'.${suggestion(nodeType, names)} NodeType/* lists the types.`);
+}
+
+/** Holds a node to all that its type says about one instance alone. */
+export async function checkAgainstType(context: Context, type: Type, save: Save): Promise<void> {
+  context.reads.set(type.key, { path: type.node.path, version: type.node.version });
+  if (!save.before || save.before.node.nodeType !== save.after.nodeType) checkNamespace(type, save.after);
+  await checkContent(context, type, save);
+  await type.builtIn?.check?.(save.after, context.mesh);
+}
+
+export function checkNamespace({ rules }: Type, { nodeType, namespace = '' }: MeshNode): void {
+  const allowed = rules.restrictedToNamespaces ?? [];
+  if (allowed.length === 0 || allowed.some((top) => (top === '' ? namespace === '' : isWithin(namespace, top)))) return;
+  const places = allowed.map((top) => top || 'the root').join(' or ');
+  throw new InputFault(`a ${nodeType} may live only in ${places}.`);
+}
+
+async function checkContent(context: Context, type: Type, { before, after }: Save): Promise<void> {
+  const faultsOf = (node: MeshNode): ReturnType<Type['faultsOf']> =>
+    typeof node.content === 'string' && isOfType(node, 'Markdown') ? [] : type.faultsOf(node.content ?? {});
+  let faults = faultsOf(after);
+  if (faults.length > 0 && before?.node.nodeType === after.nodeType) {
+    // Keys that came with an import, or that the schema has since lost, do not block changes to the others.
+    const stored = new Set(faultsOf(before.node).map(({ unknownKey }) => unknownKey));
+    faults = faults.filter(({ unknownKey }) => unknownKey === undefined || !stored.has(unknownKey));
+  }
+  if (faults.length === 0) return;
+
+  const opening = `Content does not match the schema for NodeType '${after.nodeType}'.`;
+  if (!(await findType(context, after.nodeType))) {
+    throw new MeshflowError('schema_mismatch', `${opening} You may not read that type; ask an Admin of it.`);
+  }
+  // An unknown key is most often the cause of the rest.
+  const sorted = faults.toSorted((a, b) => Number(!a.unknownKey) - Number(!b.unknownKey));
+  const messages = [...new Set(sorted.map(({ message }) => message))].slice(0, MAX_FAULTS_SHOWN);
+  throw new MeshflowError('schema_mismatch', [opening, ...messages].join(' '), { details: { schema: type.schema } });
+}

@@ -1,0 +1,70 @@
+import { isDeepStrictEqual } from 'node:util';
+import { nodeInputSchema } from '../node-schema.js';
+import type { MeshNode, NodeInput, NodeVersion } from '../node.js';
+import { hostOf, idOf, parentOf, pathKey } from '../paths.js';
+import { dateOf } from '../storage/clock.js';
+import type { AssignedNumber, Storage, Stored, Write } from '../storage/storage.js';
+
+/** A change that is planned. With no `after` it is a deletion, with no `before` a creation. */
+export interface Draft {
+  before?: Stored;
+  after?: MeshNode;
+  claims?: string[];
+  number?: AssignedNumber;
+}
+
+export type Save = Draft & { after: MeshNode };
+
+type Signature = Pick<NodeVersion, 'moment' | 'changedBy' | 'runId'>;
+
+const WRITABLE = Object.keys(nodeInputSchema.shape) as (keyof NodeInput)[];
+const UNSTAMPED = { version: 0, createdDate: '', createdBy: '', lastModified: '', lastModifiedBy: '' };
+
+/** The node that an input becomes at a path. It takes its server fields from `origin`, or gets them when stamped. */
+export function placeNode(input: NodeInput, path: string, origin?: MeshNode): MeshNode {
+  const { version, createdDate, createdBy, lastModified, lastModifiedBy } = origin ?? UNSTAMPED;
+  const fields: NodeInput = {
+    ...input,
+    id: idOf(path),
+    namespace: parentOf(path) || undefined,
+    mainNode: input.mainNode || hostOf(path),
+    state: input.state ?? 'Active',
+  };
+  const set = WRITABLE.filter((key) => fields[key] !== undefined).map((key) => [key, fields[key]]);
+  return {
+    path,
+    ...Object.fromEntries(set),
+    version,
+    createdDate,
+    createdBy,
+    lastModified,
+    lastModifiedBy,
+  } as MeshNode;
+}
+
+export function changesNothing({ before, after }: Save): boolean {
+  return before !== undefined && WRITABLE.every((key) => isDeepStrictEqual(before.node[key], after[key]));
+}
+
+/** Gives drafts their versions. A path that was used before goes on counting, so that its history stays one line. */
+export async function stamp(drafts: Draft[], storage: Storage, signature: Signature): Promise<Write[]> {
+  const { moment, changedBy, runId } = signature;
+  const created = drafts.flatMap(({ before, after }) => (after && !before ? [pathKey(after.path)] : []));
+  const deletions = await storage.deletions(created);
+  const changedAt = dateOf(moment).toISOString();
+  return drafts.map(({ before, after, claims, number }): Write => {
+    const last = (after ?? before?.node) as MeshNode;
+    const version = (before?.node.version ?? deletions.get(pathKey(last.path)) ?? 0) + 1;
+    const node = after && {
+      ...after,
+      version,
+      createdDate: after.createdDate || changedAt,
+      createdBy: after.createdBy || changedBy,
+      lastModified: changedAt,
+      lastModifiedBy: changedBy,
+    };
+    const operation = !after ? 'delete' : before ? 'update' : 'create';
+    const signed = { moment, changedAt, changedBy, ...(runId && { runId }) };
+    return { before, claims, number, version: { path: last.path, version, operation, node: node ?? last, ...signed } };
+  });
+}

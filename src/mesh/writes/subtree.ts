@@ -1,0 +1,176 @@
+import { isRefusal, MeshflowError } from '../../common/errors.js';
+import { anchorOf } from '../access/readable.js';
+import { forbidden } from '../access/confinement.js';
+import type { Context } from '../context.js';
+import type { MeshNode, Moment } from '../node.js';
+import { hostOf, isWithin, pathKey, rebase, samePath } from '../paths.js';
+import { not, within } from '../query/index.js';
+import { notFound } from '../reading.js';
+import { nextMoment } from '../storage/clock.js';
+import type { Attachment, Job, Scan, Stored, Stretch, SubtreeAction } from '../storage/storage.js';
+import { cacheOf } from '../storage/transaction.js';
+import { checkNamespace } from './checks.js';
+import { changesNothing, placeNode, type Draft, type Save } from './draft.js';
+import { checkPathLength } from './parse-node.js';
+import { claimValues } from './uniqueness.js';
+import type { Plan } from './writer.js';
+
+type Relocation = Extract<SubtreeAction, { target: string }>;
+
+/** One node of the subtree, and what becomes of it at the target. */
+interface Step {
+  source: Stored;
+  save?: Save;
+}
+
+export type NewJob = Pick<Job, 'id' | 'action' | 'runId'>;
+
+/**
+ * Plans the next commit of a delete, move or copy, whose outcome counts the nodes. The whole subtree is checked before
+ * the first commit. A subtree too large for one commit leaves a job, from which any process can go on.
+ */
+export async function planSubtree(context: Context, wish: NewJob, underWay?: Job): Promise<Plan<number>> {
+  const { action } = wish;
+  const job = underWay ?? { ...wish, caller: context.guard.caller, checkedAt: nextMoment(), after: '', count: 0 };
+  const stretch = await context.storage.scan(scanOf(action, job.after));
+  if (!underWay) await checkWhole(context, action, stretch);
+  const isLast = stretch.after === undefined;
+
+  // Grants and policies arrive first and leave last, so that nothing lies open while the job is under way.
+  const ordinary = stretch.items.filter(({ node }) => cacheOf(node) !== 'access');
+  const guarding =
+    underWay || !isLast ? await accessNodes(context, action) : stretch.items.filter((item) => !ordinary.includes(item));
+  const items = [...(underWay ? [] : guarding), ...ordinary].sort((a, b) => a.node.path.length - b.node.path.length);
+  const steps = await admitted(context, action, await stepsFor(context, action, items), job.checkedAt);
+  const saves = steps.flatMap(({ save }) => (save && !changesNothing(save) ? [save] : []));
+  const leaving = steps.map(({ source }) => source).filter((source) => !guarding.includes(source));
+  if (isLast) leaving.push(...guarding.filter(({ moment }) => moment <= job.checkedAt));
+  const deletions: Draft[] = action.kind === 'copy' ? [] : leaving.map((before) => ({ before }));
+
+  const count = job.count + steps.length;
+  const after = stretch.after === undefined ? undefined : { ...job, after: stretch.after, count };
+  return {
+    drafts: [...deletions, ...saves],
+    attachments: await filesOf(context, steps),
+    outcome: count,
+    job: (underWay ?? after) && { before: underWay, after },
+  };
+}
+
+function scanOf(action: SubtreeAction, after: string): Scan {
+  // A copy into the subtree itself must not meet its own results.
+  const isNested =
+    action.kind === 'copy' && isWithin(action.target, action.source) && !samePath(action.target, action.source);
+  return { top: pathKey(action.source), after, restriction: isNested ? not(within(action.target)) : undefined };
+}
+
+async function* stretchesFrom({ storage }: Context, scan: Scan, first?: Stretch): AsyncGenerator<Stored[]> {
+  let stretch = first ?? (await storage.scan(scan));
+  yield stretch.items;
+  while (stretch.after !== undefined) {
+    stretch = await storage.scan({ ...scan, after: stretch.after });
+    yield stretch.items;
+  }
+}
+
+async function accessNodes(context: Context, action: SubtreeAction): Promise<Stored[]> {
+  const all: Stored[] = [];
+  for await (const items of stretchesFrom(context, { ...scanOf(action, ''), accessOnly: true })) all.push(...items);
+  return all;
+}
+
+async function checkWhole(context: Context, action: SubtreeAction, first: Stretch): Promise<void> {
+  let isFound = false;
+  let hasHidden = false;
+  for await (const items of stretchesFrom(context, scanOf(action, ''), first)) {
+    const visible = await visibleAmong(context, items);
+    isFound ||= visible.length > 0;
+    hasHidden ||= visible.length < items.length;
+    const steps = await stepsFor(context, action, visible);
+    for (const step of steps) await checkStep(context, action, step);
+    const [refusal] = (await claimCopies(context, action, steps)).values();
+    if (refusal) throw refusal;
+  }
+  if (!isFound) throw notFound(action.source);
+  if (hasHidden && action.kind !== 'copy') {
+    throw forbidden(`You may not ${action.kind} everything below ${action.source}. Ask an Admin of it.`);
+  }
+}
+
+async function visibleAmong({ guard }: Context, items: Stored[]): Promise<Stored[]> {
+  const visible = new Set(await guard.visible(items.map(({ node }) => node)));
+  return items.filter(({ node }) => visible.has(node));
+}
+
+async function stepsFor(context: Context, action: SubtreeAction, items: Stored[]): Promise<Step[]> {
+  if (action.kind === 'delete') return items.map((source) => ({ source }));
+  // Threads and the like record what happened in one place, so a copy goes without them.
+  const isWanted = ({ node }: Stored): boolean =>
+    !context.guard.isPlatformOnly(node) || samePath(node.path, action.source);
+  const sources = action.kind === 'copy' ? (await visibleAmong(context, items)).filter(isWanted) : items;
+  const keyAtTarget = ({ node }: Stored): string => pathKey(rebase(node.path, action.source, action.target));
+  const occupants = await context.storage.get(sources.map(keyAtTarget));
+  return sources.flatMap((source) => {
+    const before = occupants.get(keyAtTarget(source));
+    if (before && action.kind === 'copy' && !action.force) return [];
+    const after = relocated(action, source.node, before?.node);
+    const claims = action.kind === 'move' && after.nodeType === source.node.nodeType ? source.claims : undefined;
+    return [{ source, save: { before, after, claims } }];
+  });
+}
+
+function relocated({ kind, source, target }: Relocation, node: MeshNode, occupant?: MeshNode): MeshNode {
+  const follow = (path: string): string => (isWithin(path, source) ? rebase(path, source, target) : path);
+  const isDefault = samePath(anchorOf(node), hostOf(node.path) ?? node.path);
+  const mainNode = isDefault ? undefined : follow(anchorOf(node));
+  // A type that moves along takes its instances' nodeType with it. A short name is never such a path.
+  const nodeType = kind === 'move' && node.nodeType.includes('/') ? follow(node.nodeType) : node.nodeType;
+  return placeNode(
+    { ...node, mainNode, nodeType },
+    occupant?.path ?? follow(node.path),
+    kind === 'move' ? node : occupant,
+  );
+}
+
+async function checkStep({ guard, types }: Context, action: SubtreeAction, { source, save }: Step): Promise<void> {
+  if (action.kind !== 'copy') await guard.checkWrite(action.kind, source.node, undefined);
+  if (!save) return;
+  checkPathLength(save.after.path);
+  const occupant = save.before?.node;
+  const isHidden = occupant && !(await guard.sees(occupant));
+  await guard.checkWrite(action.kind, action.kind === 'copy' && !isHidden ? occupant : undefined, save.after);
+  if (isHidden) throw forbidden(`You may not write ${save.after.path}.`);
+  if (occupant && action.kind === 'move') {
+    throw new MeshflowError('already_exists', `A node already exists at ${occupant.path}. Choose another target.`);
+  }
+  const type = types.resolve(save.after.nodeType);
+  if (type) checkNamespace(type, save.after);
+}
+
+function claimCopies(context: Context, action: SubtreeAction, steps: Step[]): Promise<Map<Save, MeshflowError>> {
+  return claimValues(context, action.kind === 'copy' ? steps.flatMap(({ save }) => save ?? []) : []);
+}
+
+/** What has changed since the whole was checked is checked again, and left alone if it fails. */
+async function admitted(context: Context, action: SubtreeAction, steps: Step[], checkedAt: Moment): Promise<Step[]> {
+  const kept: Step[] = [];
+  for (const step of steps) {
+    try {
+      if (Math.max(step.source.moment, step.save?.before?.moment ?? 0) > checkedAt)
+        await checkStep(context, action, step);
+      kept.push(step);
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+    }
+  }
+  const refusals = await claimCopies(context, action, kept);
+  return kept.filter(({ save }) => !save || !refusals.has(save));
+}
+
+async function filesOf({ storage }: Context, steps: Step[]): Promise<Attachment[]> {
+  const targets = new Map(
+    steps.flatMap(({ source, save }) => (save ? [[pathKey(source.node.path), save.after.path]] : [])),
+  );
+  const files = targets.size > 0 ? await storage.files([...targets.keys()]) : [];
+  return files.map(({ key, file }) => ({ key: pathKey(targets.get(key) as string), file }));
+}

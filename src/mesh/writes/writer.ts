@@ -1,0 +1,111 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isRefusal, MeshflowError } from '../../common/errors.js';
+import type { Context } from '../context.js';
+import type { Change, SessionOptions } from '../mesh.js';
+import type { NodeRef } from '../node.js';
+import type { Sources } from '../sources.js';
+import { reportingOutages } from '../storage/outage.js';
+import { nextMoment } from '../storage/clock.js';
+import { changeOf, Outdated, type Attachment, type Commit, type Storage } from '../storage/storage.js';
+import { stamp, type Draft } from './draft.js';
+
+const PATIENCE_MS = 30_000;
+const MAX_PAUSE_MS = 200;
+
+export interface Plan<Outcome> {
+  drafts: Draft[];
+  attachments?: Attachment[];
+  /** Small and plain JSON, because it is stored for a repetition. */
+  outcome: Outcome;
+  /** With `after`, this commit is one step and the operation is planned again. */
+  job?: Commit['job'];
+}
+
+/** Works out a write from the present state. It may be asked again. */
+export type Planner<Outcome> = (context: Context) => Promise<Plan<Outcome>>;
+
+export interface Written<Outcome> {
+  outcome: Outcome;
+  /** Of the last commit, unless the operation was recalled. */
+  changes: Change[];
+}
+
+/** Commits plans: once per operation id, and again from the start when someone else wrote first. */
+export class Writer {
+  private count = 0;
+
+  constructor(
+    private readonly sources: Sources,
+    private readonly options: SessionOptions,
+  ) {}
+
+  /** Take it before anything is awaited, so that a repeated session numbers its writes alike. */
+  nextOperationId(): string | undefined {
+    const { operationKey } = this.options;
+    return operationKey && `${operationKey}#${++this.count}`;
+  }
+
+  async write<Outcome>(operationId: string | undefined, planner: Planner<Outcome>): Promise<Written<Outcome>> {
+    let deadline = Date.now() + PATIENCE_MS;
+    for (let pause = 5; Date.now() < deadline;) {
+      try {
+        const written = await reportingOutages(() => this.attempt(operationId, planner));
+        if (written) return written;
+        deadline = Date.now() + PATIENCE_MS;
+      } catch (error) {
+        if (!(error instanceof Outdated)) throw error;
+        await sleep(Math.random() * pause);
+        pause = Math.min(pause * 2, MAX_PAUSE_MS);
+      }
+    }
+    throw new MeshflowError('unavailable', 'Too many others are writing the same nodes. Try again shortly.');
+  }
+
+  private async attempt<Outcome>(
+    id: string | undefined,
+    planner: Planner<Outcome>,
+  ): Promise<Written<Outcome> | undefined> {
+    const storage = this.sources.storage();
+    const [recalled, context] = await Promise.all([this.recall<Outcome>(storage, id), this.sources.context(storage)]);
+    if (recalled) return recalled;
+    try {
+      return await this.commit(context, id, await planner(context));
+    } catch (error) {
+      // A twin of this session may have committed meanwhile, and be the very reason for the refusal.
+      const twin = isRefusal(error) ? await this.recall<Outcome>(this.sources.storage(), id) : undefined;
+      if (twin) return twin;
+      throw error;
+    } finally {
+      this.announce([], [...context.reads.values()]);
+    }
+  }
+
+  private async commit<Outcome>(
+    { storage, guard, reads }: Context,
+    id: string | undefined,
+    { drafts, attachments = [], outcome, job }: Plan<Outcome>,
+  ): Promise<Written<Outcome> | undefined> {
+    const all = [...drafts, ...guard.foundersGrants(drafts)];
+    const moment = nextMoment(Math.max(0, ...all.map(({ before }) => before?.moment ?? 0)));
+    const writes = await stamp(all, storage, { moment, changedBy: guard.caller.userId, runId: this.options.runId });
+    const receipt = id && !job?.after ? { outcome, reads: [...reads.values()] } : undefined;
+    if (receipt || job || writes.length + attachments.length > 0) {
+      await storage.commit({ moment, writes, attachments, operationId: id, receipt, job });
+    }
+    const changes = writes.map(({ before, version }) => changeOf(version, before?.node));
+    this.announce(changes);
+    return job?.after ? undefined : { outcome, changes };
+  }
+
+  private async recall<Outcome>(storage: Storage, id: string | undefined): Promise<Written<Outcome> | undefined> {
+    const recalled = id ? await storage.recall(id) : undefined;
+    if (!recalled) return undefined;
+    this.announce(recalled.changes, recalled.reads);
+    return { outcome: recalled.outcome as Outcome, changes: recalled.changes };
+  }
+
+  private announce(changes: Change[], reads: NodeRef[] = []): void {
+    for (const read of reads) this.options.onRead?.(read);
+    for (const change of changes) this.options.onWrite?.(change);
+  }
+}
