@@ -93,7 +93,9 @@ const pdfVerdicts = new LRUCache<string, boolean, { bytes: Uint8Array; tokens: n
 });
 
 async function pdfFits(bytes: Uint8Array, tokens: number): Promise<boolean> {
-  const { extractText, getDocumentProxy, getMeta } = await import('unpdf');
+  const { extractText, getDocumentProxy, getMeta, getResolvedPDFJS } = await import('unpdf');
+  // A parser that fails to load must not pass for a damaged file.
+  await getResolvedPDFJS();
   const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch(() => undefined);
   if (!pdf) return false;
   try {
