@@ -16,13 +16,17 @@ interface Plugin {
   methods: string[];
 }
 
-/** The tools that the entries give. Of entries with one name, the last counts. */
-export function toolsOfPlugins(entries: PluginEntry[]): { tools: string[]; warnings: string[] } {
+/** The tools that the entries give. Of entries with one name, the last counts. A registered tool is a plugin by itself. */
+export function toolsOfPlugins(
+  entries: PluginEntry[],
+  registered: string[] = [],
+): { tools: string[]; warnings: string[] } {
   const plugins = new Map(entries.map(parsePlugin).map((plugin) => [plugin.name.toLowerCase(), plugin]));
+  const known = new Map([...registered.map((tool): [string, string[]] => [tool.toLowerCase(), [tool]]), ...PLUGINS]);
   const tools: string[] = [];
   const warnings: string[] = [];
   for (const [key, { name, methods }] of plugins) {
-    const offered = PLUGINS.get(key);
+    const offered = known.get(key);
     if (!offered) {
       warnings.push(`The unknown plugin '${name}' was skipped. There are Mesh, Version, Lsp and Snowflake.`);
       continue;

@@ -11,7 +11,12 @@ import { agentNotFound, findAgent, findDefaultAgent, isAgentId, winnersLike } fr
 type Delegate = Agent['delegates'][number];
 
 /** Without a name, the default agent. Throws `not_found`, or `invalid_input` for a broken agent. */
-export async function resolveAgent(mesh: Mesh, scope: Scope, agentName?: string): Promise<Agent> {
+export async function resolveAgent(
+  mesh: Mesh,
+  scope: Scope,
+  agentName?: string,
+  registeredTools?: string[],
+): Promise<Agent> {
   const node = agentName ? await findAgent(mesh, scope, agentName) : await findDefaultAgent(mesh, scope);
   if (!node) throw await agentNotFound(mesh, scope, agentName);
 
@@ -22,7 +27,10 @@ export async function resolveAgent(mesh: Mesh, scope: Scope, agentName?: string)
     listedDelegates(mesh, scope, ancestry),
     isDefault ? exposedDelegates(mesh, scope, node) : [],
   ]);
-  const plugins = toolsOfPlugins(ancestry.flatMap(({ content }) => content.plugins ?? []));
+  const plugins = toolsOfPlugins(
+    ancestry.flatMap(({ content }) => content.plugins ?? []),
+    registeredTools,
+  );
   const delegates = [...new Map([...exposed, ...listed.delegates].map((one) => [pathKey(one.name), one])).values()];
   const tier = inherited(ancestry, 'modelTier') ?? 'standard';
   return {

@@ -13,6 +13,8 @@ import { purposeKey, type PurposeData } from './step-data.js';
 import { endingFor } from './unusable.js';
 import { GO_ON, type Progress } from './wire.js';
 
+const MAX_PURPOSES = 1_000;
+
 export async function detectPurpose(services: Services, run: RunRecord, signal?: AbortSignal): Promise<Progress> {
   let { answer } = (await choose(services, run, 1, signal)).data;
   if (answer.outcome === 'unusable' && answer.again) ({ answer } = (await choose(services, run, 2, signal)).data);
@@ -66,8 +68,9 @@ async function choose(
   });
 }
 
-function purposesOf(mesh: Mesh, space: string): Promise<MeshNode<PurposeContent>[]> {
-  return searchAll<PurposeContent>(mesh, `path:"${space}" scope:descendants nodeType:Purpose|NodeType/Purpose`);
+async function purposesOf(mesh: Mesh, space: string): Promise<MeshNode<PurposeContent>[]> {
+  const query = `path:"${space}" scope:descendants nodeType:Purpose|NodeType/Purpose`;
+  return (await searchAll(mesh, query, { max: MAX_PURPOSES })).nodes as MeshNode<PurposeContent>[];
 }
 
 async function earlierIn({ runs }: Services, run: RunRecord): Promise<PurposeRequest['earlier']> {

@@ -44,7 +44,7 @@ export async function loadInstructions(services: Services, run: RunRecord): Prom
 }
 
 async function forAgent(services: Services, run: RunRecord, mesh: Mesh): Promise<Loaded> {
-  const { agent, scope } = await agentOf(mesh, run);
+  const { agent, scope } = await agentOf(services, mesh, run);
   const outside = await outsideOffers(services, run, scope);
   return {
     system: await systemPrompt(mesh, { agent, scope }),

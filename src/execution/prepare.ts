@@ -14,7 +14,7 @@ export async function prepare(services: Services, run: RunRecord): Promise<void>
   if (run.kind === 'afterImport')
     return amend(services, run, { beganAt, rulesAsOf, engine: services.stepsEngine.engine('light') });
 
-  const { agent } = await agentOf(openSession(services.store, { ...run, rulesAsOf }).mesh, run);
+  const { agent } = await agentOf(services, openSession(services.store, { ...run, rulesAsOf }).mesh, run);
   const inherited = run.budgets.filter(({ ledger }) => !ledger.startsWith(`${run._id}/`));
   const limit = run.parent ? agent.budget : { ...services.defaultBudget, ...agent.budget };
   await amend(services, run, {
@@ -27,8 +27,17 @@ export async function prepare(services: Services, run: RunRecord): Promise<void>
   await services.threads.markExecuting(run);
 }
 
-export async function agentOf(mesh: Mesh, run: RunRecord): Promise<{ agent: Agent; scope: Scope }> {
+export async function agentOf(
+  { registeredTools }: Services,
+  mesh: Mesh,
+  run: RunRecord,
+): Promise<{ agent: Agent; scope: Scope }> {
   const scope = await scopeOf(mesh, run.contextPath);
-  const agent = await resolveAgent(mesh, scope, run.agentName ?? (run.kind === 'mail' ? MAIL_AGENT : undefined));
+  const agent = await resolveAgent(
+    mesh,
+    scope,
+    run.agentName ?? (run.kind === 'mail' ? MAIL_AGENT : undefined),
+    registeredTools,
+  );
   return { agent, scope };
 }

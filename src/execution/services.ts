@@ -14,6 +14,8 @@ export interface Services extends RunParts {
   /** Follows steps alone, for the runs that may use no model. */
   stepsEngine: Model;
   catalogue: Catalogue;
+  /** The names of the deployment's own tools, which agents list as plugins. */
+  registeredTools: string[];
   outside: OutsideServers;
   mail: Mail;
   throttle: Throttle;

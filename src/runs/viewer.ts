@@ -35,7 +35,7 @@ export class Viewer {
   }
 
   /** What a run says can quote anything it has touched, so its words are only for those who may read all of that. */
-  async readsAllOf(run: Pick<RunRecord, 'read' | 'wrote'>): Promise<boolean> {
+  async readsAllOf(run: { read: NodeRef[]; wrote: NodeRef[] }): Promise<boolean> {
     const touched = [...run.read, ...run.wrote];
     return (await this.readable(touched)).length === touched.length;
   }

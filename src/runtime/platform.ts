@@ -78,6 +78,7 @@ export async function createPlatform({
   ]);
   const services = {
     ...{ ...parts, store, model, stepsEngine, catalogue, outside, mail, defaultBudget, compactAtTokens },
+    registeredTools: tools.map(({ name }) => name),
     throttle: new Throttle(db),
     baseUrl: settings.baseUrl ?? '',
   };
