@@ -75,7 +75,7 @@ function contextFor(services: Services, { run, key }: CallAtHand, mesh: Mesh, si
       id: run._id,
       callKey,
       isRehearsal: run.rehearsal !== undefined,
-      mail: mailbox && email && thread ? { mailbox, email, thread } : undefined,
+      mail: mailbox && email && thread ? { mailbox, email, thread, pass: run.pass } : undefined,
       startAfterImport: (skill, paths) => services.starter.startAfterImport(run._id, callKey, skill, paths),
     },
   };

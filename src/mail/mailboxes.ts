@@ -4,8 +4,9 @@ import { isUnrestricted, SYSTEM, type Caller } from '../mesh/caller.js';
 import type { Mesh, MeshStore, Permission } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { cleanPath, hostOf, partitionOf } from '../mesh/paths.js';
+import { isOfType } from '../mesh/types/type-set.js';
+import { searchAll } from '../mesh/unified/search-all.js';
 import type { Mailbox } from './mailbox.js';
-import { isBuiltIn } from './read-thread.js';
 
 const ADDRESS_CACHE_MS = 2000;
 const RUN_RIGHTS: Permission[] = ['Read', 'Create', 'Update'];
@@ -29,8 +30,8 @@ export function createMailboxes(store: MeshStore): Mailboxes {
   });
 
   async function list(caller: Caller): Promise<Mailbox[]> {
-    const nodes = await searchAll(store.as(caller), 'nodeType:Mailbox|NodeType/Mailbox');
-    return nodes.filter(isMailbox);
+    const { nodes } = await searchAll(store.as(caller), 'nodeType:Mailbox|NodeType/Mailbox', { max: Infinity });
+    return (nodes as MeshNode<unknown>[]).filter(isMailbox);
   }
 
   async function get(caller: Caller, path: string): Promise<Mailbox> {
@@ -66,7 +67,7 @@ export function createMailboxes(store: MeshStore): Mailboxes {
   async function editsAllOf(space: string, mesh: Mesh): Promise<boolean> {
     if (await mesh.can('Grant', space)) return true;
     const query = `path:"${space}" scope:descendants nodeType:AccessAssignment|PartitionAccessPolicy`;
-    const rules = await searchAll(store.as(SYSTEM), query);
+    const { nodes: rules } = await searchAll(store.as(SYSTEM), query, { max: Infinity });
     for (const scope of new Set([space, ...rules.map(({ path }) => hostOf(path) ?? space)])) {
       for (const right of RUN_RIGHTS) if (!(await mesh.can(right, scope))) return false;
     }
@@ -83,22 +84,11 @@ const addressOf = (mailbox: Mailbox): string => mailbox.content.address.toLowerC
 
 /** An import may have stored one that breaks the schema. */
 function isMailbox(node: MeshNode<unknown>): node is Mailbox {
-  return isBuiltIn(node, 'Mailbox') && typeof (node as Partial<Mailbox>).content?.address === 'string';
+  return isOfType(node, 'Mailbox') && typeof (node as Partial<Mailbox>).content?.address === 'string';
 }
 
 function describe(mailboxes: Mailbox[]): string {
   if (mailboxes.length === 0) return 'There are none yet: add one with "meshflow mailbox add".';
   const named = mailboxes.slice(0, 20).map((mailbox) => `${mailbox.path} (${mailbox.content.address})`);
   return `There are: ${named.join(', ')}.`;
-}
-
-async function searchAll(mesh: Mesh, query: string): Promise<MeshNode<unknown>[]> {
-  const nodes = [];
-  let cursor: string | undefined;
-  do {
-    const page = await mesh.search<unknown>(query, { limit: 200, cursor });
-    nodes.push(...page.items);
-    cursor = page.next;
-  } while (cursor);
-  return nodes;
 }

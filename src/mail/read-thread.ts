@@ -2,6 +2,7 @@ import { MeshflowError } from '../common/errors.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { idOf, parentOf } from '../mesh/paths.js';
+import { isOfType } from '../mesh/types/type-set.js';
 import type { ThreadMail } from '../models/model.js';
 import type { EmailContent } from './email.js';
 
@@ -11,13 +12,8 @@ const MAX_THREAD_LENGTH = 200;
 
 export async function getEmail(mesh: Mesh, path: string): Promise<EmailNode> {
   const node = await mesh.get<EmailContent>(path);
-  if (!node?.content || !isBuiltIn(node, 'Email'))
-    throw new MeshflowError('not_found', `There is no Email at ${path}.`);
+  if (!node?.content || !isOfType(node, 'Email')) throw new MeshflowError('not_found', `There is no Email at ${path}.`);
   return node as EmailNode;
-}
-
-export function isBuiltIn(node: MeshNode<unknown>, type: string): boolean {
-  return node.nodeType.toLowerCase().replace(/^nodetype\//, '') === type.toLowerCase();
 }
 
 /** The thread in order of arrival, each mail followed by its replies, ending with the mail at `emailPath`. */

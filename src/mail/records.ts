@@ -40,7 +40,7 @@ export interface Dispatch {
   capKeys: string[];
   /** The first of its mail's `echoKeys`, which an answer to this reply inherits. */
   chainKey?: string;
-  /** Unique: which of the replies allowed for its mail this is. A person's own reply has none. */
+  /** Unique: which of the replies allowed for its run this is. A person's own reply has none. */
   slot?: string;
   runId?: string;
   status: ReplyStatus | 'Withdrawn';

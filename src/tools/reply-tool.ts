@@ -23,7 +23,8 @@ export function replyTool({ mail }: { mail: Pick<Mail, 'storeReply'> }): Tool {
     async run({ body }, { run }) {
       if (!run?.mail) throw new MeshflowError('forbidden', 'Only a run that a mail started can reply.');
       if (run.isRehearsal) return { text: OUTCOMES.draft, reply: { path: '', delivery: 'draft' } };
-      const reply = await mail.storeReply({ email: run.mail.email, body, key: run.callKey, author: { runId: run.id } });
+      const { email, pass } = run.mail;
+      const reply = await mail.storeReply({ email, body, key: run.callKey, author: { runId: run.id, pass } });
       return { text: OUTCOMES[reply.delivery], reply };
     },
   });

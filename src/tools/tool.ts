@@ -11,7 +11,8 @@ export interface CallingRun {
   isRehearsal: boolean;
   /** The call is only tried, to see what it would write. It starts nothing. */
   isPreview?: boolean;
-  mail?: { mailbox: string; email: string; thread: string };
+  /** `pass` counts the run's fresh starts, each of which may answer the mail. */
+  mail?: { mailbox: string; email: string; thread: string; pass: number };
   /** Starts a type's `afterImport` skill for each record, as runs of their own. Safe to repeat. */
   startAfterImport(skill: string, recordPaths: string[]): Promise<void>;
 }

@@ -44,7 +44,7 @@ const MACHINE_SENDER = new RegExp(
 const AUTO_REPLY_SUBJECT = new RegExp(
   `^[[(*]*${anyOf(
     'auto(matic|mated)?[ -]?(reply|response|responder|answer)',
-    'out of (the )?office (auto ?reply|reply|notification|notice)',
+    'out of (the )?office( (auto ?reply|reply|notification|notice)|(?=:? re:))',
     'automatische (antwort|eingangsbestatigung)|auto-?antwort|abwesenheits(notiz|nachricht|meldung)',
     "reponse automatique|(message|notification|avis) d'absence",
     'respuesta automatica|autorr?espuesta',
@@ -65,6 +65,10 @@ const ABSENCE_SUBJECT =
   /^(out of (the )?office|ooo|abwesend|abwesenheit|ausser haus|absente?( du bureau)?|absence( du bureau)?|fuera de (la )?oficina|ausente|ausencia)\s*($|[:(-]|re:|until|from|bis|vom|jusqu|du |hasta|del )/;
 const MAIL_UNREAD =
   /(limited|no) access to (my )?e-?mail|(reply|respond|answer)[a-z ]{0,30} (on|upon|after|when) (my|i) (return|am back)|for (anything )?urgent|nicht weitergeleitet|nach meiner ruckkehr|in dringenden fallen|des mon retour|a mon retour|en cas d'urgence|pour toute urgence|a mi (regreso|vuelta)|asuntos urgentes|acceso limitado/;
+
+const ONLY_GREETING =
+  /^((hello|hi|dear|good|thank|many thanks|hallo|guten|sehr geehrte|(vielen )?dank|bonjour|merci|hola|(muchas )?gracias)[^.!]{0,60}[.!,] ?){0,2}(ich |je )?$/;
+const HAS_BUSINESS = /\?|[a-z]-?\d{3}|.{400}/;
 
 const BOUNCE_SUBJECT =
   /^(undeliver(able|ed)|(mail |message )?delivery (status|fail|has failed|delayed|notification)|returned mail|failure notice|mail system error|unzustellbar|nicht zustellbar|zustell(ungs)?fehler|non remis|non distribuable|echec de (la )?(remise|distribution)|no se (puede|pudo) entregar|no entregado|error de entrega)/;
@@ -107,12 +111,16 @@ function kindByWording({ from = '', subject, body }: Message): string | undefine
   const words = ownText.replace(/\s+/g, ' ').trim();
   if (SAYS_SO.test(ownText) || SAYS_SO.test(words)) return AUTO_REPLY;
 
-  const saysAbsent = ABSENCE_TEXT.test(words.slice(0, 200));
-  // A notice has no business of its own, whereas a person who is away names a number or asks something.
-  const isBareNotice = saysAbsent && MAIL_UNREAD.test(words) && words.length < 500 && !/\?|[a-z]-?\d{3}/.test(words);
+  const absence = ABSENCE_TEXT.exec(words.slice(0, 200));
+  // A notice comes straight to the point and has no other, whereas a person who is away has business as well.
+  const isBareNotice =
+    absence !== null &&
+    ONLY_GREETING.test(words.slice(0, absence.index)) &&
+    MAIL_UNREAD.test(words) &&
+    !HAS_BUSINESS.test(words);
   // Whoever answers a notice keeps its subject, behind "Re:".
   if (hasPrefix(subject)) return isBareNotice ? AUTO_REPLY : undefined;
-  if (isBareNotice || AUTO_REPLY_SUBJECT.test(topic) || (saysAbsent && ABSENCE_SUBJECT.test(topic))) return AUTO_REPLY;
+  if (isBareNotice || AUTO_REPLY_SUBJECT.test(topic) || (absence && ABSENCE_SUBJECT.test(topic))) return AUTO_REPLY;
   const isFromPostmaster = from === '' || from.startsWith('postmaster@');
   return BOUNCE_SUBJECT.test(topic) && (isFromPostmaster || BOUNCE_TEXT.test(text)) ? BOUNCE : undefined;
 }

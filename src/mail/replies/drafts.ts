@@ -24,7 +24,7 @@ export interface ReplyRequest {
   /** The same on every attempt to store this reply. */
   key: string;
   /** The run that writes it, under the caps, or a person, free of them. */
-  author: { runId: string } | { userId: string };
+  author: { runId: string; pass: number } | { userId: string };
 }
 
 export interface StoredReply {
@@ -86,14 +86,14 @@ export function createDrafts({ store, records: { arrivals, dispatches }, mailbox
     return (await dispatches.countDocuments({ _id: dispatch._id })) > 0;
   }
 
-  async function admit(dispatch: Dispatch, mailbox: Mailbox, email: EmailNode): Promise<void> {
+  async function admit(dispatch: Dispatch, pass: number, mailbox: Mailbox, email: EmailNode): Promise<void> {
     if (email.content.automated) throw refusal('Automated mail is never answered.');
     const caps = await capsFor(mailbox, email);
     await checkCaps(dispatch._id, caps);
     const counted = { ...dispatch, capKeys: caps.map(({ key }) => key), chainKey: caps[2]?.key };
     const { perRun } = limitsOf(mailbox);
     for (let slot = 1; slot <= perRun; slot += 1) {
-      if (await insert({ ...counted, slot: `${email.id}#${slot}` })) return;
+      if (await insert({ ...counted, slot: `${dispatch.runId}/${pass}/${slot}` })) return;
     }
     throw new MeshflowError('forbidden', `This message has been answered already, and the limit is ${perRun} per run.`);
   }
@@ -117,7 +117,7 @@ export function createDrafts({ store, records: { arrivals, dispatches }, mailbox
       status: 'Draft',
       createdAt: new Date(),
     };
-    await (runId ? admit(dispatch, mailbox, email) : insert(dispatch));
+    await ('pass' in author ? admit(dispatch, author.pass, mailbox, email) : insert(dispatch));
     await system.create(node).catch((error: unknown) => {
       if (!hasCode(error, 'already_exists')) throw error;
     });
