@@ -29,8 +29,8 @@ async function list(options: ClientOptions): Promise<void> {
   const day = (time?: string): string => time?.slice(0, 10) ?? 'never';
   printTable(
     ['ID', 'LABEL', 'CREATED', 'LAST USED', 'EXPIRES'],
-    page.items.map(({ id, label, createdAt, lastUsedAt, expiresAt, isRevoked }) => {
-      return [id, label, day(createdAt), day(lastUsedAt), isRevoked ? 'revoked' : day(expiresAt)];
+    page.items.map(({ hashPrefix, label, createdAt, lastUsedAt, expiresAt, isRevoked }) => {
+      return [hashPrefix, label, day(createdAt), day(lastUsedAt), isRevoked ? 'revoked' : day(expiresAt)];
     }),
   );
 }
@@ -49,7 +49,7 @@ async function create(
 async function revoke(name: string, options: ClientOptions): Promise<void> {
   const client = await connectClient(options);
   const { items } = await client.json<Page<TokenInfo>>('GET', '/api/tokens');
-  const path = name.includes('/') ? name : items.find(({ id }) => id === name)?.nodePath;
+  const path = name.includes('/') ? name : items.find(({ hashPrefix }) => hashPrefix === name)?.nodePath;
   if (!path) throw new MeshflowError('not_found', 'You have no token with that id. `meshflow token list` shows them.');
   const answer = await client.json('DELETE', `/api/tokens/${encodePath(path)}`);
   if (options.json) printJson(answer);

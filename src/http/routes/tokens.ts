@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { cleanPath } from '../../mesh/paths.js';
+import { tokenRequestSchema } from '../../mesh/tokens.js';
 import { defineRoute } from '../route.js';
 
 const tokenSchema = z.object({
@@ -9,17 +10,19 @@ const tokenSchema = z.object({
   expiresAt: z.iso.datetime().optional(),
 });
 
+const listedSchema = tokenSchema.extend({
+  hashPrefix: z.string().describe('The first 8 characters of its hash'),
+  lastUsedAt: z.iso.datetime().optional().describe('To the day'),
+  isRevoked: z.boolean(),
+});
+
 export const TOKEN_ROUTES = [
   defineRoute({
     id: 'createToken',
     method: 'post',
     path: '/api/tokens',
     summary: 'Makes an API token. Its value is shown only this once',
-    body: z.strictObject({
-      label: z.string().trim().min(1, 'say what the token is for').max(200),
-      expiresInDays: z.number().positive().max(36_500).optional(),
-      userId: z.string().optional().describe("Whose token it is. Only admin may name another's"),
-    }),
+    body: tokenRequestSchema.strict(),
     response: tokenSchema.extend({ rawToken: z.string() }),
     handle: ({ caller, body }, { tokens }) => tokens.issue(caller, body),
   }),
@@ -28,7 +31,7 @@ export const TOKEN_ROUTES = [
     method: 'get',
     path: '/api/tokens',
     summary: "The caller's tokens",
-    response: z.object({ items: z.array(tokenSchema) }),
+    response: z.object({ items: z.array(listedSchema) }),
     handle: async ({ caller }, { tokens }) => ({ items: await tokens.list(caller) }),
   }),
   defineRoute({

@@ -35,11 +35,11 @@ export const TOOL_ROUTES = [
     headers: IDEMPOTENCY_HEADER,
     body: jsonObject,
     response: replySchema,
-    async handle({ params, body, mesh, baseUrl, signal }, { catalogue }): Promise<ToolReply> {
+    async handle({ params, body, mesh, baseUrl, signal, idempotencyKey }, { catalogue }): Promise<ToolReply> {
       const tool = catalogue.find(params.name, 'mcp');
       if (!tool) throw new MeshflowError('not_found', `There is no tool '${params.name}'. GET /api/tools lists them.`);
 
-      const result = await callTool(tool, body, { mesh, surface: 'mcp', baseUrl, signal });
+      const result = await callTool(tool, body, { mesh, surface: 'mcp', baseUrl, signal, idempotencyKey });
       const notes = result.after?.flatMap((block) => (block.type === 'text' ? [block.text] : []));
       return { text: result.text, isError: result.isError ?? false, notes, structured: result.structured };
     },
@@ -53,6 +53,9 @@ export const TOOL_ROUTES = [
     upload: JSON_BODY,
     response: 'application/json',
     handle({ mesh, baseUrl, res }, { catalogue, logger }) {
+      if (!res.req.get('authorization')) {
+        throw new MeshflowError('unauthenticated', "MCP takes no cookie. Send 'Authorization: Bearer <token>'.");
+      }
       const explain = (error: unknown): string => {
         logger.error({ err: error }, 'An MCP request failed');
         return problemOf(error).detail;
