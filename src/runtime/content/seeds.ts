@@ -11,6 +11,6 @@ export async function loadSeeds({ store, db, logger }: { store: MeshStore; db: D
   const loaded = milestone(db, 'seeds');
   if (await loaded.isReached()) return;
   const { warnings } = await importFolder(store.as(SYSTEM), packagePath('seeds'), { keepExisting: true, access: true });
-  for (const warning of warnings) logger.warn(`Seeds: ${warning}`);
+  for (const warning of warnings) logger.debug(`Seeds: ${warning}`);
   await loaded.reach();
 }

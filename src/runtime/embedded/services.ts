@@ -23,13 +23,11 @@ export async function startMissingServices(settings: Settings, context: Context)
   const temporalOptions = { folder: join(folder, 'temporal'), namespace: settings.temporal.namespace };
 
   const starts = [
-    mongod ? startMongoDb(mongod, join(folder, 'mongodb'), logger) : undefined,
-    temporalCli ? startTemporal(temporalCli, temporalOptions, logger) : undefined,
+    Promise.resolve(mongod ? startMongoDb(mongod, join(folder, 'mongodb'), logger) : undefined),
+    Promise.resolve(temporalCli ? startTemporal(temporalCli, temporalOptions, logger) : undefined),
   ] as const;
-  const started = (await Promise.allSettled(starts)).map((start) =>
-    start.status === 'fulfilled' ? start.value : undefined,
-  );
-  teardown.defer(() => Promise.all(started.map(async (service) => service?.stop())));
+  // Deferred first, so that if one fails to start, the other is still stopped.
+  teardown.defer(() => Promise.allSettled(starts.map(async (start) => (await start)?.stop())));
   const [mongodb, temporal] = await Promise.all(starts);
 
   const { namespace, taskQueue } = settings.temporal;
