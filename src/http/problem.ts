@@ -69,7 +69,9 @@ export function answerWithProblem(logger: Logger, showProblem?: ShowProblem): Er
   return (error: unknown, req, res, _next) => {
     if (res.closed) return;
     const answer = problemOf(error);
-    if (answer.status >= 500) logger.error({ err: error, method: req.method, path: req.path }, 'A request failed');
+    const request = { method: req.method, route: res.locals.routeId as unknown };
+    if (answer.code === 'unavailable') logger.warn(request, answer.detail);
+    else if (answer.status >= 500) logger.error({ ...request, err: error }, 'A request failed');
     if (res.headersSent) return void res.destroy();
 
     // A client that is still sending reads the answer only once its body has been taken.

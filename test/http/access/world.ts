@@ -1,0 +1,141 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ADMIN } from '../../../src/mesh/caller.js';
+import type { NodeInput } from '../../../src/mesh/node.js';
+import { idOf, parentOf } from '../../../src/mesh/paths.js';
+import type { IssuedToken } from '../../../src/mesh/tokens.js';
+import type { Run } from '../../../src/runs/run.js';
+import { asksPurpose, choose, resultsOf, say, startAnthropic, turnOf, use } from '../../support/anthropic.js';
+import type { ApiRequest } from '../../support/anthropic.js';
+import { apiAt } from '../../support/api-client.js';
+import { startTestPlatform } from '../../support/platform.js';
+import { startSmtp } from '../../support/smtp.js';
+
+/** Stands in everything of the partition `Lab`, where `viewer` and `editor` have their roles. */
+export const SECRET = 'zirconium';
+/** Stands in the partition `Vault`, which only admin may read. */
+export const DEEP_SECRET = 'ytterbium';
+
+/** The SMTP server hangs up on a reply with this word, which leaves it `Unknown`. */
+export const UNCONFIRMED = 'unconfirmed';
+
+export const DRAFT_EDITS = [{ path: 'Lab/First', fields: { description: 'A draft' } }];
+
+export type World = Awaited<ReturnType<typeof openWorld>>;
+
+export function nodeAt(path: string, nodeType: string, content?: unknown, name = idOf(path)): NodeInput<unknown> {
+  return { id: idOf(path), namespace: parentOf(path), name, nodeType, content };
+}
+
+export function grant(scope: string, user: string, role: string): NodeInput<unknown> {
+  const content = { accessObject: user, roles: [{ role }] };
+  return { ...nodeAt(`${scope}/_Access/${user}_Access`, 'AccessAssignment', content), mainNode: scope };
+}
+
+/** A task that makes the stand-in model call one tool, and then repeat the tool's reply. */
+export function taskToCall(tool: string, input: unknown): string {
+  return `CALL:${Buffer.from(JSON.stringify([tool, input])).toString('hex')}`;
+}
+
+function obey(request: ApiRequest) {
+  if (asksPurpose(request)) return choose('none');
+  const order = [...JSON.stringify(request.messages).matchAll(/CALL:(\w+)/g)].at(-1)?.[1];
+  if (!order || turnOf(request) > 0) return say(`Done. ${JSON.stringify(resultsOf(request))}`);
+  return use(...(JSON.parse(Buffer.from(order, 'hex').toString()) as [string, unknown]));
+}
+
+const NODES = [
+  ...['viewer', 'editor', 'outsider', 'leaver'].map((user) => nodeAt(user, 'User', {})),
+  ...['Lab', 'Vault', 'Other'].map((space) => nodeAt(space, 'Space')),
+  grant('Lab', 'viewer', 'Viewer'),
+  grant('Lab', 'editor', 'Editor'),
+  grant('Lab', 'leaver', 'Admin'),
+  grant('Other', 'outsider', 'Admin'),
+  nodeAt('Agent/Tech', 'Agent', {
+    instructions: 'Do as you are told.',
+    plugins: [{ name: 'Mesh' }, { name: 'Version' }, { name: 'Lsp' }],
+    approve: [{ tool: 'Recycle' }],
+  }),
+  nodeAt('Agent/Mail', 'Agent', { instructions: 'Read the mail.' }),
+  nodeAt('Lab/Agent/Chemist', 'Agent', { instructions: SECRET }, SECRET),
+  nodeAt('Lab/Skill/assay', 'Skill', { instructions: `Weigh the ${SECRET}.` }, SECRET),
+  nodeAt('Lab/Sample', 'NodeType', {
+    schema: { type: 'object', properties: { note: { type: 'string', description: SECRET } } },
+    areas: { All: { kind: 'table', title: SECRET, query: 'nodeType:Lab/Sample', columns: ['name', 'note'] } },
+  }),
+  nodeAt('Lab/Sample/Source/rules.ts', 'Code', { language: 'typescript', code: `const n: number = ${SECRET};` }),
+  nodeAt('Lab/First', 'Lab/Sample', { note: SECRET }, SECRET),
+  nodeAt('Vault/Second', 'Lab/Sample', { note: DEEP_SECRET }, DEEP_SECRET),
+  nodeAt('Lab/Hello', 'Code', { language: 'typescript', code: 'console.log("hello");', isExecutable: true }),
+];
+
+/** A platform with three partitions, a user for each role, and a model that does as it is told. */
+export async function openWorld() {
+  const model = await startAnthropic(obey);
+  const env = { ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: 'test' };
+  const running = await startTestPlatform({ seeds: false, env });
+  const { platform, url, api } = running;
+  const mesh = platform.store.as(ADMIN);
+  const smtp = await startSmtp({ onMessage: ({ email }) => (email.text?.includes(UNCONFIRMED) ? 'drop' : 'accept') });
+  const mailbox = nodeAt('Lab/Mailbox/desk', 'Mailbox', { address: `${SECRET}@lab.example`, smtp: smtp.settings });
+  for (const node of [...NODES, mailbox]) await mesh.create(node);
+  await mesh.putFile('Lab/First', { name: `${SECRET}.txt`, mediaType: 'text/plain', data: Buffer.from(SECRET) });
+  await mesh.putFile('Lab/First', { name: 'notes.txt', mediaType: 'text/plain', data: Buffer.from(SECRET) });
+
+  const issue = async (userId: string, label = SECRET): Promise<IssuedToken> =>
+    (await api('/api/tokens', { json: { label, userId } })).json();
+  const as = async (userId: string) => apiAt(url, (await issue(userId, 'Tests')).rawToken);
+  const revoked = await issue('leaver');
+  await api(`/api/tokens/${revoked.nodePath}`, { method: 'DELETE' });
+
+  let count = 0;
+  const freshPath = () => `Lab/Fresh-${++count}`;
+
+  async function run(task: string, send = api): Promise<Run> {
+    const response = await send('/api/runs?wait=60', { json: { task, agentName: 'Tech', contextPath: 'Lab' } });
+    return (await response.json()) as Run;
+  }
+
+  return {
+    platform,
+    url,
+    mesh,
+    users: {
+      nobody: apiAt(url, ''),
+      revoked: apiAt(url, revoked.rawToken),
+      outsider: await as('outsider'),
+      viewer: await as('viewer'),
+      editor: await as('editor'),
+      admin: api,
+    },
+    issue,
+    freshPath,
+    run,
+    finishedRun: await run(taskToCall('Get', { path: 'Lab/First' })),
+    creatingRun: () => run(`${SECRET} ${taskToCall('Create', { node: nodeAt(freshPath(), 'Markdown') })}`),
+
+    /** A Markdown node in `Lab`, at version 2. */
+    async freshNode(): Promise<string> {
+      const { path } = await mesh.create(nodeAt(freshPath(), 'Markdown', { content: `${SECRET} one` }));
+      await mesh.patch(path, { description: SECRET });
+      return path;
+    },
+
+    /** All that a request could change, once no run is at work. */
+    async state() {
+      while ((await platform.runs.countOpen()).running > 0) await sleep(20);
+      const { db } = platform.connections;
+      const { items: runs } = await platform.runs.list(ADMIN, { limit: 200 });
+      return {
+        versions: await db.collection('versions').countDocuments({ changedBy: { $ne: 'system' } }),
+        files: await db.collection('files').countDocuments(),
+        sessions: await db.collection('sessions').countDocuments(),
+        runs: runs.map(({ id, status, handled, undone }) => ({ id, status, handled, undone })),
+      };
+    },
+
+    async stop() {
+      await running.stop();
+      await Promise.all([model.close(), smtp.stop()]);
+    },
+  };
+}
