@@ -89,8 +89,12 @@ async function run(): Promise<void> {
   const start = vm.callFunction(vm.evalCode(PRELUDE).unwrap(), vm.undefined, bridges).unwrap();
 
   post({ kind: 'started' });
-  const script = vm.evalCode(`(async () => {${code}\n})`, source.path, { type: 'global' }).unwrap();
-  vm.callFunction(start, vm.undefined, script).unwrap();
+  const script = vm.evalCode(`(async () => {${code}\n})`, source.path, { type: 'global' });
+  if (script.error) {
+    const { name, message, lineNumber } = vm.dump(script.error) as Record<string, string>;
+    return end(`${name} in line ${lineNumber}: ${message}`);
+  }
+  vm.callFunction(start, vm.undefined, script.value).unwrap();
   vm.runtime.executePendingJobs().unwrap();
   end('The script waits for a promise that nothing can settle.');
 }
