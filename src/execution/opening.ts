@@ -101,7 +101,7 @@ function shortened(thread: ThreadMail[]): ThreadMail[] {
   );
 }
 
-function mailLine({ direction, from, fromName, date, subject, body, attachments }: ThreadMail): string {
+function mailLine({ direction, from, fromName, date, subject, body, threadPath, attachments }: ThreadMail): string {
   return jsonLine({
     direction,
     from,
@@ -109,6 +109,7 @@ function mailLine({ direction, from, fromName, date, subject, body, attachments 
     date,
     subject,
     body,
+    threadPath,
     attachments: attachments?.length ? attachments : undefined,
   });
 }
