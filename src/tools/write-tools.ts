@@ -31,10 +31,8 @@ export const createTool = defineTool({
 });
 
 function createFailure({ code, message }: MeshflowError): string {
-  if (code === 'schema_mismatch') return `Error: ${message}`;
-  if (code === 'already_exists' || code === 'forbidden' || code === 'conflict')
-    return `Error creating node: ${message}`;
-  return `Error: cannot create the node: ${message}`;
+  const isFaultOfInput = code === 'invalid_input' || code === 'schema_mismatch' || code === 'too_large';
+  return isFaultOfInput ? `Error: ${message}` : `Error creating node: ${message}`;
 }
 
 export const updateTool = defineTool({
@@ -90,7 +88,8 @@ export const patchTool = defineTool({
 
 export function changeFailure(verb: string, path: string, { code, message }: MeshflowError): string {
   if (code === 'not_found') return `Error: node not found at ${path}. Search for it, or Create it.`;
-  return code === 'schema_mismatch' ? `Error: ${message}` : `Error: cannot ${verb} ${path}: ${message}`;
+  const standsAlone = code === 'schema_mismatch' || message.startsWith('cannot ');
+  return standsAlone ? `Error: ${message}` : `Error: cannot ${verb} ${path}: ${message}`;
 }
 
 /** The mesh validates its input, whatever the static type. */

@@ -23,11 +23,13 @@ const EMPTY: CellReading = { outcome: 'empty' };
 const valueOf = (value: unknown): CellReading => ({ outcome: 'value', value });
 const unreadable = (reason: string): CellReading => ({ outcome: 'unreadable', reason });
 
-/** Trimmed, and without the `="…"` that stops a spreadsheet from taking text for a number. */
+/** Without invisible differences, and without the `="…"` that stops a spreadsheet from taking text for a number. */
 export function textOf(cell: unknown): string {
   if (cell === undefined || cell === null) return '';
   if (typeof cell !== 'string') return JSON.stringify(cell);
   return cell
+    .replace(/[\0\u200b]/g, '')
+    .replace(/[\u00a0\u202f]/g, ' ')
     .trim()
     .replace(/^="(.*)"$/s, '$1')
     .replace(/\r\n?/g, '\n')

@@ -1,6 +1,6 @@
-import { readCell, textOf } from './cells.js';
-import { FIT, isSameName, nameFit } from './column-names.js';
-import { dateReadings } from './dates.js';
+import { textOf } from './cells.js';
+import { columnFit } from './column-fit.js';
+import { FIT, isSameName, RANK_BONUS } from './column-names.js';
 import { freeField, type Field } from './fields.js';
 import type { Row } from './table.js';
 
@@ -29,7 +29,7 @@ export function matchColumns(headers: string[], sample: Row[], { fields, mapping
     if (stated) return stated[1] ? [{ index, header, field: stated[1], fit: STATED }] : [];
     if (fields.length === 0) return freeColumn(index, headers);
     const cells = sample.map((row) => row.cells[index]).filter((cell) => textOf(cell) !== '');
-    return bestOf(fields.map((field) => ({ index, header, field, fit: fitOf(header, cells, field) })));
+    return bestOf(fields.map((field) => ({ index, header, field, fit: columnFit(header, cells, field) })));
   });
   return assign(claims);
 }
@@ -43,33 +43,6 @@ function freeColumn(index: number, headers: string[]): Column[] {
   const header = headers[index];
   if (!header || headers.some((other) => header.startsWith(`${other}.`))) return [];
   return [{ index, header, field: freeField(header), fit: /\p{L}/u.test(header) ? FIT.same : FIT.none }];
-}
-
-/** A name that only resembles the field's needs the values to bear it out. */
-function fitOf(header: string, cells: unknown[], field: Field): number {
-  const fit = nameFit(header, field);
-  if (fit >= FIT.same) return cells.length === 0 || cells.some((cell) => isSameSort(cell, field)) ? fit : FIT.none;
-  if (fit < FIT.compound && !field.required) return FIT.none;
-  const plausible = (): number => cells.filter((cell) => isPlausible(cell, field)).length;
-  if (fit > FIT.none) return plausible() > 0 ? fit : FIT.none;
-  // A pattern with a fixed beginning identifies its column whatever that is called.
-  const isTelling = header !== '' && /^\^\(*[A-Za-z]{2}/.test(field.pattern ?? '');
-  return isTelling && plausible() > cells.length / 2 ? FIT.fewerWords / 2 : FIT.none;
-}
-
-function isSameSort(cell: unknown, { kind, owner }: Field): boolean {
-  if (owner) return textOf(cell).includes('@');
-  return kind === 'any' || kind === 'list' || (kind === 'object') === (typeof cell === 'object');
-}
-
-function isPlausible(cell: unknown, field: Field): boolean {
-  const { outcome } = readCell(cell, field);
-  if (outcome === 'unreadable' || outcome === 'empty' || !isSameSort(cell, field)) return false;
-  if (field.kind !== 'text' || field.pattern) return true;
-  // Any text would pass, so look at what it is: a key has digits, and neither a key nor prose is a date.
-  const text = textOf(cell);
-  const isDate = /\D/.test(text) && Object.keys(dateReadings(text)).length > 0;
-  return !isDate && (!field.unique || /^(?=.*\d)(?!.*[.,]\d\d$)\S+(?: \S+){0,2}$/.test(text));
 }
 
 function bestOf(claims: Column[]): Column[] {
@@ -93,5 +66,5 @@ function assign(claims: Column[]): Column[] {
 
 /** The order of a field's names can choose among its columns, but not among the fields of one column. */
 function tolerance(rival: Column, index: number): number {
-  return rival.index === index && rival.fit < FIT.same ? 0.002 : Number.EPSILON;
+  return rival.index === index && rival.fit < FIT.same ? RANK_BONUS : Number.EPSILON;
 }

@@ -33,7 +33,7 @@ type Entry = { row: number } & ({ node: NodeInput<JsonObject> } | { reason: stri
  * to be broken creates nothing, and a repeated call makes the same batches and gets their stored results.
  */
 export async function importRecords(mesh: Mesh, job: ImportJob): Promise<JsonObject> {
-  const list = await findList(await readTables(job.file), targetOf(job, mesh));
+  const list = await findList(await readTables(job.file), targetOf(job));
   const columns = list.columns.filter(({ field }) => !Object.hasOwn(job.set, field.name));
   const report = new Report(job.offset);
   const store = job.dryRun ? dryStore(mesh, job) : realStore(mesh, job);
@@ -51,11 +51,11 @@ export async function importRecords(mesh: Mesh, job: ImportJob): Promise<JsonObj
   return { ...report.summary(), ...describeColumns(list.headers, columns), ...(job.dryRun && { dryRun: true }) };
 }
 
-function targetOf({ type, set, mapping }: ImportJob, { caller }: Mesh): Target {
+function targetOf({ type, set, mapping, sender }: ImportJob): Target {
   const declared = fieldsOf(type.content ?? {}, Object.keys(set));
   // An outside sender's list says nothing about who owns a record, or about what only the business may fill in.
-  const isOpen = (field: Field): boolean => !caller.confinement || !(field.owner || field.readOnly);
-  const stamped = caller.confinement && type.content?.owners?.[0];
+  const isOpen = (field: Field): boolean => !sender || !(field.owner || field.readOnly);
+  const stamped = sender && type.content?.owners?.[0];
   const fields = declared.map((field) => (field.name === stamped ? { ...field, required: false } : field));
 
   const fieldNamed = (name: unknown): Field | undefined => {
@@ -73,10 +73,7 @@ function targetOf({ type, set, mapping }: ImportJob, { caller }: Mesh): Target {
 }
 
 async function* entriesOf(list: RecordList, columns: Column[], job: ImportJob): AsyncGenerator<Entry> {
-  const layout = {
-    width: list.headers.findLastIndex(Boolean) + 1,
-    conventions: await surveyConventions(list.rows(), columns, job),
-  };
+  const layout = { headers: list.headers, conventions: await surveyConventions(list.rows(), columns, job) };
   for await (const row of list.rows()) {
     const { values, faults } = readRow(row, layout);
     yield {

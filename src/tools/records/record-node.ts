@@ -11,13 +11,14 @@ const QUOTED_LENGTH = 60;
 const NAME_LENGTH = 80;
 
 export interface RowLayout {
-  width: number;
+  headers: string[];
   conventions: Map<Column, Convention[]>;
 }
 
 /** The values of a row by field name, or all that is wrong with it. */
-export function readRow({ cells }: Row, { width, conventions }: RowLayout): { values: JsonObject; faults: string[] } {
-  if (cells.slice(width).some((cell) => textOf(cell) !== '')) {
+export function readRow({ cells }: Row, { headers, conventions }: RowLayout): { values: JsonObject; faults: string[] } {
+  const unnamed = cells.slice(headers.findLastIndex(Boolean) + 1);
+  if (cells.length > headers.length && unnamed.some((cell) => textOf(cell) !== '')) {
     return { values: {}, faults: ['It does not fit the header: a value with the separator in it may lack quotes.'] };
   }
   const values = new Map<string, unknown>();
@@ -41,6 +42,8 @@ export interface Destination {
   nodeType: string;
   namespace: string;
   set: JsonObject;
+  /** The outside sender for whom the records are made. */
+  sender?: string;
 }
 
 export function recordNode(values: JsonObject, destination: Destination): NodeInput<JsonObject> {
@@ -63,8 +66,8 @@ function idOfKey(key: string, type: TypeNode): string | undefined {
  * A record with no key is known by its values, so the same row finds its path taken when it comes again.
  * Overriding a default says what state a record starts in, not which record it is.
  */
-function idOfValues(values: JsonObject, { type, set }: Destination): string {
+function idOfValues(values: JsonObject, { type, set, sender = '' }: Destination): string {
   const telling = Object.entries(set).filter(([field]) => !Object.hasOwn(type.content?.defaultValues ?? {}, field));
   const facts = [...Object.entries(values), ...telling].map(([field, value]) => `${field}=${textOf(value)}`);
-  return `${slugOf(type.id)}-${stableId(...facts.sort()).slice(0, 16)}`;
+  return `${slugOf(type.id)}-${stableId(sender, ...facts.sort()).slice(0, 16)}`;
 }
