@@ -4,6 +4,7 @@ import { isObject } from '../common/json.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { cleanPath } from '../mesh/paths.js';
+import { readPath } from '../mesh/unified/index.js';
 
 const REFERENCE = /@@([^\s#\]]+)(?:#([\p{L}\p{N}_-]+))?/gu;
 const MAX_DEPTH = 3;
@@ -17,32 +18,36 @@ export interface Included {
   unresolved: string[];
 }
 
+interface Target {
+  path: string;
+  text: string;
+}
+
 /** Replaces each `@@path` and `@@path#Section` by its target, read with the caller's rights. */
 export async function include(mesh: Mesh, markdown: string, fromPath: string): Promise<Included> {
-  const nodes = new Map<string, MeshNode | undefined>();
+  const targets = new Map<string, Target | undefined>();
   const unresolved = new Set<string>();
   let referencesLeft = MAX_REFERENCES;
   let charsLeft = MAX_INCLUDED_CHARS;
 
-  async function target(reference: string, from: string): Promise<MeshNode | undefined> {
+  async function find(reference: string, from: string): Promise<Target | undefined> {
     for (const path of placesOf(reference, from)) {
-      if (!nodes.has(path)) nodes.set(path, await getOrNothing(mesh, path));
-      if (nodes.get(path)) return nodes.get(path);
+      if (!targets.has(path)) targets.set(path, await readTarget(mesh, path));
+      if (targets.get(path)) return targets.get(path);
     }
     return undefined;
   }
 
   async function replacement(match: RegExpExecArray, from: string, depth: number): Promise<string> {
     const [written, reference = '', heading] = match;
-    const node = depth <= MAX_DEPTH && referencesLeft-- > 0 ? await target(reference, from) : undefined;
-    const whole = node && (bodyOf(node) ?? JSON.stringify(node));
-    const text = whole && heading ? sectionOf(whole, heading) : whole;
-    if (!node || text === undefined || text.length > charsLeft) {
+    const target = depth <= MAX_DEPTH && referencesLeft-- > 0 ? await find(reference, from) : undefined;
+    const text = target && heading ? sectionOf(target.text, heading) : target?.text;
+    if (!target || text === undefined || text.length > charsLeft) {
       unresolved.add(written.slice(2));
       return written;
     }
     charsLeft -= text.length;
-    return expand(text.trim(), node.path, depth + 1);
+    return expand(text.trim(), target.path, depth + 1);
   }
 
   async function expand(text: string, from: string, depth: number): Promise<string> {
@@ -68,9 +73,12 @@ function placesOf(reference: string, from: string): string[] {
   return reference.startsWith('.') ? [relative] : [reference, relative];
 }
 
-async function getOrNothing(mesh: Mesh, path: string): Promise<MeshNode | undefined> {
+async function readTarget(mesh: Mesh, path: string): Promise<Target | undefined> {
   try {
-    return await mesh.get(path);
+    const found = await readPath(mesh, path);
+    if (!found) return undefined;
+    const body = found.kind === 'node' ? bodyOf(found.value) : undefined;
+    return { path, text: found.kind === 'text' ? found.value : (body ?? JSON.stringify(found.value)) };
   } catch (error) {
     if (isRefusal(error)) return undefined;
     throw error;

@@ -36,7 +36,7 @@ export function toolsOfPlugins(
       warnings.push(`The plugin ${name} has no tool '${method}'. It has ${offered.join(', ')}.`);
     }
   }
-  const declaresAny = [...plugins.keys()].some((key) => PLUGINS.has(key));
+  const declaresAny = [...plugins.keys()].some((key) => known.has(key));
   return { tools: declaresAny ? tools : READ_ONLY, warnings };
 }
 

@@ -118,6 +118,10 @@ describe('@@', () => {
     expect(JSON.parse((await included('@@/Shop')).text)).toMatchObject({ content: { motto: 'Fresh' } });
   });
 
+  it('takes what a prefix names, such as a schema', async () => {
+    expect(JSON.parse((await included('@@NodeType/Skill/schema/')).text).properties).toHaveProperty('autoMount');
+  });
+
   it("reads with the user's rights", async () => {
     const result = await include(mesh.store.as({ userId: 'alice' }), '@@Shop @@Doc/Guide#Nothing', 'alice');
     expect(result).toEqual({ text: '@@Shop @@Doc/Guide#Nothing', unresolved: ['Shop', 'Doc/Guide#Nothing'] });

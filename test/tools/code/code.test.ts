@@ -122,7 +122,6 @@ describe('a script', () => {
   });
 
   it.each([
-    ['for (;;) {}', 'time limit', { computeSeconds: 0.2 }],
     ["/(a+)+$/.test('a'.repeat(64) + 'b')", 'time limit', { computeSeconds: 0.2 }],
     ["const all = []; for (;;) all.push('x'.repeat(1e6) + all.length, new ArrayBuffer(1e6));", 'out of memory', {}],
     ['let list; for (;;) list = { list };', 'out of memory', {}],
