@@ -16,8 +16,8 @@ export interface Mailboxes {
   get(caller: Caller, path: string): Promise<Mailbox>;
   /** The one that a message was sent to, or else the only one. */
   pick(caller: Caller, recipients: string[]): Promise<Mailbox>;
-  /** Those of all mailboxes, lower-cased, as of a moment ago. */
-  addresses(): Promise<string[]>;
+  /** This mailbox's, and those of all that can send as of a moment ago. Only admin can add to the latter. */
+  ownAddresses(mailbox: Mailbox): Promise<string[]>;
   /** Refuses a mailbox whose runs could do more than the person who set it up. */
   checkAuthority(mailbox: Mailbox): Promise<void>;
 }
@@ -26,7 +26,7 @@ export function createMailboxes(store: MeshStore): Mailboxes {
   const addressCache = new LRUCache<'all', string[]>({
     max: 1,
     ttl: ADDRESS_CACHE_MS,
-    fetchMethod: async () => (await list(SYSTEM)).map(addressOf),
+    fetchMethod: async () => (await list(SYSTEM)).filter(({ content }) => content.smtp).map(addressOf),
   });
 
   async function list(caller: Caller): Promise<Mailbox[]> {
@@ -42,14 +42,17 @@ export function createMailboxes(store: MeshStore): Mailboxes {
 
   async function pick(caller: Caller, recipients: string[]): Promise<Mailbox> {
     const all = await list(caller);
-    const addressed = recipients
-      .flatMap((recipient) => [recipient, withoutTag(recipient)])
-      .map((recipient) => all.filter((mailbox) => addressOf(mailbox) === recipient))
-      .find((matches) => matches.length > 0);
+    // Anyone can make a mailbox in their own home, and must not draw mail away with it.
+    const byAdmin = all.filter(({ lastModifiedBy }) => isUnrestricted({ userId: lastModifiedBy }));
+    const addressed = addressedAmong(byAdmin, recipients) ?? addressedAmong(all, recipients);
     const [only, ...others] = addressed ?? all;
     if (only && others.length === 0) return only;
     const problem = addressed ? 'Several mailboxes have its address' : 'It is addressed to no mailbox';
     throw new MeshflowError('invalid_input', `Name the mailbox for this message. ${problem}. ${describe(all)}`);
+  }
+
+  async function ownAddresses(mailbox: Mailbox): Promise<string[]> {
+    return [addressOf(mailbox), ...(await addressCache.forceFetch('all'))];
   }
 
   async function checkAuthority({ path, lastModifiedBy }: Mailbox): Promise<void> {
@@ -74,7 +77,14 @@ export function createMailboxes(store: MeshStore): Mailboxes {
     return true;
   }
 
-  return { list, get, pick, checkAuthority, addresses: () => addressCache.forceFetch('all') };
+  return { list, get, pick, checkAuthority, ownAddresses };
+}
+
+function addressedAmong(mailboxes: Mailbox[], recipients: string[]): Mailbox[] | undefined {
+  return recipients
+    .flatMap((recipient) => [recipient, withoutTag(recipient)])
+    .map((recipient) => mailboxes.filter((mailbox) => addressOf(mailbox) === recipient))
+    .find((matches) => matches.length > 0);
 }
 
 /** `desk+123@example.com` is delivered to `desk@example.com`. */

@@ -1,15 +1,20 @@
 import type { FetchMessageObject, ImapFlow } from 'imapflow';
+import pLimit from 'p-limit';
 import { hasCode, isRefusal, MeshflowError, messageOf } from '../../common/errors.js';
 import { sha256, stableId } from '../../common/hash.js';
 import { isOutage } from '../../mesh/storage/outage.js';
 import { MAX_MESSAGE_BYTES } from '../email.js';
 import type { Intake } from '../intake/intake.js';
+import { createKeyedQueue } from '../keyed-queue.js';
 import { folderOf, type ImapSettings, type Mailbox } from '../mailbox.js';
 import { readMessage, tooLarge } from '../reading/message.js';
-import { openFolder, within } from '../servers/imap.js';
+import { openFolder, within, type Folder } from '../servers/imap.js';
 import type { Cursor, Progress } from './watch-state.js';
 
 const BATCH_MESSAGES = 50;
+const SMALL_AT_ONCE = 8;
+/** A batch with a larger message has only one in memory at a time. */
+const LARGE_BYTES = 2 * 1024 * 1024;
 const STORE_ATTEMPTS = 3;
 /** A download slower than this, in bytes a millisecond, counts as a dead connection. */
 const SLOWEST_RATE = 50;
@@ -25,7 +30,7 @@ export interface Scan {
   report(progress: Progress): Promise<void>;
 }
 
-/** Stores what is new in the folder since the cursor, one message in memory at a time, and returns the new cursor. */
+/** Stores what is new in the folder since the cursor, and returns the new cursor. */
 export async function scanFolder(scan: Scan, from: Cursor | undefined): Promise<Cursor> {
   const { client, settings, timeoutMs } = scan;
   const startedAt = new Date();
@@ -33,22 +38,30 @@ export async function scanFolder(scan: Scan, from: Cursor | undefined): Promise<
   const folder = await within(client, timeoutMs, openFolder(client, settings));
   const { host, port, user, since } = settings;
   const source = stableId(JSON.stringify([host, port, user, folderOf(settings), since]), folder.uidValidity);
-  const isValid = from?.source === source && from.lastUid < (folder.uidNext ?? Infinity);
-  let cursor = isValid ? from : { source, lastUid: 0 };
-
-  // Without a UIDVALIDITY, UIDs hold only for this connection, so the next one reads the folder from its start.
-  const report = (progress: Progress): Promise<void> =>
-    scan.report({ ...progress, cursor: folder.uidValidity === '0' ? { source, lastUid: 0 } : cursor, problem: null });
+  let cursor = from?.source === source && (await stillHolds(scan, from, folder)) ? from : { source, lastUid: 0 };
 
   const uids = folder.exists > 0 ? await uidsAfter(scan, cursor.lastUid) : [];
   for (let start = 0; start < uids.length; start += BATCH_MESSAGES) {
-    await report({ waiting: uids.length - start });
+    await scan.report({ cursor, waiting: uids.length - start, problem: null });
     const batch = uids.slice(start, start + BATCH_MESSAGES);
-    await takeBatch(scan, batch);
-    cursor = { source, lastUid: Math.max(...batch) };
+    const entries = await list(scan, batch);
+    await takeBatch(scan, entries);
+    cursor = { source, lastUid: Math.max(...batch), lastStamp: stampOf(entries.at(-1)) };
   }
-  await report({ waiting: 0, caughtUpAt: startedAt });
+  await scan.report({ cursor, waiting: 0, caughtUpAt: startedAt, problem: null });
   return cursor;
+}
+
+/** Some servers have no UIDVALIDITY. There, UIDs are trusted while the last one still names the same message. */
+async function stillHolds(scan: Scan, { lastUid, lastStamp }: Cursor, folder: Folder): Promise<boolean> {
+  if (lastUid === 0 || lastUid >= (folder.uidNext ?? Infinity)) return false;
+  if (folder.uidValidity !== '0') return true;
+  const [last] = folder.exists > 0 ? await list(scan, [lastUid]) : [];
+  return last !== undefined && stampOf(last) === lastStamp;
+}
+
+function stampOf(entry: FetchMessageObject | undefined): string {
+  return sha256(JSON.stringify([entry?.size, entry?.internalDate, entry?.envelope]));
 }
 
 async function uidsAfter({ client, settings, timeoutMs }: Scan, lastUid: number): Promise<number[]> {
@@ -60,24 +73,44 @@ async function uidsAfter({ client, settings, timeoutMs }: Scan, lastUid: number)
   return uids.filter((uid) => uid > lastUid).sort((one, other) => one - other);
 }
 
-async function takeBatch(scan: Scan, uids: number[]): Promise<void> {
-  const { client, settings, timeoutMs } = scan;
+async function list({ client, timeoutMs }: Scan, uids: number[]): Promise<FetchMessageObject[]> {
   const query = { size: true, internalDate: true, envelope: true };
-  const listed = await within(client, timeoutMs, client.fetchAll(uids, query, { uid: true }));
-  const since = settings.since ? new Date(settings.since) : new Date(0);
-  const wanted = listed.filter(
-    ({ uid, internalDate = since }) => uids.includes(uid) && new Date(internalDate) >= since,
+  const entries = await within(client, timeoutMs, client.fetchAll(uids, query, { uid: true }));
+  // Flag changes by other clients come in among the answers.
+  return entries
+    .filter(({ uid, size }) => size !== undefined && uids.includes(uid))
+    .sort((one, other) => one.uid - other.uid);
+}
+
+/** One sender's mail is stored in order, and that of different senders side by side. */
+async function takeBatch(scan: Scan, entries: FetchMessageObject[]): Promise<void> {
+  const { client, settings } = scan;
+  const { since } = settings;
+  const wanted = entries.filter(
+    ({ internalDate }) => !since || !internalDate || new Date(internalDate) >= new Date(since),
   );
   const mailbox = await scan.mailbox();
+  const limit = pLimit(wanted.some(({ size = 0 }) => size > LARGE_BYTES) ? 1 : SMALL_AT_ONCE);
+  const bySender = createKeyedQueue();
   const stored: number[] = [];
-  for (const entry of wanted.sort((one, other) => one.uid - other.uid)) {
-    scan.signal.throwIfAborted();
-    if (await takeMessage(scan, mailbox, entry)) stored.push(entry.uid);
-  }
+  const failures: unknown[] = [];
+  const take = async (entry: FetchMessageObject): Promise<void> => {
+    if (failures.length > 0) return;
+    try {
+      scan.signal.throwIfAborted();
+      if (await takeMessage(scan, mailbox, entry)) stored.push(entry.uid);
+    } catch (error) {
+      failures.push(error);
+    }
+  };
+  await Promise.all(wanted.map((entry) => bySender(senderOf(entry) ?? '', () => limit(take, entry))));
+  if (failures.length > 0) throw failures[0];
   // A client that has closed answers every fetch with nothing, which must not pass for messages that are gone.
   if (!client.usable) throw new MeshflowError('unavailable', 'The connection to the IMAP server was lost.');
   if (settings.moveTo && stored.length > 0) await move(scan, stored, settings.moveTo);
 }
+
+const senderOf = ({ envelope }: FetchMessageObject): string | undefined => envelope?.from?.[0]?.address?.toLowerCase();
 
 /** False if the message was set aside, or has left the folder meanwhile. An outage is thrown, and holds the cursor. */
 async function takeMessage(scan: Scan, mailbox: Mailbox, entry: FetchMessageObject): Promise<boolean> {
@@ -98,7 +131,7 @@ async function takeMessage(scan: Scan, mailbox: Mailbox, entry: FetchMessageObje
         key: raw ? sha256(raw) : JSON.stringify([size, messageId, subject, from]),
         reason: `${messageOf(error)} The message stays in ${folderOf(scan.settings)} on the server, with UID ${entry.uid}.`,
         subject,
-        sender: from?.[0]?.address,
+        sender: senderOf(entry),
       });
       return false;
     }

@@ -8,6 +8,8 @@ export interface Cursor {
   /** The account, the folder, `since` and the folder's UIDVALIDITY. UIDs mean nothing under another one. */
   source: string;
   lastUid: number;
+  /** A hash of the message that had that UID. */
+  lastStamp?: string;
 }
 
 export interface Progress {

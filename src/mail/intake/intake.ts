@@ -28,6 +28,7 @@ export interface SetAside {
   key: string;
   reason: string;
   subject?: string;
+  /** Lower-cased. */
   sender?: string;
 }
 
@@ -59,7 +60,7 @@ export function createIntake({ store, runs, records, mailboxes, logger }: Depend
       const arrival = (await records.arrivals.findOne({ _id: id })) ?? (await recordArrival(records, incoming));
       if (!arrival.pendingSince) return runs.get(SYSTEM, id);
 
-      const automated = automatedKind(message, await mailboxes.addresses());
+      const automated = automatedKind(message, await mailboxes.ownAddresses(mailbox));
       await storeEmail(arrival, incoming, { raw, automated: automated !== undefined });
       const { authservId } = mailbox.content;
       const run = await runs.startMail({
@@ -120,7 +121,7 @@ export function createIntake({ store, runs, records, mailboxes, logger }: Depend
   function setAside(mailbox: Mailbox, { key, reason, subject, sender }: SetAside): Promise<Run> {
     const id = keyIn(mailbox.path, 'set aside', key);
     return runs.startMail({
-      ...runRequest(mailbox, id, sender?.toLowerCase() || nobody(id)),
+      ...runRequest(mailbox, id, sender || nobody(id)),
       title: titleOf(subject),
       outcome: { status: 'failed', summary: reason },
     });

@@ -3,7 +3,7 @@ import type { Filter, UpdateFilter } from 'mongodb';
 import { hasCode, MeshflowError } from '../../common/errors.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import type { MeshStore } from '../../mesh/mesh.js';
-import { idOf } from '../../mesh/paths.js';
+import { idOf, samePath } from '../../mesh/paths.js';
 import { isOutage } from '../../mesh/storage/outage.js';
 import type { EmailContent } from '../email.js';
 import type { Dispatch, Records } from '../records.js';
@@ -24,8 +24,8 @@ export function createOutbox(store: MeshStore, { dispatches }: Records): Outbox 
 
   async function get(replyPath: string): Promise<Dispatch> {
     const dispatch = await dispatches.findOne({ _id: idOf(replyPath).toLowerCase() });
-    if (!dispatch) throw new MeshflowError('not_found', `There is no reply at ${replyPath}.`);
-    return dispatch;
+    if (dispatch && samePath(dispatch.path, replyPath)) return dispatch;
+    throw new MeshflowError('not_found', `There is no reply at ${replyPath} that can be sent or withdrawn.`);
   }
 
   async function change(

@@ -32,7 +32,9 @@ export async function submit(
   let committing: Promise<void> | undefined;
   let isHandedOver = false;
   async function* content(): AsyncGenerator<Buffer> {
-    await (committing = submission.commit());
+    committing = submission.commit();
+    // The library overwrites the `code` of a stream's error, so it gets one of its own.
+    await committing.catch(() => Promise.reject(new Error('The message was held back.')));
     isHandedOver = true;
     yield submission.raw;
   }

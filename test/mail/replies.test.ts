@@ -1,0 +1,248 @@
+import { afterAll, afterEach, beforeAll, describe, expect, it } from '@jest/globals';
+import type { MailboxContent } from '../../src/mail/index.js';
+import { endpointOf, SMTP_PORTS } from '../../src/mail/servers/endpoint.js';
+import { ADMIN } from '../../src/mesh/caller.js';
+import type { Run } from '../../src/runs/run.js';
+import { letter } from '../support/letter.js';
+import { startSmtp, type Smtp, type Verdict } from '../support/smtp.js';
+import { eventually, openRig, type Rig } from './rig.js';
+
+type Fields = Parameters<typeof letter>[0];
+
+let rig: Rig;
+const servers: Smtp[] = [];
+beforeAll(async () => void (rig = await openRig({ MESHFLOW_SECRET_SMTP: 'right', MESHFLOW_SECRET_OLD: 'wrong' })));
+afterEach(() => Promise.all(servers.splice(0).map((server) => server.stop())));
+afterAll(() => rig.close());
+
+const reply = async (run: Run, key = 'call', body = 'Thank you.') =>
+  (await rig.mail.storeReply({ email: run.email!, body, key, author: { runId: run.id, pass: 1 } })).path;
+const statusOf = async (path: string) => (await rig.email(path)).status;
+const makeDue = (path: string) =>
+  rig.db.collection('mail_dispatches').updateOne({ path }, { $set: { dueAt: new Date(0) } });
+
+async function sendingDesk(options?: Parameters<typeof startSmtp>[0], content: Partial<MailboxContent> = {}) {
+  const smtp = await startSmtp(options);
+  servers.push(smtp);
+  const desk = await rig.addMailbox({ replies: 'send', smtp: smtp.settings, ...content });
+  return { ...desk, smtp, draft: async (fields?: Fields) => reply(await desk.post(letter(fields))) };
+}
+
+describe('a reply', () => {
+  it('goes to From alone, in the thread, marked as automatic, and once', async () => {
+    const desk = await sendingDesk();
+    const path = await desk.draft({
+      'Message-ID': '<b@example.org>',
+      References: '<a@example.org>',
+      'Reply-To': 'eve@example.net',
+      Cc: 'eve@example.net',
+    });
+    const other = await rig.otherProcess();
+    const attempts = [rig.mail, other, rig.mail].map((mail) => mail.deliver(path).catch(({ code }) => code));
+    for (const outcome of await Promise.all(attempts)) expect(['Sent', 'unavailable']).toContain(outcome);
+
+    expect([await rig.mail.deliver(path), await statusOf(path)]).toEqual(['Sent', 'Sent']);
+    expect(desk.smtp.received).toMatchObject([{ to: ['ada@example.org'] }]);
+    expect(desk.smtp.received[0]!.email).toMatchObject({
+      subject: 'Re: A question',
+      messageId: (await rig.email(path)).internetMessageId,
+      inReplyTo: '<b@example.org>',
+      references: '<a@example.org> <b@example.org>',
+      headers: expect.arrayContaining([expect.objectContaining({ key: 'auto-submitted', value: 'auto-replied' })]),
+    });
+  });
+
+  it('takes no header from the text of the message or its own', async () => {
+    const desk = await sendingDesk();
+    const smuggled = '=?utf-8?q?x=0D=0ABcc:_eve@example.net=0D=0A?=';
+    const run = await desk.post(
+      letter({
+        Subject: smuggled,
+        'Message-ID': `<${smuggled}>`,
+        References: smuggled,
+        From: `${smuggled} <ada@example.org>`,
+      }),
+    );
+    await rig.mail.deliver(await reply(run, 'call', 'Bcc: eve@example.net\r\n.\r\nMAIL FROM:<eve@example.net>'));
+    expect(desk.smtp.received).toMatchObject([{ to: ['ada@example.org'] }]);
+    expect(desk.smtp.received[0]!.email.bcc).toBeUndefined();
+    expect(desk.smtp.received[0]!.email.text).toContain('MAIL FROM');
+  });
+
+  it('cannot be forged, redirected or set back by an Editor', async () => {
+    const desk = await sendingDesk();
+    const path = await desk.draft();
+    const editor = rig.store.as(await rig.grant('ed', 'Editor', desk.space));
+    const forged = { ...(await rig.admin.get(path))!, id: 'forged' };
+    await expect(editor.patch(path, { content: { to: 'eve@example.net' } })).rejects.toThrow('send it with a new body');
+    await expect(editor.create(forged)).rejects.toThrow('send it with a new body');
+    await rig.mail.deliver(path);
+    await expect(editor.restore(path, 1)).rejects.toThrow('send it with a new body');
+    await expect(editor.putFile(path, { name: 'raw.eml', mediaType: 'text/plain', data: letter() })).rejects.toThrow();
+  });
+});
+
+describe('caps', () => {
+  const forbidden = (text: string) => ({ code: 'forbidden', message: expect.stringContaining(text) });
+
+  it('allow one reply to a mail, however often that call is repeated, and none to automated mail', async () => {
+    const desk = await rig.addMailbox();
+    const run = await desk.post(letter());
+    expect(await reply(run)).toBe(await reply(run));
+    await expect(reply(run, 'another call')).rejects.toMatchObject(forbidden('answered already'));
+    await expect(reply(await desk.post(letter({ Precedence: 'bulk' })))).rejects.toMatchObject(forbidden('Automated'));
+  });
+
+  it('allow 10 replies a day to a thread, and 20 to a sender', async () => {
+    const desk = await rig.addMailbox();
+    const answer = async (Subject: string) => reply(await desk.post(letter({ Subject })));
+    for (let n = 0; n < 10; n += 1) await answer('Re: One');
+    await expect(answer('Re: One')).rejects.toMatchObject(forbidden('thread'));
+    for (let n = 0; n < 10; n += 1) await answer('Another');
+    await expect(answer('Another')).rejects.toMatchObject(forbidden('sender'));
+  });
+
+  it.each<[string, (n: number, lastId?: string) => Fields]>([
+    [
+      'references',
+      (n, lastId) => ({ From: `bot@${'x'.repeat(n + 1)}.example`, Subject: 'y'.repeat(n + 1), References: lastId }),
+    ],
+    ['a reply prefix', (n) => ({ From: `bot${n}@example.net`, Subject: 'Re: Hello', body: 'z'.repeat(n + 1) })],
+    ['a ticket number', (n) => ({ From: `t@crm${n}.example`, Subject: `[#482${n}] Noted`, body: `Ticket 482${n}.` })],
+  ])('stop a robot with a new address each time, that keeps only %s', async (_, fields) => {
+    const desk = await sendingDesk({}, { limits: { perThreadPerDay: 3 } });
+    let lastId;
+    for (let n = 0; n < 3; n += 1) lastId = (await rig.email(await desk.draft(fields(n, lastId)))).internetMessageId;
+    await expect(desk.draft(fields(3, lastId))).rejects.toMatchObject(forbidden('mail loop'));
+  });
+
+  it('do not take many people who write alike for a robot', async () => {
+    const desk = await sendingDesk({}, { limits: { perThreadPerDay: 1 } });
+    for (let n = 0; n < 3; n += 1) await desk.draft({ From: `person${n}@example.org`, Subject: `Order #100${n}` });
+    expect((await desk.emails()).filter(({ status }) => status === 'Draft')).toHaveLength(3);
+  });
+
+  it('make replies past the hourly limit wait', async () => {
+    const desk = await sendingDesk({}, { limits: { perHour: 2 } });
+    const paths = [await desk.draft(), await desk.draft(), await desk.draft()];
+    const outcomes = await Promise.allSettled(paths.map(rig.mail.deliver));
+    expect(outcomes.filter(({ status }) => status === 'rejected')).toMatchObject([
+      { reason: { code: 'rate_limited' } },
+    ]);
+    expect(desk.smtp.received).toHaveLength(2);
+    await desk.change({ limits: { perHour: 3 } });
+    expect(await Promise.all(paths.map(rig.mail.deliver))).toEqual(['Sent', 'Sent', 'Sent']);
+  });
+});
+
+describe('delivery', () => {
+  it.each<['onRecipient' | 'onMessage', Verdict]>([
+    ['onRecipient', 'drop'],
+    ['onRecipient', 450],
+    ['onMessage', 451],
+  ])('waits after %s %s, and then sends', async (stage, verdict) => {
+    const verdicts = [verdict];
+    const desk = await sendingDesk({ [stage]: () => verdicts.pop() });
+    const path = await desk.draft();
+    await expect(rig.mail.deliver(path)).rejects.toMatchObject({ code: 'unavailable' });
+    expect([await statusOf(path), await rig.mail.deliver(path)]).toEqual(['Draft', 'Sent']);
+    expect(desk.smtp.received).toHaveLength(1);
+  });
+
+  it.each(['onRecipient', 'onMessage'])('fails for good after %s 550', async (stage) => {
+    const path = await (await sendingDesk({ [stage]: () => 550 })).draft();
+    expect(await rig.mail.deliver(path)).toBe('Failed');
+    expect((await rig.email(path)).problem).toContain('550');
+  });
+
+  it('is Unknown when no answer follows the message, until a person settles it', async () => {
+    const verdicts: Verdict[] = ['accept', 'drop'];
+    const desk = await sendingDesk({ onMessage: () => verdicts.pop()! });
+    const path = await desk.draft();
+    expect([await rig.mail.deliver(path), await rig.mail.deliver(path)]).toEqual(['Unknown', 'Unknown']);
+    expect(await rig.mail.withdraw(path)).toBe(false);
+    await expect(rig.mail.send(ADMIN, path)).rejects.toMatchObject({ code: 'conflict' });
+    expect(desk.smtp.received).toHaveLength(1);
+
+    await rig.mail.resolve(ADMIN, path, false);
+    expect((await rig.mail.send(ADMIN, path)).content.status).toBe('Sent');
+    expect(new Set(desk.smtp.received.map(({ email }) => email.messageId)).size).toBe(1);
+  });
+
+  it('is Unknown when the sender stops renewing its claim, and Sent if it reports back after all', async () => {
+    let accept: ((verdict: Verdict) => void) | undefined;
+    const desk = await sendingDesk({ onMessage: () => new Promise((resolve) => (accept = resolve)) });
+    const path = await desk.draft();
+    const sending = rig.mail.deliver(path);
+    await eventually(() => expect(accept).toBeDefined());
+    await expect(rig.mail.deliver(path)).rejects.toMatchObject({ code: 'unavailable' });
+    await eventually(async () => {
+      await makeDue(path);
+      await rig.mail.sweep();
+      expect(await statusOf(path)).toBe('Unknown');
+    });
+    accept!('accept');
+    expect([await sending, await statusOf(path), desk.smtp.received.length]).toEqual(['Sent', 'Sent', 1]);
+  });
+
+  it('signs in with the named secret, and says when it is wrong or missing', async () => {
+    const desk = await sendingDesk({ isValidLogin: ({ password }) => password === 'right' });
+    const path = await desk.draft();
+    const sendWith = async (passwordEnv: string) => {
+      await desk.change({ smtp: { ...desk.smtp.settings, passwordEnv } });
+      return (await rig.mail.send(ADMIN, path)).content;
+    };
+    expect((await sendWith('MESHFLOW_SECRET_NONE')).problem).toContain('MESHFLOW_SECRET_NONE is not set');
+    expect((await sendWith('MESHFLOW_SECRET_OLD')).problem).toContain('refused the login');
+    expect(await sendWith('MESHFLOW_SECRET_SMTP')).toMatchObject({ status: 'Sent' });
+  });
+
+  it('needs TLS from every host but this machine', () => {
+    const needsTls = (host: string) => endpointOf({ host, secure: false }, SMTP_PORTS).needsStartTls;
+    expect(['127.0.0.1', 'localhost', '::1'].map(needsTls)).toEqual([false, false, false]);
+    expect(['mail.example.com', '127.0.0.1.example.com', '192.0.2.1'].map(needsTls)).toEqual([true, true, true]);
+  });
+});
+
+describe('a person', () => {
+  it('sends an edited draft, which waits while the server is down', async () => {
+    const desk = await sendingDesk({}, { replies: 'draft' });
+    const path = await desk.draft();
+    await servers.pop()!.stop();
+    const editor = await rig.grant('ed', 'Editor', desk.space);
+    const { content } = await rig.mail.send(editor, path, 'Better words.');
+    expect(content).toMatchObject({
+      status: 'Sending',
+      sentBy: 'ed',
+      problem: expect.stringContaining('No connection'),
+    });
+
+    const smtp = await startSmtp({ port: desk.smtp.settings.port });
+    servers.push(smtp);
+    await makeDue(path);
+    await rig.mail.sweep();
+    expect(await rig.email(path)).toMatchObject({ status: 'Sent', body: 'Better words.' });
+    expect(smtp.received.map(({ email }) => email.text?.trim())).toEqual(['Better words.']);
+  });
+
+  it('discards a draft, which a Viewer may not', async () => {
+    const desk = await sendingDesk();
+    const path = await desk.draft();
+    const viewer = await rig.grant('vera', 'Viewer', desk.space);
+    await expect(rig.mail.send(viewer, path)).rejects.toMatchObject({ code: 'forbidden' });
+    await expect(rig.mail.discard(viewer, path)).rejects.toMatchObject({ code: 'forbidden' });
+    await rig.mail.discard(ADMIN, path);
+    expect([await rig.admin.get(path), await rig.mail.deliver(path)]).toEqual([undefined, 'Failed']);
+    expect(desk.smtp.received).toEqual([]);
+  });
+
+  it('answers a mail in their own words, once for one key, and not marked as automatic', async () => {
+    const desk = await sendingDesk();
+    const run = await desk.post(letter());
+    await reply(run);
+    await rig.mail.answer(ADMIN, run.email!, { body: 'I will call you.', key: 'once' });
+    await rig.mail.answer(ADMIN, run.email!, { body: 'I will call you.', key: 'once' });
+    expect(desk.smtp.received).toHaveLength(1);
+    expect(desk.smtp.received[0]!.raw.toString()).not.toContain('Auto-Submitted');
+  });
+});

@@ -1,0 +1,67 @@
+import { once } from 'node:events';
+import type { AddressInfo, Socket } from 'node:net';
+import { buffer } from 'node:stream/consumers';
+import PostalMime, { type Email } from 'postal-mime';
+import { SMTPServer, type SMTPServerAuthentication } from 'smtp-server';
+
+export interface Received {
+  to: string[];
+  raw: Buffer;
+  email: Email;
+}
+
+/** `drop` takes the message, then breaks the connection without an answer. A number is the code of a refusal. */
+export type Verdict = 'accept' | 'drop' | number;
+
+interface Options {
+  port?: number;
+  /** Asked once a whole message has arrived. */
+  onMessage?(message: Received): Verdict | Promise<Verdict>;
+  /** Asked for each recipient, before any of the message is sent. */
+  onRecipient?(address: string): Verdict;
+  /** With it, clients must sign in. */
+  isValidLogin?(login: SMTPServerAuthentication): boolean;
+}
+
+export type Smtp = Awaited<ReturnType<typeof startSmtp>>;
+
+/** A real SMTP server on loopback that keeps what it accepts, and relays nothing. */
+export async function startSmtp({ port = 0, onMessage, onRecipient, isValidLogin }: Options = {}) {
+  const received: Received[] = [];
+  const sockets = new Map<number | undefined, Socket>();
+  const refusal = (responseCode: number) => Object.assign(new Error('Refused by the test'), { responseCode });
+
+  function answer(verdict: Verdict, remotePort: number, done: (error?: Error) => void) {
+    if (verdict === 'drop') sockets.get(remotePort)?.destroy();
+    else done(verdict === 'accept' ? undefined : refusal(verdict));
+  }
+
+  const server = new SMTPServer({
+    disabledCommands: isValidLogin ? ['STARTTLS'] : ['STARTTLS', 'AUTH'],
+    authMethods: ['PLAIN', 'XOAUTH2'],
+    allowInsecureAuth: true,
+    disableReverseLookup: true,
+    closeTimeout: 1,
+    onAuth: (login, _session, done) =>
+      isValidLogin?.(login) ? done(null, { user: login.username }) : done(refusal(535)),
+    onRcptTo: ({ address }, { remotePort }, done) => answer(onRecipient?.(address) ?? 'accept', remotePort, done),
+    async onData(stream, { envelope, remotePort }, done) {
+      const raw = await buffer(stream).catch(() => undefined);
+      if (!raw) return;
+      const message = { to: envelope.rcptTo.map(({ address }) => address), raw, email: await PostalMime.parse(raw) };
+      const verdict = (await onMessage?.(message)) ?? 'accept';
+      if (typeof verdict !== 'number') received.push(message);
+      answer(verdict, remotePort, done);
+    },
+  });
+  server.on('error', () => undefined);
+  server.server.on('connection', (socket: Socket) => sockets.set(socket.remotePort, socket));
+  await once(server.listen(port, '127.0.0.1'), 'listening');
+
+  return {
+    received,
+    /** A Mailbox's `smtp`. */
+    settings: { host: '127.0.0.1', port: (server.server.address() as AddressInfo).port, secure: false },
+    stop: () => new Promise<void>((resolve) => server.close(resolve)),
+  };
+}
