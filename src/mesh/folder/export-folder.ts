@@ -1,7 +1,8 @@
-import { createWriteStream } from 'node:fs';
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { createWriteStream, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import pLimit from 'p-limit';
 import { MeshflowError } from '../../common/errors.js';
 import type { Mesh } from '../mesh.js';
 import type { MeshNode } from '../node.js';
@@ -24,6 +25,8 @@ export interface ExportOptions {
   onProgress?(summary: ExportSummary): void;
 }
 
+const PARALLEL_REQUESTS = 8;
+
 /** Naming `state` and a `_` segment brings in the nodes that a search leaves out by default. */
 const HIDDEN_TOO = 'state:* (path:* OR path:*/_*)';
 
@@ -38,7 +41,8 @@ export async function exportFolder(
   const summary = { nodes: 0, files: 0 };
   for await (const nodes of pagesWithin(source, top)) {
     const exported = nodes.filter((node) => !isOfType(node, 'ApiToken'));
-    const fileCounts = await Promise.all(exported.map((node) => exportNode(source, node, dir)));
+    for (const node of exported) writeNode(node, dir);
+    const fileCounts = await pLimit(PARALLEL_REQUESTS).map(exported, (node) => exportFiles(source, node.path, dir));
     summary.nodes += exported.length;
     summary.files += fileCounts.reduce((sum, count) => sum + count, 0);
     options.onProgress?.(summary);
@@ -61,18 +65,17 @@ async function* pagesWithin(source: ExportSource, top: string): AsyncGenerator<M
   }
 }
 
-/** Returns how many files the node has. */
-async function exportNode(source: ExportSource, node: MeshNode, dir: string): Promise<number> {
+function writeNode(node: MeshNode, dir: string): void {
   const { name, text } = fileOf(node);
-  await mkdir(dirname(join(dir, name)), { recursive: true });
-  await writeFile(join(dir, name), text);
   // An earlier form of this node would compete with the new one at the next import.
-  const outdated = namesFor(node.path).filter((other) => other !== name);
-  await Promise.all(outdated.map((other) => rm(join(dir, other), { force: true })));
-  return exportFiles(source, node.path, join(dir, locationOf(node.path)));
+  for (const earlier of namesFor(node.path)) rmSync(join(dir, earlier), { force: true });
+  mkdirSync(dirname(join(dir, name)), { recursive: true });
+  writeFileSync(join(dir, name), text);
 }
 
-async function exportFiles(source: ExportSource, path: string, nodeFolder: string): Promise<number> {
+/** Returns how many files the node has. */
+async function exportFiles(source: ExportSource, path: string, dir: string): Promise<number> {
+  const nodeFolder = join(dir, locationOf(path));
   const files = await source.files(path);
   const folder = join(nodeFolder, FILES_FOLDER);
   for (const { name } of files) {

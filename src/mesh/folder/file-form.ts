@@ -48,13 +48,15 @@ function stemOf(location: string): string {
   return idOf(location).toLowerCase() === INDEX ? `${location}/${INDEX}` : location;
 }
 
+/** Without what the server sets, and without defaults. */
 function writableFields(node: MeshNode): NodeInput {
   const { path, version, createdDate, createdBy, lastModified, lastModifiedBy, ...given } = node;
-  const { id, namespace = '', mainNode, content, ...fields } = given;
+  const { id, namespace = '', state = 'Active', mainNode, content, ...fields } = given;
   return {
     id,
     namespace,
     ...fields,
+    ...(state !== 'Active' && { state }),
     ...(mainNode !== undefined && mainNode !== hostOf(path) && { mainNode }),
     ...(content !== undefined && { content }),
   };

@@ -3,7 +3,7 @@ import { MeshflowError, messageOf } from '../../common/errors.js';
 import { isObject, type JsonObject } from '../../common/json.js';
 import type { NodeInput } from '../node.js';
 import { cleanPath, hostOf, idOf, isWithin, joinPath, parentOf, samePath } from '../paths.js';
-import { checkDepth } from '../writes/parse-node.js';
+import { checkDepth, checkNewId, isSegment } from '../writes/parse-node.js';
 import { readCode } from './code-node.js';
 import type { Warn } from './front-matter.js';
 import { CODE_LANGUAGES } from './layout.js';
@@ -12,8 +12,6 @@ import { readMarkdown } from './markdown-node.js';
 export interface ReadOptions {
   /** Loads the folder below this path instead of at the root. */
   namespace?: string;
-  /** A page with no name in its front matter is named by its opening `# heading`. */
-  nameByHeading?: boolean;
 }
 
 export interface NodeFile {
@@ -39,11 +37,21 @@ export function readNodeFile(file: NodeFile, options: ReadOptions, warn: Warn): 
     ...fields,
     id: idOf(path),
     namespace: parentOf(path),
-    name: nameOf(fields, options) ?? fallBack('name', idOf(path), warn),
+    name: labelOf(fields.name) ?? fallBack('name', idOf(path), warn),
     nodeType: textOf(fields.nodeType) ?? fallBack('nodeType', 'Markdown', warn),
     mainNode: mainNodeOf(fields, path, options, warn),
   };
-  return Object.fromEntries(Object.entries(node).filter(([, value]) => value !== undefined)) as unknown as FolderNode;
+  const given = Object.fromEntries(Object.entries(node).filter(([, value]) => value !== undefined));
+  return withIdChecked(given as unknown as FolderNode, warn);
+}
+
+function withIdChecked(node: FolderNode, warn: Warn): FolderNode {
+  try {
+    if (isSegment(node.id)) checkNewId(node as NodeInput, node.id);
+  } catch {
+    warn(`only an import can give a node the id '${node.id}'.`);
+  }
+  return node;
 }
 
 function fieldsOf({ location, extension, bytes }: NodeFile, warn: Warn): JsonObject {
@@ -70,15 +78,10 @@ function readJson(text: string): JsonObject {
 
 /** A file's own `id` and `namespace` win over its location. */
 function ownPath(fields: JsonObject, location: string): string {
-  const id = typeof fields.id === 'number' ? String(fields.id) : (textOf(fields.id) ?? idOf(location));
+  const id = labelOf(fields.id) ?? idOf(location);
   const namespace = typeof fields.namespace === 'string' ? cleanPath(fields.namespace) : undefined;
   const isWholePath = id.includes('/') && isWithin(id, namespace ?? '');
   return isWholePath ? cleanPath(id) : joinPath(namespace ?? parentOf(location), id);
-}
-
-function nameOf({ name, content }: JsonObject, { nameByHeading }: ReadOptions): string | undefined {
-  const body = nameByHeading && isObject(content) ? textOf(content.content) : undefined;
-  return typeof name === 'number' ? String(name) : (textOf(name) ?? /^\s*# +(.+)/.exec(body ?? '')?.[1]?.trim());
 }
 
 function mainNodeOf(fields: JsonObject, path: string, { namespace }: ReadOptions, warn: Warn): string | undefined {
@@ -98,4 +101,8 @@ function fallBack(field: string, value: string, warn: Warn): string {
 
 function textOf(value: unknown): string | undefined {
   return typeof value === 'string' && value.trim() !== '' ? value : undefined;
+}
+
+function labelOf(value: unknown): string | undefined {
+  return typeof value === 'number' ? String(value) : textOf(value);
 }

@@ -1,8 +1,9 @@
+import { readFileSync, statSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { MeshflowError, messageOf } from '../../common/errors.js';
-import { joinPath, lineageOf, parentOf, pathKey, samePath } from '../paths.js';
+import { isWithin, joinPath, lineageOf, parentOf, pathKey, samePath } from '../paths.js';
 import { isOfType } from '../types/type-set.js';
 import { MAX_NODE_BYTES } from '../writes/parse-node.js';
 import { extensionOf, filesIn, FILES_FOLDER, isVisible, MEDIA_TYPES_FILE, slotsOf, type Slot } from './layout.js';
@@ -24,41 +25,54 @@ const MAX_NODE_FILE_BYTES = 8 * MAX_NODE_BYTES;
 export async function* readFolder(dir: string, options: ReadOptions = {}): AsyncGenerator<FolderItem> {
   if (!(await isFolder(dir))) throw new MeshflowError('not_found', `There is no folder at ${resolve(dir)}.`);
   const sourceByPath = new Map<string, string>();
-  const fileOwners: { location: string; path: string }[] = [];
   // Reading twice costs less than holding every instance until the last type has been seen.
-  for (const wantsTypes of [true, false]) {
-    for await (const slot of slotsOf(dir)) {
-      const items = await readSlot(dir, slot, options);
-      for (const item of items) {
-        const isType = item.kind === 'node' && isOfType(item.node, 'NodeType');
-        if (isType === wantsTypes) yield firstAtItsPath(item, sourceByPath);
-      }
-      if (wantsTypes) continue;
-      yield* slot.problems.map(warning);
-      const path = items[0]?.kind === 'node' ? pathOf(items[0].node) : joinPath(options.namespace, slot.location);
-      if (slot.hasFiles) fileOwners.push({ location: slot.location, path });
-    }
+  const early = new Set<string>();
+  for await (const item of typesWithAncestors(dir, options)) {
+    early.add(item.source);
+    yield firstAtItsPath(item, sourceByPath);
+  }
+  const fileOwners: { location: string; path: string }[] = [];
+  for await (const slot of slotsOf(dir)) {
+    const items = readSlot(dir, slot, options);
+    yield* items.filter(({ source }) => !early.has(source)).map((item) => firstAtItsPath(item, sourceByPath));
+    yield* slot.problems.map(warning);
+    const path = items[0]?.kind === 'node' ? pathOf(items[0].node) : joinPath(options.namespace, slot.location);
+    if (slot.hasFiles) fileOwners.push({ location: slot.location, path });
   }
   for (const { location, path } of fileOwners) yield* exportedFiles(join(dir, location), path);
   yield* siblingFiles(dir, (path) => sourceByPath.has(pathKey(path)), options);
 }
 
-async function readSlot(dir: string, { location, sources }: Slot, options: ReadOptions): Promise<NodeItem[]> {
+/** The ancestors come too, because creating a partition is what gives the right to put a type into it. */
+async function* typesWithAncestors(dir: string, options: ReadOptions): AsyncGenerator<NodeItem> {
+  let waiting: { location: string; item: NodeItem }[] = [];
+  for await (const slot of slotsOf(dir)) {
+    const items = readSlot(dir, slot, options);
+    waiting = waiting.filter(({ location }) => isWithin(slot.location, location));
+    waiting.push(...items.map((item) => ({ location: slot.location, item })));
+    if (items.some((item) => item.kind === 'node' && isOfType(item.node, 'NodeType'))) {
+      yield* waiting.splice(0).map(({ item }) => item);
+    }
+  }
+}
+
+function readSlot(dir: string, { location, sources }: Slot, options: ReadOptions): NodeItem[] {
   const items: NodeItem[] = [];
   for (const source of sources) {
-    const item = await readSource(dir, source, location, options);
+    const item = readSource(dir, source, location, options);
     if (!absorb(items[0], item)) items.push(item);
   }
   return items;
 }
 
-async function readSource(dir: string, source: string, location: string, options: ReadOptions): Promise<NodeItem> {
+/** Reads synchronously: for many small files, the thread pool costs several times more than the reading. */
+function readSource(dir: string, source: string, location: string, options: ReadOptions): NodeItem {
   const warnings: string[] = [];
   try {
-    if ((await stat(join(dir, source))).size > MAX_NODE_FILE_BYTES) {
+    if (statSync(join(dir, source)).size > MAX_NODE_FILE_BYTES) {
       return { kind: 'skipped', source, reason: 'a node may hold at most 4 MB. Split it, or attach it as a file.' };
     }
-    const file = { location, extension: extensionOf(source), bytes: await readFile(join(dir, source)) };
+    const file = { location, extension: extensionOf(source), bytes: readFileSync(join(dir, source)) };
     return { kind: 'node', source, node: readNodeFile(file, options, (text) => warnings.push(text)), warnings };
   } catch (error) {
     return { kind: 'skipped', source, reason: messageOf(error) };

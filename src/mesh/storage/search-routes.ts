@@ -1,6 +1,6 @@
 import type { BSONRegExp, Collection, Document } from 'mongodb';
 import type { Condition, Place } from '../query/ast.js';
-import { isTerm } from '../query/conditions.js';
+import { allOf, anyOf, isTerm, not } from '../query/conditions.js';
 import { UNORDERED } from '../query/order.js';
 import type { Plan } from '../query/plan.js';
 import type { NodeDocument } from './node-document.js';
@@ -69,23 +69,23 @@ function listingRoutes(condition: Condition, inDefaultOrder: boolean): [Route, .
 type Bound = string | BSONRegExp;
 
 function boundsOf(condition: Condition, place: Place): Bound[] | undefined {
-  return confinement(condition, (leaf): Bound[] | undefined => {
+  return narrowedTo(condition, (leaf): Bound[] | undefined => {
     if (leaf.kind === 'at' && leaf.place === place) return leaf.paths;
     return leaf.kind === 'below' && leaf.place === place ? [startsWith(`${leaf.path}/`)] : undefined;
   });
 }
 
 function typesOf(condition: Condition): string[] | undefined {
-  return confinement(condition, (leaf) => (leaf.kind === 'type' ? leaf.types : undefined));
+  return narrowedTo(condition, (leaf) => (leaf.kind === 'type' ? leaf.types : undefined));
 }
 
-/** The values that a condition confines its matches to, if it does. */
-function confinement<Value>(
+/** The values that a condition narrows its matches to, if it does. */
+function narrowedTo<Value>(
   condition: Condition,
   ofLeaf: (leaf: Condition) => Value[] | undefined,
 ): Value[] | undefined {
   if (condition.kind !== 'all' && condition.kind !== 'any') return ofLeaf(condition);
-  const parts = condition.of.map((part) => confinement(part, ofLeaf));
+  const parts = condition.of.map((part) => narrowedTo(part, ofLeaf));
   if (condition.kind === 'all') return parts.find(Boolean);
   return parts.every((values) => values !== undefined) ? parts.flat() : undefined;
 }
@@ -101,12 +101,27 @@ function keyedRoutes(condition: Condition): Route[] {
 
 function lookupsOf(condition: Condition, types?: string[]): Lookup[] {
   if (isTerm(condition)) return lookupsFor(condition, types);
+  if (condition.kind === 'not') {
+    const { of: negated } = condition;
+    if (negated.kind !== 'all' && negated.kind !== 'any') return [];
+    return lookupsOf((negated.kind === 'all' ? anyOf : allOf)(negated.of.map(not)), types);
+  }
   if (condition.kind === 'all') {
     const each = condition.of.map((part) => lookupsOf(part, types));
     return [...each.flatMap((lookups) => lookups.slice(0, 1)), ...each.flatMap((lookups) => lookups.slice(1))];
   }
   if (condition.kind !== 'any') return [];
-  const branches = condition.of.map((part) => lookupsOf(part, types)[0]);
+  const possible = condition.of.filter((part) => !types || admitsAny(part, types));
+  const branches = possible.map((part) => lookupsOf(part, types)[0]);
   if (!branches.every((lookup) => lookup !== undefined)) return [];
   return [{ keys: branches.flatMap(({ keys }) => keys), prefixes: branches.flatMap(({ prefixes }) => prefixes) }];
+}
+
+/** So that in "not of an owned type, or the sender's own" a search for an owned type can look the sender up. */
+function admitsAny(branch: Condition, types: string[]): boolean {
+  if (branch.kind === 'not' && branch.of.kind === 'type') {
+    const excluded = branch.of.types;
+    return types.some((type) => !excluded.includes(type));
+  }
+  return typesOf(branch)?.some((type) => types.includes(type)) ?? true;
 }

@@ -43,23 +43,21 @@ describe('where a node lands', () => {
     expect(items).toMatchObject([{ source: 'A/D/e.json' }]);
   });
 
-  it('gives types first, and then parents before their children', async () => {
+  it('gives types first, and parents before their children', async () => {
     const type = { name: 'T', nodeType: 'NodeType' };
-    const { paths } = await read({ 'A/B/C.json': thing, 'A/B.json': thing, 'A/index.json': thing, 'Z/T.json': type });
-    expect(paths).toEqual(['Z/T', 'A', 'A/B', 'A/B/C']);
+    const { paths } = await read({
+      'A/B/C.json': thing,
+      'A/B.json': thing,
+      'A/index.json': thing,
+      'Z/T.json': type,
+      'Z.json': thing,
+    });
+    expect(paths).toEqual(['Z', 'Z/T', 'A', 'A/B', 'A/B/C']);
   });
 
-  it('loads pages below a namespace, named by their headings', async () => {
-    const options = { namespace: 'Doc', nameByHeading: true };
-    expect(await read({ 'start.md': '# Getting started\n\nText.' }, options)).toMatchObject({
-      node: {
-        id: 'start',
-        namespace: 'Doc',
-        name: 'Getting started',
-        content: { content: '# Getting started\n\nText.' },
-      },
-      warnings: [],
-    });
+  it('loads a folder below a namespace, with its references to main nodes', async () => {
+    const { node } = await read({ 'A/B.json': { ...thing, mainNode: 'A' } }, { namespace: 'Top' });
+    expect(node).toMatchObject({ id: 'B', namespace: 'Top/A', mainNode: 'Top/A' });
   });
 
   it('resets mainNode under a _ segment only', async () => {

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import type { Collection } from 'mongodb';
 import type { JsonObject } from '../../../src/common/json.js';
-import { parseQuery, within } from '../../../src/mesh/query/index.js';
+import { allOf, contentIs, not, ofType, parseQuery, within } from '../../../src/mesh/query/index.js';
 import { fromDocument, type NodeDocument } from '../../../src/mesh/storage/node-document.js';
 import { searchNodes, type NodeSearchOptions } from '../../../src/mesh/storage/search.js';
 import { testDb } from '../../support/database.js';
@@ -105,6 +105,11 @@ describe('among 3,000 nodes', () => {
 
   it('someone who may read little passes few of them', async () => {
     expect(await examined('', { restriction: within('Top/g2/n2', 'mainNode') })).toBeLessThan(700);
+  });
+
+  it('an owner who lists a type passes few records of others', async () => {
+    const restriction = not(allOf([ofType(['Task']), not(contentIs('body', 'a wombat'))]));
+    expect(await examined('nodeType:Task', { restriction })).toBeLessThan(700);
   });
 
   it('a search that runs out of time says how to narrow it', async () => {
