@@ -86,8 +86,8 @@ export interface Mesh {
   can(permission: Permission, path: string): Promise<boolean>;
 
   create(node: NodeInput<unknown>): Promise<MeshNode>;
-  /** Up to 1,000 nodes as one write. A node that is refused does not stop the others. */
-  createMany(nodes: NodeInput<unknown>[]): Promise<(MeshNode | MeshflowError)[]>;
+  /** Up to 1,000 nodes as one write. A node that is refused does not stop the others. `dryRun` only checks them. */
+  createMany(nodes: NodeInput<unknown>[], options?: { dryRun?: boolean }): Promise<(MeshNode | MeshflowError)[]>;
   /** Replaces the node at `namespace` and `id`. */
   update(node: NodeInput<unknown>, options?: WriteOptions): Promise<Change>;
   /** `before.version` equals `version` when nothing changed, here as in `update` and `edit`. */

@@ -1,6 +1,7 @@
 import { MeshflowError } from '../common/errors.js';
 import type { Page } from '../common/page.js';
 import { edgesOfReading } from './access/readable.js';
+import { isUnrestricted } from './caller.js';
 import type { Context } from './context.js';
 import type { SearchOptions } from './mesh.js';
 import type { MeshNode, NodeVersion } from './node.js';
@@ -96,17 +97,11 @@ async function* segmentsBelow(
   }
 }
 
-/** A history is as secret as the node's last state, and each version also as secret as it was then. */
 export async function versions({ storage, guard }: Context, path: string): Promise<NodeVersion[]> {
-  const all = await storage.versions(pathKey(path));
-  const visible = new Set(await guard.visible(all.map(({ node }) => node)));
-  return all[0] && visible.has(all[0].node) ? all.filter(({ node }) => visible.has(node)) : [];
+  return guard.visibleVersions(await storage.versions(pathKey(path)));
 }
 
 export async function version(context: Context, path: string, number: number): Promise<NodeVersion | undefined> {
-  const { storage, guard } = context;
-  const key = pathKey(path);
-  const [wanted, current] = await Promise.all([storage.version(key, number), storage.get([key])]);
-  const last = current.get(key) ?? (wanted && (await storage.versions(key))[0]);
-  return wanted && last && (await guard.visible([wanted.node, last.node])).length === 2 ? wanted : undefined;
+  if (isUnrestricted(context.guard.caller)) return context.storage.version(pathKey(path), number);
+  return (await versions(context, path)).find((candidate) => candidate.version === number);
 }

@@ -3,6 +3,7 @@ import type { Readable } from 'node:stream';
 import type { MeshflowError } from '../common/errors.js';
 import type { JsonObject } from '../common/json.js';
 import type { Page } from '../common/page.js';
+import { anchorOf } from './access/readable.js';
 import { isUnrestricted, type Caller } from './caller.js';
 import type { Context } from './context.js';
 import { checkAttaching, checkFileName, infoOf, listFiles, planAttaching } from './files.js';
@@ -18,10 +19,10 @@ import type { LiveStorage } from './storage/live-storage.js';
 import { reportingOutages } from './storage/outage.js';
 import type { Job, SubtreeAction } from './storage/storage.js';
 import * as bulk from './writes/bulk.js';
-import { checkVersion, pathOfInput, planChange, planRestore, replacement } from './writes/change.js';
+import { pathOfInput, planChange, planPut, planRestore, replacement } from './writes/change.js';
 import { applyPatch } from './writes/merge-patch.js';
 import { checkPath, checkPathLength, checkReserved, InputFault } from './writes/parse-node.js';
-import { planSubtree } from './writes/subtree.js';
+import { continueSubtree, startSubtree } from './writes/subtree.js';
 import type { Turns } from './writes/turns.js';
 import { Writer, type Planner } from './writes/writer.js';
 
@@ -88,8 +89,10 @@ export class Session implements contract.Mesh {
     return bulk.createOne(this.writer, node);
   }
 
-  createMany(nodes: NodeInput<unknown>[]): Promise<(MeshNode | MeshflowError)[]> {
-    return bulk.createMany(this.writer, nodes);
+  createMany(nodes: NodeInput<unknown>[], { dryRun = false } = {}): Promise<(MeshNode | MeshflowError)[]> {
+    if (!dryRun) return bulk.createMany(this.writer, nodes);
+    const options = { ...this.options, dryRun, operationKey: undefined, onWrite: undefined };
+    return new Session(this.shared, this.caller, options).createMany(nodes);
   }
 
   load(nodes: NodeInput<unknown>[], options: { keepExisting?: boolean } = {}): Promise<contract.LoadResult[]> {
@@ -109,6 +112,11 @@ export class Session implements contract.Mesh {
     return this.change(path, (context) => planChange(context, path, change, {}));
   }
 
+  /** Creates or replaces a node with the checks of `create`, at any path that an import could have given it. */
+  put(path: string, node: unknown): Promise<contract.Change> {
+    return this.change(path, (context) => planPut(context, path, node));
+  }
+
   async restore(path: string, version: number, options: contract.WriteOptions = {}): Promise<MeshNode> {
     const { after } = await this.change(path, (context) => planRestore(context, { path, version }, options));
     return after as MeshNode;
@@ -124,25 +132,26 @@ export class Session implements contract.Mesh {
         'the target is the source, or one lies inside the other. Give a complete new path elsewhere.',
       );
     }
-    await this.subtree({ kind: 'move', source, target });
+    await this.subtree({ kind: 'move', source, target: target.normalize('NFC') });
   }
 
   copy(source: string, targetNamespace: string, { force = false } = {}): Promise<number> {
-    return this.subtree({ kind: 'copy', source, target: joinPath(targetNamespace, idOf(source)), force });
+    const target = joinPath(targetNamespace, idOf(source)).normalize('NFC');
+    return this.subtree({ kind: 'copy', source, target, force });
   }
 
   /** Takes up a subtree operation where it was left. */
   async resume({ id }: Job): Promise<void> {
     await this.writer.write(id, async (context) => {
       const job = await context.storage.job(id);
-      return job ? planSubtree(context, job, job) : { drafts: [], outcome: 0 };
+      return job ? continueSubtree(context, job) : { drafts: [], outcome: 0 };
     });
   }
 
   async recycle(path: string): Promise<void> {
     const node = await this.read(async (context) => {
       const { node } = await reading.requireStored(context, path);
-      context.guard.require('Update', node.mainNode ?? node.path);
+      context.guard.require('Update', anchorOf(node));
       return node;
     });
     if (!this.options.view && !this.options.dryRun) this.shared.recycle(node.path);
@@ -207,14 +216,11 @@ export class Session implements contract.Mesh {
     const id = this.writer.nextOperationId() ?? randomUUID();
     checkPathLength(action.source);
     if (action.source === '') throw new InputFault('the path is empty. Name the top of one subtree.');
-    if (action.kind !== 'delete') checkReserved((action.target = checkPath(action.target, 'target')));
+    if (action.kind !== 'delete') checkReserved(checkPath(action.target, 'target'));
+    const wish = { id, action, runId: this.options.runId };
     const { outcome } = await this.writer.write(id, async (context) => {
       const job = await context.storage.job(id);
-      context.guard.checkAction(action.kind);
-      if (!job && options.expectedVersion !== undefined) {
-        checkVersion((await reading.requireStored(context, action.source)).node, options);
-      }
-      return planSubtree(context, { id, action, runId: this.options.runId }, job);
+      return job ? continueSubtree(context, job) : startSubtree(context, wish, options);
     });
     return outcome;
   }

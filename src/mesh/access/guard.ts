@@ -1,7 +1,7 @@
 import { MeshflowError } from '../../common/errors.js';
 import { ADMIN, isUnrestricted, SYSTEM, type Caller } from '../caller.js';
 import type { Permission } from '../mesh.js';
-import type { MeshNode } from '../node.js';
+import type { MeshNode, NodeVersion } from '../node.js';
 import { hostOf, joinPath, partitionOf, pathKey, samePath } from '../paths.js';
 import { allOf, EVERYTHING, type Condition } from '../query/index.js';
 import type { Storage } from '../storage/storage.js';
@@ -62,6 +62,26 @@ export class Guard {
 
   async sees(node: MeshNode): Promise<boolean> {
     return (await this.visible([node])).length > 0;
+  }
+
+  /**
+   * Filters one path's versions, newest first. A history is as secret as the node's last state, and each version also
+   * by its own. Denials and policies that were deleted or moved together with a node go on guarding its past.
+   */
+  async visibleVersions(versions: NodeVersion[]): Promise<NodeVersion[]> {
+    if (this.isUnrestricted) return versions;
+    const visible = new Set(await this.visible(versions.map(({ node }) => node)));
+    if (!versions[0] || !visible.has(versions[0].node)) return [];
+    const shown: NodeVersion[] = [];
+    let rightsThen = this.rights;
+    for (const entry of versions) {
+      if (entry.operation === 'delete') {
+        const gone = await this.parts.storage.accessDeletedWith(pathKey(entry.path), entry.version);
+        rightsThen = gone.length > 0 ? this.rights.with(gone) : this.rights;
+      }
+      if (visible.has(entry.node) && rightsThen.at(anchorOf(entry.node)).has('Read')) shown.push(entry);
+    }
+    return shown;
   }
 
   async can(permission: Permission, path: string, node?: MeshNode): Promise<boolean> {

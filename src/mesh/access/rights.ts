@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { z } from 'zod';
+import { z } from 'zod';
 import { isUnrestricted, type Caller } from '../caller.js';
 import type { Permission } from '../mesh.js';
 import type { MeshNode } from '../node.js';
@@ -26,6 +26,8 @@ export const PUBLIC = 'Public';
 export const ANONYMOUS = 'Anonymous';
 export const PLATFORM_PARTITIONS = ['Agent', 'Skill', 'NodeType', 'Doc'];
 
+const looseGrantSchema = z.object({ accessObject: z.string(), roles: z.array(z.unknown()) });
+
 interface Assignment {
   scope: string;
   role: Role;
@@ -43,10 +45,12 @@ export interface Rights {
   at(path: string): ReadonlySet<Permission>;
   /** The path keys where the answer of `at` may differ from the one just above. */
   readonly scopes: string[];
+  /** The same caller's rights if these grants and policies stood as well. */
+  with(nodes: MeshNode[]): Rights;
 }
 
 const EVERYTHING = new Set(ROLES.Admin);
-export const ALL_RIGHTS: Rights = { at: () => EVERYTHING, scopes: [] };
+export const ALL_RIGHTS: Rights = { at: () => EVERYTHING, scopes: [], with: () => ALL_RIGHTS };
 
 /** Every grant, policy, membership and home at one moment. Malformed ones, which an import can store, give nothing. */
 export class AccessRules {
@@ -55,8 +59,8 @@ export class AccessRules {
   private readonly policies = new Map<string, Policy>();
   private readonly known = new LRUCache<string, Rights>({ max: 1000 });
 
-  constructor(nodes: MeshNode[]) {
-    for (const node of nodes) {
+  constructor(private readonly nodes: MeshNode[]) {
+    for (const node of nodes.filter(({ state }) => state === 'Active')) {
       const scope = pathKey(governedScope(node.path) ?? '');
       if (isOfType(node, 'AccessAssignment') && scope) this.addGrant(scope, node);
       if (isOfType(node, 'PartitionAccessPolicy') && scope) this.addPolicy(scope, node);
@@ -74,9 +78,15 @@ export class AccessRules {
   }
 
   private addGrant(scope: string, node: MeshNode): void {
-    const grant = contentOf(node, grantSchema);
-    const assignments = grant?.roles.map((role) => ({ scope, ...role })) ?? [];
-    if (grant) append(this.assignments, grant.accessObject, assignments);
+    // An imported grant may name roles that we do not have beside ones that we do.
+    const grant = contentOf(node, looseGrantSchema);
+    const roles = grant?.roles.flatMap((role) => grantSchema.shape.roles.element.safeParse(role).data ?? []) ?? [];
+    if (grant)
+      append(
+        this.assignments,
+        grant.accessObject,
+        roles.map((role) => ({ scope, ...role })),
+      );
   }
 
   private addPolicy(scope: string, node: MeshNode): void {
@@ -97,7 +107,11 @@ export class AccessRules {
       const permissions = this.permissionsAlong(lineageOf(pathKey(path)), byScope, caller);
       return caller.viaToken && !permissions.has('Api') ? new Set() : permissions;
     };
-    return { at, scopes: [...new Set([...byScope.keys(), ...this.policies.keys()])] };
+    return {
+      at,
+      scopes: [...new Set([...byScope.keys(), ...this.policies.keys()])],
+      with: (nodes) => new AccessRules([...this.nodes, ...nodes]).rightsOf(caller),
+    };
   }
 
   /** Weakest first. On one scope a user's own word beats a group's, a group's beats Public's, and a denial its equal. */

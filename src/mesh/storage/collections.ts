@@ -1,4 +1,4 @@
-import type { Collection, Db, IndexDescription } from 'mongodb';
+import type { Collection, Db } from 'mongodb';
 import { MeshflowError } from '../../common/errors.js';
 import type { Moment, Operation } from '../node.js';
 import { NODE_INDEXES, type NodeDocument } from './node-document.js';
@@ -98,7 +98,7 @@ async function createIndexes({ nodes, versions, files, operations, jobs, viewCom
   const having = (field: string): object => ({ partialFilterExpression: { [field]: { $exists: true } } });
   await Promise.all([
     nodes.createIndexes([
-      ...(NODE_INDEXES as IndexDescription[]),
+      ...NODE_INDEXES,
       { name: 'cached', key: { cached: 1, _id: 1 }, ...having('cached') },
       { key: { claims: 1 }, unique: true, ...having('claims') },
     ]),

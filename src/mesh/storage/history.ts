@@ -1,7 +1,8 @@
 import type { Collection, Filter } from 'mongodb';
+import { GRANTS_SEGMENT, POLICY_ID } from '../access/access-types.js';
 import type { Change } from '../mesh.js';
 import type { MeshNode, Moment, NodeVersion } from '../node.js';
-import { pathKey } from '../paths.js';
+import { lineageOf, pathKey } from '../paths.js';
 import { dateOf } from './clock.js';
 import { inSubtree, type VersionDocument } from './collections.js';
 import { changeOf, storedOf, type AssignedNumber, type Stored, type Write } from './storage.js';
@@ -10,8 +11,8 @@ import { changeOf, storedOf, type AssignedNumber, type Stored, type Write } from
 export type Overlay = Map<string, Stored | undefined>;
 
 const SPAN_BASE = 8;
-/** Up to 8^18 microseconds, which is centuries. */
-const SPANS = Array.from({ length: 19 }, (_, span) => span);
+/** From 8^7 microseconds, which is two seconds, to 8^18, which is centuries. */
+const SPANS = Array.from({ length: 12 }, (_, index) => index + 7);
 
 const versionId = (key: string, version: number): string => `${key} ${String(version).padStart(10, '0')}`;
 const keyOf = (id: string): string => id.slice(0, id.lastIndexOf(' '));
@@ -68,6 +69,17 @@ export class History {
     return documents.map((document) => changeOf(fromVersionDocument(document), before.get(keyOf(document._id))?.node));
   }
 
+  async accessDeletedWith(key: string, version: number): Promise<MeshNode[]> {
+    const deletion = await this.versions.findOne({ _id: versionId(key, version) }, { projection: { operationId: 1 } });
+    if (!deletion?.operationId) return [];
+    const places = lineageOf(key).flatMap((scope) =>
+      [GRANTS_SEGMENT, POLICY_ID].map((id) => pathKey(`${scope}/${id}`)),
+    );
+    const $or = places.flatMap((place) => inSubtree('_id', place).$or);
+    const found = this.versions.find({ $or, operationId: deletion.operationId, operation: 'delete' }, { hint: '_id_' });
+    return found.map((document) => fromVersionDocument(document).node).toArray();
+  }
+
   async wasUsed(key: string, asOf: Moment = Infinity): Promise<boolean> {
     const filter = { ...inSubtree('_id', key), moment: { $lte: asOf } };
     return (await this.versions.findOne(filter, { projection: { _id: 1 } })) !== null;
@@ -97,8 +109,8 @@ export class History {
   }
 
   /**
-   * The nodes that stood at the moment and have changed since, as they stood. A state that lasted a second can only
-   * have been ended within a second of the moment, so each span is a short range however much was written later.
+   * The nodes that stood at the moment and have changed since, as they stood. A state that lasted a minute can only
+   * have been ended within a minute of the moment, so each span is a short range however much was written later.
    */
   async displacedSince(asOf: Moment): Promise<Overlay> {
     const $or = SPANS.map((span) => ({

@@ -153,6 +153,10 @@ export class LiveStorage implements Storage {
     return this.history.deletions(keys);
   }
 
+  accessDeletedWith(key: string, version: number): Promise<MeshNode[]> {
+    return this.history.accessDeletedWith(key, version);
+  }
+
   wasUsed(key: string): Promise<boolean> {
     return this.history.wasUsed(key);
   }

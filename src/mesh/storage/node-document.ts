@@ -26,13 +26,13 @@ export interface NodeDocument extends SearchForm {
 }
 
 /** The first three list their nodes in the default order, so a page costs the same however many there are. */
-export const NODE_INDEXES = [
+export const NODE_INDEXES: IndexDescription[] = [
   { name: 'order', key: { order: 1, _id: 1 } },
   { name: 'parent', key: { parent: 1, order: 1, _id: 1 } },
   { name: 'type', key: { type: 1, order: 1, _id: 1 } },
   { name: 'main', key: { main: 1, _id: 1 } },
   { name: 'keys', key: { keys: 1 } },
-] satisfies IndexDescription[];
+];
 
 /** The projection that `fromDocument` needs. The rest is several times larger, so leave it on the server. */
 export const NODE_ONLY = { json: 1 } as const;

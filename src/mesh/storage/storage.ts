@@ -126,6 +126,8 @@ export interface Storage extends Reader {
   version(key: string, version: number): Promise<NodeVersion | undefined>;
   /** Of keys that hold no node now: the version that deleted the last one, if there was any. */
   deletions(keys: string[]): Promise<Map<string, number>>;
+  /** The grants and policies over a key that went in the same operation as its deletion with this version. */
+  accessDeletedWith(key: string, version: number): Promise<MeshNode[]>;
   /** Whether anything was ever stored at or below the key. */
   wasUsed(key: string): Promise<boolean>;
   files(keys: string[], choice?: FileChoice): Promise<Attachment[]>;

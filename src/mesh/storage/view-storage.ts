@@ -129,6 +129,10 @@ export class ViewStorage implements Storage {
     return deletions;
   }
 
+  accessDeletedWith(key: string, version: number): Promise<MeshNode[]> {
+    return this.live.history.accessDeletedWith(key, version);
+  }
+
   async wasUsed(key: string): Promise<boolean> {
     const aside = [...(await this.aside()).keys()];
     return aside.some((other) => isWithin(other, key)) || this.live.history.wasUsed(key, this.view.asOf);

@@ -35,7 +35,9 @@ export function strictSchema({ $id, $schema, ...root }: JsonSchema): JsonSchema 
       }
     }
     const closes = isWhole && declaredKeys(schema, root).length > 0;
-    if (closes) result.unevaluatedProperties ??= false;
+    // Where it is enough, the plainer keyword is faster, and is not fooled by a key such as `constructor`.
+    const isCombined = ['$ref', 'unevaluatedProperties', ...SAME_VALUE_KEYWORDS].some((keyword) => keyword in schema);
+    if (closes) result[isCombined ? 'unevaluatedProperties' : 'additionalProperties'] ??= false;
     if (closes || 'additionalProperties' in schema) {
       result.patternProperties = { '^\\$type$': true, ...(result.patternProperties as JsonObject | undefined) };
     }

@@ -57,7 +57,9 @@ export const NODE_TYPE: BuiltInType = {
 /** The fields that are well formed. An imported type may have others. */
 export function soundPart(content: JsonObject): TypeContent {
   const sound = Object.entries(definition.shape).filter(([key, field]) => field.safeParse(content[key]).success);
-  return Object.fromEntries(sound.map(([key]) => [key, content[key]]));
+  // Dropping malformed `owners` would show every record to every sender.
+  const owners = [content.owners ?? []].flat().map(String);
+  return { ...Object.fromEntries(sound.map(([key]) => [key, content[key]])), owners };
 }
 
 function checkDefinition(content: TypeContent): void {

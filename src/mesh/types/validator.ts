@@ -30,8 +30,7 @@ export function compileValidator(schema: JsonSchema): Validator {
     const root = validate.schema as JsonSchema;
     // A part that fails counts none of its keys as known, which would add a false complaint for each.
     const real = errors.filter((error) => !isDeclared(error, root));
-    const isChoiceOnly = real.length === 0;
-    return (isChoiceOnly ? errors : real).map((error) => describe(error, root));
+    return (real.length > 0 ? real : errors).map((error) => describe(error, root));
   };
 }
 

@@ -5,7 +5,7 @@ import type { WriteOptions } from '../mesh.js';
 import type { MeshNode, NodeRef } from '../node.js';
 import { joinPath, pathKey } from '../paths.js';
 import * as reading from '../reading.js';
-import type { Attachment, Stored } from '../storage/storage.js';
+
 import { checkAgainstType, requireType } from './checks.js';
 import { changesNothing, placeNode, type Save } from './draft.js';
 import { checkPath, InputFault, parseNode } from './parse-node.js';
@@ -59,6 +59,15 @@ export async function planChange(
   return planSave(context, save);
 }
 
+export async function planPut(context: Context, path: string, raw: unknown): Promise<ChangePlan> {
+  const before = (await context.storage.get([pathKey(path)])).get(pathKey(path));
+  if (before) return planChange(context, path, () => raw, {});
+  const after = placeNode(parseNode(raw), checkPath(path));
+  await context.guard.checkWrite('save', undefined, after);
+  await checkAgainstType(context, await requireType(context, after.nodeType), { after });
+  return planSave(context, { after });
+}
+
 /** Writes an old state as a new version. It was valid then, so today's schema is not asked. */
 export async function planRestore(
   context: Context,
@@ -73,14 +82,14 @@ export async function planRestore(
   checkVersion(last, options);
 
   const key = pathKey(path);
-  const before: Stored | undefined = (await context.storage.get([key])).get(key);
+  const before = (await context.storage.get([key])).get(key);
   if (before) checkVersion(before.node, options);
   const after = placeNode(wanted, before?.node.path ?? wanted.path, before?.node ?? wanted);
   await context.guard.checkWrite('restore', before?.node, after);
   const deletion = before
     ? undefined
     : history.findLast((later) => later.operation === 'delete' && later.version >= version);
-  const attachments: Attachment[] = deletion ? await context.storage.files([key], { asOf: deletion.moment - 1 }) : [];
+  const attachments = deletion ? await context.storage.files([key], { asOf: deletion.moment - 1 }) : [];
   return { ...(await planSave(context, { before, after })), attachments };
 }
 

@@ -66,7 +66,7 @@ async function prepare(context: Context, raw: unknown): Promise<Candidate> {
   else if (!series) throw new InputFault("'id' is required. It is the last segment of the path, such as 'Overview'.");
   const given = series?.givenIn(input);
   const needsNumber = series !== undefined && given === undefined;
-  const value = given ?? series?.valueOf(0) ?? '';
+  const value = given ?? series?.valueOf(1) ?? '';
   const content = needsNumber ? { ...(input.content as object), [series.field]: value } : input.content;
   const after = placeNode({ ...input, content }, joinPath(input.namespace, input.id || slugOf(value)));
   const candidate = await check(context, { type, input, series, needsNumber, after });

@@ -1,4 +1,4 @@
-import { isRefusal, MeshflowError } from '../../common/errors.js';
+import { isRefusal } from '../../common/errors.js';
 import { isObject } from '../../common/json.js';
 import { forbidden } from '../access/confinement.js';
 import type { Context } from '../context.js';
@@ -107,7 +107,7 @@ async function admit({ guard }: Context, item: Item, before: Stored | undefined,
   if (changesNothing(save)) result.outcome = 'unchanged';
   if (changesNothing(save) || (known && keepExisting)) return;
   await guard.checkWrite('import', known?.node, save.after);
-  if (isHidden) throw new MeshflowError('forbidden', `You may not write ${result.path}.`);
+  if (isHidden) throw forbidden(`You may not write ${result.path}.`);
   item.save = save;
 }
 

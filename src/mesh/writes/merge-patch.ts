@@ -1,5 +1,5 @@
 import { MeshflowError } from '../../common/errors.js';
-import { isObject, type JsonObject } from '../../common/json.js';
+import { isObject } from '../../common/json.js';
 import type { MeshNode, NodeInput } from '../node.js';
 import { checkDepth } from './parse-node.js';
 
@@ -31,7 +31,7 @@ function mergeContent(stored: MeshNode['content'], patch: unknown): unknown {
 /** RFC 7396. It goes through a Map so that `__proto__` is a key like any other. */
 function mergePatch(target: unknown, patch: unknown): unknown {
   if (!isObject(patch)) return patch;
-  const merged = new Map(Object.entries(isObject(target) ? target : ({} as JsonObject)));
+  const merged = new Map(Object.entries(isObject(target) ? target : {}));
   for (const [key, value] of Object.entries(patch)) {
     if (value === null) merged.delete(key);
     else if (value !== undefined) merged.set(key, mergePatch(merged.get(key), value));

@@ -2,13 +2,15 @@ import { isRefusal, MeshflowError } from '../../common/errors.js';
 import { anchorOf } from '../access/readable.js';
 import { forbidden } from '../access/confinement.js';
 import type { Context } from '../context.js';
-import type { MeshNode, Moment } from '../node.js';
-import { hostOf, isWithin, pathKey, rebase, samePath } from '../paths.js';
+import type { WriteOptions } from '../mesh.js';
+import type { MeshNode } from '../node.js';
+import { hostOf, isWithin, parentOf, pathKey, rebase, samePath } from '../paths.js';
 import { not, within } from '../query/index.js';
 import { notFound } from '../reading.js';
 import { nextMoment } from '../storage/clock.js';
 import type { Attachment, Job, Scan, Stored, Stretch, SubtreeAction } from '../storage/storage.js';
 import { cacheOf } from '../storage/transaction.js';
+import { checkVersion } from './change.js';
 import { checkNamespace } from './checks.js';
 import { changesNothing, placeNode, type Draft, type Save } from './draft.js';
 import { checkPathLength } from './parse-node.js';
@@ -23,38 +25,70 @@ interface Step {
   save?: Save;
 }
 
-export type NewJob = Pick<Job, 'id' | 'action' | 'runId'>;
-
 /**
- * Plans the next commit of a delete, move or copy, whose outcome counts the nodes. The whole subtree is checked before
- * the first commit. A subtree too large for one commit leaves a job, from which any process can go on.
+ * Checks the whole of a delete, move or copy, and plans its first commit. The outcome counts the nodes. A subtree too
+ * large for one commit leaves a job, from which any process can go on.
  */
-export async function planSubtree(context: Context, wish: NewJob, underWay?: Job): Promise<Plan<number>> {
+export async function startSubtree(
+  context: Context,
+  wish: Pick<Job, 'id' | 'action' | 'runId'>,
+  options: WriteOptions,
+): Promise<Plan<number>> {
   const { action } = wish;
-  const job = underWay ?? { ...wish, caller: context.guard.caller, checkedAt: nextMoment(), after: '', count: 0 };
+  context.guard.checkAction(action.kind);
+  const job = { ...wish, caller: context.guard.caller, checkedAt: nextMoment(), after: '', count: 0 };
+  const stretch = await context.storage.scan(scanOf(action, ''));
+  await checkWhole(context, action, stretch);
+  if (options.expectedVersion !== undefined) {
+    const top = stretch.items.find(({ node }) => samePath(node.path, action.source));
+    if (!top) throw notFound(action.source);
+    checkVersion(top.node, options);
+  }
+
+  // Grants and policies arrive first and leave last, so that nothing lies open while a job is under way.
+  const isWhole = stretch.after === undefined;
+  const leaving = isWhole ? stretch.items : stretch.items.filter(isOrdinary);
+  const arriving = isWhole ? leaving : [...(await accessNodes(context, action)), ...leaving];
+  const steps = await withFreeValues(context, action, await stepsFor(context, action, arriving));
+  const { after, ...plan } = await planOf(context, job, { steps, leaving, end: stretch.after });
+  return { ...plan, job: after && { after } };
+}
+
+/** What has changed since the whole was checked is checked again, and left alone if it fails. */
+export async function continueSubtree(context: Context, job: Job): Promise<Plan<number>> {
+  const { action, checkedAt } = job;
   const stretch = await context.storage.scan(scanOf(action, job.after));
-  if (!underWay) await checkWhole(context, action, stretch);
-  const isLast = stretch.after === undefined;
+  const guarding = stretch.after === undefined ? await accessNodes(context, action) : [];
+  const items = [...stretch.items.filter(isOrdinary), ...guarding.filter(({ moment }) => moment > checkedAt)];
+  const passed: Step[] = [];
+  for (const step of await stepsFor(context, action, items)) {
+    const isChecked = Math.max(step.source.moment, step.save?.before?.moment ?? 0) <= checkedAt;
+    if (isChecked || (await passes(context, action, step))) passed.push(step);
+  }
+  const steps = await withFreeValues(context, action, passed);
+  const leaving = [...steps.map(({ source }) => source), ...guarding.filter(({ moment }) => moment <= checkedAt)];
+  const { after, ...plan } = await planOf(context, job, { steps, leaving, end: stretch.after });
+  return { ...plan, job: { before: job, after } };
+}
 
-  // Grants and policies arrive first and leave last, so that nothing lies open while the job is under way.
-  const ordinary = stretch.items.filter(({ node }) => cacheOf(node) !== 'access');
-  const guarding =
-    underWay || !isLast ? await accessNodes(context, action) : stretch.items.filter((item) => !ordinary.includes(item));
-  const items = [...(underWay ? [] : guarding), ...ordinary].sort((a, b) => a.node.path.length - b.node.path.length);
-  const steps = await admitted(context, action, await stepsFor(context, action, items), job.checkedAt);
+async function planOf(
+  context: Context,
+  job: Job,
+  { steps, leaving, end }: { steps: Step[]; leaving: Stored[]; end?: string },
+): Promise<Plan<number> & { after?: Job }> {
+  const deletions: Draft[] = job.action.kind === 'copy' ? [] : leaving.map((before) => ({ before }));
   const saves = steps.flatMap(({ save }) => (save && !changesNothing(save) ? [save] : []));
-  const leaving = steps.map(({ source }) => source).filter((source) => !guarding.includes(source));
-  if (isLast) leaving.push(...guarding.filter(({ moment }) => moment <= job.checkedAt));
-  const deletions: Draft[] = action.kind === 'copy' ? [] : leaving.map((before) => ({ before }));
-
   const count = job.count + steps.length;
-  const after = stretch.after === undefined ? undefined : { ...job, after: stretch.after, count };
   return {
     drafts: [...deletions, ...saves],
     attachments: await filesOf(context, steps),
     outcome: count,
-    job: (underWay ?? after) && { before: underWay, after },
+    after: end === undefined ? undefined : { ...job, after: end, count },
   };
+}
+
+function isOrdinary({ node }: Stored): boolean {
+  return cacheOf(node) !== 'access';
 }
 
 function scanOf(action: SubtreeAction, after: string): Scan {
@@ -120,7 +154,9 @@ async function stepsFor(context: Context, action: SubtreeAction, items: Stored[]
 }
 
 function relocated({ kind, source, target }: Relocation, node: MeshNode, occupant?: MeshNode): MeshNode {
-  const follow = (path: string): string => (isWithin(path, source) ? rebase(path, source, target) : path);
+  // A copy keeps the top's id as it is stored, not as it was typed.
+  const [from, to] = kind === 'copy' ? [parentOf(source), parentOf(target)] : [source, target];
+  const follow = (path: string): string => (isWithin(path, source) ? rebase(path, from, to) : path);
   const isDefault = samePath(anchorOf(node), hostOf(node.path) ?? node.path);
   const mainNode = isDefault ? undefined : follow(anchorOf(node));
   // A type that moves along takes its instances' nodeType with it. A short name is never such a path.
@@ -151,20 +187,19 @@ function claimCopies(context: Context, action: SubtreeAction, steps: Step[]): Pr
   return claimValues(context, action.kind === 'copy' ? steps.flatMap(({ save }) => save ?? []) : []);
 }
 
-/** What has changed since the whole was checked is checked again, and left alone if it fails. */
-async function admitted(context: Context, action: SubtreeAction, steps: Step[], checkedAt: Moment): Promise<Step[]> {
-  const kept: Step[] = [];
-  for (const step of steps) {
-    try {
-      if (Math.max(step.source.moment, step.save?.before?.moment ?? 0) > checkedAt)
-        await checkStep(context, action, step);
-      kept.push(step);
-    } catch (error) {
-      if (!isRefusal(error)) throw error;
-    }
+async function withFreeValues(context: Context, action: SubtreeAction, steps: Step[]): Promise<Step[]> {
+  const refusals = await claimCopies(context, action, steps);
+  return steps.filter(({ save }) => !save || !refusals.has(save));
+}
+
+async function passes(context: Context, action: SubtreeAction, step: Step): Promise<boolean> {
+  try {
+    await checkStep(context, action, step);
+    return true;
+  } catch (error) {
+    if (isRefusal(error)) return false;
+    throw error;
   }
-  const refusals = await claimCopies(context, action, kept);
-  return kept.filter(({ save }) => !save || !refusals.has(save));
 }
 
 async function filesOf({ storage }: Context, steps: Step[]): Promise<Attachment[]> {

@@ -3,7 +3,7 @@ import { stableId } from '../../common/hash.js';
 import { isObject } from '../../common/json.js';
 import type { Context } from '../context.js';
 import type { MeshNode } from '../node.js';
-import { pathKey } from '../paths.js';
+
 import { fold, isScalar } from '../query/values.js';
 import type { Type } from '../types/type-set.js';
 import type { Save } from './draft.js';
@@ -70,7 +70,7 @@ export async function claimValues(context: Context, saves: Save[]): Promise<Map<
 
 async function storedHolders(context: Context, wants: Want[]): Promise<Map<string, MeshNode>> {
   const holders = new Map<string, MeshNode>();
-  for (const first of new Map(wants.map((want) => [`${pathKey(want.type.key)} ${want.field}`, want])).values()) {
+  for (const first of new Map(wants.map((want) => [`${want.type.key} ${want.field}`, want])).values()) {
     const alike = wants.filter(({ type, field }) => type === first.type && field === first.field);
     const byValue = await holdersOf(context, first, [...new Set(alike.map(({ value }) => value))]);
     for (const { claim, value } of alike) {
