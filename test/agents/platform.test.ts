@@ -109,19 +109,24 @@ describe('execute_script', () => {
   }
 
   async function logOnce(path: string, holds: (log: ActivityLog) => boolean): Promise<ActivityLog> {
-    while (!holds(await logAt(path))) await sleep(100);
-    return logAt(path);
+    for (; ; await sleep(100)) {
+      const log = await logAt(path);
+      if (holds(log)) return log;
+    }
   }
   const ended = (path: string) => logOnce(path, ({ status }) => status !== 'Running');
 
   it('fails an endless loop and a memory bomb cleanly, while other runs and scripts go on', async () => {
     const loop = await start('loop', "console.log('Spinning'); for (;;) {}");
     const bomb = await start('bomb', 'const all = []; for (;;) all.push(new Array(1e6).fill(all.length));');
-    await logOnce(loop, ({ messages }) => messages.length > 0);
+    expect(await logOnce(loop, ({ messages }) => messages.length > 0)).toEqual({
+      status: 'Running',
+      messages: ['Spinning'],
+    });
 
     script = calling('Get', { path: 'Lab' });
     const [other, sum] = await Promise.all([run(), start('sum', 'return 1 + 1').then(ended)]);
-    expect([other.status, sum.messages, (await logAt(loop)).status]).toEqual(['done', ['2'], 'Running']);
+    expect([other.status, sum.messages]).toEqual(['done', ['2']]);
 
     expect(await ended(bomb)).toEqual({ status: 'Failed', messages: [expect.stringContaining('out of memory')] });
     expect(await ended(loop)).toEqual({

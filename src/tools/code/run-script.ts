@@ -35,7 +35,9 @@ export async function runScript(
   const save = (content: Partial<ActivityLog>): Promise<unknown> => system.patch(job.activityPath, { content });
   let saving: Promise<unknown> = Promise.resolve();
   // A failed progress note is made up for by the next one.
-  const progress = setInterval(() => (saving = saving.then(() => save({ messages })).catch(() => {})), LOG_EVERY_MS);
+  const progress = setInterval(() => {
+    saving = saving.then(() => save({ messages })).catch(() => undefined);
+  }, LOG_EVERY_MS);
   let failure: string | undefined;
   try {
     failure = await fewAtOnce(() => execute(store, job, { log: (text) => messages.push(text), limits, signal }));
