@@ -9,8 +9,10 @@ import { startTestPlatform, type TestPlatform } from '../support/platform.js';
 import { spawnMeshflow } from '../support/process.js';
 import { describeShared, sharedPath } from '../support/shared.js';
 import { startSmtp, type Received, type Smtp, type Verdict } from '../support/smtp.js';
+import { freePort } from '../support/tcp.js';
 import { eventually } from './rig.js';
 
+const QUESTION = 'What are your opening hours?';
 const CLAIMS = 'Insurance/Mailbox/claims';
 
 let meshflow: TestPlatform;
@@ -32,7 +34,9 @@ const postRaw = (raw: Buffer, mailbox: string) =>
   });
 const post = async (raw: Buffer, mailbox: string) => (await (await postRaw(raw, mailbox)).json()) as Run;
 const runsOf = async (mailbox: string) =>
-  (await meshflow.platform.runs.list(ADMIN, { limit: 200 })).items.filter((run) => run.mailbox === mailbox).reverse();
+  (await meshflow.platform.runs.list(ADMIN, { limit: 200 })).items
+    .filter((run) => run.mailbox === mailbox && !run.parent)
+    .reverse();
 const ended = (id: string) =>
   eventually(async () => {
     const run = await meshflow.platform.runs.get(ADMIN, id);
@@ -43,13 +47,13 @@ const sentTo = (address: string) => smtp.received.filter(({ to }) => to.includes
 const cli = (...args: string[]) =>
   spawnMeshflow(args, { env: { MESHFLOW_URL: meshflow.url, MESHFLOW_TOKEN: meshflow.token } }).exited;
 
-/** A space that answers every greeting. */
-async function addGreeter(space: string, content: object = {}) {
-  const examples = ['Hello, how are you?', 'Hello there'];
+/** A space that answers one question, and asks it back. */
+async function addShop(space: string, content: object = {}) {
+  const examples = [QUESTION, 'What are the opening hours of the shop?'];
   const nodes = {
     desk: ['Mailbox', { address: `${space.toLowerCase()}@example.com`, smtp: smtp.settings, ...content }],
-    greeting: ['Purpose', { description: 'Someone says hello.', examples, instructions: `${space}/answer` }],
-    answer: ['Instructions', { steps: [{ reply: 'Hello, how are you?' }] }],
+    hours: ['Purpose', { description: 'A question about opening hours.', examples, instructions: `${space}/answer` }],
+    answer: ['Instructions', { steps: [{ reply: `From nine to five. And yours? ${QUESTION}` }] }],
   } as const;
   await admin().create({ id: space, name: space, nodeType: 'Space' });
   for (const [id, [nodeType, content]] of Object.entries(nodes)) {
@@ -57,7 +61,7 @@ async function addGreeter(space: string, content: object = {}) {
   }
   return `${space}/desk`;
 }
-const greeting = (From: string) => letter({ From, Subject: 'Hello', body: 'Hello, how are you?' });
+const question = (From: string) => letter({ From, Subject: 'Opening hours', body: QUESTION });
 
 describe('POST /api/emails', () => {
   it.each([
@@ -76,7 +80,7 @@ describe('POST /api/emails', () => {
 
 describe('replies', () => {
   it('stay drafts until a person sends them, and a person can add their own', async () => {
-    const run = await post(greeting('draft@example.org'), await addGreeter('Drafts'));
+    const run = await post(question('draft@example.org'), await addShop('Drafts'));
     expect([run.status, (await emailAt(run.replies[0])).status, sentTo('draft@example.org')]).toEqual([
       'done',
       'Draft',
@@ -88,14 +92,14 @@ describe('replies', () => {
   });
 
   it('make the run wait for approval, which sending or discarding the draft also gives', async () => {
-    const desk = await addGreeter('Approvals', { replies: 'approve' });
+    const desk = await addShop('Approvals', { replies: 'approve' });
     const choices = {
       approved: (run: Run) => `/api/runs/${run.id}/approve`,
       sent: (run: Run) => `/api/emails/${run.replies[0]}/send`,
       discarded: (run: Run) => `/api/emails/${run.replies[0]}/discard`,
     };
     for (const [name, route] of Object.entries(choices)) {
-      const run = await post(greeting(`${name}@example.org`), desk);
+      const run = await post(question(`${name}@example.org`), desk);
       expect([run.status, sentTo(`${name}@example.org`)]).toEqual(['waiting', []]);
       expect((await meshflow.api(route(run), { json: {} })).ok).toBe(true);
       await ended(run.id);
@@ -105,7 +109,7 @@ describe('replies', () => {
 
   it('go to a person when their fate is unknown', async () => {
     onMessage = () => 'drop';
-    const run = await post(greeting('unsure@example.org'), await addGreeter('Unsure', { replies: 'send' }));
+    const run = await post(question('unsure@example.org'), await addShop('Unsure', { replies: 'send' }));
     onMessage = () => 'accept';
     expect([run.status, (await emailAt(run.replies[0])).status]).toEqual(['escalated', 'Unknown']);
     await meshflow.api(`/api/emails/${run.replies[0]}/resolve`, { json: { wasSent: true } });
@@ -119,13 +123,17 @@ describe('replies', () => {
       'Disguised',
       5,
       (raw: string, hop: number) =>
-        letter({ From: `relay${hop}@relay${hop}.example`, Subject: 'Re: Hello', body: raw.split('\r\n\r\n')[1] }),
+        letter({
+          From: `relay${hop}@relay${hop}.example`,
+          Subject: 'Re: Opening hours',
+          body: raw.split('\r\n\r\n')[1],
+        }),
     ],
   ])('between two mailboxes fall silent through a relay: %s', async (name, replies, relay) => {
     const settings = { replies: 'send', limits: { perThreadPerDay: 2 } };
-    const desks = [await addGreeter(`${name}A`, settings), await addGreeter(`${name}B`, settings)];
+    const desks = [await addShop(`${name}A`, settings), await addShop(`${name}B`, settings)];
     const before = smtp.received.length;
-    let run = await post(greeting('first@example.org'), desks[0]!);
+    let run = await post(question('first@example.org'), desks[0]!);
     for (let hop = 1; run.replies.length > 0 && hop < 10; hop += 1) {
       run = await post(Buffer.from(relay(smtp.received.at(-1)!.raw.toString(), hop)), desks[hop % 2]!);
     }
@@ -147,14 +155,14 @@ describe('erasure', () => {
   }
 
   it('leaves nothing of a sender in the database, and their mail is not handled again', async () => {
-    const desk = await addGreeter('Private', { replies: 'send' });
-    const parts = [part('text/plain', 'Hello, how are you? zanzibar'), part('text/csv; name=zanzibar.csv', 'zanzibar')];
+    const desk = await addShop('Private', { replies: 'send' });
+    const parts = [part('text/plain', `${QUESTION} zanzibar`), part('text/csv; name=zanzibar.csv', 'zanzibar')];
     const raw = letter({
       From: 'Zanzibar <zanzibar@example.org>',
-      Subject: 'Hello zanzibar',
+      Subject: 'Opening hours, zanzibar',
       ...multipart('mixed', ...parts),
     });
-    const [run, other] = [await post(raw, desk), await post(greeting('other@example.org'), desk)];
+    const [run, other] = [await post(raw, desk), await post(question('other@example.org'), desk)];
     expect((await placesOf('zanzibar')).length).toBeGreaterThan(3);
 
     expect((await cli('erase', 'zanzibar@example.org')).stderr).toContain('--yes');
@@ -181,7 +189,7 @@ describe('erasure', () => {
         ...['mailbox', 'add', path, '--address', 'second@insurer.example', '--imap', `127.0.0.1:${port}`],
         ...['--password-env', 'MESHFLOW_SECRET_IMAP', '--writes', 'Claim,Request', '--since', 'all'],
       );
-    expect(await add(smtp.settings.port)).toMatchObject({ code: 1, stdout: expect.stringContaining('IMAP: failed') });
+    expect(await add(await freePort())).toMatchObject({ code: 1, stdout: expect.stringContaining('IMAP: failed') });
     expect(await add(dovecot.port)).toMatchObject({ code: 0, stdout: expect.stringContaining(`Added ${path}`) });
 
     const body = 'I want to make a claim on policy POL-2022-0731. On 2 March 2026 a storm blew tiles off my roof.';

@@ -12,7 +12,7 @@ import { scanFolder, type Scan } from './folder-scan.js';
 import type { WatchStates } from './watch-state.js';
 
 export interface WatchTiming {
-  /** How often mailboxes are listed and leases renewed. */
+  /** How often mailboxes are listed. */
   tickMs: number;
   leaseMs: number;
   /** How often the folder is looked at even though IDLE has announced nothing. */
@@ -64,7 +64,7 @@ async function readWhileConnected(
   { path, account, holder, timing, signal }: Assignment,
   onCaughtUp: () => void,
 ): Promise<void> {
-  const client = await connectImap(signIn, account, timing.timeoutMs);
+  const client = await connectImap(signIn, account, { timeoutMs: timing.timeoutMs, signal });
   const scan: Scan = {
     client,
     intake,
@@ -76,8 +76,6 @@ async function readWhileConnected(
   };
   let news = new AbortController();
   client.on('exists', () => news.abort()).on('close', () => news.abort());
-  const close = (): void => client.close();
-  signal.addEventListener('abort', close);
   try {
     let cursor = await states.cursor(path);
     while (client.usable && !signal.aborted) {
@@ -88,8 +86,7 @@ async function readWhileConnected(
       await idle(client, timing.pollMs, news.signal);
     }
   } finally {
-    signal.removeEventListener('abort', close);
-    close();
+    client.close();
   }
 }
 

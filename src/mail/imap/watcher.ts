@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 import { messageOf } from '../../common/errors.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import type { ImapSettings } from '../mailbox.js';
@@ -6,6 +7,8 @@ import type { Account } from '../servers/sign-in.js';
 import { pause, readMailbox, type ReaderServices, type WatchTiming } from './read-mailbox.js';
 
 const TIMING: WatchTiming = { tickMs: 1000, leaseMs: 10_000, pollMs: 10_000, timeoutMs: 15_000, retryMs: 1000 };
+
+const MAX_MAILBOXES = 10_000;
 
 export interface Watcher {
   stop(): Promise<void>;
@@ -26,6 +29,12 @@ export function startWatcher(services: ReaderServices, timingChanges?: Partial<W
   const timing = { ...TIMING, ...timingChanges };
   const holder = randomUUID();
   const readers = new Map<string, Reader>();
+  // Each lease is asked for, or renewed, a few times in its life rather than at every tick.
+  const leases = new LRUCache<string, boolean>({
+    ttl: Math.ceil(timing.leaseMs / 5),
+    max: MAX_MAILBOXES,
+    fetchMethod: (path) => states.hold(path, holder, timing.leaseMs),
+  });
   const stopping = new AbortController();
 
   function startReader(path: string, account: Account<ImapSettings>): Reader {
@@ -44,7 +53,7 @@ export function startWatcher(services: ReaderServices, timingChanges?: Partial<W
     const held = new Map<string, Account<ImapSettings>>();
     await Promise.all(
       (await mailboxes.list(SYSTEM)).map(async ({ path, content: { address, imap } }) => {
-        if (imap && (await states.hold(path, holder, timing.leaseMs))) held.set(path, { address, settings: imap });
+        if (imap && (await leases.forceFetch(path))) held.set(path, { address, settings: imap });
       }),
     );
     return held;

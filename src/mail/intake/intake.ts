@@ -97,23 +97,19 @@ export function createIntake({ store, runs, records, mailboxes, logger }: Depend
         { $set: { pendingSince: new Date() } },
       );
       if (claim.modifiedCount === 0) continue;
-      await resumeOne(arrival).catch((error: unknown) => {
+      await resumeOne(arrival).catch(async (error: unknown) => {
         if (!isRefusal(error)) throw error;
-        logger.warn({ email: arrival.email, code: error.code }, 'A stored message cannot be started');
+        logger.warn({ email: arrival.email, code: error.code }, 'The intake of a message cannot be finished');
+        const tomorrow = { pendingSince: new Date(Date.now() + DAY_MS) };
+        await records.arrivals.updateOne({ _id: arrival._id, pendingSince: { $exists: true } }, { $set: tomorrow });
       });
     }
   }
 
   async function resumeOne(arrival: Arrival): Promise<void> {
-    const file = (await system.get(arrival.email)) && (await system.file(arrival.email, RAW_FILE));
-    if (!file) {
-      // It was never acknowledged, so it comes again by its own route. The sweep need not keep looking.
-      await records.arrivals.updateOne(
-        { _id: arrival._id, pendingSince: { $exists: true } },
-        { $set: { pendingSince: new Date(Date.now() + DAY_MS) } },
-      );
-      return;
-    }
+    const file = await system.file(arrival.email, RAW_FILE);
+    // Then it was never acknowledged either, and comes again by its own route.
+    if (!file) throw new MeshflowError('not_found', 'The raw message was not stored.');
     const raw = await buffer(file.open());
     await take(await mailboxes.get(SYSTEM, arrival.mailbox), await readMessage(raw), raw);
   }

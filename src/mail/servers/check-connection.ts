@@ -31,7 +31,7 @@ function findingOf(check: Promise<string>): Promise<Finding> {
 }
 
 async function checkImap(signIn: SignIn, account: Account<ImapSettings>): Promise<string> {
-  const client = await connectImap(signIn, account, TIMEOUT_MS);
+  const client = await connectImap(signIn, account, { timeoutMs: TIMEOUT_MS });
   try {
     const { exists } = await within(client, TIMEOUT_MS, openFolder(client, account.settings));
     return `Signed in. Messages in ${folderOf(account.settings)}: ${exists}.`;

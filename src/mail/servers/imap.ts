@@ -16,12 +16,17 @@ export interface Folder {
   exists: number;
 }
 
-/** The client never reconnects: once it has closed, make another. */
-export function connectImap(signIn: SignIn, account: Account<ImapSettings>, timeoutMs: number): Promise<ImapFlow> {
+/** The client never reconnects: once it has closed, as it does when the signal aborts, make another. */
+export function connectImap(
+  signIn: SignIn,
+  account: Account<ImapSettings>,
+  { timeoutMs, signal }: { timeoutMs: number; signal?: AbortSignal },
+): Promise<ImapFlow> {
   const endpoint = endpointOf(account.settings, IMAP_PORTS);
   const { needsStartTls, ...address } = endpoint;
   return signIn(account, async (login) => {
     if (!login.pass && !login.accessToken) throw new MeshflowError('misconfigured', 'imap needs passwordEnv or oauth.');
+    signal?.throwIfAborted();
     const client = new ImapFlow({
       ...address,
       doSTARTTLS: needsStartTls,
@@ -31,8 +36,9 @@ export function connectImap(signIn: SignIn, account: Account<ImapSettings>, time
       connectionTimeout: timeoutMs,
       greetingTimeout: timeoutMs,
     });
-    // Every error also fails the command at hand, or closes the connection.
-    client.on('error', () => client.close());
+    const close = (): void => client.close();
+    signal?.addEventListener('abort', close);
+    client.on('error', close).on('close', () => signal?.removeEventListener('abort', close));
     try {
       await within(client, 2 * timeoutMs, client.connect());
       return client;
