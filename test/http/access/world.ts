@@ -4,7 +4,7 @@ import type { NodeInput } from '../../../src/mesh/node.js';
 import { idOf, parentOf } from '../../../src/mesh/paths.js';
 import type { IssuedToken } from '../../../src/mesh/tokens.js';
 import type { Run } from '../../../src/runs/run.js';
-import { asksPurpose, choose, resultsOf, say, startAnthropic, turnOf, use } from '../../support/anthropic.js';
+import { asksPurpose, choose, resultsOf, say, startAnthropic, together, turnOf, use } from '../../support/anthropic.js';
 import type { ApiRequest } from '../../support/anthropic.js';
 import { apiAt } from '../../support/api-client.js';
 import { startTestPlatform } from '../../support/platform.js';
@@ -31,16 +31,17 @@ export function grant(scope: string, user: string, role: string): NodeInput<unkn
   return { ...nodeAt(`${scope}/_Access/${user}_Access`, 'AccessAssignment', content), mainNode: scope };
 }
 
-/** A task that makes the stand-in model call one tool, and then repeat the tool's reply. */
+/** A task that makes the stand-in model call a tool, and then repeat the reply. Several can be joined. */
 export function taskToCall(tool: string, input: unknown): string {
   return `CALL:${Buffer.from(JSON.stringify([tool, input])).toString('hex')}`;
 }
 
 function obey(request: ApiRequest) {
   if (asksPurpose(request)) return choose('none');
-  const order = [...JSON.stringify(request.messages).matchAll(/CALL:(\w+)/g)].at(-1)?.[1];
-  if (!order || turnOf(request) > 0) return say(`Done. ${JSON.stringify(resultsOf(request))}`);
-  return use(...(JSON.parse(Buffer.from(order, 'hex').toString()) as [string, unknown]));
+  const orders = [...JSON.stringify(request.messages).matchAll(/CALL:(\w+)/g)];
+  if (orders.length === 0 || turnOf(request) > 0) return say(`Done. ${JSON.stringify(resultsOf(request))}`);
+  const calls = orders.map(([, order]) => JSON.parse(Buffer.from(order!, 'hex').toString()) as [string, unknown]);
+  return together(...calls.map(([tool, input]) => use(tool, input)));
 }
 
 const NODES = [
@@ -95,6 +96,11 @@ export async function openWorld() {
     return (await response.json()) as Run;
   }
 
+  const [finishedRun, vaultRun] = await Promise.all([
+    run(taskToCall('Get', { path: 'Lab/First' })),
+    run(taskToCall('Get', { path: 'Vault/Second' })),
+  ]);
+
   return {
     platform,
     url,
@@ -110,7 +116,9 @@ export async function openWorld() {
     issue,
     freshPath,
     run,
-    finishedRun: await run(taskToCall('Get', { path: 'Lab/First' })),
+    finishedRun,
+    /** A run in `Lab` that has read what the people of `Lab` may not. */
+    vaultRun,
     creatingRun: () => run(`${SECRET} ${taskToCall('Create', { node: nodeAt(freshPath(), 'Markdown') })}`),
 
     /** A Markdown node in `Lab`, at version 2. */
@@ -124,12 +132,16 @@ export async function openWorld() {
     async state() {
       while ((await platform.runs.countOpen()).running > 0) await sleep(20);
       const { db } = platform.connections;
-      const { items: runs } = await platform.runs.list(ADMIN, { limit: 200 });
+      const projection = { status: true, handled: true, undone: true };
       return {
         versions: await db.collection('versions').countDocuments({ changedBy: { $ne: 'system' } }),
+        liveTokens: (await mesh.search('nodeType:ApiToken isRevoked:false', { limit: 200 })).items.length,
         files: await db.collection('files').countDocuments(),
         sessions: await db.collection('sessions').countDocuments(),
-        runs: runs.map(({ id, status, handled, undone }) => ({ id, status, handled, undone })),
+        runs: await db
+          .collection('runs')
+          .find({}, { projection, sort: { _id: 1 } })
+          .toArray(),
       };
     },
 

@@ -1,0 +1,184 @@
+import { ADMIN } from '../../../src/mesh/caller.js';
+import { idOf } from '../../../src/mesh/paths.js';
+import type { Run } from '../../../src/runs/run.js';
+import type { Case, RouteRequest } from './case.js';
+import { DRAFT_EDITS, nodeAt, SECRET, taskToCall, UNCONFIRMED, type World } from './world.js';
+
+type RouteCase = Case<RouteRequest>;
+
+const aboutRun = (rest: string): RouteCase => [
+  'read',
+  ({ finishedRun }) => ({ url: `/api/runs/${finishedRun.id}${rest}` }),
+];
+const aboutVaultRun = (rest: string): RouteCase => [
+  'Viewer',
+  ({ vaultRun }) => ({ url: `/api/runs/${vaultRun.id}${rest}` }),
+];
+
+const WAITS = taskToCall('Recycle', { path: 'Lab/First' });
+const ESCALATES = taskToCall('Escalate', { reason: SECRET });
+
+function onRun(task: string, action: string) {
+  return async (world: World) => ({ url: `/api/runs/${(await world.run(task)).id}/${action}` });
+}
+
+function overMcp(method: string, params: object): RouteRequest {
+  const headers = { accept: 'application/json, text/event-stream' };
+  return { url: '/mcp', headers, json: { jsonrpc: '2.0', id: 1, method, params } };
+}
+
+function letter({ freshPath }: World): RouteRequest {
+  return {
+    url: '/api/emails?mailbox=Lab/Mailbox/desk&wait=60',
+    headers: { 'content-type': 'message/rfc822' },
+    body: `From: ${idOf(freshPath())}@example.com\r\nSubject: ${SECRET}\r\n\r\nHello.\r\n`,
+  };
+}
+
+async function mailRun(world: World): Promise<Run> {
+  const { url, ...init } = letter(world);
+  return (await world.users.admin(url, init)).json();
+}
+
+const inbound = async (world: World) => (await mailRun(world)).email!;
+
+async function draft(world: World): Promise<string> {
+  const email = await inbound(world);
+  return (await world.platform.mail.storeReply({ email, body: SECRET, key: email, author: ADMIN })).path;
+}
+
+async function unknownReply(world: World): Promise<string> {
+  return (await world.platform.mail.send(ADMIN, await draft(world), UNCONFIRMED)).path;
+}
+
+const REHEARSAL = { edits: DRAFT_EDITS, limit: 1 };
+
+function reportOf(url: string, json: object) {
+  return async ({ users }: World) => ({
+    url: `${url}/${(await (await users.admin(`${url}?wait=60`, { json })).json()).id}`,
+  });
+}
+
+async function linkOf({ users }: World): Promise<string> {
+  const link = new URL((await (await users.viewer('/api/sign-in-links', { json: {} })).json()).url);
+  return link.pathname + link.search;
+}
+
+/** At least one case for every route, by its id. The method is the route's own. */
+export const ROUTE_CASES: Record<string, RouteCase[]> = {
+  getHealth: [['anyone', { url: '/api/health' }]],
+  checkModels: [['admin', { url: '/api/models/check' }]],
+  getMetrics: [['admin', { url: '/metrics' }]],
+  getOpenApi: [['any token', { url: '/api/openapi.json' }]],
+
+  ingestEmail: [['Editor', letter]],
+  answerEmail: [
+    ['Editor', async (world) => ({ url: `/api/emails/${await inbound(world)}/reply`, json: { body: 'Hello.' } })],
+  ],
+  sendReply: [['Editor', async (world) => ({ url: `/api/emails/${await draft(world)}/send` })]],
+  discardReply: [['Editor', async (world) => ({ url: `/api/emails/${await draft(world)}/discard` })]],
+  resolveReply: [
+    ['Editor', async (world) => ({ url: `/api/emails/${await unknownReply(world)}/resolve`, json: { wasSent: true } })],
+  ],
+  listMailboxes: [['read', { url: '/api/mailboxes' }]],
+  testMailbox: [
+    ['Editor', { url: '/api/mailboxes/test', json: { path: 'Lab/Mailbox/desk' } }],
+    ['admin', { url: '/api/mailboxes/test', json: { content: { address: 'new@lab.example' } } }],
+  ],
+  eraseSender: [
+    ['admin', async (world) => ({ url: '/api/erasures', json: { sender: (await mailRun(world)).sender } })],
+  ],
+
+  startRun: [
+    ['Editor', { url: '/api/runs', json: { task: 'Say hello.', contextPath: 'Lab' } }],
+    [
+      'Editor',
+      async ({ run }) => ({ url: '/api/runs', json: { task: 'Again.', threadPath: (await run('Hello.')).thread } }),
+    ],
+  ],
+  listRuns: [['read', { url: '/api/runs?read=Lab/First' }]],
+  getRun: [aboutRun(''), aboutVaultRun('')],
+  listSteps: [aboutRun('/steps'), aboutVaultRun('/steps')],
+  followRun: [aboutRun('/events'), aboutVaultRun('/events')],
+  approveRun: [['Editor', onRun(WAITS, 'approve')]],
+  rejectRun: [['Editor', onRun(WAITS, 'reject')]],
+  cancelRun: [['Editor', onRun(WAITS, 'cancel')]],
+  // A retry has the rights of whoever started the run.
+  retryRun: [['admin', onRun(ESCALATES, 'retry')]],
+  markRunHandled: [['Editor', onRun(ESCALATES, 'handled')]],
+  getStatistics: [['any token', { url: '/api/statistics' }]],
+
+  why: [['read', async (world) => ({ url: `/api/why/${(await world.creatingRun()).wrote[0]!.path}` })]],
+  undoRun: [['admin', async (world) => ({ url: `/api/runs/${(await world.creatingRun()).id}/undo?wait=60` })]],
+  startRehearsal: [['Editor', { url: '/api/rehearsals?wait=60', json: REHEARSAL }]],
+  getRehearsal: [['admin', reportOf('/api/rehearsals', REHEARSAL)]],
+  startRecall: [['Viewer', { url: '/api/recalls', json: { path: 'Lab/First', version: 1 } }]],
+  getRecall: [['admin', reportOf('/api/recalls', { path: 'Lab/Hello', version: 1, confirm: true })]],
+
+  getNode: [
+    ['read', { url: '/api/nodes/Lab/First' }],
+    ['read', { url: '/api/nodes/Lab/First?version=1' }],
+    ['read', { url: '/api/nodes/Lab/*' }],
+    ['admin', { url: '/api/nodes/Vault/Second?version=1' }],
+  ],
+  putNode: [
+    ['Editor', ({ freshPath }) => ({ url: `/api/nodes/${freshPath()}`, json: { name: 'New', nodeType: 'Markdown' } })],
+    [
+      'admin',
+      {
+        url: '/api/nodes/Vault/Second',
+        json: { name: 'Taken', nodeType: 'Lab/Sample', content: { note: 'ytterbium' } },
+      },
+    ],
+    ['admin', { url: '/api/nodes/Annex', json: { name: 'Annex', nodeType: 'Space' } }],
+  ],
+  patchNode: [
+    ['Editor', async (world) => ({ url: `/api/nodes/${await world.freshNode()}`, json: { name: 'Renamed' } })],
+  ],
+  deleteNode: [['admin', async (world) => ({ url: `/api/nodes/${await world.freshNode()}` })]],
+  listVersions: [['read', { url: '/api/versions/Lab/First' }]],
+  search: [
+    ['read', { url: '/api/search?q=nodeType:Lab/Sample' }],
+    ['read', { url: '/api/search?q=nodeType:Email|ApiToken|ActivityLog&limit=200' }],
+    ['read', ({ finishedRun }) => ({ url: `/api/search?basePath=${finishedRun.thread}` })],
+  ],
+  listPermissions: [['any token', { url: '/api/permissions?path=Vault' }]],
+  loadNodes: [
+    ['Editor', ({ freshPath }) => ({ url: '/api/import', json: { nodes: [nodeAt(freshPath(), 'Markdown')] } })],
+  ],
+
+  downloadFile: [['read', { url: '/api/content/Lab/First/content/notes.txt' }]],
+  uploadFile: [
+    ['Editor', async (world) => ({ url: `/api/content/${await world.freshNode()}/content/a.txt`, body: 'a' })],
+  ],
+  listFiles: [['read', { url: '/api/files/Lab/First' }]],
+
+  listTools: [['any token', { url: '/api/tools' }]],
+  callTool: [['read', { url: '/api/tools/Get', json: { path: 'Lab/First' } }]],
+  mcp: [
+    ['any token', overMcp('resources/list', {})],
+    ['read', overMcp('resources/read', { uri: 'meshflow://node/Lab/First' })],
+    ['read', overMcp('prompts/list', {})],
+    ['read', overMcp('prompts/get', { name: 'Lab/Skill/assay' })],
+  ],
+  listAgents: [['read', { url: '/api/agents?contextPath=Lab' }]],
+  listSkills: [['read', { url: '/api/skills?contextPath=Lab' }]],
+
+  createToken: [
+    ['any token', { url: '/api/tokens', json: { label: 'Mine' } }],
+    ['admin', { url: '/api/tokens', json: { label: 'Theirs', userId: 'leaver' } }],
+  ],
+  listTokens: [['any token', { url: '/api/tokens' }]],
+  revokeToken: [['admin', async ({ issue }) => ({ url: `/api/tokens/${(await issue('leaver')).nodePath}` })]],
+
+  getMe: [['any token', { url: '/api/me' }]],
+  createSignInLink: [
+    ['any token', { url: '/api/sign-in-links', json: {} }],
+    ['admin', { url: '/api/sign-in-links', json: { userId: 'leaver' } }],
+  ],
+  followSignInLink: [['anyone', async (world) => ({ url: await linkOf(world), redirect: 'manual' })]],
+  signIn: [
+    ['anyone', async ({ issue }) => ({ url: '/api/session', json: { token: (await issue('leaver')).rawToken } })],
+  ],
+  signOut: [['any token', { url: '/api/session' }]],
+};
