@@ -6,7 +6,7 @@ import { callTool } from '../tools/call-tool.js';
 import type { Tool, ToolContext, ToolResult } from '../tools/tool.js';
 import { decisionOn, reasonToAsk, recordedDecision } from './approval.js';
 import { loadCall, outcomeOf, storeResult, type CallAtHand } from './call-at-hand.js';
-import { recordedCall, withRecordedNumber } from './recording.js';
+import { recordedCall } from './recording.js';
 import type { Services } from './services.js';
 import { amend, end, openSession } from './session.js';
 import type { Setup } from './step-data.js';
@@ -44,8 +44,7 @@ export async function makeCall(
     return storeResult(services, at, unknownOutcome(tool));
 
   const session = openSession(services.store, run, { operationKey: stepId(run, key) });
-  const input = await withRecordedNumber(services, call.input, recorded);
-  const result = await callTool(tool, input, contextFor(services, at, session.mesh, signal));
+  const result = await callTool(tool, call.input, contextFor(services, at, session.mesh, signal));
   if (result.awaitRun) return { next: 'await-child', child: { runId: result.awaitRun, execution: 1 } };
   const wording = result.reply && recorded?.reply ? { text: recorded.shown?.text ?? result.text } : {};
   return storeResult(services, at, { ...result, ...wording }, session);

@@ -1,8 +1,6 @@
 // What a rehearsal takes from the record of the run that it repeats.
 import { isDeepStrictEqual } from 'node:util';
 import { sha256 } from '../common/hash.js';
-import { isObject, type JsonObject } from '../common/json.js';
-import { SYSTEM } from '../mesh/caller.js';
 import type { PurposeRequest, ToolCall, ToolOffer, TurnRequest } from '../models/model.js';
 import type { RunRecord } from '../runs/record.js';
 import type { StoredStep } from '../runs/step-log.js';
@@ -44,18 +42,4 @@ export async function recordedCall(
     ({ shown }) => shown?.tool === call.name && isDeepStrictEqual(shown.input, call.input),
   );
   return (same.find((step) => step.key === key) ?? same[0]) as StoredStep<CallData> | undefined;
-}
-
-/** Gives a repeated Create the number that it got at the time, which the recorded answers after it quote. */
-export async function withRecordedNumber({ store }: Services, input: unknown, recorded?: StoredStep): Promise<unknown> {
-  const [created] = recorded?.wrote ?? [];
-  if (recorded?.shown?.tool !== 'Create' || !created || !isObject(input)) return input;
-  const mesh = store.as(SYSTEM);
-  const first = (await mesh.version(created.path, created.version))?.node;
-  const field = first && (await mesh.type(first.nodeType))?.content?.numbering?.field;
-  if (!field || !isObject(first.content)) return input;
-  const node = (typeof input.node === 'string' ? JSON.parse(input.node) : input.node) as JsonObject;
-  return {
-    node: { ...node, id: first.id, content: { [field]: first.content[field], ...(node.content as JsonObject) } },
-  };
 }

@@ -18,8 +18,8 @@ export function openSession(store: MeshStore, run: RunRecord, options: SessionOp
   const seen = new Set<string>();
   const mesh = store.as(run.caller, {
     runId: run._id,
-    view: run.rehearsal?.view,
-    rulesAsOf: run.rehearsal ? undefined : run.rulesAsOf,
+    view: run.rehearsal && { ...run.rehearsal.view, repeats: run.original?._id },
+    rulesAsOf: run.rulesAsOf,
     onRead({ path, version }) {
       if (seen.size < seen.add(`${path}@${version}`).size) read.push({ path, version });
     },

@@ -13,8 +13,8 @@ import type { Services } from './services.js';
 /** Nodes in these partitions serve every space. */
 const PLATFORM_PARTITIONS = new Set(['agent', 'skill', 'nodetype', 'mcpserver']);
 
-export interface Draft extends DraftEdit {
-  /** The node as it would be today. It stands in for the edit where the node did not yet exist. */
+interface Draft extends DraftEdit {
+  /** The node as it would be today. */
   whole: MeshNode;
   isNew: boolean;
 }

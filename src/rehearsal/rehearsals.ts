@@ -2,13 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { isRefusal, MeshflowError } from '../common/errors.js';
 import { stableId } from '../common/hash.js';
 import { SYSTEM, type Caller } from '../mesh/caller.js';
-import type { DraftEdit, View } from '../mesh/mesh.js';
+import type { DraftEdit } from '../mesh/mesh.js';
 import { isOpen, NOT_COMPARABLE, type RunRecord } from '../runs/record.js';
 import { compare } from './compare.js';
 import { familyOf } from './family.js';
 import type { Job, Jobs } from '../runs/jobs.js';
 import { outcomeOf } from './outcome.js';
-import { affectedRuns, checkDrafts, type Draft } from './plan.js';
+import { affectedRuns, checkDrafts } from './plan.js';
 import type { Waiting } from './recalls.js';
 import type { Difference, Rehearsal, RehearsalRequest } from './reports.js';
 import type { Services } from './services.js';
@@ -20,7 +20,7 @@ const NOTE =
   'none sees what another would have done differently. Nothing was written, sent or called outside.';
 
 interface Plan {
-  drafts: Draft[];
+  edits: DraftEdit[];
   estimatedCostUsd: number;
   budgetUsd?: number;
 }
@@ -50,7 +50,7 @@ export class Rehearsals {
       limit,
     });
     const _id = stableId('rehearse', caller.userId, idempotencyKey);
-    const plan = { drafts, estimatedCostUsd: costUsd, budgetUsd };
+    const plan = { edits: drafts.map(({ path, fields }) => ({ path, fields })), estimatedCostUsd: costUsd, budgetUsd };
     const job = { _id, kind: 'rehearse' as const, caller, runIds: runs.map((run) => run._id), truncated, plan };
     if (estimateOnly)
       return { ...reportOf({ ...job, status: 'done' }, []), note: 'An estimate: nothing was rehearsed.' };
@@ -72,7 +72,7 @@ export class Rehearsals {
     if (!original?.beganAt) return undefined;
     const view = { id: doubleIdOf(jobId, index), asOf: original.beganAt };
     try {
-      await store.openView(view, await this.editsAt(view, plan.drafts), SYSTEM);
+      await store.openView(view, plan.edits, SYSTEM);
     } catch (error) {
       if (!isRefusal(error)) throw error;
       const reason = `The draft does not fit the mesh as it then stood: ${error.message}`;
@@ -84,11 +84,11 @@ export class Rehearsals {
       );
       return undefined;
     }
-    const { _id, pass, order, kind, title, space, caller, task, agentName, modelId, contextPath, skill } = original;
+    const { _id, pass, order, kind, title, home, caller, task, agentName, modelId, contextPath, skill } = original;
     const { thread, email, mailbox, sender, approve, outsideTools, unverified } = original;
     await starter.store(
       starter.record({
-        ...{ kind, title, space, caller, task, agentName, modelId, contextPath, skill },
+        ...{ kind, title, home, caller, task, agentName, modelId, contextPath, skill },
         ...{ thread, email, mailbox, sender, approve, outsideTools, unverified },
         _id: view.id,
         launched: true,
@@ -140,13 +140,6 @@ export class Rehearsals {
       ...result,
       differences: compare(original.email ?? original.thread ?? original.contextPath ?? '', then, now),
     };
-  }
-
-  private async editsAt({ asOf }: View, drafts: Draft[]): Promise<DraftEdit[]> {
-    const then = this.services.store.as(SYSTEM, { view: { id: randomUUID(), asOf } });
-    return Promise.all(
-      drafts.map(async ({ path, fields, whole }) => ({ path, fields: (await then.get(path)) ? fields : { ...whole } })),
-    );
   }
 }
 

@@ -15,11 +15,12 @@ export async function eraseSender(
   for await (const run of runs.find({ sender: { $eq: sender } })) {
     if (isOpen(run)) await steering.stop(run, ERASED);
     await steps.remove([run._id]);
-    const { _id, kind, engine, space, order, usage, createdAt, rehearsal } = run;
+    const { _id, kind, engine, order, usage, createdAt, rehearsal } = run;
     await runs.replaceOne(
       { _id },
       newRecord({
-        ...{ _id, kind, engine, space, order, usage, createdAt, rehearsal },
+        home: run.space,
+        ...{ _id, kind, engine, order, usage, createdAt, rehearsal },
         caller: { userId: run.caller.userId },
         status: isOpen(run) ? 'cancelled' : run.status,
         execution: run.execution + 1,

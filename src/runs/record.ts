@@ -3,7 +3,7 @@ import type { ApprovalRule, Budget } from '../agents/agent.js';
 import type { Caller } from '../mesh/caller.js';
 import type { View } from '../mesh/mesh.js';
 import type { Moment, NodeRef, WriteRef } from '../mesh/node.js';
-import { pathKey } from '../mesh/paths.js';
+import { partitionOf, pathKey } from '../mesh/paths.js';
 import { NO_USAGE, type Usage } from '../models/model.js';
 import type { Run, RunStatus } from './run.js';
 
@@ -58,6 +58,8 @@ export interface RunRecord extends Authority, Tally {
   engine: string;
   /** The partition it works in, lower-cased. */
   space: string;
+  /** The node that it takes its permissions from. */
+  home: string;
 
   task?: string;
   agentName?: string;
@@ -122,7 +124,7 @@ export interface RunRecord extends Authority, Tally {
 
 export type RunCollection = Collection<RunRecord>;
 
-type Given = '_id' | 'kind' | 'title' | 'space' | 'caller' | 'order' | 'engine';
+type Given = '_id' | 'kind' | 'title' | 'home' | 'caller' | 'order' | 'engine';
 
 export function newRecord(fields: Pick<RunRecord, Given> & Partial<RunRecord>): RunRecord {
   return {
@@ -144,7 +146,7 @@ export function newRecord(fields: Pick<RunRecord, Given> & Partial<RunRecord>): 
     needsPerson: false,
     createdAt: new Date(),
     ...fields,
-    space: pathKey(fields.space),
+    space: pathKey(partitionOf(fields.home)),
   };
 }
 

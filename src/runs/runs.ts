@@ -8,7 +8,7 @@ export interface TaskRequest {
   agentName?: string;
   modelId?: string;
   contextPath?: string;
-  /** Where a new thread goes. By default the context, or else the user's home. */
+  /** Where a new thread goes, for all who may read there. By default it is private, in the user's home. */
   namespacePath?: string;
   /** Continues this thread. If it has an open run, the task joins that run at its next step. */
   threadPath?: string;

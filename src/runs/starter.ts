@@ -7,7 +7,7 @@ import type { Mesh, MeshStore } from '../mesh/mesh.js';
 import { cleanPath, joinPath, partitionOf, pathKey } from '../mesh/paths.js';
 import type { Dispatcher } from './dispatcher.js';
 import { unlessDuplicate } from './duplicate-key.js';
-import type { ThreadContent } from './node-types.js';
+import { placeOf } from './place.js';
 import { newRecord, OPEN, type RunCollection, type RunRecord } from './record.js';
 import type { MailRunRequest, TaskRequest } from './runs.js';
 import { answerIdOf, type Threads } from './threads.js';
@@ -44,7 +44,7 @@ export class Starter {
         _id: id,
         kind: 'mail',
         title: titleOf(title),
-        space: partitionOf(request.mailbox),
+        home: request.email ?? partitionOf(request.mailbox),
         contextPath: partitionOf(request.mailbox),
         approve: request.approve ?? [],
         outsideTools: request.outsideTools ?? [],
@@ -64,7 +64,7 @@ export class Starter {
 
     const parent = request.parentRunId ? await this.parent(request.parentRunId) : undefined;
     const mesh = store.as(caller, { view: parent?.rehearsal?.view });
-    const run = await this.taskRecord(id, mesh, { ...request, ...(await placeOf(mesh, id, request)) }, parent);
+    const run = await this.taskRecord(id, mesh, { ...request, ...(await placeOf(runs, mesh, id, request)) }, parent);
     const joined = request.threadPath && !request.agentName ? await this.joinOpenRun(run, request.task) : undefined;
     await threads.addQuestion(joined ?? run, { id, text: request.task, queued: joined !== undefined });
     return joined ?? this.store({ ...run, lane: run.rehearsal ? id : pathKey(run.thread ?? id) });
@@ -80,7 +80,7 @@ export class Starter {
     const mesh = this.parts.store.as(parent.caller, { view: parent.rehearsal?.view });
     const thread = parent.thread && joinPath(parent.thread, answerIdOf(parent), id);
     const contextPath = request.contextPath ?? parent.contextPath;
-    const run = await this.taskRecord(id, mesh, { ...request, contextPath, thread }, parent);
+    const run = await this.taskRecord(id, mesh, { ...request, contextPath, thread, home: parent.home }, parent);
     await this.parts.threads.addQuestion(run, { id, text: request.task, queued: false });
     return this.store({ ...run, delegationDepth: parent.delegationDepth + 1, launched: true });
   }
@@ -96,7 +96,7 @@ export class Starter {
         _id: stableId(key, path),
         kind: 'afterImport',
         title: titleOf(`After the import of ${path}`),
-        space: partitionOf(path),
+        home: path,
         caller: { ...user, confinement: confinement && { ...confinement, seesAllOwners: true } },
         contextPath: path,
         skill,
@@ -122,7 +122,7 @@ export class Starter {
   private async taskRecord(
     id: string,
     mesh: Mesh,
-    request: TaskRequest & { thread?: string },
+    request: TaskRequest & { thread?: string; home: string },
     parent?: RunRecord,
   ): Promise<RunRecord> {
     const { task, agentName, modelId, thread } = request;
@@ -134,7 +134,7 @@ export class Starter {
       _id: id,
       kind: 'task',
       title: titleOf(task),
-      space: partitionOf(thread ?? mesh.caller.userId),
+      home: parent?.home ?? request.home,
       caller: mesh.caller,
       agent: agent.path,
       original: await this.counterpart(parent, task),
@@ -193,36 +193,6 @@ function inheritedFrom(parent?: RunRecord): Partial<RunRecord> {
     // Work for a mail cannot edit rules, so all of it keeps to the rules that the mail began under.
     rulesAsOf: parent.caller.confinement && parent.rulesAsOf,
   };
-}
-
-/** Finds or names the thread of a task, and checks that the caller may write to it. */
-async function placeOf(
-  mesh: Mesh,
-  id: string,
-  request: TaskRequest,
-): Promise<Partial<TaskRequest> & { thread: string }> {
-  const { confinement, userId } = mesh.caller;
-  if (confinement) return { thread: joinPath(confinement.space, '_Thread', id) };
-  if (request.threadPath === undefined) {
-    const namespace = cleanPath(request.namespacePath ?? request.contextPath ?? '') || userId;
-    await requireThreadRight(mesh, namespace);
-    return { thread: joinPath(namespace, '_Thread', id) };
-  }
-  const thread = await mesh.get<ThreadContent>(cleanPath(request.threadPath));
-  if (!thread || (await mesh.type(thread.nodeType))?.path !== 'NodeType/Thread') {
-    throw new MeshflowError('not_found', `There is no thread at ${request.threadPath}. Start one first.`);
-  }
-  await requireThreadRight(mesh, thread.path);
-  return {
-    thread: thread.path,
-    agentName: request.agentName ?? thread.content?.agentName,
-    contextPath: request.contextPath ?? thread.content?.contextPath,
-  };
-}
-
-async function requireThreadRight(mesh: Mesh, path: string): Promise<void> {
-  if (await mesh.can('Thread', path)) return;
-  throw new MeshflowError('forbidden', `Starting a run in ${path} needs the Editor role there. Ask an admin for it.`);
 }
 
 function checkTask(task: string): void {

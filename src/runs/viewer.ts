@@ -26,12 +26,12 @@ export class Viewer {
   }
 
   async sees(run: RunRecord): Promise<boolean> {
-    return this.isStarter(run) || this.can('Read', homeOf(run));
+    return this.isStarter(run) || this.can('Read', run.home);
   }
 
   /** Whether the caller may approve, cancel or undo the run. */
   async steers(run: RunRecord): Promise<boolean> {
-    return this.isStarter(run) || ((await this.can('Update', homeOf(run))) && (await this.readsAllOf(run)));
+    return this.isStarter(run) || ((await this.can('Update', run.home)) && (await this.readsAllOf(run)));
   }
 
   /** What a run says can quote anything it has touched, so its words are only for those who may read all of that. */
@@ -117,9 +117,4 @@ export class Viewer {
     this.answers.set(key, answer);
     return answer;
   }
-}
-
-/** The node that a run takes its permissions from. */
-function homeOf(run: RunRecord): string {
-  return run.email ?? run.thread ?? run.contextPath ?? run.space;
 }

@@ -1,0 +1,90 @@
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { apiAt } from '../support/api-client.js';
+import { MOTOR_RULES, motorRulesFor, reportOf } from '../support/claims.js';
+import { spawnMeshflow, type Spawned } from '../support/process.js';
+import { isolatedEnv } from '../support/services.js';
+import { until, workAt } from '../support/work.js';
+
+let env: Record<string, string>;
+let server: Spawned;
+let worker: Spawned;
+let api: ReturnType<typeof apiAt>;
+let it: ReturnType<typeof workAt>;
+
+beforeAll(async () => {
+  env = await isolatedEnv();
+  server = spawnMeshflow(['serve'], { env });
+  api = apiAt(await server.ready());
+  worker = spawnMeshflow(['worker'], { env });
+  it = workAt(api);
+});
+afterAll(() => Promise.all([server.stop('SIGKILL'), worker.stop('SIGKILL')]));
+
+test('why names the mail, the run and the versions of the rules, and who changed the record since', async () => {
+  const run = await it.post(await reportOf(it, 100));
+  const claim = run.wrote[0]!.path;
+  await it.patch(claim, { content: { assignee: 'Desk' } });
+  const { text, versions } = await it.json(`/api/why/${claim}`);
+  expect(versions).toMatchObject([
+    {
+      run: { id: run.id, email: run.email, purpose: 'claim' },
+      rules: expect.arrayContaining([{ path: MOTOR_RULES, version: 1 }]),
+    },
+    { by: 'admin', fields: ['assignee'] },
+  ]);
+  expect(text).toContain(`${MOTOR_RULES} (version 1)`);
+  expect(text).not.toContain('Purpose/inquiry');
+});
+
+test('undo deletes what a run created, keeps its history and withdraws the draft', async () => {
+  const run = await it.post(await reportOf(it, 101));
+  const claim = run.wrote[0]!.path;
+  expect((await it.act(run.id, 'undo')).undone).toMatchObject({
+    by: 'admin',
+    reverted: [claim],
+    withdrawn: run.replies,
+    sent: [],
+  });
+  expect((await api(`/api/nodes/${claim}`)).status).toBe(404);
+  expect((await it.json(`/api/why/${claim}`)).versions).toMatchObject([
+    { operation: 'create' },
+    { operation: 'delete' },
+  ]);
+});
+
+test('undo restores what a run changed, as a new version', async () => {
+  const claim = (await it.post(await reportOf(it, 102))).wrote[0]!.path;
+  const run = await it.start({ task: '/assign', contextPath: claim });
+  expect((await it.node(claim)).content.assignee).toBeDefined();
+  await it.act(run.id, 'undo');
+  const restored = await it.node(claim);
+  expect(restored.version).toBe(3);
+  expect(restored.content.assignee).toBeUndefined();
+});
+
+test('a recall that is killed halfway puts 19 claims right, and names the one that a person has edited', async () => {
+  const { version } = await it.patch(MOTOR_RULES, (await motorRulesFor(it, 'Wrong')).fields);
+  const runs = await Promise.all(Array.from({ length: 20 }, async (_, number) => it.post(await reportOf(it, number))));
+  const edited = runs[7]!.wrote[0]!.path;
+  await it.patch(edited, { content: { assignee: 'Desk' } });
+  await it.patch(MOTOR_RULES, (await motorRulesFor(it, 'Right')).fields);
+  const request = { path: MOTOR_RULES, version, handleAgain: true };
+  const leftAlone = (report) => report.runs.flatMap((run) => run.leftAlone.map(({ path }) => path));
+
+  const preview = await it.json('/api/recalls', { json: request });
+  expect(preview).toMatchObject({ status: 'preview', planned: 20 });
+  expect(leftAlone(preview)).toEqual([edited]);
+  expect(await it.search('nodeType:Claim department:Wrong')).toHaveLength(20);
+
+  const { id } = await it.json('/api/recalls', { json: { ...request, confirm: true } });
+  await until(async () => (await it.json(`/api/recalls/${id}`)).runs.length >= 5);
+  await worker.stop('SIGKILL');
+  expect((await it.json(`/api/recalls/${id}`)).status).toBe('running');
+  worker = spawnMeshflow(['worker'], { env });
+
+  const report = await it.json(`/api/recalls/${id}?wait=100`);
+  expect(report.status).toBe('done');
+  expect(leftAlone(report)).toEqual([edited]);
+  expect(await it.search('nodeType:Claim department:Wrong')).toMatchObject([{ path: edited }]);
+  expect(await it.search('nodeType:Claim department:Right')).toHaveLength(19);
+});
