@@ -74,6 +74,15 @@ describe('the text of a message', () => {
     expect(message).toMatchObject({ subject: 'ab', body: 'łódź' });
   });
 
+  it('is read past a large inline image, and says so where hostile nesting ends it', async () => {
+    expect(await textOfHtml(`<img src="data:,${'A'.repeat(3_000_000)}">a &lt;b&gt;<br>c`)).toBe('a <b>\nc');
+    expect(await textOfHtml(`Start${'<div>'.repeat(100_000)}`)).toMatch(/^Start\s+\[The HTML is too long/);
+  });
+
+  it('is found when lines end in a carriage return', async () => {
+    expect((await readMessage(Buffer.from(letter().toString().replaceAll('\n', '')))).body).toBe('Hello.');
+  });
+
   it('is found after a byte order mark', async () => {
     expect((await readMessage(Buffer.concat([Buffer.from('\ufeff\r\n'), letter()]))).from).toBe('ada@example.org');
   });

@@ -5,8 +5,8 @@ import { addressParser, type Attachment, type Email, type Header } from 'postal-
 import { MeshflowError, messageOf } from '../../common/errors.js';
 import { sha256 } from '../../common/hash.js';
 import { MAX_MESSAGE_BYTES } from '../email.js';
-import { parseMime } from './mime.js';
-import { readHtml } from './visible-text.js';
+import { readableText } from './body.js';
+import { bytesOf, parseMime } from './mime.js';
 
 export interface Part {
   name?: string;
@@ -145,36 +145,11 @@ function toPart({ filename, mimeType, content }: Attachment): Part {
   return { name, mediaType: isUntyped ? detectMimeType(name ?? '') : mimeType, data: bytesOf(content) };
 }
 
-const bytesOf = (content: Attachment['content']): Buffer => Buffer.from(content as ArrayBuffer);
-
 function introduce(attached: Email): string {
   const { from, subject, date } = readHeaders(attached);
   const lines = Object.entries({ From: from, Date: date, Subject: subject }).filter(([, value]) => value);
   return ['---------- Forwarded message ----------', ...lines.map(([name, value]) => `${name}: ${value}`)].join('\n');
 }
-
-function readableText(email: Email): string {
-  const plain = tidy(email.text ?? '');
-  if (!email.html) return plain || tidy(namedBody(email));
-  const { visible, hidden } = readHtml(email.html);
-  // The plain part may be made from the HTML, by the sender's program or by the parser, with its hidden text.
-  const words = squeeze(plain);
-  const repeatsHidden = hidden.slice(0, 1000).some((text) => squeeze(text) !== '' && words.includes(squeeze(text)));
-  return plain && !repeatsHidden ? plain : tidy(visible);
-}
-
-/** Some programs give even the body a file name. */
-function namedBody({ attachments: [first] }: Email): string {
-  const isBody = first?.mimeType === 'text/plain' && first.disposition !== 'attachment';
-  return isBody ? bytesOf(first.content).toString() : '';
-}
-
-/** NUL, and the tag characters that spell text which no mail program shows. */
-const UNSEEN = /[\0\u{E0000}-\u{E007F}]/gu;
-
-const tidy = (text: string): string => text.replace(UNSEEN, '').replace(/\r\n?/g, '\n').trim();
-
-const squeeze = (text: string): string => text.replace(/[^\p{L}\p{N}]+/gu, '');
 
 /** Leaves out line endings, which servers rewrite, and the headers that they add on the way. */
 function fingerprintOf(email: Email): string {

@@ -1,4 +1,4 @@
-import PostalMime, { type Email } from 'postal-mime';
+import PostalMime, { type Attachment, type Email } from 'postal-mime';
 
 interface MimeNode {
   contentType: { parsed: { value: string; params: { name?: string } } };
@@ -19,5 +19,9 @@ const LEAD_IN = /^(\xEF\xBB\xBF)?[\r\n]*/;
 /** Attached messages come back as attachments. */
 export function parseMime(raw: Buffer): Promise<Email> {
   const start = LEAD_IN.exec(raw.toString('latin1', 0, 64))?.[0].length;
-  return new Parser({ forceRfc822Attachments: true }).parse(raw.subarray(start));
+  // Without a single line feed, lines end in a bare carriage return, which the parser would read as one long header.
+  const lines = raw.includes('\n') ? raw : Buffer.from(raw.toString('latin1').replaceAll('\r', '\n'), 'latin1');
+  return new Parser({ forceRfc822Attachments: true }).parse(lines.subarray(start));
 }
+
+export const bytesOf = (content: Attachment['content']): Buffer => Buffer.from(content as ArrayBuffer);
