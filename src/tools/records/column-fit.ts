@@ -22,7 +22,9 @@ export function columnFit(header: string, cells: unknown[], field: Field): numbe
 
 function valuesAgree(cells: unknown[], field: Field): boolean {
   const plausible = (cell: unknown): boolean => isPlausible(cell, field);
-  return field.unique ? most(cells, plausible) : cells.some(plausible);
+  if (field.unique) return most(cells, plausible);
+  // An optional column may have its first value far down.
+  return cells.some(plausible) || (cells.length === 0 && !field.required);
 }
 
 /** Whether the values alone show what the column is, whatever it is called. */

@@ -22,6 +22,8 @@ const SYNONYMS = [
 ].map((group) => group.split(' ').map(stemOf));
 
 interface Name {
+  /** Its words, with a space between them. */
+  phrase: string;
   /** Its words run together, as a name in capitals has them. */
   letters: string;
   /** Its words, with the differences that carry no meaning taken out. */
@@ -39,6 +41,7 @@ function parseName(name: string): Name {
     .map(stemOf)
     .map((stem) => SYNONYMS.find((group) => group.includes(stem)) ?? [stem]);
   return {
+    phrase: wordsOf(name).join(' '),
     letters: wordsOf(name).join(''),
     terms: spellings.map(([first = '']) => first),
     endings: spellings.map((group) => group.filter((spelling) => spelling.length >= MIN_COMPOUND_PART)),
@@ -51,6 +54,7 @@ function stemOf(word: string): string {
 }
 
 export function isSameName(one: string, other: string): boolean {
+  if (Math.max(one.length, other.length) > MAX_NAME_LENGTH) return false;
   return fitBetween(parsed.memo(one), parsed.memo(other)) === FIT.same;
 }
 
@@ -82,6 +86,6 @@ function fitBetween(column: Name, name: Name): number {
 
 /** Whether the header holds one of the field's `notNear` phrases, where a final `*` allows any ending. */
 export function isAboutSomethingElse(header: string, { notNear }: Field): boolean {
-  const words = ` ${wordsOf(header).join(' ')} `;
-  return notNear.some((phrase) => words.includes(` ${wordsOf(phrase).join(' ')}${phrase.endsWith('*') ? '' : ' '}`));
+  const words = ` ${parsed.memo(header.slice(0, MAX_NAME_LENGTH)).phrase} `;
+  return notNear.some((other) => words.includes(` ${parsed.memo(other).phrase}${other.endsWith('*') ? '' : ' '}`));
 }

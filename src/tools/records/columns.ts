@@ -21,6 +21,7 @@ export interface Target {
 }
 
 const STATED = FIT.same + 1;
+const SAMPLE_VALUES = 10;
 
 /** Gives each field the column that fits it best. `sample` holds the first rows below the header. */
 export function matchColumns(headers: string[], sample: Row[], { fields, mapping }: Target): Column[] {
@@ -28,10 +29,18 @@ export function matchColumns(headers: string[], sample: Row[], { fields, mapping
     const stated = [...mapping].find(([name]) => namesColumn(name, header, headers));
     if (stated) return stated[1] ? [{ index, header, field: stated[1], fit: STATED }] : [];
     if (fields.length === 0) return freeColumn(index, headers);
-    const cells = sample.map((row) => row.cells[index]).filter((cell) => textOf(cell) !== '');
+    const cells = firstValues(sample, index);
     return bestOf(fields.map((field) => ({ index, header, field, fit: columnFit(header, cells, field) })));
   });
   return assign(claims);
+}
+
+function firstValues(rows: Row[], index: number): unknown[] {
+  const values: unknown[] = [];
+  for (const { cells } of rows) {
+    if (values.length < SAMPLE_VALUES && textOf(cells[index]) !== '') values.push(cells[index]);
+  }
+  return values;
 }
 
 export function namesColumn(name: string, header: string, headers: string[]): boolean {

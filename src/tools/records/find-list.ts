@@ -1,8 +1,7 @@
 import { isRefusal, MeshflowError } from '../../common/errors.js';
 import { textOf } from './cells.js';
 import { matchColumns, namesColumn, type Column, type Target } from './columns.js';
-import { MAX_COLUMNS } from './list-tables.js';
-import type { Row, Table } from './table.js';
+import { MAX_COLUMNS, type Row, type Table } from './table.js';
 
 const HEADER_WITHIN_ROWS = 30;
 const SAMPLE_ROWS = 100;
@@ -50,7 +49,12 @@ export async function findList(tables: Table[], target: Target): Promise<RecordL
 async function firstRows(table: Table): Promise<Row[]> {
   const rows: Row[] = [];
   for await (const row of table.rows()) {
-    if (row.cells.some((cell) => textOf(cell) !== '') && rows.push(row) === SAMPLE_ROWS) break;
+    const width = row.cells.findLastIndex((cell) => textOf(cell) !== '') + 1;
+    if (width > MAX_COLUMNS) {
+      throw new MeshflowError('too_large', `A list may have at most ${MAX_COLUMNS} columns. Remove those not needed.`);
+    }
+    if (width > 0) rows.push(row);
+    if (rows.length === SAMPLE_ROWS) break;
   }
   return rows;
 }

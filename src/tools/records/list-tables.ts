@@ -1,54 +1,67 @@
 import { isObject, type JsonObject } from '../../common/json.js';
 import { MAX_DEPTH } from '../../mesh/writes/parse-node.js';
-import type { Row, Table } from './table.js';
+import { MAX_COLUMNS, type Row, type Table } from './table.js';
 
 const MAX_LISTS = 100;
 const MAX_NESTING = 3;
-export const MAX_COLUMNS = 1000;
 
-export function gridTable(name: string, grid: unknown[][]): Table {
-  return { name, rows: () => grid.map((cells, index) => ({ number: index + 1, cells })) };
+/** All the values that the same keys lead to are one list, however the document groups them. */
+export interface ListItem {
+  list: string;
+  value: unknown;
 }
 
-/** The lists in a JSON value. All the values that the same keys lead to are one list, however they are grouped. */
-export function listTables(root: unknown): Table[] {
-  const lists = new Map<string, unknown[]>();
-  const collect = (value: unknown, keys: string, depth: number): void => {
-    if (depth > MAX_DEPTH) throw new Error(`it is more than ${MAX_DEPTH} levels deep`);
-    if (typeof value !== 'object' || value === null) return;
-    if (!lists.has(keys) && lists.size < MAX_LISTS) lists.set(keys, []);
-    for (const item of [value].flat()) {
-      lists.get(keys)?.push(item);
-      if (!isObject(item)) continue;
-      for (const [key, member] of Object.entries(item)) collect(member, keys ? `${keys}.${key}` : key, depth + 1);
-    }
-  };
-  collect(root, '', 0);
-  return [...lists].map(([name, items]) =>
-    items.every((item) => Array.isArray(item)) ? gridTable(name, items) : recordTable(name, items),
-  );
+interface ListOutline {
+  keys: Set<string>;
+  length: number;
 }
 
-function recordTable(name: string, items: unknown[]): Table {
-  let header: string[] | undefined;
-  function* rows(): Generator<Row> {
-    header ??= keysOf(items);
-    yield { number: 0, cells: header };
-    for (const [index, item] of items.entries()) {
-      // What is not a record lies beyond the last column, which gets it rejected rather than skipped.
-      const record = new Map(isObject(item) ? membersOf(item) : []);
-      yield { number: index + 1, cells: [...header.map((key) => record.get(key)), isObject(item) ? '' : item] };
+export function* jsonItems(value: unknown, list = '', depth = 0): Generator<ListItem> {
+  if (depth > MAX_DEPTH) throw new Error(`it is more than ${MAX_DEPTH} levels deep`);
+  for (const item of Array.isArray(value) ? (value as unknown[]) : [value]) {
+    yield { list, value: item };
+    for (const [key, member] of Object.entries(isObject(item) ? item : {})) {
+      if (typeof member === 'object' && member) yield* jsonItems(member, list ? `${list}.${key}` : key, depth + 1);
     }
   }
-  return { name, rows };
 }
 
-function keysOf(items: unknown[]): string[] {
-  const keys = new Set<string>();
-  for (const record of items.filter(isObject)) {
-    for (const [key] of membersOf(record)) if (keys.size < MAX_COLUMNS) keys.add(key);
+/** A table for each list of a JSON or XML document. `items` reads the document from its start. */
+export function listTables(items: () => Iterable<ListItem>): Table[] {
+  return [...outlinesOf(items())].map(([name, { keys, length }]) => ({
+    name,
+    *rows(): Generator<Row> {
+      const header = [...keys];
+      if (header.length > 0) yield { number: 0, cells: header };
+      let number = 0;
+      for (const { list, value } of items()) {
+        if (list === name) yield { number: ++number, cells: cellsOf(value, header) };
+        if (number === length) return;
+      }
+    },
+  }));
+}
+
+function outlinesOf(items: Iterable<ListItem>): Map<string, ListOutline> {
+  const outlines = new Map<string, ListOutline>();
+  for (const { list, value } of items) {
+    if (!outlines.has(list) && outlines.size < MAX_LISTS) outlines.set(list, { keys: new Set(), length: 0 });
+    const outline = outlines.get(list);
+    if (!outline) continue;
+    outline.length++;
+    for (const [key] of isObject(value) ? membersOf(value) : []) {
+      if (outline.keys.size <= MAX_COLUMNS) outline.keys.add(key);
+    }
   }
-  return [...keys];
+  return outlines;
+}
+
+function cellsOf(value: unknown, header: string[]): unknown[] {
+  if (header.length === 0 && Array.isArray(value)) return value;
+  // What is not a record lies beyond the last column, which gets it rejected rather than skipped.
+  if (!isObject(value)) return [...header.map(() => ''), value];
+  const record = new Map(membersOf(value));
+  return header.map((key) => record.get(key));
 }
 
 /** A nested object is offered both whole and as `outer.inner`. */

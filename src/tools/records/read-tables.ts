@@ -7,9 +7,9 @@ import type { StoredFile } from '../../mesh/mesh.js';
 import { bytesOf, unreadable } from '../../mesh/unified/file-text.js';
 import { readSheets } from '../../mesh/unified/office.js';
 import { MAX_NODE_BYTES } from '../../mesh/writes/parse-node.js';
-import { gridTable, listTables } from './list-tables.js';
+import { jsonItems, listTables } from './list-tables.js';
 import type { Row, Table } from './table.js';
-import { parseXml } from './xml.js';
+import { xmlItems } from './xml.js';
 
 const SEPARATORS = [',', ';', '\t', '|'];
 const CHUNK_BYTES = 16 * 1024;
@@ -19,7 +19,10 @@ export async function readTables(file: StoredFile): Promise<Table[]> {
   const bytes = await bytesOf(file);
   if (/\.xls[xm]$/i.test(file.name)) {
     const sheets = await readSheets(bytes).catch((error: unknown) => Promise.reject(unreadable(file, error)));
-    return sheets.map(({ name, rows }) => gridTable(name, rows));
+    return sheets.map(({ name, rows }) => ({
+      name,
+      rows: () => rows.map((cells, index) => ({ number: index + 1, cells })),
+    }));
   }
   const encoding = encodingOf(bytes);
   if (!encoding) throw new MeshflowError('invalid_input', `'${file.name}' is not a list of records. ${FORMATS}`);
@@ -27,20 +30,18 @@ export async function readTables(file: StoredFile): Promise<Table[]> {
   const format = formatOf(file.name, iconv.decode(bytes.subarray(0, CHUNK_BYTES), encoding));
   if (format === 'CSV') return SEPARATORS.map((separator) => csvTable(bytes, encoding, separator));
   try {
-    return listTables(PARSERS[format](iconv.decode(bytes, encoding)));
+    if (format === 'XML') return listTables(() => xmlItems(textChunks(bytes, encoding)));
+    const text = iconv.decode(bytes, encoding);
+    const value: unknown =
+      format === 'JSON' ? JSON.parse(text) : text.match(/\S.*/g)?.map((line): unknown => JSON.parse(line));
+    return listTables(() => jsonItems(value));
   } catch (error) {
     const message = `'${file.name}' cannot be read as ${format}: ${messageOf(error)}. Correct it, or export it again.`;
     throw new MeshflowError('invalid_input', message, { cause: error });
   }
 }
 
-const PARSERS = {
-  XML: parseXml,
-  JSON: (text: string): unknown => JSON.parse(text),
-  'JSON Lines': (text: string): unknown => text.match(/\S.*/g)?.map((line): unknown => JSON.parse(line)),
-};
-
-function formatOf(fileName: string, opening: string): 'CSV' | keyof typeof PARSERS {
+function formatOf(fileName: string, opening: string): 'CSV' | 'JSON' | 'JSON Lines' | 'XML' {
   if (/\.(csv|tsv)$/i.test(fileName)) return 'CSV';
   if (/^\s*\{.*\}\s*\n\s*\{/.test(opening)) return 'JSON Lines';
   if (/\.json$/i.test(fileName) || /^\s*[[{]/.test(opening)) return 'JSON';
@@ -58,7 +59,7 @@ function csvTable(bytes: Buffer, encoding: string, delimiter: string): Table {
       max_record_size: MAX_NODE_BYTES,
     });
     // A failure anywhere in the pipeline reaches the loop below through the parser.
-    pipeline(Readable.from(chunksOf(bytes)), iconv.decodeStream(encoding), parser, () => undefined);
+    pipeline(Readable.from(textChunks(bytes, encoding)), parser, () => undefined);
     let number = 0;
     try {
       for await (const cells of parser) yield { number: ++number, cells: cells as string[] };
@@ -72,6 +73,10 @@ function csvTable(bytes: Buffer, encoding: string, delimiter: string): Table {
   return { name: '', rows };
 }
 
-function* chunksOf(bytes: Buffer): Generator<Buffer> {
-  for (let start = 0; start < bytes.length; start += CHUNK_BYTES) yield bytes.subarray(start, start + CHUNK_BYTES);
+function* textChunks(bytes: Buffer, encoding: string): Generator<string> {
+  const decoder = iconv.getDecoder(encoding);
+  for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
+    yield decoder.write(bytes.subarray(start, start + CHUNK_BYTES));
+  }
+  yield decoder.end() ?? '';
 }

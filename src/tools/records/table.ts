@@ -1,3 +1,5 @@
+export const MAX_COLUMNS = 300;
+
 export interface Row {
   /** As a spreadsheet shows it; in JSON and XML, the record's place in its list. */
   number: number;

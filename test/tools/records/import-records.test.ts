@@ -240,6 +240,7 @@ describe('a file that cannot be imported', () => {
       'clearly holds faultDate.',
     ],
     ['list.csv', `${CLEAN}A/3,MX-01-001,2031-04-03,"Leak,5\n`, 'Row 4 has a quotation mark that is never closed'],
+    ['list.csv', `${HEADER}${',more'.repeat(300)}`, 'at most 300 columns'],
     ['list.json', '[{"ticket":', 'cannot be read as JSON'],
     [
       'list.json',
