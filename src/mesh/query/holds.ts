@@ -1,5 +1,5 @@
 import { parentOf, pathKey } from '../paths.js';
-import type { Condition, Literal, Operator, Place, Test } from './ast.js';
+import type { Condition, Field, Literal, Operator, Place, Test } from './ast.js';
 import { textsOf, valuesOf, type Subject } from './fields.js';
 import { asInstant, asNumber, compareValues, fold, isScalar, type Scalar } from './values.js';
 
@@ -28,7 +28,15 @@ export function keyAt({ path = '', mainNode }: Subject, place: Place): string {
 
 /** The meaning of a condition. Its MongoDB form has to agree with this. */
 export function holds(condition: Condition, node: Subject): boolean {
+  // A node may hold megabytes and a query a thousand terms, so nothing is lower-cased twice.
   let texts: string[] | undefined;
+  const known = new Map<Field, unknown[]>();
+  const valuesAt = (field: Field): unknown[] => {
+    const values =
+      known.get(field) ?? valuesOf(node, field).map((value) => (typeof value === 'string' ? fold(value) : value));
+    known.set(field, values);
+    return values;
+  };
   const judge = (part: Condition): boolean => {
     switch (part.kind) {
       case 'all':
@@ -38,7 +46,7 @@ export function holds(condition: Condition, node: Subject): boolean {
       case 'not':
         return !judge(part.of);
       case 'field':
-        return valuesOf(node, part.field).some((value) => passes(value, part.test));
+        return valuesAt(part.field).some((value) => passes(value, part.test));
       case 'text':
         return (texts ??= textsOf(node)).some((text) => text.includes(part.text));
       case 'at':
@@ -59,7 +67,7 @@ export function holds(condition: Condition, node: Subject): boolean {
 function passes(value: unknown, test: Test): boolean {
   if (test.kind === 'present') return true;
   if (!isScalar(value)) return false;
-  if (test.kind === 'pattern') return fits(fold(String(value)), test.parts);
+  if (test.kind === 'pattern') return fits(String(value), test.parts);
   return test.bounds.every(({ operator, literal }) => {
     const comparable = comparableTo(literal, value);
     return comparable !== undefined && ACCEPTS[operator](compareValues(comparable, literal.valueOf()));
@@ -69,7 +77,7 @@ function passes(value: unknown, test: Test): boolean {
 function comparableTo(literal: Literal, value: Scalar): number | string | undefined {
   if (typeof value !== 'string') return typeof value === 'number' && typeof literal === 'number' ? value : undefined;
   if (typeof literal === 'number') return asNumber(value);
-  return typeof literal === 'string' ? fold(value) : asInstant(value)?.getTime();
+  return typeof literal === 'string' ? value : asInstant(value)?.getTime();
 }
 
 /** Takes each middle part where it first occurs, which is never worse than later, so nothing is tried twice. */
