@@ -20,7 +20,7 @@ export interface DateMention extends Mention<string> {
 
 type Found = Omit<DateMention, 'passage'>;
 
-const PARSERS = [en.GB, de.casual, fr.casual, es.casual];
+const PARSERS = [en.casual, de.casual, fr.casual, es.casual];
 const NAMED_MONTH =
   /(?<![\w.:/-])(?:(?:\d\d?(?:st|nd|rd|th|er|o|°|\.)?|(?:twenty[ -]|thirty[ -])?(?:first|second|third|[a-z]{3,8}th))(?: of | de |[ -]?)(?:jan|feb|fev|ma[ryie]|mrz|a[pvb]r|ju[nli]|aug|aou|ago|sep|o[ck]t|nov|d[ei][cz]|ene)[a-z]*\.?|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? (?:the )?\d\d?(?:st|nd|rd|th)?(?![:.]\d))(?![a-z0-9])/g;
 const YEAR_AFTER =
@@ -184,7 +184,7 @@ function ago(match: RegExpExecArray, today: string): Omit<Found, keyof Span> {
 }
 
 function weekday(match: RegExpExecArray, today: string): Omit<Found, keyof Span> {
-  const index = WEEKDAYS.get(match[1] ?? '') ?? 0;
+  const index = [...WEEKDAYS].find(([name]) => name.startsWith(match[1]?.replace('weds', 'wed') ?? ''))?.[1] ?? 0;
   const allows = (day: string): boolean => weekdayOf(day) === index;
   const { start, end } = spanOf(match);
   const wordsAround = (count: number, pattern: RegExp): boolean =>

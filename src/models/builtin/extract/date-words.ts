@@ -52,7 +52,10 @@ export const DAY_OF_MONTH = anyWord(
   'g',
 );
 
-export const WEEKDAY_MENTION = anyWord(`(${WEEKDAY})(?:morgen|\\w*mittag|abend|nacht)?`, 'g');
+export const WEEKDAY_MENTION = anyWord(
+  `(${WEEKDAY}|tues|weds|thurs?|(?:mon|tue|wed|fri|sat|sun)(?= (?:night|morning|afternoon|evening))|(?<=\\b(?:on|last) )(?:mon|tue|wed|thu|fri|sat|sun))(?:morgen|\\w*mittag|abend|nacht)?`,
+  'g',
+);
 export const LAST_WEEK = anyWord(
   'last week|(?:letzte|vergangene|vorige)[nr]? woche|semaine (?:derniere|passee)|semana pasada',
 );
@@ -100,7 +103,7 @@ export const MONTH_ALONE = anyWord(
 
 /** The writer says that the day is not known. */
 export const UNKNOWN_DAY = anyWord(
-  `some ?time|at some point|(?:not sure|n't know|dont know|not know|no idea|n't say|cannot say|n't remember|unsure) (?:exactly |of )?(?:when|(?:the|what|which) (?:exact )?(?:date|day)|how long)
+  `some ?time(?! ago)|any ?time (?:since|between|after)|at some point|(?:not sure|no idea|unsure|unclear|\\w*(?:n'?t|not) (?:know|say|tell|remember|recall|be sure)) (?:exactly |of )?(?:when|(?:the|what|which) (?:exact )?(?:date|day)|how long)
    irgendwann|(?:weis|weiss|wissen) (?:\\w+ ){0,2}nicht,? (?:genau,? )?(?:seit )?wann|wann genau
    (?:sais|savons) pas (?:exactement |depuis )?quand|ignore (?:la date|quand)|no (?:se|sabemos|recuerdo) (?:exactamente |desde )?(?:cuando|que dia|la fecha)|en algun momento`,
   'g',
@@ -110,35 +113,22 @@ export const RANGE_LINK =
   '-|–|to|until|till|through|and|bis(?: zum)?|und|auf(?: den)?|au|et(?: le)?|al|hasta(?: el)?|y(?: el)?';
 export const FROM =
   /\b(?:from|starting|beginning|vom|von|ab(?: dem)?|du|a partir d[ue]l?|desde(?: el)?|del)(?: the| on)?\s*:?\s*$/;
+export const SINCE = /\b(?:since|seit(?: dem)?|depuis(?: le)?|desde(?: el)?)(?: the)? $/;
 export const UNTIL =
   /\b(?:until|till|to|through|by|before|bis(?: zum)?|au|avant le|hasta(?: el)?|al|antes del)(?: the)?\s*:?\s*$/;
-
-export const PAST_TENSE = anyWord(`
-  was|were|had|did|got|went|came|took|broke|broken|fell|hit|ran|left|saw|found|lost|caught|stole|stolen|burst|blew|drove|struck|bit|began|bought|made|been|[a-z]{2,}[^e\\W]ed
-  war|waren|wurden?|hatten?|kam|gab|fiel|fuhr|[a-z]*ge[a-z]{3,}(?:t|en)|passiert|ereignete
-  (?:a|ai|avons|ont|est|suis|sont|sommes) (?:\\w+ )?(?:eu|ete|[a-z]{3,}(?:e|ee|es|u|is))|etait|avait
-  fue|hubo|tuve|tuvimos|tuvo|[a-z]{2,}(?:aron|ieron)|(?:he|ha|han|hemos) [a-z]+(?:ado|ido|to)|ocurrio|sucedio|paso|rompio`);
-
-export const FUTURE_TENSE = anyWord(`
-  will|shall|\\w+'ll|going to|(?:is|are|am) (?:coming|due|booked)|(?:can|could) (?:you|someone|we|i)|please (?:call|ring|come)|available|reachable
-  wird|werden?|kommt|konnte?n|erreichbar|[a-z]{3,}(?:erai|erons|dra|dront)|sera|serai|passera|vais|va|joignable|disponible|pouvez|pourriez
-  vendra|estare|voy a|vamos a|viene|pueden?|podrian?`);
-
-export const WISH = anyWord(`
-  would like|'d like|want|need|wish|book|mochten?|brauchen?|bitte|voudr\\w+|souhait\\w+|aimer\\w+|quiero|quisiera|necesit\\w+|gustaria|solicito`);
 
 /** A date beside these is that of a letter or a call, not of the matter itself. */
 export const CORRESPONDENCE = anyWord(
   `reported|wrote|written|called|rang|phoned|spoke|emailed|sent|told|informed|notified|contacted|received|got this|complained|(?:letter|e-?mail|message|call) (?:of|dated|from)
    gemeldet|angerufen|geschrieben|geschickt|gesendet|mitgeteilt|informiert|erhalten|telefon(?:at|iert)|(?:schreiben|brief|e-?mail|nachricht) vom
-   (?:ai|avons) (?:\\w+ )?(?:declare|signale|appele|ecrit|envoye|contacte|prevenu)|recu|(?:courrier|lettre|message|appel|mail) du
+   (?:a|ai|avons|ont) (?:\\w+ )?(?:declare|signale|appele|ecrit|envoye|contacte|prevenu)|recu|(?:courrier|lettre|message|appel|mail) du
    llame|llamamos|escribi|envie|enviamos|comunique|avise|recibi|recibido|recibimos|(?:carta|correo|llamada) del`,
   'g',
 );
 
 /** A date beside these is when the writer learnt of the matter, which may be later than the matter itself. */
 export const DISCOVERY = anyWord(
-  `noticed|discovered|found|spotted|realised|realized|(?:got|came|arrived) (?:back|home)|returned|woke
+  `noticed|discovered|showed|revealed|found|spotted|realised|realized|(?:got|came|arrived) (?:back|home)|returned|woke
    bemerkt|entdeckt|festgestellt|aufgefallen|zuruckgekommen|constate|decouvert|remarque|retrouve|rentres?|rentrant|descubri\\w*|encontr\\w+|(?:di|dimos|dado) cuenta|volvimos`,
   'g',
 );

@@ -1,21 +1,22 @@
 import { wordsOf } from '../../../common/words.js';
 import { anyWord } from '../text/language.js';
+import { FUTURE_TENSE, PAST_TENSE, WISH } from '../text/tense.js';
 import { daysAgo } from './calendar.js';
 import { nearest, type DateMention } from './date-mentions.js';
+import { chooseDate, type DateCandidate } from './date-choice.js';
 import * as words from './date-words.js';
 import type { Field } from './fields.js';
-import { choose, clauseOf, cueDistance, distanceTo, sentenceOf, share, Tie, tieOf, type Candidate } from './mention.js';
+import { clauseOf, cueDistance, distanceTo, sentenceOf, share, Tie, tieOf, type Candidate } from './mention.js';
 
 type Direction = 'past' | 'future';
-type DateCandidate = Candidate<string> & { mention: DateMention };
 
 const LOOKS_BACK = anyWord('was|were|happened|occurred|took place|began|wurde|war|geschah|a eu lieu|ocurrio');
 const LOOKS_AHEAD = anyWord('will|should|due|deadline|wanted|needed|requested|preferred|expected|desired|planned');
 const START_NAME = /^(?:start\w*|from|begin\w*|first|arriv\w*|in)$/;
 const END_NAME = /^(?:end\w*|until|to|last|due|deadline|return\w*|out|by)$/;
 const RANGE = new RegExp(String.raw`^\s*(?:${words.RANGE_LINK})\s*(?:the |dem )?$`);
-/** A day that was set aside may be the real one, if it is this close before the day that is left. */
-const DOUBT_DAYS = 3;
+/** Further back than this, a day is likelier the background than the matter. */
+const LONG_AGO_DAYS = 150;
 
 export function readDates(
   fields: Field[],
@@ -32,7 +33,7 @@ export function readDates(
       const isPlaced = (mention: DateMention): boolean =>
         range.has(mention) || (fields.length > 1 && fitsRole(field, mention));
       const candidates = own.map((mention) => candidateFor(field, mention, isPlaced(mention)));
-      return [field, chooseDate(candidates)];
+      return [field, chooseDate(field, candidates)];
     }),
   );
 }
@@ -68,8 +69,8 @@ function directionOfField({ about }: Field): Direction | undefined {
 
 function tenseOf({ before, after }: { before: string; after: string }): Direction | undefined {
   const text = `${before} ${after}`;
-  if (words.FUTURE_TENSE.test(text)) return 'future';
-  return words.PAST_TENSE.test(text) ? 'past' : undefined;
+  if (FUTURE_TENSE.test(text)) return 'future';
+  return PAST_TENSE.test(text) ? 'past' : undefined;
 }
 
 function candidateFor(field: Field, mention: DateMention, isPlaced: boolean): DateCandidate {
@@ -83,8 +84,16 @@ function candidateFor(field: Field, mention: DateMention, isPlaced: boolean): Da
     tie !== Tie.labelled && distanceTo(pattern, clause) < 7 && field.about.split(' | ', 2).join().search(pattern) < 0;
   if (isAbout(words.CORRESPONDENCE) || (directionOfField(field) === 'past' && cannotBePast(mention, value, tie)))
     return { mention, value, tie: Tie.aside };
-  if (tie === Tie.none && isAbout(words.DISCOVERY)) return { mention, value, tie: Tie.weak };
-  return { mention, value, tie };
+  const isWeak = isAbout(words.DISCOVERY) || (directionOfField(field) === 'past' && isInPassing(field, mention, value));
+  return { mention, value, tie: tie === Tie.none && isWeak ? Tie.weak : tie };
+}
+
+/** The start of a state that lasts, a day long ago, or a weekday that may as well be the next one. */
+function isInPassing(field: Field, mention: DateMention, value?: string): boolean {
+  const clause = clauseOf(mention);
+  if (distanceTo(field.near, clause) < Infinity && !words.SINCE.test(clause.before)) return false;
+  if (value && daysAgo(value, mention.passage.day ?? value) > LONG_AGO_DAYS) return true;
+  return words.SINCE.test(clause.before) || (mention.kind === 'weekday' && tenseOf(clause) !== 'past');
 }
 
 function cannotBePast(mention: DateMention, value: string | undefined, tie: number): boolean {
@@ -97,7 +106,8 @@ function cannotBePast(mention: DateMention, value: string | undefined, tie: numb
   const couldBeAhead = kind !== 'stated' && kind !== 'yearless';
   return (
     ((couldBeAhead || value === passage.day) && tense === 'future') ||
-    (kind !== 'vague' && words.UNTIL.test(clause.before) && tense !== 'past')
+    (kind !== 'vague' && tense !== 'past' && words.UNTIL.test(clause.before)) ||
+    (kind === 'weekday' && tense !== 'past' && words.FROM.test(clause.before))
   );
 }
 
@@ -110,41 +120,11 @@ function dayFor(mention: DateMention, ofField?: Direction): string | undefined {
   if (kind === 'stated') return ofField === 'past' && past.length === 1 ? past[0] : undefined;
 
   const sentence = sentenceOf(mention);
-  const isWish = words.WISH.test(sentence.before + sentence.after);
+  const isWish = WISH.test(sentence.before + sentence.after);
   const direction = ofField ?? (isWish ? 'future' : (tenseOf(clauseOf(mention)) ?? tenseOf(sentence)));
   const directed = direction && (direction === 'past' ? past[0] : days.find((day) => day >= today));
   if (kind !== 'yearless') return directed;
   // No tense outweighs a reading that is only weeks away.
   const [closest = ''] = nearest(days, today);
   return Math.abs(daysAgo(closest, today)) <= 90 ? closest : (directed ?? closest);
-}
-
-function chooseDate(all: DateCandidate[]): Candidate | undefined {
-  const precision = ({ mention, value }: DateCandidate): number => (value ? 1 : 0) + (mention.allows ? 0 : 1);
-  // "Last week" or "Tuesday" says nothing new beside a date that it could mean, but lends it its cue.
-  const explains = (exact: DateCandidate, loose: DateCandidate): boolean =>
-    exact.tie >= Tie.none &&
-    precision(exact) > precision(loose) &&
-    !!exact.value &&
-    !!loose.mention.allows?.(exact.value);
-  const candidates = all
-    .filter((loose) => !all.some((exact) => explains(exact, loose)))
-    .map((exact) => ({
-      ...exact,
-      tie: Math.max(exact.tie, ...all.filter((loose) => explains(exact, loose)).map(({ tie }) => tie)),
-    }));
-
-  const chosen = choose(candidates);
-  if (typeof chosen?.value !== 'string') return chosen;
-  const day = chosen.value;
-  const castsDoubt = ({ value, tie, mention }: DateCandidate): boolean => {
-    if (mention.kind === 'vague') return tie > Tie.aside && chosen.tie < Tie.labelled && isAdmission(mention);
-    const gap = value ? daysAgo(value, day) : 0;
-    return gap > 0 && (chosen.tie === Tie.weak ? gap <= 60 : chosen.tie === Tie.none && gap <= DOUBT_DAYS);
-  };
-  return candidates.some(castsDoubt) ? { tie: chosen.tie } : chosen;
-}
-
-function isAdmission({ passage, start, end }: DateMention): boolean {
-  return passage.flat.slice(start, end).search(words.UNKNOWN_DAY) === 0;
 }

@@ -15,6 +15,8 @@ export interface Field {
   cues: RegExp;
   /** The telling words of its name alone, which count only close to a value. */
   hints: RegExp;
+  /** Words that tell the matter which the value belongs to. */
+  near: RegExp;
   /** Words that mark a value as being about something else. */
   notNear: RegExp;
   /** Everything that the schema says about it, flattened. */
@@ -46,6 +48,7 @@ export function fieldsOf(type: TypeContent): Field[] {
           `${nameWords.at(-1)} of ${nameWords.slice(0, -1).join(' ')}`.replace(/.* of $/, ''),
         ]),
         hints: phrasePattern(telling.map((word) => word.replace(/(?<=.{5})(?:al|y|ure|ed|e|ion|ing|s)?$/, '*'))),
+        near: phrasePattern(stringsOf(schema.near)),
         notNear: phrasePattern(stringsOf(schema.notNear)),
         about: flatten([...names, ...stringsOf([schema.description])].join(' | ')),
       };

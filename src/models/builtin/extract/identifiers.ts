@@ -32,7 +32,8 @@ function isFragment({ passage: { text }, start, end, value = '' }: Mention<strin
 /** "in 2026" is no misspelling of IN-2026, nor "the" of a code of three letters. */
 function isProse({ text, changes }: PatternMatch): boolean {
   const [first = '', ...rest] = text.split(/\s+/);
-  const startsWithWord = first !== first.toUpperCase() && isCommonWord(fold(first)) && rest.length > 0;
+  const startsWithWord =
+    first !== first.toUpperCase() && /^\p{L}{2}|^a$/u.test(first) && isCommonWord(fold(first)) && rest.length > 0;
   return changes > 0 && (startsWithWord || !/\d/.test(text));
 }
 

@@ -72,7 +72,11 @@ export function clauseOf(mention: Mention): Context {
   const sentence = sentenceOf(mention);
   const before = sentence.before.split(CLAUSE_END).at(-1) ?? '';
   const [after = '', next = ''] = sentence.after.split(CLAUSE_END);
-  if (wordCount(before + after) > 2) return { before, after };
+  const isSetOff =
+    before === sentence.before
+      ? sentence.after.startsWith(',') && next.length > 12
+      : sentence.before.endsWith(`, ${before}`);
+  if (wordCount(before + after) > 2 || !isSetOff) return { before, after };
   // In "On Monday, we …" and "we …, on Monday" the mention belongs to the neighbouring clause.
   return before === sentence.before
     ? { before, after: `${after} ${next}` }
@@ -119,7 +123,8 @@ export function tieOf(field: Field, mention: Mention): number {
   const clause = clauseOf(mention);
   if (/^[\s.]*(?:\(.*\))?\s*[:=]\s*$/.test(gapBefore(field.cues, clause) ?? '')) return Tie.labelled;
   const distance = cueDistance(field, mention);
-  if (isNegated(mention) || distanceTo(field.notNear, clause) < Math.min(distance, 8)) return Tie.aside;
+  if (isNegated(mention) || distanceTo(field.notNear, clause) < Math.min(distance, distanceTo(field.near, clause), 8))
+    return Tie.aside;
   if (distance < 1) return Tie.direct;
   return distance < 8 ? Tie.near : Tie.none;
 }

@@ -53,9 +53,3 @@ export function train(classes: Features[][]): Classifier {
   }
   return (features) => predict(vectorOf(features));
 }
-
-/** The cosine of two texts, from 0 to 1. */
-export function similarity(one: Features, other: Features): number {
-  const product = [...one].reduce((sum, [feature, value]) => sum + value * (other.get(feature) ?? 0), 0);
-  return product && product / Math.hypot(...one.values()) / Math.hypot(...other.values());
-}

@@ -27,8 +27,9 @@ export function choosePurpose({ purposes, thread, earlier }: PurposeRequest): Ch
     const repeatsWork = verdict.kind === 'purpose' && verdict.id === purpose && verdict.probability < CONFIDENT;
     return repeatsWork ? { reason: 'It follows up on work that is done, and is not clearly new.' } : choiceOf(verdict);
   }
-  const bar = bringsNewValues(letter, letters.slice(0, -1)) ? CERTAIN : CONFIDENT;
-  const changesSubject = verdict.kind !== 'unsure' && verdict.probability >= bar;
+  const changesSubject = bringsNewValues(letter, letters.slice(0, -1))
+    ? verdict.kind === 'purpose' && verdict.probability >= CERTAIN
+    : verdict.kind !== 'unsure' && verdict.probability >= CONFIDENT;
   return changesSubject ? choiceOf(verdict) : { purpose, reason: 'It continues the earlier message of its thread.' };
 }
 

@@ -2,16 +2,16 @@ import { LRUCache } from 'lru-cache';
 import { sha256 } from '../../../common/hash.js';
 import { wordsOf } from '../../../common/words.js';
 import type { PurposeRequest } from '../../model.js';
-import { similarity, train } from './classifier.js';
+import { train } from './classifier.js';
 import { EVERYDAY_MAIL } from './everyday-mail.js';
-import { featuresOf, topicsOf, type Features } from './features.js';
+import { countShared, featuresOf, topicsOf, type Features } from './features.js';
 
 type Purposes = PurposeRequest['purposes'];
 
-/** An example this close to everyday mail makes that kind of mail the purpose's own. */
-const SAME_KIND = 0.33;
+/** An example that shares this much of its stems with everyday mail makes that kind of mail the purpose's own. */
+const SAME_KIND = 0.45;
 /** How much likelier than the next one the best class has to be. */
-const MIN_LEAD = 1.15;
+const MIN_LEAD = 1.4;
 
 export type Verdict =
   { kind: 'purpose'; id: string; probability: number } | { kind: 'everyday'; probability: number } | { kind: 'unsure' };
@@ -30,7 +30,7 @@ function learn(purposes: Purposes): Judge {
     [`${wordsOf(id).join(' ')} ${description}`, ...examples].map((text) => featuresOf(text)),
   );
   const isClaimed = (kind: Features[]): boolean =>
-    classes.flat().some((example) => kind.some((everyday) => similarity(example, everyday) >= SAME_KIND));
+    classes.flat().some((example) => kind.some((everyday) => isSameKind(example, everyday)));
   const everyday = EVERYDAY_MAIL.map((kind) => kind.map((text) => featuresOf(text))).filter((kind) => !isClaimed(kind));
   const classify = train([...classes, everyday.flat()]);
   const vocabularies = classes.map((examples) => new Set(examples.flatMap(topicsOf)));
@@ -43,9 +43,14 @@ function learn(purposes: Purposes): Judge {
     const id = purposes[best.index]?.id;
     if (id === undefined) return { kind: 'everyday', probability: best.probability };
     // Being the best of few says little, so the message must also share its subject with the examples.
-    const topics = topicsOf(features);
-    const shared = topics.filter((topic) => vocabularies[best.index]?.has(topic)).length;
-    const isOnTopic = shared >= (topics.length <= 5 ? 1 : 2);
+    const isOnTopic =
+      countShared(features, vocabularies[best.index] ?? new Set()) >= (topicsOf(features).length <= 5 ? 1 : 2);
     return isOnTopic ? { kind: 'purpose', id, probability: best.probability } : { kind: 'unsure' };
   };
+}
+
+function isSameKind(one: Features, other: Features): boolean {
+  const [topics, otherTopics] = [topicsOf(one), topicsOf(other)];
+  const shared = topics.filter((topic) => otherTopics.includes(topic)).length;
+  return shared >= 2 && shared / Math.sqrt(topics.length * otherTopics.length) >= SAME_KIND;
 }

@@ -22,7 +22,7 @@ export interface Letter {
   /** Empty if an earlier mail had the same one. */
   subject: string;
   own: string;
-  /** Messages that it forwards or quotes and that the thread does not hold. */
+  /** Messages of third parties that it forwards or quotes. */
   enclosed: { text: string; dateLine: string; isForward: boolean }[];
   attachmentNames: string[];
   /** The day on the sender's own calendar. */
@@ -46,18 +46,20 @@ export function lettersOf(wholeThread: ThreadMail[]): Letter[] {
 function letterOf(mail: ThreadMail, earlier: ThreadMail[]): Letter {
   const { own, quotes } = splitQuotes(mail.body ?? '');
   const earlierBodies = earlier.map(({ body = '' }) => body);
-  const ourAddresses =
-    JSON.stringify(mail.to ?? '')
+  const correspondents =
+    JSON.stringify([mail.to, mail.from])
       .toLowerCase()
       .match(/[\w.+-]+@[\w.-]+/g) ?? [];
-  const isOurs = (quote: Quote): boolean => ourAddresses.some((address) => authorLine(quote).includes(address));
+  // What either side wrote before is no news, even if the thread does not hold it.
+  const isEarlierMail = (quote: Quote): boolean =>
+    correspondents.some((address) => authorLine(quote).includes(address));
   const enclosed: Letter['enclosed'] = [];
 
   for (const quote of quotes) {
     const additions = additionsTo(quote, earlierBodies);
     const forwarded = isForward(quote) || FORWARD_PREFIX.test(mail.subject ?? '');
     if (additions) own.push(...additions);
-    else if (!isOurs(quote) && (forwarded || earlier.length === 0))
+    else if (!isEarlierMail(quote) && (forwarded || earlier.length === 0))
       enclosed.push({ text: unwrap(quote.lines), dateLine: dateLine(quote), isForward: forwarded });
   }
 

@@ -1,0 +1,111 @@
+import { daysAgo } from './calendar.js';
+import type { DateMention } from './date-mentions.js';
+import { SINCE, UNKNOWN_DAY } from './date-words.js';
+import type { Field } from './fields.js';
+import {
+  choose,
+  clauseOf,
+  distanceTo,
+  firmest,
+  isNegated,
+  sentenceOf,
+  Tie,
+  wordCount,
+  type Candidate,
+} from './mention.js';
+
+export type DateCandidate = Candidate<string> & { mention: DateMention };
+
+/** A day that was passed over may be the real one, if it is at most this long before the day that is left. */
+const DOUBT_DAYS = { weak: 60, uncued: 3 };
+
+/** The one day that a field's candidates agree on, or that clearly beats the others. */
+export function chooseDate(field: Field, all: DateCandidate[]): Candidate | undefined {
+  const candidates = withoutRestatements(all);
+  const best = firmest(candidates);
+  const chosen = openingEvent(field, best) ?? choose(best);
+  const { value: day, tie = Tie.none } = chosen ?? {};
+  if (typeof day !== 'string' || tie === Tie.labelled) return chosen;
+  if (candidates.some(admitsIgnorance)) return { tie };
+
+  const mentions = all.filter(({ value }) => value === day).map(({ mention }) => mention);
+  if (tie > Tie.none || (tie === Tie.none && mentions.some((mention) => tellsEvent(field, mention)))) return chosen;
+  const limit = tie === Tie.weak ? DOUBT_DAYS.weak : DOUBT_DAYS.uncued;
+  const castsDoubt = ({ value, mention }: DateCandidate): boolean =>
+    mention.kind !== 'weekday' && !isNegated(mention) && !!value && value < day && daysAgo(value, day) <= limit;
+  return candidates.some(castsDoubt) ||
+    mentions.every((mention) => followsEvent(field, mention) || lacksEvent(field, mention))
+    ? { tie }
+    : chosen;
+}
+
+/** "Last week" or "Tuesday" says nothing new beside a date that it could mean, but lends that date its cue. */
+function withoutRestatements(all: DateCandidate[]): DateCandidate[] {
+  const restatements = (exact: DateCandidate): DateCandidate[] => all.filter((loose) => restates(loose, exact));
+  const dropped = new Set(all.flatMap(restatements));
+  return all
+    .filter((candidate) => !dropped.has(candidate))
+    .map((exact) => ({ ...exact, tie: Math.max(exact.tie, ...restatements(exact).map(({ tie }) => tie)) }));
+}
+
+function restates(loose: DateCandidate, exact: DateCandidate): boolean {
+  const precision = ({ mention, value }: DateCandidate): number => (value ? 1 : 0) + (mention.allows ? 0 : 1);
+  if (exact.tie < Tie.none || !exact.value || precision(exact) <= precision(loose)) return false;
+  // A date in a later sentence that tells something else is what came next.
+  const { passage, start } = exact.mention;
+  const isLater =
+    passage === loose.mention.passage && start - loose.mention.end > sentenceOf(loose.mention).after.length;
+  const isSequel = loose.mention.kind === 'vague' && isLater && exact.tie === Tie.none && !isBare(exact.mention);
+  return !isSequel && Boolean(loose.mention.allows?.(exact.value));
+}
+
+/** Of several days, the earliest counts if it alone is told with one of the field's `near` words. */
+function openingEvent(field: Field, rivals: DateCandidate[]): Candidate | undefined {
+  const [first] = rivals.toSorted((one, other) => (one.value ?? '').localeCompare(other.value ?? ''));
+  const events = rivals.filter(({ mention }) => tellsEvent(field, mention));
+  const isRange = rivals.some(
+    ({ mention }) =>
+      first &&
+      mention !== first.mention &&
+      mention.passage === first.mention.passage &&
+      Math.abs(mention.start - first.mention.end) < 10,
+  );
+  return events.length > 0 && !isRange && events.every(({ value }) => value === first?.value) ? first : undefined;
+}
+
+/** A date that opens its sentence holds for all of it; any other, for its clause. */
+function tellsEvent(field: Field, mention: DateMention): boolean {
+  const sentence = sentenceOf(mention);
+  const opensSentence = wordCount(sentence.before) <= 1 && sentence.after.startsWith(',');
+  return distanceTo(field.near, opensSentence ? sentence : clauseOf(mention)) < Infinity;
+}
+
+/** "Since 3 March" dates a state, and so the matter only if the sentence tells it. */
+function lacksEvent({ near, schema }: Field, mention: DateMention): boolean {
+  return (
+    schema.near !== undefined &&
+    distanceTo(near, sentenceOf(mention)) === Infinity &&
+    SINCE.test(clauseOf(mention).before)
+  );
+}
+
+/** The matter was told in an earlier sentence, and this one tells something else. */
+function followsEvent(field: Field, mention: DateMention): boolean {
+  const earlier = mention.passage.flat.slice(0, mention.start);
+  return (
+    earlier.search(field.near) >= 0 && distanceTo(field.near, sentenceOf(mention)) === Infinity && !isBare(mention)
+  );
+}
+
+/** As in "That was on 3 March". */
+function isBare(mention: DateMention): boolean {
+  const { before, after } = clauseOf(mention);
+  return (
+    /\b(?:(?:it|this|that) was|(?:das|es) war|c'etait|fue|date|datum|fecha)\b/.test(before) ||
+    wordCount(before + after) <= 2
+  );
+}
+
+function admitsIgnorance({ tie, mention: { passage, start, end } }: DateCandidate): boolean {
+  return tie > Tie.aside && passage.flat.slice(start, end).search(UNKNOWN_DAY) === 0;
+}

@@ -1,0 +1,95 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
+import MailComposer from 'nodemailer/lib/mail-composer/index.js';
+import { readInbox } from '../../eval/inbox.js';
+import type { JsonObject } from '../../src/common/json.js';
+import { ADMIN } from '../../src/mesh/caller.js';
+import { startTestPlatform, type TestPlatform } from '../support/platform.js';
+import { describeShared, sharedPath } from '../support/shared.js';
+
+const BROKER = 'claims@alderfinch.example';
+const HOLDER = 'm.oberlin@briefkasten.example';
+
+let started: TestPlatform;
+beforeAll(async () => void (started = await startTestPlatform()));
+afterAll(() => started.stop());
+
+const mesh = () => started.platform.store.as(ADMIN);
+const contentAt = async (path = '') => (await mesh().get<JsonObject>(path))?.content;
+const finished = ({ id }: { id: string }) => started.platform.runs.wait(ADMIN, id, 100);
+
+async function deliver(raw: Buffer) {
+  const run = await finished(await started.platform.mail.ingest(ADMIN, undefined, raw));
+  return { ...run, record: await contentAt(run.wrote[0]?.path), reply: (await contentAt(run.replies[0]))?.body };
+}
+
+async function send(from: string, text: string, more: object = {}) {
+  const mail = { from, to: 'claims@insurer.example', date: new Date('2026-11-20T10:00Z'), text, ...more };
+  return deliver(await new MailComposer(mail).compile().build());
+}
+
+/** Sends a list, and gives each new claim's status once its check has run. */
+async function sendList(from: string, content: string) {
+  const run = await send(from, 'Our list of new claims is attached.', { attachments: [{ filename: 'list.csv', content }] });
+  return statusesAfter(run);
+}
+
+async function statusesAfter(run: { id: string; wrote: { path: string }[] }) {
+  const checks = await started.platform.runs.list(ADMIN, { parent: run.id });
+  await Promise.all(checks.items.map(finished));
+  return Promise.all(run.wrote.map(async ({ path }) => (await contentAt(path))?.status));
+}
+
+describe('the example businesses', () => {
+  it('handle the sample mail', async () => {
+    const runs = [];
+    for (const file of readdirSync('samples').sort()) runs.push(await deliver(readFileSync(`samples/${file}`)));
+    expect(runs).toMatchObject([
+      { status: 'done', record: { policyNumber: 'POL-2026-7001', lossDate: '2026-10-20', department: 'Property', amount: 1450, status: 'Open' } },
+      { status: 'done', wrote: [], reply: expect.stringContaining('your policy number') },
+      { status: 'done', record: { lossDate: '2026-10-25', department: 'Motor', details: { registration: 'FR-MO 412' } } },
+      { purpose: 'inquiry', wrote: [], reply: expect.stringContaining(String(runs[0]?.record?.claimReference)) },
+      { status: 'escalated', wrote: [], replies: [] },
+      { status: 'done', record: { invoiceNumber: 'INV-20931', amount: 2380.5, invoiceDate: '2026-11-05', dueDate: '2026-12-05' } },
+    ]);
+  });
+
+  it("follow an edit of a department's steps, file a loss once, and assign it by its amount", async () => {
+    await mesh().edit('Insurance/Departments/Motor/Instructions', (node) => ({
+      ...node,
+      content: JSON.parse(JSON.stringify(node.content).replace('"department":"Motor"', '"department":"Fleet"')),
+    }));
+    const report = 'A lorry hit my car on 17 November, with damage of €9,000. POL-2026-7002';
+    const { record } = await send(HOLDER, report);
+    expect(record).toMatchObject({ department: 'Fleet', lineOfBusiness: 'Motor', contactEmail: HOLDER });
+    expect(await send(HOLDER, `Again: ${report}`)).toMatchObject({ wrote: [], reply: expect.stringContaining('already') });
+
+    const task = { task: `/assign ${record?.claimReference}`, contextPath: 'Insurance/Claims' };
+    const { wrote } = await finished(await started.platform.runs.start(ADMIN, task));
+    expect(await contentAt(wrote[0]?.path)).toMatchObject({ assignee: 'Motor large-loss team' });
+  });
+
+  it('hand over a loss outside the policy period', async () => {
+    const run = await send(HOLDER, 'A lorry hit my car on 17 November 2025. POL-2026-7002');
+    expect(run).toMatchObject({ status: 'escalated', wrote: [], summary: expect.stringContaining('outside') });
+  });
+
+  it("open a broker's good rows, and leave an unknown policy and a stranger's rows in review", async () => {
+    const list = 'N° de sinistre;N° de contrat;Date de survenance;Circonstances\nB1;POL-2026-7003;14/02/2026;Vol\nB2;POL-2026-9999;15/02/2026;Feu';
+    expect(await sendList(BROKER, list)).toEqual(['Open', 'Review']);
+    expect(await contentAt('Insurance/Claims/B1')).toMatchObject({ department: 'Commercial', holderEmail: 'contact@vauclair.example' });
+    expect(await sendList('who@example.org', 'Expediente,Póliza,Fecha,Descripción\nS1,POL-2026-7003,2026-02-16,Robo')).toEqual(['Review']);
+  });
+});
+
+describeShared('the lists of the test inbox', () => {
+  it('create their claims once', async () => {
+    const lists = (await readInbox(sharedPath('mail', 'inbox'))).filter(({ label }) => label.importRows);
+    expect(lists.length).toBeGreaterThan(0);
+    for (const { raw, label } of lists) {
+      expect(await statusesAfter(await deliver(raw))).toEqual(Array(label.importRows).fill('Open'));
+      const again = Buffer.from(raw.toString('latin1').replace(/^Subject: /m, 'Subject: Again '), 'latin1');
+      expect(await deliver(again)).toMatchObject({ status: 'done', purpose: 'claim', wrote: [] });
+    }
+  });
+});
