@@ -71,6 +71,19 @@ describe('a date in the past', () => {
   });
 });
 
+describe('a date with words for its event', () => {
+  const type = typeOf({ day: date({ description: 'When it happened', near: ['jammed'] }) });
+
+  it.each([
+    ['It jammed on 3 March. We took the stairs on 5 March.', '2026-03-03'],
+    ['It jammed. That was on 3 March, I believe.', '2026-03-03'],
+    ['It was noisy on 3 March. It jammed on 5 March.', undefined],
+    ['It jammed. We had a look inside on 5 March.', undefined],
+    ['It jammed last week. We had a look inside on 5 March.', undefined],
+    ['We have had a new porter since 5 March.', undefined],
+  ])('%s', (text, day) => expect(read(type, text).values.day).toBe(day));
+});
+
 describe('several date fields', () => {
   const stay = typeOf({ firstDay: date(), lastDay: date() });
   const bill = typeOf({ issued: date({ aliases: ['dated', 'vom'] }), dueDate: date({ aliases: ['fällig'] }) });
@@ -84,6 +97,10 @@ describe('several date fields', () => {
     [stay, 'Je serai absent du 30 mars au 2 avril.', ['2026-03-30', '2026-04-02']],
     [stay, 'Quiero librar del 6 al 10 de abril.', ['2026-04-06', '2026-04-10']],
     [stay, 'Last day: 2026-04-10\nFirst day: 2026-04-06', ['2026-04-06', '2026-04-10']],
+    [stay, 'Can I have 4-8 May?', ['2026-05-04', '2026-05-08']],
+    [stay, 'Starting 1 September until 30 November.', ['2026-09-01', '2026-11-30']],
+    [stay, 'From Monday to Wednesday, please.', ['2026-03-16', '2026-03-18']],
+    [stay, 'First day: 2026-04-10\nLast day: 2026-04-06', ['2026-04-10', undefined]],
     [stay, 'What about 6 April?', [undefined, undefined]],
     [hotel, 'We arrive on 6 April and go home on 10 April.', ['2026-04-06', '2026-04-10']],
     [bill, 'Please pay by 10 April. It is dated 2 March.', ['2026-03-02', '2026-04-10']],

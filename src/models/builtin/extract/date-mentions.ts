@@ -21,8 +21,13 @@ export interface DateMention extends Mention<string> {
 type Found = Omit<DateMention, 'passage'>;
 
 const PARSERS = [en.casual, de.casual, fr.casual, es.casual];
-const NAMED_MONTH =
-  /(?<![\w.:/-])(?:(?:\d\d?(?:st|nd|rd|th|er|o|°|\.)?|(?:twenty[ -]|thirty[ -])?(?:first|second|third|[a-z]{3,8}th))(?: of | de |[ -]?)(?:jan|feb|fev|ma[ryie]|mrz|a[pvb]r|ju[nli]|aug|aou|ago|sep|o[ck]t|nov|d[ei][cz]|ene)[a-z]*\.?|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? (?:the )?\d\d?(?:st|nd|rd|th)?(?![:.]\d))(?![a-z0-9])/g;
+const DAY = String.raw`\d\d?(?:st|nd|rd|th|er|o|°|\.)?|(?:twenty[ -]|thirty[ -])?(?:first|second|third|[a-z]{3,8}th)`;
+const MONTH = String.raw`(?:jan|ene|fe[bv]|ma[ryie]|mrz|a[pvb]r|ju[nli]|aug|aou|ago|sep|o[ck]t|nov|d[ei][cz])[a-z]*\.?`;
+const ENGLISH_MONTH = String.raw`(?:${[...MONTHS.keys()].slice(0, 12).join('|')}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.?`;
+const NAMED_MONTH = new RegExp(
+  String.raw`(?<![\w.:/]|\D-|\d{3}-)(?:(?:${DAY})(?: of | de |[ -]?)${MONTH}|${ENGLISH_MONTH} (?:the )?\d\d?(?:st|nd|rd|th)?(?![:.]\d))(?![a-z0-9])`,
+  'g',
+);
 const YEAR_AFTER =
   /^(?:,? (?:del? )?|-)((?:19|20)\d\d)(?!\d)|^(?:-| ')(\d\d)(?![\d ]*[a-z]{3})\b|^ (last year|letzten jahres|de l'annee derniere|del ano pasado)/;
 const FIGURES = /(?<![\w./-])(\d{1,4}) ?([./-]) ?(\d\d?)(?: ?\2 ?(\d{4}|(?<! )\d\d?))?(?![\d/]|[.,-]\d)(\.)?/g;
@@ -148,7 +153,9 @@ function relative(passage: Passage): Found[] {
       ...spanOf(match),
       ...(today ? read(match, today) : { kind: 'vague', days: [] }),
     }));
-  const namedDays = language === 'fr' ? [...words.NAMED_DAYS, [words.FRENCH_YESTERDAY, -1] as const] : words.NAMED_DAYS;
+  const namedDays = (language ? language === 'fr' : words.FRENCH.test(flat))
+    ? [...words.NAMED_DAYS, [words.FRENCH_YESTERDAY, -1] as const]
+    : words.NAMED_DAYS;
   return [
     ...namedDays.flatMap(([pattern, offset]) =>
       each(pattern, (match, today) => ({
@@ -205,11 +212,13 @@ function weekday(match: RegExpExecArray, today: string): Omit<Found, keyof Span>
         .join(' ') ?? '',
     );
   const stated = (...days: string[]): Omit<Found, keyof Span> => ({ kind: 'stated', days, allows });
+  const isCountedFromAnother =
+    match.input.endsWith('the ', start) && /^ (?:before|after)\b/.test(match.input.slice(end, end + 8));
   const [last = '', next = ''] = around(today, allows);
 
   if (wordsAround(4, words.LAST_WEEK)) return stated(inWeekOf(addDays(today, -7), index));
   if (wordsAround(5, words.NEXT_WEEK)) return stated(inWeekOf(addDays(today, 7), index));
-  if (wordsAround(1, words.OTHER_WEEK) || wordsAround(3, /\b(?:weeks|wochen|semaines|semanas|week ago)\b/))
+  if (wordsAround(1, words.OTHER_WEEK) || wordsAround(3, words.OTHER_WEEK_NEARBY) || isCountedFromAnother)
     return stated();
   // Nobody calls yesterday "last Monday", and "next Friday" early in a week can be either of two.
   if (wordsAround(1, words.LAST))

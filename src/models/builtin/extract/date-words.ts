@@ -32,6 +32,7 @@ export const NAMED_DAYS: [RegExp, number][] = [
 
 /** "Hier" is "here" in German. */
 export const FRENCH_YESTERDAY = anyWord('hier', 'g');
+export const FRENCH = anyWord('est|le|je|nous|ma|mon|depuis|soir|matin');
 export const BARE_TODAY = /^(?:today|tonight|heute|heutigen?|aujourd'hui|hoy)$/;
 
 export const FEAST_DAYS: [RegExp, string][] = [
@@ -66,8 +67,10 @@ export const LAST = anyWord('last|past|(?:letzte|vergangene|vorige)[nr]?|dernier
 export const NEXT = anyWord('next|coming|(?:nachste|kommende)[nr]?|prochain|proximo|que viene');
 /** Next to a weekday, these make it one that we cannot count. */
 export const OTHER_WEEK = anyWord(
-  'before|after|following|previous|weeks?|fortnight|easter|good|holiday|every|vorletzte[nr]?|wochen?|semaines?|paques|semanas?|santo',
+  'following|previous|weeks?|fortnight|easter|good|holiday|every|vorletzte[nr]?|wochen?|semaines?|paques|semanas?|santo',
 );
+
+export const OTHER_WEEK_NEARBY = anyWord('weeks|week ago|before last|after next|wochen|semaines|semanas');
 
 /** Words for a stretch of time, with the least and the most days ago that it can mean. */
 export const PERIODS: [RegExp, number, number][] = [

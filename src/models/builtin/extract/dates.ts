@@ -28,7 +28,7 @@ export function readDates(
     if (range.has(mention)) return range.get(mention) === field ? 0 : Infinity;
     return fitsRole(field, mention) ? 0.1 : cueDistance(field, mention);
   });
-  return new Map(
+  const readings = new Map(
     [...shares].map(([field, own]) => {
       const isPlaced = (mention: DateMention): boolean =>
         range.has(mention) || (fields.length > 1 && fitsRole(field, mention));
@@ -36,6 +36,15 @@ export function readDates(
       return [field, chooseDate(field, candidates)];
     }),
   );
+  const [start, end] = startAndEnd(fields).map((field) => readings.get(field));
+  if (start?.value && end?.value && end.value < start.value) end.value = undefined;
+  return readings;
+}
+
+function startAndEnd(fields: Field[]): Field[] {
+  const start = fields.find((field) => hasName(field, START_NAME));
+  const end = start && (fields.find((field) => hasName(field, END_NAME)) ?? fields[fields.indexOf(start) + 1]);
+  return start && end ? [start, end] : [];
 }
 
 const hasName = (field: Field, name: RegExp): boolean => wordsOf(field.name).some((word) => name.test(word));
@@ -49,9 +58,7 @@ function fitsRole(field: Field, mention: DateMention): boolean {
 
 /** The two ends of "3 to 5 March" go to the fields for a start and an end. */
 function rangeFor(fields: Field[], mentions: DateMention[]): Map<DateMention, Field> {
-  const start = fields.find((field) => hasName(field, START_NAME));
-  const later = start && fields[fields.indexOf(start) + 1];
-  const end = fields.find((field) => hasName(field, END_NAME)) ?? later;
+  const [start, end] = startAndEnd(fields);
   const ends = new Map<DateMention, Field>();
   if (!start || !end) return ends;
   mentions.forEach((first, index) => {
@@ -74,7 +81,7 @@ function tenseOf({ before, after }: { before: string; after: string }): Directio
 }
 
 function candidateFor(field: Field, mention: DateMention, isPlaced: boolean): DateCandidate {
-  const value = dayFor(mention, directionOfField(field));
+  const value = dayFor(field, mention);
   const tie = tieOf(field, mention);
   if (isPlaced && tie !== Tie.aside) return { mention, value, tie: Math.max(tie, Tie.direct) };
   if (tie === Tie.labelled && directionOfField(field) !== 'past') return { mention, value, tie };
@@ -112,7 +119,8 @@ function cannotBePast(mention: DateMention, value: string | undefined, tie: numb
 }
 
 /** Which of a mention's days is meant, by the tense around it and by whether the field looks back or ahead. */
-function dayFor(mention: DateMention, ofField?: Direction): string | undefined {
+function dayFor(field: Field, mention: DateMention): string | undefined {
+  const ofField = directionOfField(field);
   const { days, kind, passage } = mention;
   const today = passage.day ?? '';
   const past = days.filter((day) => day <= today);
@@ -121,7 +129,8 @@ function dayFor(mention: DateMention, ofField?: Direction): string | undefined {
 
   const sentence = sentenceOf(mention);
   const isWish = WISH.test(sentence.before + sentence.after);
-  const direction = ofField ?? (isWish ? 'future' : (tenseOf(clauseOf(mention)) ?? tenseOf(sentence)));
+  const usually = hasName(field, START_NAME) || hasName(field, END_NAME) ? 'future' : undefined;
+  const direction = ofField ?? (isWish ? 'future' : (tenseOf(clauseOf(mention)) ?? tenseOf(sentence) ?? usually));
   const directed = direction && (direction === 'past' ? past[0] : days.find((day) => day >= today));
   if (kind !== 'yearless') return directed;
   // No tense outweighs a reading that is only weeks away.

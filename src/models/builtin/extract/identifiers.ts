@@ -33,7 +33,11 @@ function isFragment({ passage: { text }, start, end, value = '' }: Mention<strin
 function isProse({ text, changes }: PatternMatch): boolean {
   const [first = '', ...rest] = text.split(/\s+/);
   const startsWithWord =
-    first !== first.toUpperCase() && /^\p{L}{2}|^a$/u.test(first) && isCommonWord(fold(first)) && rest.length > 0;
+    first !== first.toUpperCase() &&
+    /^\p{L}{2}|^a$/u.test(first) &&
+    isCommonWord(fold(first)) &&
+    rest.length > 0 &&
+    !/\d{5}/.test(text);
   return changes > 0 && (startsWithWord || !/\d/.test(text));
 }
 

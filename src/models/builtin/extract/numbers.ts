@@ -41,6 +41,7 @@ const NUMBER = new RegExp(
 );
 const NUMBER_WORD = anyWord(`(?!\\d|un |once )(?:${COUNT})`, 'g');
 const NOT_A_QUANTITY = /^(?:st|nd|rd|th|\s?(?:am|pm|uhr|h\d+|o'clock))\b/;
+const BEFORE_TIME = /\b(?:at|by|until|about|around|um|gegen|a|vers|las) $/;
 const MONEY = anyWord(
   'amount|price|cost|total|sum|value|fee|budget|money|salary|\\w*betrag|preis|kosten|\\w*summe|montant|prix|importe|precio|eur|euros?|gbp|usd|chf',
 );
@@ -117,6 +118,8 @@ function isQuantityOf(field: Field, mention: NumberMention): boolean {
     return (
       cueDistance(field, mention) < 1 || distanceTo(field.cues, { before: '', after: clauseOf(mention).after }) < 2
     );
+  const hasCents = /[.,]\d\d$/.test(passage.text.slice(start, end)) && !BEFORE_TIME.test(clauseOf(mention).before);
+  if (field.isRequired && hasCents) return true;
   return isDigits && distanceTo(field.cues, { ...clauseOf(mention), after: '' }) < 1;
 }
 

@@ -26,6 +26,7 @@ export function featuresOf(text: string, weight = 1, features: Features = new Ma
     };
     if (index > 0) add(`pair:${stem(words[index - 1] ?? '')} ${stem(word)}`, 0.5);
     if (word.endsWith(CODE)) {
+      add(TOPIC + CODE, 0.3);
       add(TOPIC + word, 0.7);
       return add(TOPIC + stem(word.slice(0, -1)), 0.3);
     }

@@ -10,8 +10,8 @@ type Purposes = PurposeRequest['purposes'];
 
 /** An example that shares this much of its stems with everyday mail makes that kind of mail the purpose's own. */
 const SAME_KIND = 0.45;
-/** How much likelier than the next one the best class has to be. */
-const MIN_LEAD = 1.4;
+/** How much likelier than the next one the best purpose has to be. */
+const MIN_LEAD = 1.3;
 
 export type Verdict =
   { kind: 'purpose'; id: string; probability: number } | { kind: 'everyday'; probability: number } | { kind: 'unsure' };
@@ -39,9 +39,10 @@ function learn(purposes: Purposes): Judge {
     const [best, second] = classify(features)
       .map((probability, index) => ({ probability, index }))
       .sort((one, other) => other.probability - one.probability);
-    if (!best || !second || best.probability < second.probability * MIN_LEAD) return { kind: 'unsure' };
+    if (!best || !second) return { kind: 'unsure' };
     const id = purposes[best.index]?.id;
     if (id === undefined) return { kind: 'everyday', probability: best.probability };
+    if (purposes[second.index] && best.probability < second.probability * MIN_LEAD) return { kind: 'unsure' };
     // Being the best of few says little, so the message must also share its subject with the examples.
     const isOnTopic =
       countShared(features, vocabularies[best.index] ?? new Set()) >= (topicsOf(features).length <= 5 ? 1 : 2);

@@ -8,7 +8,7 @@ const MAX_MESSAGES = 30;
 
 const SUBJECT_PREFIXES = /^(?:\s*(?:re|aw|antw|fwd?|wg|tr|rv)\s?:)+/i;
 const FORWARD_PREFIX = /^\s*(?:fwd?|wg|tr|rv)\s?:/i;
-const WRAPPED_LINE = /(?<=[^\n]{55}[^\n.:!?])\n(?![\s*•-]|[^\n:]{1,30}:\s)/g;
+const WRAPPED_LINE = /\n(?<=[^\n:]{55}[^\n.:!?]\n)(?![\s*•-]|[^\n:]{1,30}:\s)/g;
 const GREETING =
   /^\s*(?:dear|hello|hi|hey|good \w+|sehr geehrte|guten|hallo|liebe|bonjour|bonsoir|madame|monsieur|hola|buen[oa]s|estimad[oa])s?r?\b/;
 const SIGN_OFF = anyWord(`
