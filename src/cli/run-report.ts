@@ -1,3 +1,4 @@
+import { idOf, parentOf } from '../mesh/paths.js';
 import type { Run } from '../runs/run.js';
 import { oneLine } from './output.js';
 
@@ -9,7 +10,7 @@ export function describeRun(run: Run): string {
   const rows: [string, (string | undefined)[]][] = [
     ['From', [run.sender]],
     ['Purpose', [run.purpose]],
-    ['Read', run.read.map(({ path, version }) => `${path} (v${version})`)],
+    ['Read', bySiblings(run.read)],
     ['Wrote', run.wrote.map(({ path, version, operation }) => `${PAST[operation]} ${path} (v${version})`)],
     ['Replied', run.replies],
     ['Waits for', [run.pending && `approval of ${run.pending.tool}: ${run.pending.reason}`]],
@@ -21,6 +22,16 @@ export function describeRun(run: Run): string {
   );
   const summary = labelled('Outcome', run.summary?.trim().split('\n') ?? []);
   return [`${oneLine(run.title)} [${run.status}]`, ...lines, ...summary].join('\n');
+}
+
+/** A line for each folder, on which only the first node has its whole path. */
+function bySiblings(read: Run['read']): string[] {
+  const lines = new Map<string, string[]>();
+  for (const { path, version } of read) {
+    const line = lines.get(parentOf(path)) ?? [];
+    lines.set(parentOf(path), [...line, `${line.length > 0 ? idOf(path) : path} (v${version})`]);
+  }
+  return [...lines.values()].map((line) => shortened(line).join(', '));
 }
 
 function shortened(values: string[]): string[] {

@@ -13,7 +13,6 @@ import { createPlatform, type Platform } from './platform.js';
 import { startServer } from './server.js';
 import type { Settings } from './settings.js';
 import { startUp, type Stoppable, type Teardown } from './teardown.js';
-import { startWorker } from './worker.js';
 
 export interface StartOptions {
   settings: Settings;
@@ -45,7 +44,7 @@ export function startEverything(
     const settings = { ...connected, adminToken, baseUrl: connected.baseUrl ?? listener.url };
     const platform = await openPlatform({ ...options, settings }, teardown);
     await loadContent(platform);
-    teardown.add(await startWorker(platform));
+    teardown.add(await loadWorker(platform));
     teardown.add(startServer(platform, listener));
     await writeServerFile(folder, { url: listener.url, token: adminToken });
     teardown.defer(() => removeServerFile(folder));
@@ -74,7 +73,7 @@ export function startWorkerOnly(options: StartOptions): Promise<Running> {
   const baseUrl = options.settings.baseUrl ?? `http://127.0.0.1:${options.settings.port || DEFAULT_PORT}`;
   return startUp(options.logger, async (teardown) => {
     const platform = await openPlatform({ ...options, settings: { ...options.settings, baseUrl } }, teardown);
-    teardown.add(await startWorker(platform));
+    teardown.add(await loadWorker(platform));
     return { platform };
   });
 }
@@ -86,6 +85,12 @@ export async function openPlatform({ settings, logger, tools }: StartOptions, te
   teardown.defer(() => platform.close());
   platform.startBackground();
   return platform;
+}
+
+/** The worker's SDK takes a second to load, which a server is spared. */
+async function loadWorker(platform: Platform): Promise<Stoppable> {
+  const { startWorker } = await import('./worker.js');
+  return startWorker(platform);
 }
 
 async function loadContent({ store, connections, logger }: Platform): Promise<void> {

@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker, type NativeConnection } from '@temporalio/worker';
 import { connectWorker } from './connect.js';
-import { adoptTemporalRuntime } from './logger.js';
 import { packagePath } from './package-path.js';
 import type { Platform } from './platform.js';
 import type { Stoppable } from './teardown.js';
+import { adoptTemporalRuntime } from './temporal-logs.js';
 
 const RESTART_DELAY_MS = 2_000;
 

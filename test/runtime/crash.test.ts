@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from '@jest/globals';
+import { describe, expect, it, jest } from '@jest/globals';
 import getPort from 'get-port';
 import { parse } from 'yaml';
 import { listen } from '../../src/runtime/listen.js';
@@ -9,15 +9,11 @@ import { SETTING_NAMES } from '../../src/runtime/settings.js';
 import { apiAt } from '../support/api-client.js';
 import { spawnNode } from '../support/process.js';
 import { isolatedEnv, TEST_ADMIN_TOKEN } from '../support/services.js';
-import {
-  embeddedServices,
-  expectOneClaimAndOneReply,
-  sendClaimMail,
-  startStallingModel,
-  useWorkplace,
-} from './support.js';
+import { embeddedServices, expectOneClaimAndOneReply, sendClaimMail, useWorkplace } from './support.js';
 
-const { folder, start } = useWorkplace();
+jest.setTimeout(300_000);
+
+const { folder, start, startStallingModel } = useWorkplace();
 
 /** `up` on a data folder of its own, with one run that has filed its claim and waits for the model. */
 async function upWithOpenRun(name: string) {
@@ -30,7 +26,7 @@ async function upWithOpenRun(name: string) {
   const first = up();
   const run = await sendClaimMail(apiAt(await first.ready()));
   await model.untilStalled();
-  return { model, up, first, run, services: embeddedServices(join(folder, name)) };
+  return { up, first, run, services: embeddedServices(join(folder, name)) };
 }
 
 // Each case mostly waits for Temporal to miss a heartbeat, so they wait together.
@@ -68,20 +64,18 @@ describe('a run that is cut off half done ends with one claim and one reply', ()
         .map((line) => JSON.parse(line)),
     ).toContainEqual(expect.objectContaining({ msg: 'Stopping.' }));
     expect(logs).not.toMatch(new RegExp(`burst|achterberg|${TEST_ADMIN_TOKEN}`, 'i'));
-    await model.close();
   });
 
   it.concurrent('after SIGKILL of the whole tree', async () => {
-    const { model, up, first, run, services } = await upWithOpenRun('killed');
+    const { up, first, run, services } = await upWithOpenRun('killed');
     for (const pid of [first.child.pid!, ...services.map((service) => service.pid)]) process.kill(pid, 'SIGKILL');
     await first.exited;
 
     await expectOneClaimAndOneReply(apiAt(await up().ready()), run);
-    await model.close();
   });
 
   it.concurrent('in a restored backup, whose old ports are taken', async () => {
-    const { model, up, first, run } = await upWithOpenRun('saved');
+    const { up, first, run } = await upWithOpenRun('saved');
     await first.stop();
     mkdirSync(join(folder, 'restored'));
     await runProgram('tar', ['-czf', 'backup.tgz', '-C', 'saved', '.'], { cwd: folder });
@@ -90,6 +84,6 @@ describe('a run that is cut off half done ends with one claim and one reply', ()
     const squatters = await Promise.all(oldPorts.map((port) => listen('127.0.0.1', port)));
 
     await expectOneClaimAndOneReply(apiAt(await up('restored').ready()), run);
-    await Promise.all([model.close(), ...squatters.map((squatter) => squatter.stop())]);
+    await Promise.all(squatters.map((squatter) => squatter.stop()));
   });
 });

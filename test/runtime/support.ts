@@ -6,7 +6,7 @@ import { afterAll, expect } from '@jest/globals';
 import type { MeshNode } from '../../src/mesh/node.js';
 import type { Run } from '../../src/runs/run.js';
 import { parseMark, type ProcessMark } from '../../src/runtime/processes.js';
-import { asksPurpose, choose, say, startAnthropic, turnOf, use } from '../support/anthropic.js';
+import { asksPurpose, choose, say, startAnthropic, turnOf, use, type AnthropicStandIn } from '../support/anthropic.js';
 import type { Api } from '../support/api-client.js';
 import { spawnMeshflow, type Spawned } from '../support/process.js';
 
@@ -14,8 +14,10 @@ import { spawnMeshflow, type Spawned } from '../support/process.js';
 export function useWorkplace() {
   const folder = mkdtempSync(join(tmpdir(), 'meshflow-'));
   const spawned: Spawned[] = [];
+  const models: AnthropicStandIn[] = [];
   afterAll(async () => {
     await Promise.all(spawned.map((process) => process.stop()));
+    await Promise.all(models.map((model) => model.close()));
     rmSync(folder, { recursive: true, maxRetries: 10 });
   });
   return {
@@ -23,6 +25,11 @@ export function useWorkplace() {
     start(args: string[], env: Record<string, string> = {}): Spawned {
       spawned.push(spawnMeshflow(args, { cwd: folder, env: { MESHFLOW_SHUTDOWN_SECONDS: '1', ...env } }));
       return spawned.at(-1)!;
+    },
+    async startStallingModel() {
+      const model = await startStallingModel();
+      models.push(model);
+      return model;
     },
   };
 }
@@ -32,7 +39,11 @@ export function embeddedServices(dataFolder: string): ProcessMark[] {
 }
 
 export async function until(condition: () => Promise<boolean>): Promise<void> {
-  while (!(await condition())) await sleep(100);
+  const deadline = Date.now() + 100_000;
+  while (!(await condition())) {
+    if (Date.now() > deadline) throw new Error(`It never came true: ${condition}`);
+    await sleep(100);
+  }
 }
 
 export async function search(api: Api, query: string): Promise<MeshNode[]> {
@@ -60,7 +71,7 @@ export async function finished(api: Api, { id }: Run): Promise<Run> {
 }
 
 /** A model that files a claim and then, the first time it is asked, never answers: the run is held half done. */
-export async function startStallingModel() {
+async function startStallingModel() {
   const content = { policyNumber: 'POL-2026-7001', lossDate: '2026-03-08', description: 'A pipe burst.' };
   const node = JSON.stringify({ name: 'Burst pipe', nodeType: 'Claim', namespace: 'Insurance/Claims', content });
   const turns = [use('Create', { node }), use('Reply', { body: 'Your claim is filed.' }), say('Filed and answered.')];

@@ -34,7 +34,7 @@ describe('meshflow up', () => {
     expect(claims.length).toBeGreaterThan(0);
     for (const { path } of claims) expect(up.output.stdout).toContain(`created ${path} (v1)`);
     expect(up.output.stdout.match(/^Sample mail: /gm)).toHaveLength(samples.length);
-    expect(up.output.stdout).toMatch(/built-in engine.*Read +Insurance\/Claims\/Instructions \(v1\)/s);
+    expect(up.output.stdout).toMatch(/built-in engine.*Claims\/Instructions \(v1\).*Property\/Instructions \(v1\)/s);
     expect(up.output.stderr).toBe('');
   });
 

@@ -23,6 +23,7 @@ export async function startMongoDb(
   const args = [
     ...['--dbpath', data, '--port', String(port), '--bind_ip', LOOPBACK, '--nounixsocket', '--quiet'],
     ...['--replSet', REPLICA_SET, '--oplogSize', '256', '--wiredTigerCacheSizeGB', '0.5'],
+    ...['--wiredTigerEngineConfigString', 'log=(file_max=10MB)'],
     ...['--setParameter', 'diagnosticDataCollectionEnabled=false'],
     ...['--setParameter', 'shutdownTimeoutMillisForSignaledShutdown=0'],
   ];
