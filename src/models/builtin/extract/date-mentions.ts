@@ -2,7 +2,7 @@ import { de, en, es, fr, type ParsedResult } from 'chrono-node';
 import { countOf, MONTHS, WEEKDAYS } from '../text/language.js';
 import { addDays, around, dayOf, daysAgo, inWeekOf, weekdayOf } from './calendar.js';
 import * as words from './date-words.js';
-import { overlap, spanOf, type Mention, type Passage, type Span } from './mention.js';
+import { matchesIn, overlap, spanOf, type Mention, type Passage, type Span } from './mention.js';
 
 /** Words that speak of a day. Which day can depend on the field that it is read for. */
 export interface DateMention extends Mention<string> {
@@ -67,7 +67,7 @@ function fullYear(digits: string): number {
 function inFigures(passage: Passage): Found[] {
   const mayBeMonthFirst = (separator?: string): boolean =>
     passage.language === 'en' || (!passage.language && separator !== '.');
-  return [...passage.flat.matchAll(FIGURES)].flatMap((match): Found[] => {
+  return matchesIn(passage.flat, FIGURES).flatMap((match): Found[] => {
     const [, first = '', separator, second, last, dot] = match;
     const span = { start: match.index, end: spanOf(match).end - (dot && last ? 1 : 0) };
     const [one, two] = [Number(first), Number(second)];
@@ -93,7 +93,7 @@ export function nearest(days: string[], today = ''): string[] {
 
 /** chrono is shown a day and a month alone, since it would take a count or a time behind them for the year. */
 function withNamedMonth(passage: Passage): Found[] {
-  return [...passage.flat.matchAll(NAMED_MONTH)].flatMap((match) => {
+  return matchesIn(passage.flat, NAMED_MONTH).flatMap((match) => {
     const span = spanOf(match);
     const parsed = parseDayAndMonth(
       passage.text
@@ -149,7 +149,7 @@ function startOfRange(last: Found, { flat }: Passage): Found[] {
 function relative(passage: Passage): Found[] {
   const { flat, day: today, language } = passage;
   const each = (pattern: RegExp, read: (match: RegExpExecArray, today: string) => Omit<Found, keyof Span>): Found[] =>
-    [...flat.matchAll(pattern)].map((match) => ({
+    matchesIn(flat, pattern).map((match) => ({
       ...spanOf(match),
       ...(today ? read(match, today) : { kind: 'vague', days: [] }),
     }));
@@ -229,7 +229,7 @@ function weekday(match: RegExpExecArray, today: string): Omit<Found, keyof Span>
 
 function vague({ flat, day: today = '' }: Passage): Found[] {
   const each = (pattern: RegExp, allows: (day: string, match: RegExpExecArray) => boolean): Found[] =>
-    [...flat.matchAll(pattern)].map((match) => ({
+    matchesIn(flat, pattern).map((match) => ({
       ...spanOf(match),
       kind: 'vague',
       days: [],

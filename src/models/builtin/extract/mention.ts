@@ -51,6 +51,13 @@ export function passageOf(text: string, source: Pick<Passage, 'day' | 'language'
   return { text, flat: flatten(text), day: source.day, language: source.language };
 }
 
+/** Candidates are weighed against each other, so a text that is mostly figures must not yield thousands. */
+export const MAX_MATCHES = 40;
+
+export function matchesIn(text: string, pattern: RegExp): RegExpExecArray[] {
+  return [...text.matchAll(pattern)].slice(0, MAX_MATCHES);
+}
+
 export function spanOf(match: RegExpExecArray): Span {
   return { start: match.index, end: match.index + match[0].length };
 }

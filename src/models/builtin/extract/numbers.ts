@@ -7,6 +7,7 @@ import {
   cueDistance,
   distanceTo,
   firmest,
+  matchesIn,
   overlap,
   share,
   spanOf,
@@ -48,7 +49,7 @@ const MONEY = anyWord(
 const TOTAL = anyWord('total|altogether|in all|gross|gesamt\\w*|insgesamt|brutto|ttc', 'g');
 
 export function findNumbers(passage: Passage, taken: Span[]): NumberMention[] {
-  const inDigits = [...passage.text.matchAll(NUMBER)].map((match): NumberMention => {
+  const inDigits = matchesIn(passage.text, NUMBER).map((match): NumberMention => {
     const [, signBefore, digits = '', thousands, signAfter] = match;
     const sign = (signBefore ?? signAfter)?.toLowerCase().replace(/(?<=....)s$/, '');
     // Money has no third decimal place, so there 1.200 and 1,200 are both twelve hundred.
@@ -62,7 +63,7 @@ export function findNumbers(passage: Passage, taken: Span[]): NumberMention[] {
       currency: sign && (CURRENCIES[sign] ?? sign.toUpperCase()),
     };
   });
-  const inWords = [...passage.flat.matchAll(NUMBER_WORD)].map((match) => ({
+  const inWords = matchesIn(passage.flat, NUMBER_WORD).map((match) => ({
     passage,
     ...spanOf(match),
     value: countOf(match[0]),

@@ -2,7 +2,7 @@ import { isObject } from '../../../common/json.js';
 import { wordsOf } from '../../../common/words.js';
 import { anyWord, flatten, isCommonWord } from '../text/language.js';
 import { phrasePattern, stringsOf, type Field } from './fields.js';
-import { overlap, spanOf, Tie, tieOf, type Candidate, type Mention, type Passage } from './mention.js';
+import { matchesIn, overlap, spanOf, Tie, tieOf, type Candidate, type Mention, type Passage } from './mention.js';
 
 const YES = anyWord('yes|true|ja|oui|si');
 const NO = anyWord('no|none|false|nein|keine?|non');
@@ -33,7 +33,7 @@ export function optionsOf({ schema }: Field): Option[] {
 /** An option that is an everyday word, or that would replace a default, counts only beside the field's name. */
 export function findOptions(field: Field, passage: Passage): Candidate[] {
   const mentions = optionsOf(field).flatMap(({ value, names }) =>
-    [...passage.flat.matchAll(phrasePattern(names))].map((match): Mention => ({ passage, value, ...spanOf(match) })),
+    matchesIn(passage.flat, phrasePattern(names)).map((match): Mention => ({ passage, value, ...spanOf(match) })),
   );
   const length = ({ start, end }: Mention): number => end - start;
   return mentions
@@ -48,7 +48,7 @@ export function findOptions(field: Field, passage: Passage): Candidate[] {
 
 /** Free text, or a yes or no, behind the field's name: "Site: North gate" or "the site is North gate". */
 export function findLabelled(field: Field, { text, flat }: Passage): Candidate[] {
-  return [...flat.matchAll(field.cues)].flatMap((match) => {
+  return matchesIn(flat, field.cues).flatMap((match) => {
     const rest = text.slice(spanOf(match).end, spanOf(match).end + 300);
     const startsLabel = /(?:^|[\n.,;])[\s*•-]*(?:\w+ )?$/.test(flat.slice(Math.max(0, match.index - 30), match.index));
     const labelled = startsLabel ? AFTER_LABEL.exec(rest)?.[1] : undefined;
