@@ -1,7 +1,7 @@
 import type { Guard } from './access/guard.js';
 import type { Mesh } from './mesh.js';
 import type { NodeRef } from './node.js';
-import type { Reader, Storage } from './storage/storage.js';
+import type { Reader, Storage, Stored } from './storage/storage.js';
 import type { TypeSet } from './types/type-set.js';
 
 /** All that one mesh call works with. It is made anew for each call, so it is never stale. */
@@ -19,6 +19,10 @@ export interface Context {
   mesh: Mesh;
   /** The year that numbering uses. */
   year: number;
+  /** The node that the call is about, if it was read together with the rest to save a round trip. */
+  subject?: { key: string; stored?: Stored };
+  /** Whether a wrong assumption would be caught by the commit, and the write then planned again without any. */
+  mayAssume: boolean;
   /** The types that this call has relied on, by path. */
   reads: Map<string, NodeRef>;
 }

@@ -205,7 +205,7 @@ export class Session implements contract.Mesh {
     const operationId = this.writer.nextOperationId();
     checkPathLength(path);
     const key = pathKey(path);
-    const { outcome, changes } = await this.shared.turns.take(key, () => this.writer.write(operationId, planner));
+    const { outcome, changes } = await this.shared.turns.take(key, () => this.writer.write(operationId, planner, key));
     const change = changes.find((candidate) => pathKey(candidate.path) === key);
     if (change) return change;
     const unchanged = await reportingOutages(() => this.sources.storage().version(key, outcome.version));

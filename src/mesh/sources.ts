@@ -32,11 +32,12 @@ export class Sources {
     return view || rulesAsOf === undefined ? storage : new PinnedRules(this.live, rulesAsOf, runId);
   }
 
-  async context(storage: Storage = this.storage()): Promise<Context> {
+  async context(storage: Storage = this.storage(), key?: string): Promise<Context> {
     const { mesh, live } = this;
     const caller: Caller = mesh.caller;
     const reader = this.reader(storage);
-    const snapshot = await live.snapshot();
+    const [snapshot, found] = await Promise.all([live.snapshot(), storage.get(key ? [key] : [])]);
+    const subject = key ? { key, stored: found.get(key) } : undefined;
     const storedTypes = await storage.types(snapshot);
     const types = reader === storage ? storedTypes : await reader.types(snapshot);
     // Rights are always today's, also in a view.
@@ -44,6 +45,17 @@ export class Sources {
     const guard = new Guard({ caller, rights, storage, types: storedTypes, builtIns: live.database.builtIns });
     const { view } = this.options;
     const year = (view ? dateOf(view.asOf) : new Date()).getUTCFullYear();
-    return { storage, reader, types, storedTypes, guard, mesh, year, reads: new Map() };
+    return {
+      storage,
+      reader,
+      types,
+      storedTypes,
+      guard,
+      mesh,
+      year,
+      subject,
+      mayAssume: storage === live,
+      reads: new Map(),
+    };
   }
 }

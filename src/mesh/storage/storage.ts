@@ -2,6 +2,7 @@ import type { Page } from '../../common/page.js';
 import type { Caller } from '../caller.js';
 import type { Change, FileInfo, SearchOptions } from '../mesh.js';
 import type { MeshNode, Moment, NodeRef, NodeVersion } from '../node.js';
+import { pathKey } from '../paths.js';
 import type { Condition } from '../query/index.js';
 import type { TypeSet } from '../types/type-set.js';
 
@@ -142,6 +143,10 @@ export interface Storage extends Reader {
 
 export function changeOf({ path, version, operation, node }: NodeVersion, before?: MeshNode): Change {
   return { path, version, operation, ...(before && { before }), ...(operation !== 'delete' && { after: node }) };
+}
+
+export function deletedKeys(writes: Write[]): string[] {
+  return writes.filter(({ version }) => version.operation === 'delete').map(({ version }) => pathKey(version.path));
 }
 
 export function storedOf({ operation, node, moment }: NodeVersion): Stored | undefined {

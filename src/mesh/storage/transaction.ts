@@ -1,12 +1,12 @@
 import { MongoServerError, type ClientSession, type MongoClient } from 'mongodb';
 import { isHome } from '../access/rights.js';
 import type { MeshNode } from '../node.js';
-import { pathKey } from '../paths.js';
+
 import { isOfType, type BuiltIns } from '../types/type-set.js';
 import { META, type Collections, type LiveDocument, type VersionDocument } from './collections.js';
 import { toVersionDocument } from './history.js';
 import { toDocument } from './node-document.js';
-import { Outdated, type Commit, type Write } from './storage.js';
+import { deletedKeys, Outdated, type Commit, type Write } from './storage.js';
 
 const DUPLICATE_KEY = 11000;
 const SOURCES_OF_RIGHTS = ['AccessAssignment', 'PartitionAccessPolicy', 'GroupMembership'];
@@ -36,7 +36,7 @@ export async function storeCommit({ client, collections, builtIns }: Database, c
   const store = async (session: ClientSession): Promise<void> => {
     await storeProgress(collections, commit, session);
     // A version's id is taken if anyone else has written the node since it was read.
-    if (versions.length > 0) await collections.versions.insertMany(versions, { session });
+    await storeVersions(collections, versions, session);
     await storeNodes(collections, commit, session);
     await storeFiles(collections, commit, session);
     await outdateCaches(collections, commit, session);
@@ -69,35 +69,44 @@ async function storeProgress({ operations, jobs }: Collections, commit: Commit, 
   if (job?.after) await jobs.insertOne({ _id: job.after.id, ...job.after }, { session });
 }
 
+/** Here and in `storeNodes` a lone write avoids the driver's bulk API, which costs about a round trip of its own. */
+async function storeVersions({ versions }: Collections, all: VersionDocument[], session: ClientSession): Promise<void> {
+  if (all.length > 1) await versions.insertMany(all, { session });
+  else if (all[0]) await versions.insertOne(all[0], { session });
+}
+
 async function storeNodes({ nodes }: Collections, { writes }: Commit, session: ClientSession): Promise<void> {
-  const keys = writes
-    .filter(({ version }) => version.operation === 'delete')
-    .map(({ version }) => pathKey(version.path));
   // Deletions go first: a moved node gives up its claims before it takes them again.
-  if (keys.length > 0) await nodes.deleteMany({ _id: { $in: keys } }, { session });
+  const deleted = deletedKeys(writes);
+  if (deleted.length > 0) await nodes.deleteMany({ _id: { $in: deleted } }, { session });
   const saves = writes
     .filter(({ version }) => version.operation !== 'delete')
-    .map(({ before, version: { node, moment }, claims }) => {
-      const document = {
-        ...toDocument(node),
-        moment,
-        cached: cacheOf(node),
-        claims: claims?.length ? claims : undefined,
-      };
-      return before
-        ? { replaceOne: { filter: { _id: document._id }, replacement: document } }
-        : { insertOne: { document } };
-    });
-  if (saves.length === 0) return;
-  const { insertedCount, matchedCount } = await nodes.bulkWrite(saves, { session, ordered: false });
-  if (insertedCount + matchedCount < saves.length) throw new Outdated();
+    .map((write) => ({ isNew: !write.before, document: toLiveDocument(write) }));
+  const [first, second] = saves;
+  if (!first) return;
+  if (first.isNew && !second) {
+    await nodes.insertOne(first.document, { session });
+    return;
+  }
+  const operations = saves.map(({ isNew, document }) =>
+    isNew ? { insertOne: { document } } : { replaceOne: { filter: { _id: document._id }, replacement: document } },
+  );
+  const { matchedCount } = second
+    ? await nodes.bulkWrite(operations, { session, ordered: false })
+    : await nodes.replaceOne({ _id: first.document._id }, first.document, { session });
+  // An erased node has left no version to collide with.
+  if (matchedCount < saves.filter(({ isNew }) => !isNew).length) throw new Outdated();
+}
+
+function toLiveDocument({ version: { node, moment }, claims }: Write): LiveDocument {
+  return { ...toDocument(node), moment, cached: cacheOf(node), claims: claims?.length ? claims : undefined };
 }
 
 async function storeFiles({ files, looseBlobs }: Collections, commit: Commit, session: ClientSession): Promise<void> {
   const { writes, attachments, moment } = commit;
-  const deleted = writes.filter(({ version }) => version.operation === 'delete');
+  const deleted = deletedKeys(writes);
   const ended = [
-    ...(deleted.length > 0 ? [{ key: { $in: deleted.map(({ version }) => pathKey(version.path)) } }] : []),
+    ...(deleted.length > 0 ? [{ key: { $in: deleted } }] : []),
     ...attachments.map(({ key, file }) => ({ key, name: file.name })),
   ];
   if (ended.length === 0) return;

@@ -9,6 +9,7 @@ import type { Overlay } from './history.js';
 import type { LiveStorage } from './live-storage.js';
 import {
   changeOf,
+  deletedKeys,
   numbersAbove,
   storedOf,
   type Attachment,
@@ -61,6 +62,7 @@ export class ViewStorage implements Storage {
   }
 
   async get(keys: string[]): Promise<Map<string, Stored>> {
+    if (keys.length === 0) return new Map();
     const { asOf } = this.view;
     const [aside, found] = await Promise.all([this.aside(), this.live.get(keys)]);
     const changed = keys.filter((key) => !aside.has(key) && (found.get(key)?.moment ?? Infinity) > asOf);
@@ -141,10 +143,9 @@ export class ViewStorage implements Storage {
   async files(keys: string[], { name, asOf = Infinity }: FileChoice = {}): Promise<Attachment[]> {
     let files = await this.live.files(keys, { name, asOf: Math.min(asOf, this.view.asOf) });
     for (const { writes, attachments } of (await this.log()).filter(({ moment }) => moment <= asOf)) {
-      const deleted = writes.filter(({ version }) => version.operation === 'delete');
+      const deleted = deletedKeys(writes);
       const isEnded = ({ key, file }: Attachment): boolean =>
-        deleted.some(({ version }) => pathKey(version.path) === key) ||
-        attachments.some((added) => added.key === key && added.file.name === file.name);
+        deleted.includes(key) || attachments.some((added) => added.key === key && added.file.name === file.name);
       files = [...files.filter((attachment) => !isEnded(attachment)), ...attachments];
     }
     return files.filter(({ key, file }) => keys.includes(key) && (name === undefined || file.name === name));

@@ -28,6 +28,10 @@ export async function planCreations(context: Context, inputs: unknown[]): Promis
     for (const [index, result] of results.entries()) results[index] = refusals.get(result as Save) ?? result;
   };
 
+  // A single create is nearly always of a new path. A failed attempt must not waste a batch, or use up a number.
+  for (const candidate of remaining()) {
+    candidate.assumesUnused = context.mayAssume && inputs.length === 1 && !candidate.needsNumber;
+  }
   refuse(await takenPaths(context, remaining()));
   refuse(await claimValues(context, remaining()));
   await assignNumbers(context, remaining());
@@ -83,7 +87,7 @@ async function check(context: Context, candidate: Candidate): Promise<Candidate>
 }
 
 async function takenPaths({ storage, guard }: Context, all: Candidate[]): Promise<Map<Save, MeshflowError>> {
-  const named = all.filter(({ input }) => input.id);
+  const named = all.filter(({ input, assumesUnused }) => input.id && !assumesUnused);
   const stored = await storage.get(named.map(({ after }) => pathKey(after.path)));
   const seen = new Set<string>();
   const refusals = new Map<Save, MeshflowError>();

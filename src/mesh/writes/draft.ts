@@ -11,6 +11,8 @@ export interface Draft {
   after?: MeshNode;
   claims?: string[];
   number?: AssignedNumber;
+  /** Nobody has looked whether the path is or was in use. If it is, the commit fails on the version's number. */
+  assumesUnused?: boolean;
 }
 
 export type Save = Draft & { after: MeshNode };
@@ -49,7 +51,9 @@ export function changesNothing({ before, after }: Save): boolean {
 /** Gives drafts their versions. A path that was used before goes on counting, so that its history stays one line. */
 export async function stamp(drafts: Draft[], storage: Storage, signature: Signature): Promise<Write[]> {
   const { moment, changedBy, runId } = signature;
-  const created = drafts.flatMap(({ before, after }) => (after && !before ? [pathKey(after.path)] : []));
+  const created = drafts.flatMap(({ before, after, assumesUnused }) =>
+    after && !before && !assumesUnused ? [pathKey(after.path)] : [],
+  );
   const deletions = await storage.deletions(created);
   const changedAt = dateOf(moment).toISOString();
   return drafts.map(({ before, after, claims, number }): Write => {

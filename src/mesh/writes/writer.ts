@@ -45,17 +45,18 @@ export class Writer {
     return operationKey && `${operationKey}#${++this.count}`;
   }
 
-  async write<Outcome>(operationId: string | undefined, planner: Planner<Outcome>): Promise<Written<Outcome>> {
+  /** `key` names a node that the planner is going to read. */
+  async write<Outcome>(id: string | undefined, planner: Planner<Outcome>, key?: string): Promise<Written<Outcome>> {
+    const carefully: Planner<Outcome> = (context) => planner({ ...context, mayAssume: false });
     let deadline = Date.now() + PATIENCE_MS;
-    for (let pause = 5; Date.now() < deadline;) {
+    for (let failures = 0; Date.now() < deadline;) {
       try {
-        const written = await reportingOutages(() => this.attempt(operationId, planner));
+        const written = await reportingOutages(() => this.attempt(id, failures > 0 ? carefully : planner, key));
         if (written) return written;
         deadline = Date.now() + PATIENCE_MS;
       } catch (error) {
         if (!(error instanceof Outdated)) throw error;
-        await sleep(Math.random() * pause);
-        pause = Math.min(pause * 2, MAX_PAUSE_MS);
+        await sleep(Math.random() * Math.min(2 ** ++failures, MAX_PAUSE_MS));
       }
     }
     throw new MeshflowError('unavailable', 'Too many others are writing the same nodes. Try again shortly.');
@@ -64,9 +65,13 @@ export class Writer {
   private async attempt<Outcome>(
     id: string | undefined,
     planner: Planner<Outcome>,
+    key?: string,
   ): Promise<Written<Outcome> | undefined> {
     const storage = this.sources.storage();
-    const [recalled, context] = await Promise.all([this.recall<Outcome>(storage, id), this.sources.context(storage)]);
+    const [recalled, context] = await Promise.all([
+      this.recall<Outcome>(storage, id),
+      this.sources.context(storage, key),
+    ]);
     if (recalled) return recalled;
     try {
       return await this.commit(context, id, await planner(context));
