@@ -69,6 +69,16 @@ describe('the example businesses', () => {
     expect(await contentAt(wrote[0]?.path)).toMatchObject({ assignee: 'Motor large-loss team' });
   });
 
+  it('import a stored list in a chat, and validate a corrected row by hand', async () => {
+    const data = Buffer.from('Ref,Policy,Date,Details\nZ1,POL-2026-7999,2026-02-03,Leak');
+    await mesh().putFile('Insurance/Claims', { name: 'z.csv', mediaType: 'text/csv', data });
+    const chat = async (task: string) => finished(await started.platform.runs.start(ADMIN, { task, contextPath: 'Insurance/Claims' }));
+    expect(await statusesAfter(await chat('/import this @Insurance/Claims/content/z.csv'))).toEqual(['Review']);
+
+    await mesh().patch('Insurance/Claims/Z1', { content: { policyNumber: 'POL-2026-7001' } });
+    expect(await chat('/validate Z1')).toMatchObject({ status: 'done', summary: expect.stringContaining('Property') });
+  });
+
   it('hand over a loss outside the policy period', async () => {
     const run = await send(HOLDER, 'A lorry hit my car on 17 November 2025. POL-2026-7002');
     expect(run).toMatchObject({ status: 'escalated', wrote: [], summary: expect.stringContaining('outside') });
