@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 
 async function ask<Service>(name: string): Promise<Service> {
-  const response = await fetch(`${process.env.TEST_SERVICES_URL}/${name}`);
+  // A kept connection may time out at the other end while a test file loads.
+  const response = await fetch(`${process.env.TEST_SERVICES_URL}/${name}`, { headers: { connection: 'close' } });
   if (!response.ok) throw new Error(await response.text());
   return (await response.json()) as Service;
 }
