@@ -35,8 +35,9 @@ export class Viewer {
   }
 
   /** What a run says can quote anything it has touched, so its words are only for those who may read all of that. */
-  async readsAllOf(run: { read: NodeRef[]; wrote: NodeRef[] }): Promise<boolean> {
-    const touched = [...run.read, ...run.wrote];
+  async readsAllOf(run: { read: NodeRef[]; wrote: NodeRef[]; thread?: string }): Promise<boolean> {
+    // Every task reads its own, private thread, but only for the ids of the messages. Those count if it read them.
+    const touched = [...run.read.filter(({ path }) => path !== run.thread), ...run.wrote];
     return (await this.readable(touched)).length === touched.length;
   }
 
@@ -86,6 +87,7 @@ export class Viewer {
 
   async steps(run: RunRecord, stored: StoredStep[]): Promise<Step[]> {
     const touched = {
+      thread: run.thread,
       read: [...run.read, ...stored.flatMap((step) => step.read ?? [])],
       wrote: [...run.wrote, ...stored.flatMap((step) => step.wrote ?? [])],
     };
