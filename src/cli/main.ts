@@ -9,16 +9,18 @@ import * as ingest from './commands/ingest.js';
 import * as mailbox from './commands/mailbox.js';
 import * as mcp from './commands/mcp.js';
 import * as nodes from './commands/nodes.js';
+import * as rehearse from './commands/rehearse.js';
 import * as runs from './commands/runs.js';
 import * as serve from './commands/serve.js';
 import * as token from './commands/token.js';
+import * as undo from './commands/undo.js';
 import * as up from './commands/up.js';
 import * as worker from './commands/worker.js';
 import { note } from './output.js';
 
 const GROUPS = {
   'Run the platform:': [up, serve, worker],
-  'Start and inspect work:': [ingest, runs],
+  'Start and inspect work:': [ingest, runs, rehearse, undo],
   'Work with the mesh:': [nodes, folders, mcp],
   'Upkeep:': [mailbox, token, doctor],
 };
@@ -37,7 +39,7 @@ function createProgram(): Command {
     program.commandsGroup(heading);
     for (const command of commands) command.register(program);
   }
-  return program;
+  return program.helpCommand(true);
 }
 
 /** Our own refusals and the system's (a missing file, say) explain themselves. Anything else is a bug. */

@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import type { Request } from 'express';
 import { MeshflowError, messageOf } from '../common/errors.js';
 import type { Upload } from './route.js';
@@ -30,10 +31,12 @@ function tooLarge({ noun, maxBytes }: Upload): MeshflowError {
   return new MeshflowError('too_large', `${noun} may be ${maxBytes / MEGABYTE} MB at most. Send a smaller one.`);
 }
 
-export function parseJsonBody(text: string): unknown {
+export async function readJsonBody(req: Request): Promise<{ text: string; value: unknown }> {
+  const bytes = await buffer(openBody(req, JSON_BODY));
   try {
-    return text.trim() === '' ? {} : JSON.parse(text);
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return { text, value: text.trim() === '' ? {} : JSON.parse(text) };
   } catch (error) {
-    throw new MeshflowError('invalid_input', `The body is not valid JSON: ${messageOf(error)}`);
+    throw new MeshflowError('invalid_input', `The body is not valid JSON in UTF-8: ${messageOf(error)}`);
   }
 }

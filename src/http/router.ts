@@ -1,11 +1,10 @@
-import { text } from 'node:stream/consumers';
 import { Router, type Request, type RequestHandler, type Response } from 'express';
 import { z } from 'zod';
 import { MeshflowError } from '../common/errors.js';
 import type { Gate } from './auth/gate.js';
 import type { Identity } from './auth/identify.js';
 import { baseUrlOf } from './auth/origin.js';
-import { JSON_BODY, openBody, parseJsonBody } from './body.js';
+import { JSON_BODY, openBody, readJsonBody } from './body.js';
 import { IdempotencyKeys } from './idempotency.js';
 import { HttpError } from './problem.js';
 import type { Call, Route } from './route.js';
@@ -80,13 +79,14 @@ async function readInput(
   route: Route,
   req: Request,
 ): Promise<Pick<Call, 'params' | 'query' | 'body'> & { text: string }> {
-  const params = Object.entries(req.params).map(([name, value]) => [name, [value].flat().join('/')] as const);
+  const params = Object.entries(req.params).map(
+    ([name, value]) => [name, [value].flat().join('/').replace(/\/$/, '')] as const,
+  );
   // Forms and scripts send `?status=` for a filter that they leave open.
   const filled = Object.entries(req.query).filter(([, value]) => value !== '');
   const query = route.query ? check(route.query, Object.fromEntries(filled), 'query') : {};
-  const bodyText = route.body ? await text(openBody(req, JSON_BODY)) : '';
-  const body = route.body && check(route.body, parseJsonBody(bodyText), 'body');
-  return { params: Object.fromEntries(params), query, body, text: bodyText };
+  const { text, value } = route.body ? await readJsonBody(req) : { text: '', value: undefined };
+  return { params: Object.fromEntries(params), query, body: route.body && check(route.body, value, 'body'), text };
 }
 
 function check(schema: z.ZodType, value: unknown, part: 'query' | 'body'): unknown {

@@ -6,6 +6,7 @@ import type { Mail } from '../mail/index.js';
 import type { MeshStore } from '../mesh/mesh.js';
 import type { Tokens } from '../mesh/tokens.js';
 import type { Model } from '../models/model.js';
+import type { Hindsight } from '../rehearsal/index.js';
 import type { Runs } from '../runs/runs.js';
 import type { Catalogue } from '../tools/catalogue.js';
 import type { Sessions } from './auth/sessions.js';
@@ -28,6 +29,7 @@ export interface PlatformServices {
   model: Model;
   runs: Runs;
   mail: Mail;
+  hindsight: Hindsight;
   catalogue: Catalogue;
 }
 

@@ -68,7 +68,7 @@ describe('work', () => {
     const run = await jsonOf('run Say hello --context Insurance');
     expect(run).toMatchObject({
       title: 'Say hello',
-      thread: expect.stringMatching(/^Insurance\//),
+      finishedAt: expect.any(String),
       summary: expect.any(String),
     });
   });

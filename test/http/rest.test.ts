@@ -115,6 +115,7 @@ describe('bad input', () => {
   test.each<[string, string, Parameters<Api>[1], number, string, RegExp]>([
     ['an empty task', '/api/runs', { method: 'POST' }, 400, 'invalid_input', /'task': missing/],
     ['a misspelt field', '/api/runs', { json: { task: 'x', agent: 'y' } }, 400, 'invalid_input', /"agent"/],
+    ['JSON in Latin-1', '/api/runs', { body: Buffer.from('{"task":"é"}', 'latin1') }, 400, 'invalid_input', /UTF-8/],
     ['broken JSON', '/api/runs', { body: '{"task":' }, 400, 'invalid_input', /not valid JSON/],
     ['an unknown agent', '/api/runs', { json: { task: 'x', agentName: 'Nemo' } }, 404, 'not_found', /Nemo.*Tech/],
     ['an unknown status', '/api/runs?status=over', {}, 400, 'invalid_input', /'status'.*"done"/],
@@ -129,7 +130,7 @@ describe('bad input', () => {
       { method: 'PUT', json: { id: 'Y' } },
       400,
       'invalid_input',
-      /"Y".*'X'/,
+      /another id.*'X'/,
     ],
     [
       'an unknown key',

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { MeshflowError, messageOf } from '../../common/errors.js';
 import { isUnrestricted, type Caller } from '../../mesh/caller.js';
@@ -5,7 +6,7 @@ import type { Model, ModelTier } from '../../models/model.js';
 import { defineRoute } from '../route.js';
 import type { Services } from '../services.js';
 
-const PATIENCE_MS = 2000;
+const PATIENCE_MS = 3000;
 /** An idle worker renews its long poll every minute. */
 const POLL_INTERVAL_MS = 75_000;
 const MODEL_PATIENCE_MS = 30_000;
@@ -64,10 +65,12 @@ function requireAdmin(caller: Caller, action: string): void {
 }
 
 function isMongoUp({ connections }: Services): Promise<boolean> {
-  return connections.db.command({ ping: 1 }, { timeoutMS: PATIENCE_MS }).then(
+  const ping = connections.db.command({ ping: 1 }, { timeoutMS: PATIENCE_MS }).then(
     () => true,
     () => false,
   );
+  // The driver's timeout does not cover opening a connection to a server that hangs.
+  return Promise.race([ping, sleep(PATIENCE_MS, false, { ref: false })]);
 }
 
 async function checkTemporal({ connections, settings }: Services): Promise<Omit<HealthChecks, 'mongodb'>> {

@@ -3,8 +3,10 @@ import { defineRoute, jsonObject, type Route } from '../route.js';
 import { AGENT_ROUTES } from './agents.js';
 import { CONTENT_ROUTES } from './content.js';
 import { HEALTH_ROUTES } from './health.js';
+import { HINDSIGHT_ROUTES } from './hindsight.js';
 import { MAIL_ROUTES } from './mail.js';
 import { NODE_ROUTES } from './nodes.js';
+import { PLACE_ROUTES } from './places.js';
 import { RUN_ROUTES } from './runs.js';
 import { SIGN_IN_ROUTES } from './sign-in.js';
 import { TOKEN_ROUTES } from './tokens.js';
@@ -15,7 +17,9 @@ export const ROUTES: Route[] = [
   ...HEALTH_ROUTES,
   ...MAIL_ROUTES,
   ...RUN_ROUTES,
+  ...HINDSIGHT_ROUTES,
   ...NODE_ROUTES,
+  ...PLACE_ROUTES,
   ...CONTENT_ROUTES,
   ...TOOL_ROUTES,
   ...AGENT_ROUTES,

@@ -174,7 +174,7 @@ function tagged(res: Response, node: MeshNode): MeshNode {
 }
 
 /** The mesh validates its input, whatever the static type. */
-function asNodeInput(fields: JsonObject): NodeInput<unknown> {
+export function asNodeInput(fields: JsonObject): NodeInput<unknown> {
   return fields as unknown as NodeInput<unknown>;
 }
 
@@ -183,7 +183,7 @@ function placedAt(path: string, fields: JsonObject): NodeInput<unknown> {
   for (const [key, expected] of Object.entries(place)) {
     const given = fields[key] ?? expected;
     if (typeof given !== 'string' || !samePath(given, expected)) {
-      const fault = `The body's ${key} is ${JSON.stringify(given)}, but the address gives '${expected}'.`;
+      const fault = `The body has another ${key} than the address, which gives '${expected}'.`;
       throw new MeshflowError('invalid_input', `${fault} Leave it out, or use the move tool.`);
     }
   }

@@ -93,7 +93,7 @@ export const ROUTE_CASES: Record<string, RouteCase[]> = {
     ['Editor', { url: '/api/runs', json: { task: 'Say hello.', contextPath: 'Lab' } }],
     [
       'Editor',
-      async ({ run }) => ({ url: '/api/runs', json: { task: 'Again.', threadPath: (await run('Hello.')).thread } }),
+      async (world) => ({ url: '/api/runs', json: { task: 'Again.', threadPath: await world.sharedThread() } }),
     ],
   ],
   listRuns: [['read', { url: '/api/runs?read=Lab/First' }]],
@@ -139,8 +139,17 @@ export const ROUTE_CASES: Record<string, RouteCase[]> = {
   listVersions: [['read', { url: '/api/versions/Lab/First' }]],
   search: [
     ['read', { url: '/api/search?q=nodeType:Lab/Sample' }],
-    ['read', { url: '/api/search?q=nodeType:Email|ApiToken|ActivityLog&limit=200' }],
-    ['read', ({ finishedRun }) => ({ url: `/api/search?basePath=${finishedRun.thread}` })],
+    ['read', { url: '/api/search?q=nodeType:Thread|ThreadMessage|Email|ApiToken|ActivityLog&limit=200' }],
+  ],
+  locate: [
+    ['read', { url: '/api/locate?path=Lab/First' }],
+    ['read', { url: '/api/locate?path=Lab/First/content/notes.txt' }],
+  ],
+  checkNode: [
+    [
+      'Editor',
+      ({ freshPath }) => ({ url: '/api/check', json: { node: nodeAt(freshPath(), 'Markdown'), isNew: true } }),
+    ],
   ],
   listPermissions: [['any token', { url: '/api/permissions?path=Vault' }]],
   loadNodes: [

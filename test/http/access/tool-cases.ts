@@ -24,7 +24,7 @@ export const TOOL_CASES: Record<string, Case<ToolArguments>[]> = {
   search: [
     ['read', { query: 'nodeType:Lab/Sample' }],
     ['read', { query: '[Vault/Second, Lab/First]' }],
-    ['read', ({ finishedRun }) => ({ query: 'select:content', basePath: finishedRun.thread })],
+    ['read', async (world) => ({ query: 'select:content', basePath: await world.sharedThread() })],
   ],
   autocomplete: [
     ['read', { query: '@/Lab/Fir' }],
@@ -67,9 +67,7 @@ export const TOOL_CASES: Record<string, Case<ToolArguments>[]> = {
 
   start_run: [['Editor', { task: 'Say hello.', contextPath: 'Lab' }]],
   start_thread: [['Editor', { namespacePath: 'Lab', message: 'Say hello.' }]],
-  submit_message: [
-    ['Editor', async ({ run }) => ({ threadPath: (await run('Say hello.')).thread, message: 'Again.' })],
-  ],
+  submit_message: [['Editor', async (world) => ({ threadPath: await world.sharedThread(), message: 'Again.' })]],
   why: [['read', async (world) => ({ path: (await world.creatingRun()).wrote[0]!.path })]],
   rehearse: [['Editor', { edits: DRAFT_EDITS, limit: 1 }]],
 

@@ -119,6 +119,12 @@ export async function openWorld() {
     finishedRun,
     /** A run in `Lab` that has read what the people of `Lab` may not. */
     vaultRun,
+    /** A thread that everybody in `Lab` may read. */
+    async sharedThread(): Promise<string> {
+      const { id } = await platform.runs.start(ADMIN, { task: SECRET, namespacePath: 'Lab' });
+      return (await platform.runs.wait(ADMIN, id, 60)).thread!;
+    },
+
     creatingRun: () => run(`${SECRET} ${taskToCall('Create', { node: nodeAt(freshPath(), 'Markdown') })}`),
 
     /** A Markdown node in `Lab`, at version 2. */
