@@ -100,5 +100,7 @@ function failure(endpoint: Endpoint, cause: unknown): MeshflowError {
   const code = replyCodeOf(cause);
   if (code === 0) return new MeshflowError('unavailable', connectionProblem(endpoint, reason), { cause });
   if (code < 500) return new MeshflowError('unavailable', `${endpoint.host} asks to try later (${reason}).`, { cause });
+  const { command } = cause as SMTPConnection.SMTPError;
+  if (command === 'STARTTLS') return new MeshflowError('misconfigured', connectionProblem(endpoint, reason), { cause });
   return new MeshflowError('forbidden', `${endpoint.host} refused the message (${reason}).`, { cause });
 }
