@@ -7,6 +7,9 @@ import { LOOPBACK, steadyPort } from './steady-port.js';
 import { stopRecorded, supervise } from './supervise.js';
 
 const REPLICA_SET = 'meshflow';
+/** By default 5% of the cache may be dirty, so that a small one writes the same index pages over and over in an import. */
+const EVICTION =
+  'eviction_dirty_target=50,eviction_dirty_trigger=70,eviction_updates_target=40,eviction_updates_trigger=60';
 
 /** A replica set of one, since transactions need a set. Its cache is small; the system's file cache does the rest. */
 export async function startMongoDb(
@@ -23,7 +26,7 @@ export async function startMongoDb(
   const args = [
     ...['--dbpath', data, '--port', String(port), '--bind_ip', LOOPBACK, '--nounixsocket', '--quiet'],
     ...['--replSet', REPLICA_SET, '--oplogSize', '256', '--wiredTigerCacheSizeGB', '0.5'],
-    ...['--wiredTigerEngineConfigString', 'log=(file_max=10MB)'],
+    ...['--wiredTigerEngineConfigString', `log=(file_max=10MB),${EVICTION}`],
     ...['--setParameter', 'diagnosticDataCollectionEnabled=false'],
     ...['--setParameter', 'shutdownTimeoutMillisForSignaledShutdown=0'],
   ];
