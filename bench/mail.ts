@@ -113,11 +113,24 @@ async function measureBacklog(platform: Platform, dovecot: Dovecot, size: number
   check('Live memory: highest / after the first tenth', figure, peak / first <= MAX_MEMORY_GROWTH);
 }
 
-async function measure(env: Record<string, string>, dovecot: Dovecot): Promise<void> {
-  const secrets = { MESHFLOW_ADMIN_TOKEN: crypto.randomUUID(), MESHFLOW_SECRET_IMAP: IMAP_PASSWORD };
-  const settings = readSettings({ ...env, ...secrets, MESHFLOW_PORT: '0' });
+/** A server on a database and a task queue of its own. */
+async function withServer(env: Record<string, string>, name: string, work: (platform: Platform) => Promise<void>) {
+  const settings = readSettings({
+    ...env,
+    MESHFLOW_DATABASE: name,
+    TEMPORAL_TASK_QUEUE: name,
+    MESHFLOW_PORT: '0',
+    MESHFLOW_ADMIN_TOKEN: crypto.randomUUID(),
+    MESHFLOW_SECRET_IMAP: IMAP_PASSWORD,
+  });
   const { platform, stop } = await startServerOnly({ settings, logger: pino({ level: 'error' }) });
-  try {
+  await work(platform).finally(stop);
+}
+
+async function measure(env: Record<string, string>, dovecot: Dovecot): Promise<void> {
+  // First and without a worker, so that nothing else in memory can hide its growth. Its runs start, and wait.
+  await withServer(env, 'backlog', (platform) => measureBacklog(platform, dovecot, Number(flags.backlog)));
+  await withServer(env, 'live', async (platform) => {
     const worker = await startWorker(platform);
     try {
       const health = await addMailbox(platform, dovecot, 'live');
@@ -125,13 +138,9 @@ async function measure(env: Record<string, string>, dovecot: Dovecot): Promise<v
       await measureArrivals(platform, dovecot, Number(flags.arrivals));
       await measureLargeMessage(platform, dovecot, Number(flags.megabytes));
     } finally {
-      // The backlog measures the server alone: its runs are started, and wait for a worker.
       await worker.stop();
     }
-    await measureBacklog(platform, dovecot, Number(flags.backlog));
-  } finally {
-    await stop();
-  }
+  });
 }
 
 section('A mailbox on Dovecot');
