@@ -42,7 +42,7 @@ export async function planLoad(context: Context, inputs: unknown[], keepExisting
   const loaded = { ...context, types: context.types.with(changes), storedTypes: context.storedTypes.with(changes) };
   const refusals = await claimValues(loaded, [...accepted.values()]);
   const hasNode = async (key: string): Promise<boolean> => {
-    const node = (accepted.get(key)?.after ?? stored.get(key)?.node) as MeshNode | undefined;
+    const node = accepted.get(key)?.after ?? stored.get(key)?.node;
     return node !== undefined && context.guard.sees(node);
   };
   for (const item of items) {
