@@ -19,7 +19,7 @@ export interface Call<Param extends string = string, Query = unknown, Body = unk
   query: Query;
   body: Body;
   /** The bytes of an `upload`. The stream fails with `too_large` once it passes the limit. */
-  upload(): Readable;
+  upload: () => Readable;
   caller: Caller;
   /** The hash of the token that the caller's request or session rests on. */
   tokenHash: string;

@@ -4,9 +4,9 @@ import { messageOf } from '../../common/errors.js';
 
 export interface Relay {
   /** Posts one message to a server's `/mcp`. */
-  post(message: JSONRPCMessage): Promise<Response>;
+  post: (message: JSONRPCMessage) => Promise<Response>;
   /** Hears of faults that have no request to be the answer to. Stdout carries only the protocol. */
-  report(fault: string): void;
+  report: (fault: string) => void;
 }
 
 /** Passes messages between stdio and the stateless HTTP endpoint, until stdin ends. */
