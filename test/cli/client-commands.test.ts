@@ -94,12 +94,13 @@ describe('the mesh', () => {
     );
     expect(await jsonOf('import in/data')).toMatchObject({
       created: 211,
-      warnings: [expect.stringContaining('broken.json')],
+      warnings: 1,
+      messages: [expect.stringContaining('broken.json')],
     });
     expect((await jsonOf('get Team/*')).items).toHaveLength(210);
 
     expect(await jsonOf('export Team out')).toEqual({ nodes: 211, files: 1 });
-    expect(await jsonOf('import out')).toMatchObject({ created: 0, updated: 0, unchanged: 211, warnings: [] });
+    expect(await jsonOf('import out')).toMatchObject({ created: 0, updated: 0, unchanged: 211, warnings: 0 });
     const stored = await running.api('/api/content/Team/content/a%20b%23.bin');
     expect(new Uint8Array(await stored.arrayBuffer())).toEqual(bytes);
   });

@@ -35,8 +35,8 @@ async function importFrom(dir: string, { data, json, namespace, ...options }: Im
 
   const loadedNothing = summary.created + summary.updated + summary.unchanged === 0;
   if (loadedNothing && summary.warnings.length > 0) process.exitCode = 1;
-  if (json) return printJson(summary);
   for (const warning of summary.warnings) note(`Warning: ${oneLine(warning)}`);
+  if (json) return printJson({ ...summary, warnings: summary.warnings.length, messages: summary.warnings });
   print(`Nodes: ${describeImport(summary)}.`);
 }
 
