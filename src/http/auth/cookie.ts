@@ -8,8 +8,12 @@ export function readSessionCookie(req: Request): string | undefined {
   return parse(req.get('cookie') ?? '')[cookieName(req)];
 }
 
-export function setSessionCookie(res: Response, secret: string, settings: HttpSettings): void {
-  res.cookie(cookieName(res.req), secret, { ...attributes(res.req, settings), maxAge: SESSION_MS });
+/** A frame in another site gets no `lax` cookie. This one is sent only within the site in which it was set. */
+const FRAMED: CookieOptions = { sameSite: 'none', secure: true, partitioned: true };
+
+export function setSessionCookie(res: Response, secret: string, settings: HttpSettings, framed = false): void {
+  const options = { ...attributes(res.req, settings), ...(framed && FRAMED), maxAge: SESSION_MS };
+  res.cookie(cookieName(res.req), secret, options);
 }
 
 export function clearSessionCookie(res: Response, settings: HttpSettings): void {

@@ -66,10 +66,13 @@ export const SIGN_IN_ROUTES = [
     path: '/api/session',
     summary: 'Sets the cookie in exchange for an API token',
     isPublic: true,
-    body: z.object({ token: z.string().trim().max(1000) }),
+    body: z.object({
+      token: z.string().trim().max(1000),
+      framed: z.boolean().optional().describe("For a page in another site's frame. The cookie holds only there"),
+    }),
     handle({ body, res }, services) {
       const credential = { tokenHash: sha256(body.token), viaToken: true };
-      return signIn(res, credential, 'The token is unknown, expired or revoked.', services);
+      return signIn(res, credential, 'The token is unknown, expired or revoked.', services, body.framed);
     },
   }),
   defineRoute({
@@ -90,7 +93,8 @@ async function signIn(
   credential: Credential | undefined,
   refusal: string,
   services: Services,
+  framed?: boolean,
 ): Promise<void> {
   if (!credential || !(await identityOf(credential, services))) throw new MeshflowError('unauthenticated', refusal);
-  setSessionCookie(res, await services.sessions.open(credential), services.settings);
+  setSessionCookie(res, await services.sessions.open(credential), services.settings, framed);
 }

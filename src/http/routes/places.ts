@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import { hasCode } from '../../common/errors.js';
+import { nodeSchema } from '../../mesh/node-schema.js';
+import { cleanPath, MAX_PATH_LENGTH } from '../../mesh/paths.js';
+import { locate, PLACE_KINDS } from '../../mesh/unified/locate.js';
+import { defineRoute, jsonObject } from '../route.js';
+import { asNodeInput } from './nodes.js';
+
+const placeSchema = z.object({
+  kind: z.enum(PLACE_KINDS),
+  path: z.string().describe('Of the node or the namespace, without the area or the prefix'),
+  node: nodeSchema.optional(),
+  area: z.string().optional(),
+  areas: z.array(z.object({ area: z.string(), title: z.string() })),
+  childrenQuery: z.string().optional(),
+  trail: z.array(z.object({ path: z.string(), name: z.string() })).describe('From the partition down'),
+});
+
+const faultSchema = z.object({ code: z.string(), detail: z.string(), place: z.string().optional() });
+
+export const PLACE_ROUTES = [
+  defineRoute({
+    id: 'locate',
+    method: 'get',
+    path: '/api/locate',
+    summary: "What a page's address leads to: a node, an area, a file, a bare namespace, or nothing",
+    query: z.object({ path: z.string().max(MAX_PATH_LENGTH).transform(cleanPath) }),
+    response: placeSchema,
+    handle: ({ mesh, query }) => locate(mesh, query.path),
+  }),
+  defineRoute({
+    id: 'checkNode',
+    method: 'post',
+    path: '/api/check',
+    summary: 'Checks a whole node as a save would, and stores nothing. Without a `fault` it can be saved',
+    body: z.strictObject({ node: jsonObject, isNew: z.boolean().default(false) }),
+    response: z.object({ fault: faultSchema.optional() }),
+    async handle({ caller, body }, { store }) {
+      const mesh = store.as(caller, { dryRun: true });
+      const node = asNodeInput(body.node);
+      try {
+        await (body.isNew ? mesh.create(node) : mesh.update(node));
+        return {};
+      } catch (error) {
+        if (!hasCode(error, 'invalid_input', 'invalid_query', 'schema_mismatch', 'already_exists')) throw error;
+        return { fault: { code: error.code, detail: error.message, place: error.details?.place } };
+      }
+    },
+  }),
+];

@@ -1,0 +1,66 @@
+import { createContext } from 'preact';
+import { useContext } from 'preact/hooks';
+import type { MailboxHealth } from '../../../mail/imap/watch-state.js';
+import type { Permission } from '../../../mesh/mesh.js';
+import type { MeshNode } from '../../../mesh/node.js';
+import { cleanPath, idOf } from '../../../mesh/paths.js';
+import { searchApi, withQuery } from '../addresses.js';
+import { callTool, type Items } from './client.js';
+import { useGet, type Loading } from './use-load.js';
+
+export interface Me {
+  userId: string;
+  name: string;
+  isAdmin: boolean;
+  engine: string;
+}
+
+export const MeContext = createContext<Me | undefined>(undefined);
+
+export const useMe = (): Me | undefined => useContext(MeContext);
+
+export function useRights(path: string): (permission: Permission) => boolean {
+  const { data } = useGet<Items<Permission>>(withQuery('/api/permissions', { path }));
+  return (permission) => data?.items.includes(permission) ?? false;
+}
+
+export function useMailboxes(everyMs?: number): Loading<Items<MailboxHealth>> {
+  return useGet('/api/mailboxes', { everyMs });
+}
+
+export type NodeSummary = Pick<MeshNode, 'path' | 'name' | 'nodeType' | 'description' | 'icon' | 'category'>;
+
+export const SUMMARY = 'select:name,nodeType,description,icon,category,lastModified';
+
+export const typeIdOf = ({ nodeType }: Pick<MeshNode, 'nodeType'>): string => idOf(nodeType);
+
+/** The types whose nodes instruct runs, as opposed to the records that runs work on. */
+export function isRule(node: Pick<MeshNode, 'nodeType'>): boolean {
+  return ['Instructions', 'Purpose', 'Agent', 'Skill', 'NodeType', 'Markdown'].includes(typeIdOf(node));
+}
+
+export interface Branch {
+  path: string;
+  label: string;
+  kind: 'partition' | 'node' | 'namespace' | 'file';
+  category: string;
+}
+
+/** Completes what follows an `@`. */
+export async function completePath(typed: string, context?: string): Promise<Branch[]> {
+  const reply = await callTool('autocomplete', { query: `@${typed}`, context });
+  const { results } = JSON.parse(reply) as { results: (Branch & { insertText: string })[] };
+  return results.map(({ insertText, label, kind, category }) => ({
+    path: cleanPath(insertText),
+    label,
+    kind,
+    category,
+  }));
+}
+
+/** The first 50 nodes and bare namespaces directly below a path. */
+export const branchesOf = (path: string): Promise<Branch[]> => completePath(path ? `/${path}/` : '/');
+
+export function useSpaces(): NodeSummary[] {
+  return useGet<Items<NodeSummary>>(searchApi(`namespace: nodeType:Space limit:200 ${SUMMARY}`)).data?.items ?? [];
+}

@@ -1,0 +1,94 @@
+import { LoaderCircle } from 'lucide-preact';
+import { Fragment, type VNode } from 'preact';
+import type { MeshNode } from '../../../mesh/node.js';
+import { idOf } from '../../../mesh/paths.js';
+import type { ThreadMessageContent } from '../../../runs/node-types.js';
+import type { Step } from '../../../runs/run.js';
+import { runPage, searchApi } from '../addresses.js';
+import { post, type Items } from '../api/client.js';
+import { useAction } from '../api/use-action.js';
+import { useGet } from '../api/use-load.js';
+import { Markdown } from '../markdown/markdown.js';
+import { Embed } from '../node/document.js';
+import { Approval } from '../run/run-attention.js';
+import { isOpen, RunBadge } from '../run/run-status.js';
+import { StepDetails } from '../run/step-list.js';
+import { runApi, useRun } from '../run/use-run.js';
+import { Failure, Loaded } from '../ui/states.js';
+
+const NAVIGATION = /^Navigating to: (.+)\.$/;
+
+/** The latest 30 questions of a thread, each followed by the run that answers it. */
+export function ThreadView({ path }: { path: string }): VNode {
+  const query = `namespace:"${path}" nodeType:ThreadMessage role:user sort:timestamp-desc`;
+  return (
+    <Loaded from={useGet<Items<MeshNode<ThreadMessageContent>>>(searchApi(query, { limit: 30 }))}>
+      {({ items }) => (
+        <div class="narrow stack">
+          {items.toReversed().map(({ id, content }, index, questions) => (
+            <Fragment key={id}>
+              <p class="question text">{content?.text}</p>
+              {content?.runId && content.runId !== questions[index + 1]?.content?.runId && (
+                <Answer runId={content.runId} />
+              )}
+            </Fragment>
+          ))}
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+function Answer({ runId }: { runId: string }): VNode {
+  const { run: loading, steps, text } = useRun(runId);
+  const stop = useAction();
+  return (
+    <Loaded from={loading}>
+      {(run) => (
+        <div class="stack tight">
+          {steps.map((step) => (
+            <AnswerStep key={step.id} step={step} />
+          ))}
+          {text && <Markdown text={text} />}
+          {!isOpen(run) && run.summary && run.summary.trim() !== steps.at(-1)?.text?.trim() && (
+            <Markdown text={run.summary} />
+          )}
+          {run.pending && <Approval key={run.pending.step} id={run.id} pending={run.pending} />}
+          <Failure problem={stop.problem} />
+          <small class="cluster">
+            {run.status === 'running' ? (
+              <span class="working">
+                <LoaderCircle /> Working…
+              </span>
+            ) : (
+              run.status !== 'done' && <RunBadge run={run} />
+            )}
+            <a href={runPage(run.id)}>{idOf(run.agent ?? 'The agent')}’s run</a>
+            {isOpen(run) && (
+              <button type="button" class="link" onClick={() => stop.run(() => post(runApi(run.id, '/cancel')))}>
+                Stop
+              </button>
+            )}
+          </small>
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+function AnswerStep({ step }: { step: Step }): VNode | null {
+  if (step.kind === 'model') return step.text ? <Markdown text={step.text} /> : null;
+  if (step.kind !== 'tool') return null;
+  const shown = step.tool === 'NavigateTo' && NAVIGATION.exec(step.text ?? '')?.[1];
+  if (shown) return <Embed written={shown} />;
+  return (
+    <>
+      <StepDetails step={step} />
+      {step.childRun && (
+        <div class="delegation">
+          <Answer runId={step.childRun} />
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,77 @@
+import { FlaskConical } from 'lucide-preact';
+import type { ComponentChildren, VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { JsonSchema } from '../../../mesh/node-type.js';
+import type { NodeInput } from '../../../mesh/node.js';
+import { joinPath } from '../../../mesh/paths.js';
+import { post, type Problem } from '../api/client.js';
+import { isRule } from '../api/lookups.js';
+import { useAction } from '../api/use-action.js';
+import { useLoad } from '../api/use-load.js';
+import { Form } from '../ui/controls.js';
+import { Failure } from '../ui/states.js';
+import { faultsOf } from './faults.js';
+import { NodeFields } from './node-fields.js';
+import { RehearsalReport, useRehearsal } from './rehearsal.js';
+import { useLeaveWarning } from './use-leave-warning.js';
+
+interface Props {
+  initial: NodeInput;
+  schema: JsonSchema;
+  isNew?: boolean;
+  /** Fills in what follows from the draft, such as the id of a new node. */
+  complete?: (draft: NodeInput) => NodeInput;
+  save: (draft: NodeInput) => Promise<void>;
+  backTo: string;
+  /** Stands above the buttons. */
+  children?: ComponentChildren;
+}
+
+const CHECK_DELAY_MS = 400;
+
+/** A form for a node. The server checks the draft as one types, and can rehearse it before it is saved. */
+export function Editor({ initial, schema, isNew, complete = (draft) => draft, save, backTo, children }: Props): VNode {
+  const [typed, setTyped] = useState<NodeInput>();
+  const draft = complete(typed ?? initial);
+  const saving = useAction();
+  const rehearsal = useRehearsal(joinPath(draft.namespace, draft.id), draft);
+  // A new node's empty fields are no mistake until someone tries to save it.
+  const isChecked = isNew ? saving.problem !== undefined : typed !== undefined;
+  const check = useLoad(
+    isChecked ? JSON.stringify(draft) : undefined,
+    () => post<{ fault?: Problem }>('/api/check', { node: draft, isNew }),
+    { delayMs: CHECK_DELAY_MS },
+  );
+  const fault = check.data?.fault;
+  const faults = faultsOf(fault);
+  useLeaveWarning(typed !== undefined);
+
+  return (
+    <Form class="stack loose" onSubmit={() => saving.run(() => save(draft))}>
+      <NodeFields node={draft} schema={schema} faults={faults} onChange={setTyped} />
+      {children}
+      <RehearsalReport {...rehearsal} />
+      <div class="save-bar stack tight">
+        <Failure problem={fault ?? saving.problem ?? rehearsal.problem} />
+        <div class="cluster">
+          <button class="primary" disabled={saving.busy}>
+            {isNew ? 'Create' : 'Save'}
+          </button>
+          {isRule(draft) && (
+            <button
+              type="button"
+              disabled={rehearsal.busy}
+              onClick={({ currentTarget }) => currentTarget.form?.reportValidity() && rehearsal.start()}
+            >
+              <FlaskConical /> Rehearse
+            </button>
+          )}
+          <a class="button quiet" href={backTo}>
+            Cancel
+          </a>
+          {isRule(draft) && <small>Rehearse runs past mail under your draft, and changes nothing.</small>}
+        </div>
+      </div>
+    </Form>
+  );
+}

@@ -1,0 +1,92 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { isObject } from '../../../common/json.js';
+import type { JsonSchema } from '../../../mesh/node-type.js';
+import { Field, type ControlProps } from '../ui/controls.js';
+import { faultWithin, type Faults } from './faults.js';
+import { choicesOf, typeOf } from './schema.js';
+
+type Kind = 'choice' | 'number' | 'date' | 'line' | 'text' | 'lines';
+
+const LONG_TEXT = 80;
+
+/** The control for a value, unless it needs a group or YAML. A value that breaks its schema goes by what it is. */
+export function plainKindOf(schema: JsonSchema, value: unknown): Kind | undefined {
+  if (choicesOf(schema)) return 'choice';
+  const type = value === undefined || value === null ? typeOf(schema) : Array.isArray(value) ? 'array' : typeof value;
+  if (type === 'number' || type === 'integer') return 'number';
+  if (type === 'array') {
+    const holdsText = isObject(schema.items) && typeOf(schema.items) === 'string';
+    return holdsText && [value ?? []].flat().every((item) => typeof item === 'string' && !item.includes('\n'))
+      ? 'lines'
+      : undefined;
+  }
+  if (type !== 'string') return undefined;
+  const text = typeof value === 'string' ? value : '';
+  if (schema.format === 'date' && /^(\d{4}-\d\d-\d\d)?$/.test(text)) return 'date';
+  return text.length > LONG_TEXT || text.includes('\n') ? 'text' : 'line';
+}
+
+interface Props {
+  kind: Kind;
+  label: string;
+  schema: JsonSchema;
+  place: string;
+  faults: Faults;
+  isRequired?: boolean;
+  value: unknown;
+  onChange: (value: unknown) => void;
+}
+
+export function PlainField(props: Props): VNode {
+  const { kind, label, schema, place, faults, isRequired } = props;
+  const description = typeof schema.description === 'string' ? schema.description : undefined;
+  const fault = faultWithin(faults, place)?.message;
+  const hint = [description, kind === 'lines' && 'One to a line.'].filter(Boolean).join('. ') || undefined;
+  return (
+    <Field label={label} hint={hint} fault={fault && `${fault} ${description ?? ''}`} isRequired={isRequired}>
+      {(control) =>
+        kind === 'choice' ? <Choice {...props} control={control} /> : <Typed {...props} control={control} />
+      }
+    </Field>
+  );
+}
+
+function Choice({ schema, value, onChange, control }: Props & { control: ControlProps }): VNode {
+  const choices = [...new Set([undefined, ...(choicesOf(schema) ?? []), value ?? undefined])];
+  return (
+    <select {...control} onChange={({ currentTarget }) => onChange(choices[currentTarget.selectedIndex])}>
+      {choices.map((choice) => (
+        <option key={choice} selected={choice === (value ?? undefined)}>
+          {typeof choice === 'boolean'
+            ? choice
+              ? 'Yes'
+              : 'No'
+            : typeof choice === 'string'
+              ? choice
+              : (JSON.stringify(choice) ?? 'Not set')}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+function Typed({ kind, value, onChange, control }: Props & { control: ControlProps }): VNode {
+  const [text, setText] = useState([value ?? ''].flat().join('\n'));
+  function onInput({ currentTarget: { value: typed } }: { currentTarget: { value: string } }): void {
+    setText(typed);
+    if (typed.trim() === '') onChange(undefined);
+    else if (kind === 'lines')
+      onChange(
+        typed
+          .split('\n')
+          .map((line) => line.trim())
+          .filter(Boolean),
+      );
+    else onChange(kind === 'number' ? Number(typed) : typed);
+  }
+  const shared = { ...control, value: text, onInput };
+  if (kind === 'text' || kind === 'lines') return <textarea {...shared} />;
+  if (kind === 'number') return <input {...shared} type="number" step="any" />;
+  return kind === 'date' ? <input {...shared} type="date" /> : <input {...shared} />;
+}

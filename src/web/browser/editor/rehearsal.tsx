@@ -1,0 +1,93 @@
+import type { VNode } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { NodeInput } from '../../../mesh/node.js';
+import { idOf } from '../../../mesh/paths.js';
+import type { Rehearsal } from '../../../rehearsal/reports.js';
+import { runPage } from '../addresses.js';
+import { post, request, type Problem } from '../api/client.js';
+import { useAction } from '../api/use-action.js';
+import { formatCost, humanise, plural } from '../format.js';
+import { Difference } from '../ui/difference.js';
+import { Section } from '../ui/layout.js';
+import { Notice } from '../ui/states.js';
+import { Facts } from '../ui/value.js';
+
+interface Rehearsing {
+  report?: Rehearsal;
+  /** The draft has changed since the report was made. */
+  isStale: boolean;
+  busy: boolean;
+  problem?: Problem;
+  start: () => void;
+}
+
+export function useRehearsal(path: string, draft: NodeInput): Rehearsing {
+  const [last, setLast] = useState<{ of: string; report: Rehearsal }>();
+  const { busy, problem, run } = useAction();
+  const of = JSON.stringify(draft);
+  async function rehearse(): Promise<void> {
+    let report = await post<Rehearsal>('/api/rehearsals', { edits: [{ path, fields: draft }] });
+    for (setLast({ of, report }); report.status === 'running'; setLast({ of, report })) {
+      report = await request<Rehearsal>(`/api/rehearsals/${report.id}?wait=1`);
+    }
+  }
+  return { report: last?.report, isStale: last?.of !== of, busy, problem, start: () => run(rehearse) };
+}
+
+export function RehearsalReport({ report, isStale }: Rehearsing): VNode | null {
+  const top = useRef<HTMLDivElement>(null);
+  useEffect(() => void top.current?.scrollIntoView({ block: 'center' }), [report?.id, report?.status]);
+  if (!report) return null;
+  return (
+    <div ref={top}>
+      <Section title="Rehearsal" aside={report.costUsd > 0 && <small>It cost {formatCost(report.costUsd)}</small>}>
+        <Notice tone={toneOf(report)}>
+          <strong>{verdictOf(report)}</strong> {report.truncated && 'Only the newest were rehearsed. '}
+          {isStale && 'You have changed the draft since.'}
+        </Notice>
+        {report.changed.map(({ runId, title, differences }) => (
+          <div key={runId} class="card padded stack">
+            <RunLink id={runId} title={title} />
+            <Facts
+              facts={differences.map(({ path, field, before, after }) => [
+                path.includes('/_') ? humanise(field) : `${humanise(field)} of ${idOf(path)}`,
+                <Difference before={before} after={after} />,
+              ])}
+            />
+          </div>
+        ))}
+        {report.notComparable.map(({ runId, title, reason }) => (
+          <div key={runId} class="card padded">
+            <RunLink id={runId} title={title} />
+            <p class="muted">{reason}</p>
+          </div>
+        ))}
+      </Section>
+    </div>
+  );
+}
+
+/** In a new tab, so that the draft stays. */
+function RunLink({ id, title }: { id: string; title: string }): VNode {
+  return (
+    <h3>
+      <a href={runPage(id)} target="_blank">
+        {title}
+      </a>
+    </h3>
+  );
+}
+
+function toneOf({ status, changed, notComparable }: Rehearsal): 'info' | 'warn' | 'good' {
+  if (status === 'running') return 'info';
+  return status === 'failed' || changed.length + notComparable.length > 0 ? 'warn' : 'good';
+}
+
+function verdictOf({ status, planned, rehearsed, changed, notComparable }: Rehearsal): string {
+  if (status === 'running') return `Rehearsing: ${rehearsed} of ${plural(planned, 'past run')} done…`;
+  if (status === 'failed')
+    return `The rehearsal stopped after ${rehearsed} of ${plural(planned, 'past run')}. Try it again.`;
+  if (planned === 0) return 'No past run has used this, so there is nothing to compare.';
+  const unsure = notComparable.length > 0 ? ` ${notComparable.length} could not be compared.` : '';
+  return `${changed.length || 'None'} of ${plural(rehearsed, 'past run')} would have gone differently.${unsure}`;
+}

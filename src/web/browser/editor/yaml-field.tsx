@@ -1,0 +1,81 @@
+import type { VNode } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { isNode, parseDocument, stringify, type Document } from 'yaml';
+import { Field } from '../ui/controls.js';
+
+interface Props {
+  label: string;
+  hint?: string;
+  value: unknown;
+  /** What the server found, and the keys that lead to it. */
+  fault?: { keys: string[]; message: string };
+  onChange: (value: unknown) => void;
+}
+
+interface Mark {
+  from: number;
+  to: number;
+  message: string;
+}
+
+/** Text with numbered lines, where those at fault are marked. While it cannot be read, the form cannot be sent. */
+export function YamlField({ label, hint, value, fault, onChange }: Props): VNode {
+  const [text, setText] = useState(value === undefined ? '' : stringify(value, { lineWidth: 0 }));
+  const area = useRef<HTMLTextAreaElement>(null);
+  const document = parseDocument(text);
+  const unreadable = syntaxMark(document);
+  const mark = unreadable ?? (fault && faultMark(document, fault));
+  const lineAt = (offset: number): number => text.slice(0, offset).split('\n').length - 1;
+  const [first, last] = mark ? [lineAt(mark.from), lineAt(Math.max(mark.from, mark.to - 1))] : [-1, -1];
+  useEffect(() => area.current?.setCustomValidity(unreadable?.message ?? ''), [unreadable?.message]);
+
+  function onInput(typed: string): void {
+    setText(typed);
+    const read = parseDocument(typed);
+    if (!syntaxMark(read)) onChange(read.toJS() ?? undefined);
+  }
+  return (
+    <Field
+      label={label}
+      hint={hint ?? 'One “name: value” to a line; the items of a list start with a dash.'}
+      fault={mark && `Line ${first + 1}. ${mark.message}`}
+    >
+      {(control) => (
+        <div class="code-field">
+          <div class="lines" aria-hidden="true">
+            {text.split('\n').map((line, index) => (
+              <div key={index} class={index >= first && index <= last ? 'at-fault' : undefined}>
+                {line || ' '}
+              </div>
+            ))}
+          </div>
+          <textarea
+            {...control}
+            ref={area}
+            spellcheck={false}
+            autocapitalize="off"
+            value={text}
+            onInput={({ currentTarget }) => onInput(currentTarget.value)}
+          />
+        </div>
+      )}
+    </Field>
+  );
+}
+
+function syntaxMark(document: Document): Mark | undefined {
+  const [error] = document.errors;
+  if (error) return { from: error.pos[0], to: error.pos[1], message: `${error.message.split(' at line ')[0]}.` };
+  try {
+    document.toJS();
+    return undefined;
+  } catch {
+    return { from: 0, to: 0, message: 'A text that starts with * needs quotes around it.' };
+  }
+}
+
+function faultMark(document: Document, { keys, message }: NonNullable<Props['fault']>): Mark {
+  const node = document.getIn(keys, true);
+  const [from = 0, to = 0] = (isNode(node) && node.range) || [];
+  return { from, to, message };
+}

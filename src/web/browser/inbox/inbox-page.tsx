@@ -1,0 +1,112 @@
+import { CircleCheck, Inbox } from 'lucide-preact';
+import type { VNode } from 'preact';
+import type { Run } from '../../../runs/run.js';
+import { searchApi } from '../addresses.js';
+import { useMailboxes } from '../api/lookups.js';
+import type { Email } from '../mail/email.js';
+import { MailboxState } from '../mail/mailbox-state.js';
+import { Age, PageHeader, Section } from '../ui/layout.js';
+import { Paged } from '../ui/paged.js';
+import { Empty, Notice } from '../ui/states.js';
+import { ReplyBadge, ReplyCard } from '../mail/reply-card.js';
+import { LIVE_MS, RunRows } from './run-rows.js';
+
+const OPEN_REPLIES = 'nodeType:Email status:Draft|Failed|Unknown sort:lastModified-desc';
+
+export function InboxPage(): VNode {
+  const mailboxes = useMailboxes(LIVE_MS * 3).data?.items ?? [];
+  return (
+    <>
+      <PageHeader
+        title="Inbox"
+        actions={
+          <a class="button" href="/_try">
+            Try a message
+          </a>
+        }
+      >
+        {mailboxes.map((mailbox) => (
+          <a key={mailbox.path} class="chip" href="/_settings/mailboxes">
+            {mailbox.address} <MailboxState of={mailbox} />
+          </a>
+        ))}
+      </PageHeader>
+      {mailboxes.map(
+        ({ path, address, problem }) =>
+          problem && (
+            <Notice key={path} tone="bad">
+              <strong>{address}:</strong> {problem}
+            </Notice>
+          ),
+      )}
+      <Section title="Needs a person">
+        <Paged<Run>
+          url="/api/runs?needsPerson=true&limit=10"
+          everyMs={LIVE_MS}
+          empty={
+            <p class="all-clear">
+              <CircleCheck /> Nothing is waiting for a decision.
+            </p>
+          }
+        >
+          {(runs) => <RunRows runs={runs} />}
+        </Paged>
+      </Section>
+      <Section title="Replies to review">
+        <Paged<Email>
+          url={searchApi(OPEN_REPLIES, { limit: 5 })}
+          everyMs={LIVE_MS}
+          empty={
+            <p class="all-clear">
+              <CircleCheck /> No reply is waiting to be sent.
+            </p>
+          }
+        >
+          {(replies) => (
+            <ul class="rows">
+              {replies.map((reply) => (
+                <ReplyRow key={reply.path} reply={reply} />
+              ))}
+            </ul>
+          )}
+        </Paged>
+      </Section>
+      <Section title="Latest runs" aside={<a href="/_runs">All runs</a>}>
+        <Paged<Run>
+          url="/api/runs?limit=20"
+          everyMs={LIVE_MS}
+          empty={
+            <Empty icon={Inbox} title="No mail yet">
+              <a href="/_try">Try a message</a> or <a href="/_settings/mailboxes">connect a mailbox</a>, and its run
+              shows here.
+            </Empty>
+          }
+        >
+          {(runs) => <RunRows runs={runs} />}
+        </Paged>
+      </Section>
+    </>
+  );
+}
+
+function ReplyRow({ reply }: { reply: Email }): VNode {
+  const { subject, correspondent, body, status } = reply.content;
+  return (
+    <li>
+      <details>
+        <summary class="row">
+          <span class="lead">
+            <ReplyBadge status={status} />
+          </span>
+          <span class="main">
+            <strong>{subject ?? reply.name}</strong>
+            <small>{body.slice(0, 200)}</small>
+          </span>
+          <span class="side">{correspondent}</span>
+          <Age of={reply.lastModified} />
+        </summary>
+        <ReplyCard reply={reply} linksToThread />
+      </details>
+    </li>
+  );
+}

@@ -1,0 +1,30 @@
+import type { VNode } from 'preact';
+import type { Run } from '../../../runs/run.js';
+import { runPage } from '../addresses.js';
+import { RunBadge } from '../run/run-status.js';
+import { Age } from '../ui/layout.js';
+
+/** How often a list of runs looks for news. */
+export const LIVE_MS = 3000;
+
+export function RunRows({ runs }: { runs: Run[] }): VNode {
+  return (
+    <ul class="rows">
+      {runs.map((run) => (
+        <li key={run.id}>
+          <a class="row" href={runPage(run.id)}>
+            <span class="lead">
+              <RunBadge run={run} />
+            </span>
+            <span class="main">
+              <strong>{run.title}</strong>
+              <small>{(run.pending?.reason ?? run.summary)?.slice(0, 200)}</small>
+            </span>
+            <span class="side">{run.sender ?? run.startedBy}</span>
+            <Age of={run.createdAt} />
+          </a>
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,16 @@
+import type { VNode } from 'preact';
+import type { Run } from '../../../runs/run.js';
+import { withQuery } from '../addresses.js';
+import { RunRows } from './run-rows.js';
+import { Section } from '../ui/layout.js';
+import { Paged } from '../ui/paged.js';
+
+export function RunsOf({ title, filter }: { title: string; filter: Record<string, string | number> }): VNode {
+  return (
+    <Section title={title}>
+      <Paged<Run> url={withQuery('/api/runs', { ...filter, limit: 10 })} empty={<p class="muted">None so far.</p>}>
+        {(runs) => <RunRows runs={runs} />}
+      </Paged>
+    </Section>
+  );
+}

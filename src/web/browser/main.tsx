@@ -1,0 +1,13 @@
+import { render, type VNode } from 'preact';
+import { App } from './shell/app.js';
+import { FramedArea, isFramed } from './shell/framed-area.js';
+import { ProblemPage, SignInPage } from './shell/outside-pages.js';
+
+function pageFor({ code, detail = '' }: DOMStringMap): VNode {
+  if (code === 'unauthenticated') return <SignInPage detail={detail} />;
+  if (code) return <ProblemPage code={code} detail={detail} />;
+  return isFramed ? <FramedArea /> : <App />;
+}
+
+const root = document.getElementById('app');
+if (root) render(pageFor(root.dataset), root);

@@ -1,0 +1,74 @@
+import type { VNode } from 'preact';
+import type { MeshNode, NodeVersion } from '../../../mesh/node.js';
+import { encodePath, nodeApi, nodePage, runPage } from '../addresses.js';
+import { callTool } from '../api/client.js';
+import { useRights } from '../api/lookups.js';
+import { useGet } from '../api/use-load.js';
+import { OPERATIONS } from '../format.js';
+import { ConfirmButton } from '../ui/controls.js';
+import { NodeDifference } from '../ui/difference.js';
+import { Age, Badge } from '../ui/layout.js';
+import { Paged } from '../ui/paged.js';
+import { Loaded } from '../ui/states.js';
+
+type Version = Omit<NodeVersion, 'path' | 'moment'>;
+
+export function History({ path, current }: { path: string; current?: number }): VNode {
+  const may = useRights(path);
+  return (
+    <Paged<Version>
+      url={`/api/versions/${encodePath(path)}?limit=20`}
+      empty={<p class="muted">No history is on record.</p>}
+    >
+      {(versions) =>
+        versions.map(({ version, operation, changedAt, changedBy, runId, node }, index) => (
+          <section key={version} class="card padded stack" aria-label={`Version ${version}`}>
+            <div class="spread">
+              <div class="cluster">
+                <h2>
+                  {operation === 'delete' ? (
+                    `Version ${version}`
+                  ) : (
+                    <a href={nodePage(path, { version })}>Version {version}</a>
+                  )}
+                </h2>
+                <span class="muted">
+                  {OPERATIONS[operation]} by {runId ? <a href={runPage(runId)}>a run</a> : changedBy},{' '}
+                  <Age of={changedAt} />
+                </span>
+              </div>
+              {version === current ? (
+                <Badge tone="good">Current</Badge>
+              ) : (
+                operation !== 'delete' && may('Update') && <RestoreButton path={path} version={version} />
+              )}
+            </div>
+            {operation === 'update' && <Change after={node} known={versions[index + 1]?.node} />}
+          </section>
+        ))
+      }
+    </Paged>
+  );
+}
+
+/** The version before the last one of a page is on the next page. */
+function Change({ after, known }: { after: MeshNode; known?: MeshNode }): VNode {
+  const loaded = useGet<MeshNode>(known ? undefined : nodeApi(after.path, { version: after.version - 1 }));
+  return (
+    <Loaded from={known ? { data: known } : loaded}>
+      {(before) => <NodeDifference before={before} after={after} />}
+    </Loaded>
+  );
+}
+
+export function RestoreButton({ path, version }: { path: string; version: number }): VNode {
+  return (
+    <ConfirmButton
+      label="Restore"
+      question={`Restore version ${version}?`}
+      act={() => callTool('restore_version', { path, version })}
+    >
+      It is saved as a new version, so nothing is lost.
+    </ConfirmButton>
+  );
+}

@@ -1,0 +1,29 @@
+import type { VNode } from 'preact';
+import type { MeshNode } from '../../../mesh/node.js';
+import { idOf } from '../../../mesh/paths.js';
+import { nodePage } from '../addresses.js';
+import { humanise } from '../format.js';
+import { Age } from '../ui/layout.js';
+import { NodeIcon } from '../ui/node-icon.js';
+
+export type NodeRow = Pick<MeshNode, 'path' | 'name'> & Partial<MeshNode>;
+
+export function NodeRows({ nodes, showsPaths }: { nodes: NodeRow[]; showsPaths?: boolean }): VNode {
+  return (
+    <ul class="rows">
+      {nodes.map(({ path, name, nodeType, category, icon, description, lastModified }) => (
+        <li key={path}>
+          <a class="row" href={nodePage(path)}>
+            <NodeIcon nodeType={nodeType} icon={icon ?? undefined} />
+            <span class="main">
+              <strong>{name}</strong>
+              <small>{showsPaths ? path : (description ?? (idOf(path) !== name && idOf(path)))}</small>
+            </span>
+            <span class="side">{category ?? humanise(idOf(nodeType ?? 'Folder'))}</span>
+            {lastModified && <Age of={lastModified} />}
+          </a>
+        </li>
+      ))}
+    </ul>
+  );
+}

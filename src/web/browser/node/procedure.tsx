@@ -1,0 +1,52 @@
+import type { VNode } from 'preact';
+import { isObject, type JsonObject } from '../../../common/json.js';
+import { cleanPath } from '../../../mesh/paths.js';
+import { nodePage } from '../addresses.js';
+import { Value } from '../ui/value.js';
+
+const VERBS = new Map([
+  ['extract', 'Read from the mail'],
+  ['find', 'Look up'],
+  ['set', 'Set'],
+  ['load', 'Follow'],
+  ['create', 'Create'],
+  ['call', 'Call'],
+  ['reply', 'Reply'],
+  ['escalate', 'Hand over'],
+]);
+
+/** The `steps` of instructions or a skill, as a numbered list. */
+export function Procedure({ steps }: { steps: unknown }): VNode {
+  if (!Array.isArray(steps) || !steps.every(isObject)) return <Value of={steps} />;
+  return (
+    <ol class="rows procedure">
+      {steps.map((step, index) => (
+        <ProcedureStep key={index} step={step} />
+      ))}
+    </ol>
+  );
+}
+
+function ProcedureStep({ step: { when, ...actions } }: { step: JsonObject }): VNode {
+  return (
+    <li>
+      <div class="stack tight">
+        {typeof when === 'string' && (
+          <small>
+            Only when <code>{when}</code>
+          </small>
+        )}
+        {Object.entries(actions).map(([action, what]) => (
+          <div key={action} class="action">
+            <strong>{VERBS.get(action) ?? action}</strong>
+            {action === 'load' && typeof what === 'string' && !what.includes('{') ? (
+              <a href={nodePage(cleanPath(what))}>{what}</a>
+            ) : (
+              <Value of={what} />
+            )}
+          </div>
+        ))}
+      </div>
+    </li>
+  );
+}

@@ -1,0 +1,44 @@
+import type { VNode } from 'preact';
+import type { Why as Explanation } from '../../../rehearsal/reports.js';
+import { encodePath, runPage } from '../addresses.js';
+import { useGet } from '../api/use-load.js';
+import { formatMoment, humanise, OPERATIONS } from '../format.js';
+import { RunsOf } from '../inbox/runs-of.js';
+import { Loaded } from '../ui/states.js';
+import { Facts } from '../ui/value.js';
+import { VersionLinks } from '../ui/version-links.js';
+
+type Version = Explanation['versions'][number];
+
+export function Why({ path }: { path: string }): VNode {
+  return (
+    <>
+      <Loaded from={useGet<Explanation>(`/api/why/${encodePath(path)}`)}>
+        {({ versions }) => versions.toReversed().map((version) => <Cause key={version.version} of={version} />)}
+      </Loaded>
+      <RunsOf title="Runs and chats that read it" filter={{ read: path }} />
+    </>
+  );
+}
+
+function Cause({ of: { version, operation, at, by, fields, run, rules } }: { of: Version }): VNode {
+  const facts: [string, VNode | string][] = [];
+  if (run) facts.push(['Because of', <a href={runPage(run.id)}>{run.title}</a>]);
+  if (run?.sender) facts.push(['Sender', run.sender]);
+  if (!run) facts.push(['By', by]);
+  if (fields.length > 0) facts.push(['Fields', fields.map(humanise).join(', ')]);
+  if (rules.length > 0) facts.push(['Under the rules', <VersionLinks to={rules} />]);
+  const approvers = run?.approvals.filter(({ approved }) => approved).map((approval) => approval.by) ?? [];
+  if (approvers.length > 0) facts.push(['Approved by', approvers.join(', ')]);
+  return (
+    <section class="card padded stack">
+      <div class="cluster">
+        <h2>
+          {OPERATIONS[operation]} in version {version}
+        </h2>
+        <span class="muted">{formatMoment(at)}</span>
+      </div>
+      <Facts facts={facts} />
+    </section>
+  );
+}

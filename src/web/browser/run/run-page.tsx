@@ -1,0 +1,105 @@
+import { ExternalLink } from 'lucide-preact';
+import type { VNode } from 'preact';
+import { idOf } from '../../../mesh/paths.js';
+import type { Run, Step } from '../../../runs/run.js';
+import { nodePage, runPage } from '../addresses.js';
+import { formatCost, formatMoment, formatSeconds, plural } from '../format.js';
+import { RunsOf } from '../inbox/runs-of.js';
+import { Conversation } from '../mail/conversation.js';
+import { Markdown } from '../markdown/markdown.js';
+import { Badge, PageHeader, Section } from '../ui/layout.js';
+import { Loaded } from '../ui/states.js';
+import { Facts } from '../ui/value.js';
+import { PathPicture } from './path-picture.js';
+import { RunActions } from './run-actions.js';
+import { RunAttention } from './run-attention.js';
+import { RunBadge } from './run-status.js';
+import { StepList } from './step-list.js';
+import { useRun } from './use-run.js';
+
+export function RunPage({ id }: { id: string }): VNode {
+  return <RunView key={id} id={id} />;
+}
+
+function RunView({ id }: { id: string }): VNode {
+  const { run: loading, steps, text } = useRun(id);
+  return (
+    <Loaded from={loading}>
+      {(run) => (
+        <>
+          <PageHeader title={run.title} trail={trailOf(run)} actions={<RunActions run={run} />}>
+            <RunBadge run={run} />
+            {run.refusedCalls > 0 && <Badge tone="bad">{plural(run.refusedCalls, 'refused call')}</Badge>}
+            <span>{run.sender ?? run.startedBy}</span>
+            <span>{formatMoment(run.createdAt)}</span>
+          </PageHeader>
+          <RunAttention run={run} />
+          <div class="side-by-side">
+            <div class="stack loose">
+              <Section title={run.email ? 'Conversation' : 'Answer'}>
+                {run.email && run.thread ? (
+                  <Conversation threadPath={run.thread} current={run.email} />
+                ) : (
+                  <div class="card padded">
+                    <Markdown text={run.summary ?? (text || 'No answer yet.')} />
+                  </div>
+                )}
+              </Section>
+              <Section title="Details" aside={<TemporalLink url={run.temporalUrl} />}>
+                <RunFacts run={run} />
+              </Section>
+            </div>
+            <Section title="Path through the mesh">
+              <PathPicture run={run} steps={steps} />
+            </Section>
+          </div>
+          {steps.some(startsRuns) && <RunsOf title="Runs that it started" filter={{ parent: id }} />}
+          {steps.length > 0 && (
+            <details class="fold">
+              <summary>Every step in full</summary>
+              <StepList steps={steps.filter((step) => step.kind !== 'model' || step.text)} />
+            </details>
+          )}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+const startsRuns = ({ childRun, tool = '' }: Step): boolean =>
+  childRun !== undefined || ['StartRun', 'ImportRecords'].includes(tool);
+
+function trailOf({ parent }: Run): { href: string; name: string }[] {
+  return [
+    { href: '/', name: 'Inbox' },
+    ...(parent ? [{ href: runPage(parent), name: 'The run that started it' }] : []),
+  ];
+}
+
+function TemporalLink({ url }: { url?: string }): VNode | null {
+  if (!url) return null;
+  return (
+    <a href={url} target="_blank" rel="noreferrer">
+      Open in Temporal <ExternalLink />
+    </a>
+  );
+}
+
+function RunFacts({ run: { agent, engine, usage, createdAt, finishedAt, approvals } }: { run: Run }): VNode {
+  const tokens = usage.inputTokens + usage.cacheReadTokens + usage.outputTokens;
+  const decisions = approvals.map(({ tool, approved, by, at, note }): [string, string] => [
+    `${approved ? 'Approved' : 'Rejected'}: ${tool}`,
+    `${by}, ${formatMoment(at)}${note ? `: ${note}` : ''}`,
+  ]);
+  return (
+    <Facts
+      facts={[
+        ['Agent', agent ? <a href={nodePage(agent)}>{idOf(agent)}</a> : '–'],
+        ['Engine', engine === 'builtin' ? 'Built-in' : engine],
+        ['Time', finishedAt ? formatSeconds((Date.parse(finishedAt) - Date.parse(createdAt)) / 1000) : 'Not finished'],
+        ['Cost', `${formatCost(usage.costUsd)}${tokens > 0 ? ` for ${plural(tokens, 'token')}` : ''}`],
+        ...decisions,
+      ]}
+    />
+  );
+}

@@ -1,0 +1,22 @@
+import type { VNode } from 'preact';
+import type { Run, RunStatus } from '../../../runs/run.js';
+import { Badge } from '../ui/layout.js';
+import type { Tone } from '../ui/states.js';
+
+export const RUN_STATES: Record<RunStatus, { label: string; tone: Tone }> = {
+  running: { label: 'Running', tone: 'info' },
+  waiting: { label: 'Waiting', tone: 'warn' },
+  escalated: { label: 'Escalated', tone: 'warn' },
+  failed: { label: 'Failed', tone: 'bad' },
+  done: { label: 'Done', tone: 'good' },
+  cancelled: { label: 'Cancelled', tone: 'neutral' },
+};
+
+export const isOpen = ({ status }: Run): boolean => status === 'running' || status === 'waiting';
+
+export function RunBadge({ run }: { run: Run }): VNode {
+  if (run.undone) return <Badge>Undone</Badge>;
+  if (run.handled) return <Badge>Handled</Badge>;
+  const { label, tone } = RUN_STATES[run.status];
+  return <Badge tone={tone}>{label}</Badge>;
+}

@@ -1,0 +1,136 @@
+import { isObject } from '../../../common/json.js';
+import type { NodeRef } from '../../../mesh/node.js';
+import type { Run, Step } from '../../../runs/run.js';
+import { nodePage, runPage } from '../addresses.js';
+import { isRule, typeIdOf, type NodeSummary } from '../api/lookups.js';
+import { humanise, OPERATIONS, plural } from '../format.js';
+
+export const LANES = ['People', 'Rules', 'Records'] as const;
+
+export type StationKind =
+  'message' | 'purpose' | 'rule' | 'lookup' | 'write' | 'call' | 'reply' | 'hand-over' | 'fault';
+
+/** One stop on the path that a run took. */
+export interface Station {
+  kind: StationKind;
+  lane: (typeof LANES)[number];
+  /** What happened there. */
+  caption: string;
+  /** Without it, the nodes are the title. */
+  title?: string;
+  href?: string;
+  nodes: NodeRef[];
+}
+
+type Lookup = (path: string) => NodeSummary | undefined;
+
+/** Boils the steps down to what a person wants to know: which rules led to which records. */
+export function stationsOf(run: Run, steps: Step[], lookUp: Lookup): Station[] {
+  const start: Station = {
+    kind: 'message',
+    lane: 'People',
+    caption: run.mailbox ? 'Message from' : 'Task from',
+    title: run.sender ?? run.startedBy,
+    nodes: [],
+  };
+  return [start, ...latestPass(steps).flatMap((step) => stationOf(step, run, lookUp) ?? [])];
+}
+
+/** A fresh retry starts a new pass, whose number leads the ids of its steps. */
+function latestPass(steps: Step[]): Step[] {
+  const passOf = (step?: Step): string | undefined => step?.id.split('/')[0];
+  return steps.filter((step) => passOf(step) === passOf(steps.at(-1)));
+}
+
+function stationOf(step: Step, run: Run, lookUp: Lookup): Station | undefined {
+  const named = step.label.replace(/^\w+: /, '');
+  if (step.kind === 'purpose') {
+    const nodes = step.read.filter(({ path }) => path.endsWith(`/${named}`)).slice(0, 1);
+    return {
+      kind: 'purpose',
+      lane: 'Rules',
+      caption: 'Purpose',
+      title: nodes.length > 0 ? undefined : (run.purpose ?? 'None matched'),
+      nodes,
+    };
+  }
+  if (step.kind === 'instructions') {
+    const nodes = step.read.filter(({ path }) => path === named);
+    return { kind: 'rule', lane: 'Rules', caption: 'Instructions', title: nodes.length > 0 ? undefined : named, nodes };
+  }
+  return step.kind === 'tool' ? stationOfCall(step, lookUp) : undefined;
+}
+
+function stationOfCall(
+  { tool = '', input, text, read, wrote, refused, isError, childRun }: Step,
+  lookUp: Lookup,
+): Station | undefined {
+  const given = (key: string): string | undefined =>
+    isObject(input) && typeof input[key] === 'string' ? input[key] : undefined;
+  const [firstWrite] = wrote;
+  if (refused || isError) {
+    return {
+      kind: 'fault',
+      lane: 'Records',
+      caption: `${humanise(tool)} ${refused ? 'was refused' : 'failed'}`,
+      title: text?.replace(/^Error: /, ''),
+      nodes: [],
+    };
+  }
+  if (tool === 'Reply')
+    return { kind: 'reply', lane: 'People', caption: 'Reply', title: 'Wrote to the sender', nodes: [] };
+  if (tool === 'Escalate')
+    return { kind: 'hand-over', lane: 'People', caption: 'Handed over', title: given('reason'), nodes: [] };
+  if (childRun)
+    return {
+      kind: 'call',
+      lane: 'Rules',
+      caption: 'Delegated to',
+      title: given('agentName') ?? 'An agent',
+      href: runPage(childRun),
+      nodes: [],
+    };
+  if (firstWrite) {
+    const nodes = wrote.map(({ path, version, operation }) => ({
+      path,
+      version: operation === 'delete' ? version - 1 : version,
+    }));
+    return { kind: 'write', lane: 'Records', caption: OPERATIONS[firstWrite.operation], nodes };
+  }
+  if (tool === 'Search') {
+    const sought = /nodeType:"?([\w/]+)/.exec(given('query') ?? '')?.[1];
+    const caption = sought ? `Looked for: ${typeIdOf({ nodeType: sought })}` : 'Searched';
+    return {
+      kind: 'lookup',
+      lane: 'Records',
+      caption,
+      title: read.length === 0 ? 'Nothing found' : undefined,
+      nodes: read,
+    };
+  }
+  return stationOfRead(tool, read, lookUp, given('path'));
+}
+
+function stationOfRead(tool: string, read: NodeRef[], lookUp: Lookup, path?: string): Station | undefined {
+  const [first] = read;
+  if (!first)
+    return {
+      kind: 'call',
+      lane: 'Records',
+      caption: 'Called',
+      title: humanise(tool),
+      href: path && nodePage(path.replace(/^@/, '')),
+      nodes: [],
+    };
+  const node = lookUp(first.path);
+  if (!node || !isRule(node))
+    return {
+      kind: 'lookup',
+      lane: 'Records',
+      caption: read.length > 1 ? `Read ${plural(read.length, 'node')}` : 'Read',
+      nodes: read,
+    };
+  const caption =
+    { NodeType: 'Fields of', Instructions: 'Further instructions', Skill: 'Skill' }[typeIdOf(node)] ?? 'Read';
+  return { kind: 'rule', lane: 'Rules', caption, nodes: read };
+}

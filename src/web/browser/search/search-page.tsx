@@ -1,0 +1,64 @@
+import { SearchX } from 'lucide-preact';
+import type { VNode } from 'preact';
+import { useLocation } from 'preact-iso/router';
+import { searchApi, searchPage } from '../addresses.js';
+import { SUMMARY } from '../api/lookups.js';
+import { humanise } from '../format.js';
+import { NodeTable } from '../node/area-data.js';
+import { NodeRows, type NodeRow } from '../node/node-rows.js';
+import { PageHeader, Section } from '../ui/layout.js';
+import { Paged } from '../ui/paged.js';
+import { Empty } from '../ui/states.js';
+import { Facts } from '../ui/value.js';
+import { SearchBox } from './search-box.js';
+
+const EXAMPLES = [
+  ['Pages of instructions', 'nodeType:Instructions'],
+  ['Mail, newest first', 'nodeType:Email direction:Inbound sort:createdDate-desc'],
+  ['A word in the name', 'name:*mail*'],
+  ['A table of chosen fields', 'nodeType:Mailbox select:name,address,replies'],
+] as const;
+
+export function SearchPage(): VNode {
+  const { q = '' } = useLocation().query;
+  const selects = /(^|\s)select:/.test(q);
+  const empty = (
+    <Empty icon={SearchX} title="Nothing matches">
+      Try fewer words. To search mail, add <code>nodeType:Email</code>.
+    </Empty>
+  );
+  return (
+    <>
+      <PageHeader title="Search" />
+      <div class="card">
+        <SearchBox key={q} initial={q} />
+      </div>
+      {q ? (
+        <Paged<NodeRow> url={searchApi(selects ? q : `${q} ${SUMMARY}`)} empty={empty}>
+          {(nodes) =>
+            selects ? (
+              <NodeTable rows={nodes.map((node) => ({ ...node }))} columns={columnsOf(nodes)} />
+            ) : (
+              <NodeRows nodes={nodes} showsPaths />
+            )
+          }
+        </Paged>
+      ) : (
+        <Section title="For example" aside={<a href="/Doc/search">The query language</a>}>
+          <Facts
+            facts={EXAMPLES.map(([meaning, query]) => [
+              meaning,
+              <a class="mono" href={searchPage(query)}>
+                {query}
+              </a>,
+            ])}
+          />
+        </Section>
+      )}
+    </>
+  );
+}
+
+function columnsOf(rows: object[]): { name: string; label: string }[] {
+  return [...new Set(rows.flatMap((row) => Object.keys(row)))].map((name) => ({ name, label: humanise(name) }));
+}

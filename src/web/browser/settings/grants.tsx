@@ -1,0 +1,93 @@
+import { KeyRound } from 'lucide-preact';
+import type { VNode } from 'preact';
+import type { MeshNode } from '../../../mesh/node.js';
+import { hostOf } from '../../../mesh/paths.js';
+import { nodeApi, nodePage, searchApi } from '../addresses.js';
+import { request } from '../api/client.js';
+import type { NodeSummary } from '../api/lookups.js';
+import { useAction } from '../api/use-action.js';
+import { ConfirmButton, Form } from '../ui/controls.js';
+import { Badge, Section } from '../ui/layout.js';
+import { Paged } from '../ui/paged.js';
+import { Empty, Failure } from '../ui/states.js';
+import { ChoiceField, RoleField, SpaceField } from './choice-fields.js';
+
+type Grant = MeshNode<{ accessObject?: string; roles?: { role: string; denied?: boolean }[] }>;
+
+/** Replaces the roles that the person had on that space. */
+export function grantRole(subject: string, space: string, role: string): Promise<unknown> {
+  const json = {
+    name: `Access of ${subject}`,
+    nodeType: 'AccessAssignment',
+    content: { accessObject: subject, roles: [{ role }] },
+  };
+  return request(nodeApi(`${space}/_Access/${subject}_Access`), { method: 'PUT', json });
+}
+
+export function Grants({ users }: { users: NodeSummary[] }): VNode {
+  const action = useAction();
+  const subjects = new Map([
+    ...users.map(({ path, name }): [string, string] => [path, name]),
+    ['Public', 'Everyone who is signed in'],
+  ]);
+  return (
+    <Section title="Who may do what" aside={<a href="/Doc/access">About roles</a>}>
+      <Paged<Grant>
+        url={searchApi('nodeType:AccessAssignment')}
+        empty={
+          <Empty icon={KeyRound} title="No grants yet">
+            Without one, only admin can see a space.
+          </Empty>
+        }
+      >
+        {(grants) => (
+          <ul class="rows">
+            {grants.map((grant) => (
+              <GrantRow
+                key={grant.path}
+                grant={grant}
+                who={subjects.get(grant.content?.accessObject ?? '') ?? grant.content?.accessObject ?? grant.name}
+              />
+            ))}
+          </ul>
+        )}
+      </Paged>
+      <Form
+        class="inline-form"
+        onSubmit={(field) => action.run(() => grantRole(field('subject'), field('space'), field('role')))}
+      >
+        <ChoiceField label="Person" name="subject" choices={[...subjects]} />
+        <SpaceField />
+        <RoleField />
+        <button disabled={action.busy}>Grant</button>
+      </Form>
+      <Failure problem={action.problem} />
+    </Section>
+  );
+}
+
+function GrantRow({ grant: { path, content }, who }: { grant: Grant; who: string }): VNode {
+  const scope = hostOf(path) ?? '';
+  return (
+    <li class="row">
+      <span class="main">
+        <strong>
+          <a href={nodePage(path)}>{who}</a>
+        </strong>
+        <small>in {scope}</small>
+      </span>
+      {content?.roles?.map(({ role, denied }) => (
+        <Badge key={role} tone={denied ? 'bad' : 'neutral'}>
+          {denied ? `Not ${role}` : role}
+        </Badge>
+      ))}
+      <ConfirmButton
+        label="Remove"
+        question="Remove this grant?"
+        act={() => request(nodeApi(path), { method: 'DELETE' })}
+      >
+        It stops applying to {who} in {scope} at once.
+      </ConfirmButton>
+    </li>
+  );
+}

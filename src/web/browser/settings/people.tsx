@@ -1,0 +1,87 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { nodePage, searchApi } from '../addresses.js';
+import { callTool, post, type Items } from '../api/client.js';
+import { SUMMARY, useMe, type NodeSummary } from '../api/lookups.js';
+import { useAction } from '../api/use-action.js';
+import { useGet } from '../api/use-load.js';
+import { formatMoment, randomId, slugOf } from '../format.js';
+import { Copyable, Field, Form } from '../ui/controls.js';
+import { Section } from '../ui/layout.js';
+import { NodeIcon } from '../ui/node-icon.js';
+import { Failure, Loaded } from '../ui/states.js';
+import { RoleField, SpaceField } from './choice-fields.js';
+import { grantRole, Grants } from './grants.js';
+
+interface Invitation {
+  name: string;
+  url: string;
+  expiresAt: string;
+}
+
+export function People(): VNode {
+  const me = useMe();
+  const users = useGet<Items<NodeSummary>>(searchApi(`namespace: nodeType:User sort:name ${SUMMARY}`, { limit: 200 }));
+  return (
+    <Loaded from={users}>
+      {({ items }) => (
+        <>
+          {me?.isAdmin ? <Invitations users={items} /> : <p class="muted">Only admin can invite people.</p>}
+          <Grants users={items.filter(({ path }) => path !== 'admin')} />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Invitations({ users }: { users: NodeSummary[] }): VNode {
+  const [invitation, setInvitation] = useState<Invitation>();
+  const action = useAction();
+
+  async function makeLink(userId: string, name: string): Promise<void> {
+    setInvitation({ name, ...(await post<Omit<Invitation, 'name'>>('/api/sign-in-links', { userId })) });
+  }
+  async function invite(field: (name: string) => string, form: HTMLFormElement): Promise<void> {
+    const name = field('name');
+    const id = slugOf(name).toLowerCase() || `user-${randomId().slice(0, 8)}`;
+    await callTool('create', { node: JSON.stringify({ id, name, nodeType: 'User', content: {} }) });
+    await grantRole(id, field('space'), field('role'));
+    await makeLink(id, name);
+    form.reset();
+  }
+  return (
+    <Section title="People">
+      <ul class="rows">
+        {users.map(({ path, name }) => (
+          <li key={path} class="row">
+            <NodeIcon nodeType="User" />
+            <span class="main">
+              <strong>
+                <a href={nodePage(path)}>{name}</a>
+              </strong>
+              <small>{path}</small>
+            </span>
+            <button type="button" disabled={action.busy} onClick={() => action.run(() => makeLink(path, name))}>
+              New sign-in link
+            </button>
+          </li>
+        ))}
+      </ul>
+      <Form class="inline-form" onSubmit={(field, form) => action.run(() => invite(field, form))}>
+        <Field label="Name">{(control) => <input {...control} name="name" required />}</Field>
+        <SpaceField />
+        <RoleField />
+        <button class="primary" disabled={action.busy}>
+          Invite
+        </button>
+      </Form>
+      <Failure problem={action.problem} />
+      {invitation && (
+        <div class="attention good stack tight" role="status">
+          <Copyable label={`Send this link to ${invitation.name}`} text={invitation.url} />
+          <small>Whoever has it can sign in as them until {formatMoment(invitation.expiresAt)}.</small>
+        </div>
+      )}
+    </Section>
+  );
+}

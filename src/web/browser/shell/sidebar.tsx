@@ -1,0 +1,46 @@
+import { ChartColumn, FlaskConical, Inbox, LogOut, Settings } from 'lucide-preact';
+import type { VNode } from 'preact';
+import { useLocation } from 'preact-iso/router';
+import { request } from '../api/client.js';
+import { useMe } from '../api/lookups.js';
+import { Logo } from './logo.js';
+import { Tree } from './tree.js';
+
+const LINKS = [
+  { href: '/', label: 'Inbox', icon: Inbox, pages: /^\/($|_runs)/ },
+  { href: '/_charts', label: 'Charts', icon: ChartColumn, pages: /^\/_charts/ },
+  { href: '/_try', label: 'Try a message', icon: FlaskConical, pages: /^\/_try/ },
+  { href: '/_settings', label: 'Settings', icon: Settings, pages: /^\/_settings/ },
+];
+
+export function Sidebar({ openPath }: { openPath: string }): VNode {
+  const { path } = useLocation();
+  const me = useMe();
+  const signOut = (): void => void request('/api/session', { method: 'DELETE' }).finally(() => location.assign('/'));
+  return (
+    <nav class="sidebar" aria-label="Main">
+      <Logo />
+      <ul>
+        {LINKS.map(({ href, label, icon: Icon, pages }) => (
+          <li key={href}>
+            <a class="item" href={href} aria-current={pages.test(path) ? 'page' : undefined}>
+              <Icon /> {label}
+            </a>
+          </li>
+        ))}
+      </ul>
+      <Tree openPath={openPath} />
+      {me && (
+        <div class="account">
+          <div>
+            <strong>{me.name}</strong>
+            <small>{me.engine === 'builtin' ? 'Built-in engine' : me.engine}</small>
+          </div>
+          <button type="button" class="quiet" aria-label="Sign out" title="Sign out" onClick={signOut}>
+            <LogOut />
+          </button>
+        </div>
+      )}
+    </nav>
+  );
+}

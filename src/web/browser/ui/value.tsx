@@ -1,0 +1,67 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { isObject } from '../../../common/json.js';
+import { formatDay, formatMoment, humanise } from '../format.js';
+
+const DAY = /^\d{4}-\d\d-\d\d$/;
+const MOMENT = /^\d{4}-\d\d-\d\dT\d\d:\d\d[\d:.]*(Z|[+-]\d\d:\d\d)$/;
+
+export function Facts({ facts }: { facts: [label: string, value: ComponentChildren][] }): VNode {
+  return (
+    <dl class="facts">
+      {facts.map(([label, value]) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+/** Any JSON value, for a reader who has never seen JSON. */
+export function Value({ of: value }: { of: unknown }): VNode {
+  if (isBlank(value)) return <span class="muted">–</span>;
+  if (Array.isArray(value)) {
+    return (
+      <ul class="values">
+        {value.map((item, index) => (
+          <li key={index}>
+            <Value of={item} />
+          </li>
+        ))}
+      </ul>
+    );
+  }
+  if (isObject(value))
+    return <Facts facts={Object.entries(value).map(([key, item]) => [humanise(key), <Value of={item} />])} />;
+  return <span class="text">{wordsFor(value as string | number | boolean)}</span>;
+}
+
+function isBlank(value: unknown): boolean {
+  return (
+    value === undefined ||
+    value === null ||
+    value === '' ||
+    (typeof value === 'object' && Object.keys(value).length === 0)
+  );
+}
+
+function wordsFor(value: string | number | boolean): string {
+  if (typeof value === 'boolean') return value ? 'Yes' : 'No';
+  // Four digits may be a year.
+  if (typeof value === 'number')
+    return Math.abs(value) < 10_000 ? String(value) : value.toLocaleString(undefined, { maximumFractionDigits: 10 });
+  if (Number.isNaN(Date.parse(value))) return value;
+  return DAY.test(value) ? formatDay(value) : MOMENT.test(value) ? formatMoment(value) : value;
+}
+
+/** Tools take and give JSON as text. */
+export function unpacked(value: unknown): unknown {
+  if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, unpacked(item)]));
+  if (typeof value !== 'string' || !/^[[{]/.test(value)) return value;
+  try {
+    return JSON.parse(value);
+  } catch {
+    return value;
+  }
+}
