@@ -1,0 +1,35 @@
+import { mkdtempSync, chmodSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, describe, expect, it, jest } from '@jest/globals';
+import { packagePath } from '../../src/runtime/package-path.js';
+import { hasDovecot } from '../support/dovecot.js';
+import { spawnNode } from '../support/process.js';
+
+jest.setTimeout(400_000);
+
+// A run that fails keeps its data. Dovecot's user must be able to enter the folder.
+const TMPDIR = mkdtempSync(join(tmpdir(), 'meshflow-'));
+chmodSync(TMPDIR, 0o755);
+afterAll(() => rmSync(TMPDIR, { recursive: true, force: true }));
+
+const chaos = (flags: string) =>
+  spawnNode(['--import', 'tsx', 'chaos/main.ts', ...flags.split(' ')], { cwd: packagePath('.'), env: { TMPDIR } })
+    .exited;
+
+// Both mostly wait for leases and heartbeats to run out, so they wait together.
+(hasDovecot ? describe : describe.skip)('the short chaos run', () => {
+  it.concurrent('loses and doubles nothing while each kind of process is killed', async () => {
+    expect(await chaos('--messages 20 --kills 4')).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('Kills: 5 (worker 2, server 1, mongodb 1, temporal 1)'),
+    });
+  });
+
+  it.concurrent('fails with a doubled record when the operation key is switched off', async () => {
+    expect(await chaos('--messages 1 --kills 0 --no-operation-key')).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('Lost: 0\nDoubled records: 1 (Parcel 1)\nDoubled replies: 0'),
+    });
+  });
+});
