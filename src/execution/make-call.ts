@@ -6,6 +6,7 @@ import { callTool } from '../tools/call-tool.js';
 import type { Tool, ToolContext, ToolResult } from '../tools/tool.js';
 import { decisionOn, reasonToAsk, recordedDecision } from './approval.js';
 import { loadCall, outcomeOf, storeResult, type CallAtHand } from './call-at-hand.js';
+import { keepAttachments } from './keep-attachments.js';
 import { recordedCall } from './recording.js';
 import type { Services } from './services.js';
 import { amend, end, openSession } from './session.js';
@@ -45,6 +46,7 @@ export async function makeCall(
 
   const session = openSession(services.store, run, { operationKey: stepId(run, key) });
   const result = await callTool(tool, call.input, contextFor(services, at, session.mesh, signal));
+  await keepAttachments(services.store, at, session.wrote);
   if (result.awaitRun) return { next: 'await-child', child: { runId: result.awaitRun, execution: 1 } };
   const wording = result.reply && recorded?.reply ? { text: recorded.shown?.text ?? result.text } : {};
   return storeResult(services, at, { ...result, ...wording }, session);

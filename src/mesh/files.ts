@@ -1,6 +1,6 @@
 import { MeshflowError } from '../common/errors.js';
 import type { Context } from './context.js';
-import type { FileInfo } from './mesh.js';
+import type { FileCopy, FileInfo } from './mesh.js';
 import { MAX_PATH_LENGTH, pathKey } from './paths.js';
 import { findStored, requireStored } from './reading.js';
 import type { FileRef } from './storage/storage.js';
@@ -33,10 +33,22 @@ export async function checkAttaching(context: Context, path: string): Promise<vo
   await context.guard.checkWrite('import', node, node);
 }
 
-export async function planAttaching(context: Context, path: string, file: FileRef): Promise<Plan<FileInfo>> {
+export async function planAttaching(context: Context, path: string, files: FileRef[]): Promise<Plan<FileInfo[]>> {
   await checkAttaching(context, path);
   const key = pathKey(path);
-  const [stored] = await context.storage.files([key], { name: file.name });
-  const isSame = stored?.file.hash === file.hash && stored.file.mediaType === file.mediaType;
-  return { drafts: [], attachments: isSame ? [] : [{ key, file }], outcome: infoOf(file) };
+  const changed = [];
+  for (const file of files) {
+    const [stored] = await context.storage.files([key], { name: file.name });
+    if (stored?.file.hash !== file.hash || stored.file.mediaType !== file.mediaType) changed.push({ key, file });
+  }
+  return { drafts: [], attachments: changed, outcome: files.map(infoOf) };
+}
+
+export async function planCopyingFiles(context: Context, path: string, copies: FileCopy[]): Promise<Plan<FileInfo[]>> {
+  const files: FileRef[] = [];
+  for (const copy of copies) {
+    const [file] = await listFiles(context, copy.path, copy.name);
+    if (file) files.push({ ...file, name: checkFileName(copy.as) });
+  }
+  return planAttaching(context, path, files);
 }

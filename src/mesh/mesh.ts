@@ -33,6 +33,8 @@ export interface SessionOptions {
   view?: View;
   /** Types and other rule nodes are read as they stood at this moment, unless `runId` has changed them since. */
   rulesAsOf?: Moment;
+  /** For a moment's reading: rights and types are looked up once, not for every call. */
+  isBrief?: boolean;
   /** Writes are checked and reported to `onWrite`, but not stored. */
   dryRun?: boolean;
   /** Hears of every node handed to the caller, and of the type that a write was checked against. */
@@ -61,6 +63,13 @@ export interface FileInfo {
 
 export interface StoredFile extends FileInfo {
   open(): Readable;
+}
+
+/** The file `name` of the node at `path`, and what its copy is called. */
+export interface FileCopy {
+  path: string;
+  name: string;
+  as: string;
 }
 
 export interface LoadResult {
@@ -110,6 +119,8 @@ export interface Mesh {
   files(path: string): Promise<FileInfo[]>;
   file(path: string, name: string): Promise<StoredFile | undefined>;
   putFile(path: string, file: { name: string; mediaType: string; data: Uint8Array | Readable }): Promise<FileInfo>;
+  /** Gives the node at `path` the files of others, which share their bytes. One that is absent is left out. */
+  copyFiles(path: string, files: FileCopy[]): Promise<void>;
 }
 
 export interface DraftEdit {
@@ -128,7 +139,7 @@ export interface MeshStore {
   dropView(viewId: string): Promise<void>;
   /** Oldest first. */
   writtenBy(runId: string): Promise<NodeVersion[]>;
-  /** Removes subtrees for good, with their history, files and stored operation results. */
+  /** Removes subtrees for good, with their history, stored operation results, and files and all copies of those. */
   erase(paths: string[]): Promise<void>;
   /** Finishes interrupted subtree operations and removes orphaned files. Safe to call often, from any process. */
   repair(): Promise<void>;

@@ -6,7 +6,7 @@ import type { Page } from '../common/page.js';
 import { anchorOf } from './access/readable.js';
 import { isUnrestricted, type Caller } from './caller.js';
 import type { Context } from './context.js';
-import { checkAttaching, checkFileName, infoOf, listFiles, planAttaching } from './files.js';
+import { checkAttaching, checkFileName, infoOf, listFiles, planAttaching, planCopyingFiles } from './files.js';
 import type * as contract from './mesh.js';
 import type { TypeNode } from './node-type.js';
 import type { MeshNode, NodeInput, NodeRef, NodeVersion } from './node.js';
@@ -186,10 +186,13 @@ export class Session implements contract.Mesh {
       await checkAttaching(context, path);
       return this.options.dryRun ? measure(data) : this.shared.blobs.upload(data);
     });
-    const { outcome } = await this.writer.write(operationId, (context) =>
-      planAttaching(context, path, { ...named, ...blob }),
-    );
-    return outcome;
+    const file = { ...named, ...blob };
+    await this.writer.write(operationId, (context) => planAttaching(context, path, [file]));
+    return infoOf(file);
+  }
+
+  async copyFiles(path: string, files: contract.FileCopy[]): Promise<void> {
+    await this.writer.write(this.writer.nextOperationId(), (context) => planCopyingFiles(context, path, files));
   }
 
   private read<Result>(work: (context: Context) => Promise<Result>): Promise<Result> {

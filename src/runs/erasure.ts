@@ -2,12 +2,21 @@ import type { Jobs } from './jobs.js';
 import { isOpen, newRecord, type RunCollection } from './record.js';
 import type { Steering } from './steering.js';
 import type { StepLog } from './step-log.js';
+import type { Threads } from './threads.js';
 
 const ERASED = 'Erased.';
 
+interface ErasureParts {
+  runs: RunCollection;
+  steps: StepLog;
+  steering: Steering;
+  jobs: Jobs;
+  threads: Threads;
+}
+
 /** Each run keeps its id, which is a hash, and its cost. The sender goes last, so a second call finishes a broken one. */
 export async function eraseSender(
-  { runs, steps, steering, jobs }: { runs: RunCollection; steps: StepLog; steering: Steering; jobs: Jobs },
+  { runs, steps, steering, jobs, threads }: ErasureParts,
   sender: string,
 ): Promise<number> {
   await jobs.eraseSender(sender);
@@ -15,6 +24,7 @@ export async function eraseSender(
   for await (const run of runs.find({ sender: { $eq: sender } })) {
     if (isOpen(run)) await steering.stop(run, ERASED);
     await steps.remove([run._id]);
+    if (run.kind === 'task') await threads.erase(run);
     const { _id, kind, engine, order, usage, createdAt, rehearsal } = run;
     await runs.replaceOne(
       { _id },

@@ -10,6 +10,9 @@ import { BEFORE_TURNS, type StepLog } from './step-log.js';
 import type { Viewer } from './viewer.js';
 
 const RETRY_NOTE = 'A person has asked for another try. What the calls above did stands: do not repeat it.';
+const FETCH_AGAIN =
+  'Once the cause is gone, move the message to another folder and back in a mail program, or save it as a file for ' +
+  '"meshflow ingest". It then gets a new run, and this one can be marked as handled.';
 
 export interface SteeringParts {
   runs: RunCollection;
@@ -143,8 +146,9 @@ function checkRetry(viewer: Viewer, run: RunRecord): void {
   if (run.delegationDepth > 0) {
     throw new MeshflowError('conflict', `Run ${run._id} was delegated. Retry its parent, ${run.parent}.`);
   }
-  if (run.kind === 'mail' && !(run.email && run.sender)) {
-    throw new MeshflowError('conflict', `Run ${run._id} has no message that could be handled: ${run.summary}`);
+  if (run.kind === 'mail' && !run.email) {
+    const remedy = run.mailbox ? ` ${FETCH_AGAIN}` : '';
+    throw new MeshflowError('conflict', `Run ${run._id} has no stored message to retry. ${run.summary}${remedy}`);
   }
   if (!run.caller.confinement && !viewer.isStarter(run)) {
     throw new MeshflowError(

@@ -55,6 +55,11 @@ export class Threads {
     await change(this.store.as(SYSTEM), run.thread, [], () => ({ status: 'Executing' }));
   }
 
+  /** A run that a mail's run started has a thread of its own, whose task may quote the mail. */
+  async erase(run: RunRecord): Promise<void> {
+    if (run.thread && !run.rehearsal) await this.store.erase([run.thread]);
+  }
+
   async addAnswer(run: RunRecord & Tally, ending: Ending, steps: StoredStep[]): Promise<void> {
     if (!run.thread || run.rehearsal || run.kind === 'afterImport') return;
     const mesh = this.store.as(SYSTEM);

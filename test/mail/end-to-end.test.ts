@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import type { EmailContent, MailboxHealth } from '../../src/mail/index.js';
 import { ADMIN } from '../../src/mesh/caller.js';
 import type { Run } from '../../src/runs/run.js';
+import { documentsWith } from '../support/database.js';
 import { hasDovecot, IMAP_PASSWORD, startDovecot, type Dovecot } from '../support/dovecot.js';
 import { bulkyLetter, letter, multipart, part } from '../support/letter.js';
 import { startTestPlatform, type TestPlatform } from '../support/platform.js';
@@ -142,17 +143,7 @@ describe('replies', () => {
 });
 
 describe('erasure', () => {
-  async function placesOf(text: string) {
-    const { db } = meshflow.platform.connections;
-    const places = [];
-    for (const collection of await db.collections()) {
-      const documents = (await collection.find({}, { raw: true }).toArray()) as unknown as Buffer[];
-      if (documents.some((bytes) => Buffer.from(bytes).toString().toLowerCase().includes(text))) {
-        places.push(collection.collectionName);
-      }
-    }
-    return places;
-  }
+  const placesOf = (text: string) => documentsWith(meshflow.platform.connections.db, text);
 
   it('leaves nothing of a sender in the database, and their mail is not handled again', async () => {
     const desk = await addShop('Private', { replies: 'send' });

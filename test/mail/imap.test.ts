@@ -213,7 +213,8 @@ const OAUTH_USER = 'oauth@example.com';
   it('sets aside what is too large, not mail or always failing, and handles the rest', async () => {
     const inbox = await addInbox({ moveTo: 'Done' });
     await inbox.deliver([bulkyLetter(51), 'no headers, just words', ...titled('poison', 'good')]);
-    watch(await failingOn('poison', () => new Error('It cannot be stored.')));
+    let fault: Error | undefined = new Error('It cannot be stored.');
+    watch(await failingOn('poison', () => fault));
     await inbox.nextPass();
     expect(await inbox.runs()).toMatchObject([
       { status: 'failed', summary: expect.stringMatching(/limit is 50 MB.*UID 1/) },
@@ -222,6 +223,16 @@ const OAUTH_USER = 'oauth@example.com';
       { status: 'running', title: 'good' },
     ]);
     expect(await dovecot.count(inbox.user)).toBe(3);
+
+    fault = undefined;
+    await expect(rig.runs.retry(ADMIN, (await inbox.runs())[2]!.id)).rejects.toThrow('to another folder and back');
+    await dovecot.withClient(inbox.user, async (client) => {
+      await client.mailboxOpen('INBOX');
+      await client.messageMove('3', 'Done');
+      await client.mailboxOpen('Done');
+      await client.messageMove('*', 'INBOX');
+    });
+    await eventually(async () => expect((await inbox.runs())[4]).toMatchObject({ status: 'running', title: 'poison' }));
   });
 
   it('shows what is wrong while it fails, and recovers once that is put right', async () => {

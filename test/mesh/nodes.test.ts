@@ -248,17 +248,16 @@ describe('files', () => {
     await refusal(admin.putFile('A/None', textFile('x', '')), 'not_found');
   });
 
-  it('go for good with an erased node, unless a copy shares them', async () => {
+  it('go for good with an erased node, also from its copies', async () => {
     const before = await blobCount();
     await mesh.store.as(ADMIN, { operationKey: 'secret' }).create(page('E/One/Child'));
-    await admin.putFile('E/One/Child', textFile('a', 'kept'));
+    await admin.putFile('E/One/Child', textFile('a', 'private'));
     await admin.copy('E/One', 'E/One-copy');
     await mesh.store.erase(['e/one']);
     expect(await admin.versions('E/One/Child')).toEqual([]);
     expect(await mesh.db.collection('operations').countDocuments({ _id: 'secret#1' as never })).toBe(0);
     expect(await pathsOf(admin, 'path:E scope:subtree')).toEqual(['E/One-copy/One/Child']);
-    expect(await fileText(admin, 'E/One-copy/One/Child', 'a')).toBe('kept');
-    await mesh.store.erase(['E']);
+    expect(await admin.files('E/One-copy/One/Child')).toEqual([]);
     expect(await blobCount()).toBe(before);
   });
 

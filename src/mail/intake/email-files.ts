@@ -38,8 +38,8 @@ export function layOut(emailPath: string, message: Message, raw: Buffer): Layout
   return { content: { body, attachments, ...(parts.length > 0 && { parts }) }, files };
 }
 
-/** A sender's file name as one harmless path segment that no other file of the mail has. */
-function freeName(wanted: string, taken: Set<string>): string {
+/** A sender's file name as one harmless path segment that is not among `taken`, where it is then added. */
+export function freeName(wanted: string, taken: Set<string>): string {
   const safe = wanted
     .normalize('NFC')
     .replace(/[\p{C}/\\:*?"'`<>|#%@]/gu, '_')

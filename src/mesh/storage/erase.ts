@@ -11,12 +11,14 @@ export async function eraseSubtree({ collections }: Database, blobs: Blobs, path
 
   const blobIds = await files.distinct('blobId', inSubtree('key', key));
   await blobs.loosen(blobIds);
+  // The copies go first, since only the subtree's own files lead to them.
+  await files.deleteMany({ blobId: { $in: blobIds }, $nor: [inSubtree('key', key)] });
   await files.deleteMany(inSubtree('key', key));
   await blobs.discard(blobIds);
 
   const operationIds = await versions.distinct('operationId', mine);
   await operations.deleteMany({ _id: { $in: operationIds.filter((id) => id !== undefined) } });
   await nodes.deleteMany(mine);
-  await meta.updateOne(META, { $inc: { typeEpoch: 1, accessEpoch: 1 } });
+  await meta.updateOne(META, { $inc: { typeEpoch: 1, accessEpoch: 1, residentEpoch: 1 } });
   await versions.deleteMany(mine);
 }

@@ -2,6 +2,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { imageSize } from 'image-size';
 import { LRUCache } from 'lru-cache';
 import { sha256 } from '../../common/hash.js';
+import { attachmentKind } from '../attachment-kind.js';
 import type { Attachment } from '../model.js';
 
 // Per conversation. As base64, the bytes stay under the 32 MB of a request; past 20 images the API wants smaller ones.
@@ -46,12 +47,10 @@ export function allowancesFor(files: Attachment[]): Map<Attachment, Allowance> {
   return allowances;
 }
 
-function allowanceFor({ name, mediaType, size }: Attachment): Allowance | undefined {
-  if (mediaType === 'application/pdf' || /\.pdf$/i.test(name)) {
-    return { kind: 'pdf', tokens: Math.min(20_000 + size, 64_000) };
-  }
-  const isImage = mediaType.startsWith('image/') || /\.(jpe?g|png|gif|webp)$/i.test(name);
-  return isImage && size <= MAX_IMAGE_BYTES ? { kind: 'image', tokens: PICTURE_TOKENS } : undefined;
+function allowanceFor(file: Attachment): Allowance | undefined {
+  const kind = attachmentKind(file);
+  if (kind === 'pdf') return { kind, tokens: Math.min(20_000 + file.size, 64_000) };
+  return kind && file.size <= MAX_IMAGE_BYTES ? { kind, tokens: PICTURE_TOKENS } : undefined;
 }
 
 export function captionOf({ name }: Attachment, isShown: boolean): string {
