@@ -14,8 +14,8 @@ export const createTool = defineTool({
   mcpName: 'create',
   title: 'Create a node',
   description:
-    'Validates and stores one new node. Before writing a type for the first time, Get its schema/ and one ' +
-    'existing instance as a template (field names, references, any $type). After a batch, Get one node per type ' +
+    'Validates and stores one new node. Before writing a type for the first time, Get its schema/ and, if there is ' +
+    'one, an instance as a template (field names, references, any $type). After a batch, Get one node per type ' +
     'by exact path and check that values and references were kept.',
   input: z.object({
     node: jsonArgument(
