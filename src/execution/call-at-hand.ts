@@ -6,7 +6,7 @@ import type { ToolResult } from '../tools/tool.js';
 import { planCall } from './call-label.js';
 import type { Services } from './services.js';
 import { isOverruled } from './session.js';
-import { callKey, Transcript, type CallData, type Setup } from './step-data.js';
+import { callKey, type CallData, type Setup } from './step-data.js';
 import { GO_ON, type CallOutcome, type CallRef } from './wire.js';
 
 /** Tools cut their own replies. This is for one that does not, such as an outside server's. */
@@ -22,11 +22,11 @@ export interface CallAtHand {
 }
 
 export async function loadCall(
-  { steps }: Services,
+  { transcripts }: Services,
   run: RunRecord,
   { turn, call: index }: CallRef,
 ): Promise<CallAtHand> {
-  const transcript = new Transcript(await steps.fromTurn(run, turn));
+  const transcript = await transcripts.upTo(run, turn);
   const answer = transcript.turn(turn)?.data.answer;
   const call = answer?.outcome === 'calls' ? answer.calls[index] : undefined;
   if (!call) throw new Error(`Turn ${turn} has no call ${index}.`);

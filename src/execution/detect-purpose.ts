@@ -39,7 +39,7 @@ async function choose(
   const stored = await services.steps.get<PurposeData>(run, key);
   if (stored) return settled(services, run, stored);
 
-  const { mesh, read } = openSession(services.store, run);
+  const { mesh, read } = openSession(services.store, run, { isBrief: true });
   const [purposes, thread] = await Promise.all([purposesOf(mesh, run.space), readThread(mesh, run.email ?? '')]);
   const request: PurposeRequest = {
     kind: 'purpose',

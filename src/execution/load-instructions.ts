@@ -25,7 +25,7 @@ type Loaded = Omit<Setup, 'opening' | 'briefing' | 'maxTurns'> & {
 /** Stores the prompt, the tools and the opening message, which then stay as they are. */
 export async function loadInstructions(services: Services, run: RunRecord): Promise<Progress> {
   if (await services.steps.get(run, SETUP_KEY)) return GO_ON;
-  const { mesh, read } = openSession(services.store, run);
+  const { mesh, read } = openSession(services.store, run, { isBrief: true });
   const load = run.kind === 'afterImport' ? forAfterImport : forAgent;
   const { opening, warnings, maxTurns = DEFAULT_MAX_TURNS, ...rest } = await load(services, run, mesh);
   const { text, briefing } = opening;

@@ -14,7 +14,11 @@ export async function prepare(services: Services, run: RunRecord): Promise<void>
   if (run.kind === 'afterImport')
     return amend(services, run, { beganAt, rulesAsOf, engine: services.stepsEngine.engine('light') });
 
-  const { agent } = await agentOf(services, openSession(services.store, { ...run, rulesAsOf }).mesh, run);
+  const { agent } = await agentOf(
+    services,
+    openSession(services.store, { ...run, rulesAsOf }, { isBrief: true }).mesh,
+    run,
+  );
   const inherited = run.budgets.filter(({ ledger }) => !ledger.startsWith(`${run._id}/`));
   const limit = run.parent ? agent.budget : { ...services.defaultBudget, ...agent.budget };
   await amend(services, run, {

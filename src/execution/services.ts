@@ -6,6 +6,7 @@ import type { Model } from '../models/model.js';
 import type { RunParts } from '../runs/open-runs.js';
 import type { Catalogue } from '../tools/catalogue.js';
 import type { Throttle } from './throttle.js';
+import type { Transcripts } from './transcripts.js';
 
 /** All that carrying out a run needs. */
 export interface Services extends RunParts {
@@ -19,6 +20,7 @@ export interface Services extends RunParts {
   outside: OutsideServers;
   mail: Mail;
   throttle: Throttle;
+  transcripts: Transcripts;
   baseUrl: string;
   defaultBudget: Budget;
   compactAtTokens: number;

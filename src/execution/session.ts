@@ -31,8 +31,9 @@ export function openSession(store: MeshStore, run: RunRecord, options: SessionOp
   return { mesh, read, wrote };
 }
 
-export async function end({ lifecycle }: Services, run: RunRecord, ending: Ending): Promise<Ended> {
+export async function end({ lifecycle, transcripts }: Services, run: RunRecord, ending: Ending): Promise<Ended> {
   await lifecycle.finish(run, ending);
+  transcripts.forget(run);
   return ENDED;
 }
 

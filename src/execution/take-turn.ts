@@ -8,7 +8,7 @@ import { liveText } from './live-text.js';
 import { askAndStore, settled } from './paid-call.js';
 import type { Services } from './services.js';
 import { end, isOverruled, openSession } from './session.js';
-import { Transcript, turnKey, type TurnData } from './step-data.js';
+import { turnKey, type Transcript, type TurnData } from './step-data.js';
 import { endingFor } from './unusable.js';
 import type { TurnOutcome } from './wire.js';
 
@@ -30,7 +30,7 @@ export async function takeTurn(
   turn: number,
   signal?: AbortSignal,
 ): Promise<TurnOutcome> {
-  const transcript = new Transcript(await services.steps.fromTurn(run, Math.min(run.compactedAt ?? 0, turn - 1)));
+  const transcript = await services.transcripts.upTo(run, turn);
   const { maxTurns, tools } = transcript.setup;
   const stored = transcript.turn(turn);
   if (!stored && turn - (run.resumed?.turn ?? 0) >= maxTurns) {

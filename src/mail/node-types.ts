@@ -48,6 +48,7 @@ export const MAIL_TYPES: BuiltInType[] = [
   {
     id: 'Mailbox',
     content: { description: 'An address whose mail is handled in its space.', schema: z.toJSONSchema(mailboxSchema) },
+    isResident: true,
     hiddenWhenConfined: true,
     needsAdmin: namesServer,
     check: checkMailbox,
@@ -55,6 +56,7 @@ export const MAIL_TYPES: BuiltInType[] = [
   {
     id: 'Purpose',
     content: { description: 'One reason why people write.', schema: z.toJSONSchema(purposeSchema) },
+    isResident: true,
     isRule: true,
   },
   {

@@ -10,6 +10,8 @@ export interface Context {
   storage: Storage;
   /** What the caller reads. It differs from `storage` only when rules are pinned to an earlier moment. */
   reader: Reader;
+  /** The reader's search, answered from memory where that gives the same. */
+  search: Reader['search'];
   /** The types in `reader`, which content is validated against. */
   types: TypeSet;
   /** The types in `storage`, which decide on owners and unique values. */

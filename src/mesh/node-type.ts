@@ -38,6 +38,8 @@ export interface BuiltInType {
   content: TypeContent;
   /** Instances instruct runs, so a session with `rulesAsOf` reads them as they then stood. */
   isRule?: boolean;
+  /** Instances are few, seldom written and often searched, so every process keeps them in memory. */
+  isResident?: boolean;
   /** Confined callers never see instances. */
   hiddenWhenConfined?: boolean;
   /** Only the platform writes instances; the text tells anyone else what to do instead. */

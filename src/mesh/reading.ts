@@ -36,12 +36,12 @@ export async function findType({ types, guard }: Context, nodeType: string): Pro
 }
 
 export async function search(
-  { reader, guard }: Context,
+  { search: find, guard }: Context,
   query: string,
   options: SearchOptions,
 ): Promise<Page<MeshNode>> {
   const restriction = guard.restriction();
-  let page = await reader.search(query, { ...options, restriction });
+  let page = await find(query, { ...options, restriction });
   if (!guard.confined) return page;
 
   // What hangs on someone else's record can be told only by looking at that record, so the page is topped up.
@@ -49,11 +49,11 @@ export async function search(
   const limit = given.length > 0 ? Math.min(MAX_LIMIT, ...given) : DEFAULT_LIMIT;
   const items = await guard.visible(page.items);
   while (page.next && items.length < limit) {
-    page = await reader.search(query, { ...options, restriction, cursor: page.next, limit: limit - items.length });
+    page = await find(query, { ...options, restriction, cursor: page.next, limit: limit - items.length });
     items.push(...(await guard.visible(page.items)));
   }
   for (let rest = page; rest.next;) {
-    rest = await reader.search(query, { ...options, restriction, cursor: rest.next });
+    rest = await find(query, { ...options, restriction, cursor: rest.next });
     if ((await guard.visible(rest.items)).length > 0) return { items, next: page.next };
   }
   return { items };

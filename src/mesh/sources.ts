@@ -1,18 +1,22 @@
+import type { Page } from '../common/page.js';
 import { Guard } from './access/guard.js';
 import { ALL_RIGHTS } from './access/rights.js';
 import { isUnrestricted, type Caller } from './caller.js';
 import type { Context } from './context.js';
 import type { Mesh, SessionOptions } from './mesh.js';
+import type { MeshNode } from './node.js';
 import { dateOf } from './storage/clock.js';
 import { withoutWrites } from './storage/dry-storage.js';
-import type { LiveStorage } from './storage/live-storage.js';
+import type { LiveStorage, Snapshot } from './storage/live-storage.js';
 import { PinnedRules } from './storage/pinned-rules.js';
-import type { Job, Reader, Storage } from './storage/storage.js';
+import { searchResidents } from './storage/residents.js';
+import type { Job, Reader, Search, Storage } from './storage/storage.js';
 import { ViewStorage } from './storage/view-storage.js';
 
 /** Picks what a session's calls read from and write to. */
 export class Sources {
   private readonly dryJobs = new Map<string, Job | undefined>();
+  private snapshot?: Promise<Snapshot>;
 
   constructor(
     private readonly live: LiveStorage,
@@ -36,7 +40,8 @@ export class Sources {
     const { mesh, live } = this;
     const caller: Caller = mesh.caller;
     const reader = this.reader(storage);
-    const [snapshot, found] = await Promise.all([live.snapshot(), storage.get(key ? [key] : [])]);
+    if (!this.snapshot || !this.options.isBrief) this.snapshot = live.snapshot();
+    const [snapshot, found] = await Promise.all([this.snapshot, storage.get(key ? [key] : [])]);
     const subject = key ? { key, stored: found.get(key) } : undefined;
     const storedTypes = await storage.types(snapshot);
     const types = reader === storage ? storedTypes : await reader.types(snapshot);
@@ -48,6 +53,7 @@ export class Sources {
     return {
       storage,
       reader,
+      search: (query, options) => this.search(reader, snapshot, query, options),
       types,
       storedTypes,
       guard,
@@ -57,5 +63,13 @@ export class Sources {
       mayAssume: storage === live,
       reads: new Map(),
     };
+  }
+
+  private async search(reader: Reader, snapshot: Snapshot, query: string, options: Search): Promise<Page<MeshNode>> {
+    const { view, rulesAsOf: asOf } = this.options;
+    const inMemory = view
+      ? undefined
+      : await searchResidents(this.live.database, snapshot, query, { ...options, asOf });
+    return inMemory ?? reader.search(query, options);
   }
 }

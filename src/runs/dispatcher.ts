@@ -68,6 +68,9 @@ export class Dispatcher {
   }
 
   private async nextIn(lane: string): Promise<RunRecord | undefined> {
+    // Most lanes are empty or hold one run, and then one read settles it.
+    const [first, second] = await this.runs.find({ lane }, { limit: 2 }).toArray();
+    if (!second) return first?.launched ? undefined : first;
     const started = await this.runs.find({ lane, $or: [{ launched: true }, { holds: lane }] }).toArray();
     const holder = started.find((run) => run.holds);
     if (holder) return holder.launched ? undefined : holder;

@@ -1,4 +1,4 @@
-import type { Collection, Db } from 'mongodb';
+import type { Collection, Db, Document } from 'mongodb';
 import { MeshflowError } from '../common/errors.js';
 import { tokensOf, type Quote, type Usage } from '../models/model.js';
 import type { Allowance } from './record.js';
@@ -36,6 +36,9 @@ export class Ledger {
   /** Holds the quote in every budget, with a shorter answer if need be. Returns the output tokens allowed. */
   async reserve(budgets: Allowance[], key: string, quote: Quote): Promise<number> {
     let outputTokens = quote.outputTokens;
+    // Usually there is one budget, with room to spare.
+    const [only, another] = budgets;
+    if (only && !another && (await this.hold(only, holdFor(key, quote, outputTokens)))) return outputTokens;
     for (const budget of budgets) {
       const ledger = await this.forfeitEarlierAttempt(budget.ledger, key);
       const room = outputRoom(budget, ledger, quote);
@@ -44,12 +47,7 @@ export class Ledger {
       if (room < Math.min(MIN_OUTPUT_TOKENS, quote.outputTokens)) throw exhausted(budget);
       outputTokens = Math.min(outputTokens, room);
     }
-    const hold = {
-      key,
-      at: new Date(),
-      tokens: quote.inputTokens + outputTokens,
-      costUsd: quote.inputCostUsd + outputTokens * quote.costPerOutputTokenUsd,
-    };
+    const hold = holdFor(key, quote, outputTokens);
     for (const budget of budgets) {
       if (await this.hold(budget, hold)) continue;
       await this.settle(budgets, key);
@@ -61,12 +59,18 @@ export class Ledger {
   /** Replaces a hold by what was really used. Safe to repeat. */
   async settle(budgets: Allowance[], key: string, used?: Usage): Promise<void> {
     const held = { _id: { $in: budgets.map((budget) => budget.ledger) }, 'holds.key': key };
-    const hold = (await this.ledgers.findOne(held))?.holds.find((candidate) => candidate.key === key);
-    if (!hold) return;
-    await this.ledgers.updateMany(held, {
-      $pull: { holds: { key } },
-      $inc: { tokens: (used ? tokensOf(used) : 0) - hold.tokens, costUsd: (used?.costUsd ?? 0) - hold.costUsd },
+    const holdsWhere = (test: '$eq' | '$ne'): Document => ({
+      $filter: { input: '$holds', cond: { [test]: ['$$this.key', { $literal: key }] } },
     });
+    const replaced = (field: keyof Amount, by: number): Document => ({
+      $add: [`$${field}`, { $subtract: [by, { $sum: { $map: { input: holdsWhere('$eq'), in: `$$this.${field}` } } }] }],
+    });
+    const $set = {
+      tokens: replaced('tokens', used ? tokensOf(used) : 0),
+      costUsd: replaced('costUsd', used?.costUsd ?? 0),
+      holds: holdsWhere('$ne'),
+    };
+    await this.ledgers.updateMany(held, [{ $set }]);
   }
 
   /** An attempt that died may have been billed, so its hold counts as spent. */
@@ -83,6 +87,7 @@ export class Ledger {
     const { matchedCount } = await this.ledgers.updateOne(
       {
         _id: ledger,
+        'holds.key': { $ne: hold.key },
         tokens: { $lte: (limit.tokens ?? Infinity) - hold.tokens },
         costUsd: { $lte: (limit.costUsd ?? Infinity) - hold.costUsd },
       },
@@ -90,6 +95,15 @@ export class Ledger {
     );
     return matchedCount === 1;
   }
+}
+
+function holdFor(key: string, quote: Quote, outputTokens: number): Hold {
+  return {
+    key,
+    at: new Date(),
+    tokens: quote.inputTokens + outputTokens,
+    costUsd: quote.inputCostUsd + outputTokens * quote.costPerOutputTokenUsd,
+  };
 }
 
 function outputRoom({ limit }: Allowance, spent: Amount, quote: Quote): number {

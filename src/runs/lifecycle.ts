@@ -2,6 +2,7 @@ import type { Dispatcher } from './dispatcher.js';
 import { isOpen, OPEN, type Ending, type Pending, type RunCollection, type RunRecord } from './record.js';
 import type { StepLog } from './step-log.js';
 import type { Threads } from './threads.js';
+import type { Waiters } from './waiters.js';
 
 /** The changes of status that a run makes itself. Each is safe to repeat. */
 export class Lifecycle {
@@ -10,6 +11,7 @@ export class Lifecycle {
     private readonly steps: StepLog,
     private readonly threads: Threads,
     private readonly dispatcher: Dispatcher,
+    private readonly waiters: Waiters,
   ) {}
 
   /** The first ending stands. A later one only recounts, since a call under way at a cancellation may have finished. */
@@ -34,6 +36,7 @@ export class Lifecycle {
         $unset: { lane: true, holds: true, pending: true, live: true, failure: true, checkedAt: true },
       },
     );
+    this.waiters.announce(run._id);
     if (run.lane) await this.dispatcher.advance(run.lane);
   }
 

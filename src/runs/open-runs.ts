@@ -17,6 +17,7 @@ import { Steering } from './steering.js';
 import { StepLog } from './step-log.js';
 import { Threads } from './threads.js';
 import { Viewer } from './viewer.js';
+import { Waiters } from './waiters.js';
 
 export interface RunOptions {
   db: Db;
@@ -50,13 +51,14 @@ export async function openRunParts(options: RunOptions): Promise<RunParts> {
   const [runs, steps] = await Promise.all([openRunCollection(db), StepLog.open(db, () => store.now())]);
   const threads = new Threads(store);
   const dispatcher = new Dispatcher(runs, options.temporal, options.taskQueue, options.logger);
-  const lifecycle = new Lifecycle(runs, steps, threads, dispatcher);
+  const waiters = new Waiters(runs);
+  const lifecycle = new Lifecycle(runs, steps, threads, dispatcher, waiters);
   return {
     ...{ runs, steps, threads, dispatcher, lifecycle },
     ledger: new Ledger(db),
     jobs: await Jobs.open(db, dispatcher),
     starter: new Starter({ runs, store, threads, dispatcher, engine }),
-    reader: new Reader(runs, steps, store),
+    reader: new Reader(runs, steps, store, waiters),
     steering: new Steering({ runs, steps, store, lifecycle, dispatcher }),
     viewerFor: (caller) => new Viewer(caller, store, options.workflowsUrl),
   };

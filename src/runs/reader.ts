@@ -10,10 +10,10 @@ import type { Run, RunDay, RunEvent, Step } from './run.js';
 import type { RunFilter } from './runs.js';
 import type { StepLog } from './step-log.js';
 import type { Viewer } from './viewer.js';
+import type { Waiters } from './waiters.js';
 
 const DEFAULT_LIMIT = 50;
 const MAX_LIMIT = 200;
-const FIRST_POLL_MS = 15;
 const POLL_MS = 150;
 /** Steps are stamped before they are stored, on several clocks, so a later poll may find an earlier stamp. */
 const STEP_OVERLAP_MICROSECONDS = 5_000_000;
@@ -27,24 +27,21 @@ export class Reader {
     private readonly runs: RunCollection,
     private readonly steps: StepLog,
     private readonly store: MeshStore,
+    private readonly waiters: Waiters,
   ) {}
 
   async record(viewer: Viewer, id: string): Promise<RunRecord> {
-    const run = await this.runs.findOne({ _id: { $eq: id }, ...LIVE });
-    if (!run || !(await viewer.sees(run))) {
-      throw new MeshflowError('not_found', `There is no run ${id}. List the runs to find its id.`);
-    }
-    return this.counted(run);
+    return this.counted(await this.stored(viewer, id));
   }
 
   async wait(viewer: Viewer, id: string, seconds: number, signal?: AbortSignal): Promise<Run> {
     const deadline = Date.now() + seconds * 1000;
-    await this.record(viewer, id);
-    for (let pause = FIRST_POLL_MS; Date.now() < deadline && !signal?.aborted; pause = Math.min(pause * 1.2, POLL_MS)) {
-      if (!(await this.runs.findOne({ _id: id, status: 'running' }, { projection: { _id: 1 } }))) break;
-      await sleep(pause);
+    let run = await this.stored(viewer, id);
+    while (run.status === 'running' && Date.now() < deadline && !signal?.aborted) {
+      await this.waiters.untilStopped(id, deadline - Date.now(), signal);
+      run = await this.stored(viewer, id);
     }
-    return viewer.run(await this.record(viewer, id));
+    return viewer.run(await this.counted(run));
   }
 
   async list(viewer: Viewer, filter: RunFilter): Promise<Page<Run>> {
@@ -124,6 +121,12 @@ export class Reader {
         { $sort: { day: 1 } },
       ])
       .toArray();
+  }
+
+  private async stored(viewer: Viewer, id: string): Promise<RunRecord> {
+    const run = await this.runs.findOne({ _id: { $eq: id }, ...LIVE });
+    if (run && (await viewer.sees(run))) return run;
+    throw new MeshflowError('not_found', `There is no run ${id}. List the runs to find its id.`);
   }
 
   /** A run's totals are stored when it pauses or ends. In between they come from its steps. */

@@ -80,6 +80,10 @@ export class StepLog {
     });
   }
 
+  since(run: RunPass, turn: number): Promise<StoredStep[]> {
+    return this.find({ runId: run._id, pass: run.pass, turn: { $gte: turn } });
+  }
+
   /** Every pass, oldest first. */
   all(runId: string, after: Moment = 0): Promise<StoredStep[]> {
     return this.find({ runId, moment: { $gt: after } });

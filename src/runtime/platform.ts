@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { createActivities, type Activities } from '../activities/index.js';
 import { AGENT_TYPES } from '../agents/index.js';
 import { Throttle } from '../execution/throttle.js';
+import { Transcripts } from '../execution/transcripts.js';
 import { createMail, MAIL_TYPES, type Mail } from '../mail/index.js';
 import { createOutsideServers } from '../mcp/outside/index.js';
 import type { MeshStore } from '../mesh/mesh.js';
@@ -80,6 +81,7 @@ export async function createPlatform({
     ...{ ...parts, store, model, stepsEngine, catalogue, outside, mail, defaultBudget, compactAtTokens },
     registeredTools: tools.map(({ name }) => name),
     throttle: new Throttle(db),
+    transcripts: new Transcripts(parts.steps),
     baseUrl: settings.baseUrl ?? '',
   };
 

@@ -43,10 +43,12 @@ export interface FileDocument extends FileRef {
 export interface MetaDocument {
   _id: 'mesh';
   format: number;
-  /** These count the commits that changed a type, or anybody's rights. */
+  /** These count the commits that changed a type, anybody's rights, or an instance of a resident type. */
   typeEpoch?: number;
   accessEpoch?: number;
+  residentEpoch?: number;
   typesChangedAt?: Moment;
+  residentsChangedAt?: Moment;
 }
 
 export interface Collections {

@@ -9,6 +9,7 @@ import { TypeSet } from '../types/type-set.js';
 import { inSubtree, META, type LiveDocument } from './collections.js';
 import { History, type Overlay } from './history.js';
 import { fromDocument, NODE_ONLY } from './node-document.js';
+import { loadResidents, type Residents } from './residents.js';
 import { searchNodes } from './search.js';
 import { toFilter } from './search-filter.js';
 import { BULKY, lookupsFor } from './search-keys.js';
@@ -57,6 +58,7 @@ class Cached<Value> {
 
 export interface Snapshot extends CurrentTypes {
   access(): Promise<AccessRules>;
+  residents(): Promise<Residents | undefined>;
 }
 
 /** The mesh as it is now. */
@@ -64,6 +66,7 @@ export class LiveStorage implements Storage {
   readonly history: History;
   private readonly cachedTypes = new Cached(async () => TypeSet.of(this.database.builtIns, await this.cached('type')));
   private readonly cachedAccess = new Cached(async () => new AccessRules(await this.cached('access')));
+  private readonly cachedResidents = new Cached(() => loadResidents(this.database));
 
   constructor(readonly database: Database) {
     this.history = new History(database.collections.versions);
@@ -73,19 +76,21 @@ export class LiveStorage implements Storage {
     return this.database.collections.nodes;
   }
 
-  /** Types and rights, as fresh as any finished write of any process, for the price of one small read. */
+  /** Types, rights and residents, as fresh as any finished write of any process, for the price of one small read. */
   async snapshot(): Promise<Snapshot> {
     const meta = await this.database.collections.meta.findOne(META);
     return {
       types: await this.cachedTypes.at(meta?.typeEpoch ?? 0),
       changedAt: meta?.typesChangedAt ?? 0,
       access: () => this.cachedAccess.at(meta?.accessEpoch ?? 0),
+      residents: () => this.cachedResidents.at(meta?.residentEpoch ?? 0),
     };
   }
 
   clearCaches(): void {
     this.cachedTypes.clear();
     this.cachedAccess.clear();
+    this.cachedResidents.clear();
   }
 
   private cached(cached: LiveDocument['cached']): Promise<MeshNode[]> {

@@ -1,8 +1,10 @@
 import type { Page } from '../../common/page.js';
 import type { MeshNode, Moment } from '../node.js';
+import { parseQuery } from '../query/index.js';
 import type { TypeSet } from '../types/type-set.js';
 import type { Overlay } from './history.js';
 import type { LiveStorage } from './live-storage.js';
+import { typesOf } from './search-routes.js';
 import type { CurrentTypes, Reader, Search, Stored } from './storage.js';
 
 /** Today's records under the rules of an earlier moment. While no rule has changed it adds one empty read at most. */
@@ -30,8 +32,14 @@ export class PinnedRules implements Reader {
   async search(query: string, options: Search): Promise<Page<MeshNode>> {
     // In this order, a rule that is edited in between is still noticed.
     const page = await this.live.search(query, options);
+    if (this.findsOnlyRecords(query)) return page;
     const changed = await this.changedRules();
     return changed.size === 0 ? page : this.live.search(query, options, changed);
+  }
+
+  private findsOnlyRecords(query: string): boolean {
+    const { builtIns } = this.live.database;
+    return typesOf(parseQuery(query).condition)?.every((type) => !builtIns.find(type)?.isRule) ?? false;
   }
 
   async types({ types, changedAt }: CurrentTypes): Promise<TypeSet> {

@@ -75,7 +75,7 @@ function boundsOf(condition: Condition, place: Place): Bound[] | undefined {
   });
 }
 
-function typesOf(condition: Condition): string[] | undefined {
+export function typesOf(condition: Condition): string[] | undefined {
   return narrowedTo(condition, (leaf) => (leaf.kind === 'type' ? leaf.types : undefined));
 }
 

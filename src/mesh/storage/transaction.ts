@@ -39,7 +39,7 @@ export async function storeCommit({ client, collections, builtIns }: Database, c
     await storeVersions(collections, versions, session);
     await storeNodes(collections, commit, session);
     await storeFiles(collections, commit, session);
-    await outdateCaches(collections, commit, session);
+    await outdateCaches({ collections, builtIns }, commit, session);
   };
   try {
     await client.withSession((session) => session.withTransaction(store, { writeConcern: { w: 'majority' } }));
@@ -117,9 +117,17 @@ async function storeFiles({ files, looseBlobs }: Collections, commit: Commit, se
   await looseBlobs.deleteMany({ _id: { $in: documents.map(({ blobId }) => blobId) } }, { session });
 }
 
-async function outdateCaches({ meta }: Collections, { writes, moment }: Commit, session: ClientSession): Promise<void> {
-  const caches = new Set(writes.flatMap(statesOf).map(cacheOf));
-  if (!caches.has('type') && !caches.has('access')) return;
-  const $inc = { typeEpoch: Number(caches.has('type')), accessEpoch: Number(caches.has('access')) };
-  await meta.updateOne(META, { $inc, $max: { typesChangedAt: caches.has('type') ? moment : 0 } }, { session });
+async function outdateCaches(
+  { collections, builtIns }: Omit<Database, 'client'>,
+  { writes, moment }: Commit,
+  session: ClientSession,
+): Promise<void> {
+  const states = writes.flatMap(statesOf);
+  const types = states.some((node) => cacheOf(node) === 'type');
+  const access = states.some((node) => cacheOf(node) === 'access');
+  const residents = states.some((node) => builtIns.find(node.nodeType)?.isResident);
+  if (!types && !access && !residents) return;
+  const $inc = { typeEpoch: Number(types), accessEpoch: Number(access), residentEpoch: Number(residents) };
+  const $max = { typesChangedAt: types ? moment : 0, residentsChangedAt: residents ? moment : 0 };
+  await collections.meta.updateOne(META, { $inc, $max }, { session });
 }

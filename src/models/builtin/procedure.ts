@@ -8,8 +8,7 @@ import type { Briefing } from '../model.js';
 import { placeOf, renderObject, renderQuery, renderText, stepsOf, type Step } from '../steps/index.js';
 import { call, callAll, factOf, getNode, type Work } from './calls.js';
 import { createNode } from './create-node.js';
-import { extract } from './extract/index.js';
-import { lettersOf } from './text/letters.js';
+import { extractOnce } from './extract/extract-once.js';
 
 export interface Ending {
   kind: 'reply' | 'escalate';
@@ -84,7 +83,7 @@ export class Procedure {
     const type = parent
       ? { schema: parent.schemas?.[name], schemas: parent.schemas }
       : ((yield* this.type(name)).content ?? {});
-    const { values, missing, isRepeat } = extract(type, lettersOf(this.briefing.thread));
+    const { values, missing, isRepeat } = extractOnce(type, this.briefing.thread);
     Object.assign(this.facts, values, { missing });
     if (type.numbering && type.numbering.field in values) this.citedNumbers.add(type.numbering.field);
     if (isRepeat) this.repeatedTypes.add(type);
