@@ -1,0 +1,96 @@
+import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
+import { Worker } from '@temporalio/worker';
+import { VERSION } from '../../src/common/version.js';
+import { connectMongoDb } from '../../src/runtime/connect.js';
+import { packagePath } from '../../src/runtime/package-path.js';
+import { readSettings } from '../../src/runtime/settings.js';
+import * as workflows from '../../src/workflows/index.js';
+import { apiAt } from '../support/api-client.js';
+import { startScripted, type Scripted } from '../support/scripted.js';
+import { isolatedEnv } from '../support/services.js';
+import { ask } from './answers.js';
+import { breaksOf } from './breaks.js';
+import { restoreDatabase } from './dump.js';
+import { historyOf, type SavedHistory } from './histories.js';
+import { readRelease, recordedVersions } from './release.js';
+import { readSurface, SETTINGS_FOR_ALL_TOOLS } from './surface.js';
+
+it('this version is recorded, with every type of workflow and every way for one to stand', () => {
+  const { histories } = readRelease(VERSION);
+  const distinct = (field: 'type' | 'status') => [...new Set(histories.map((saved) => saved[field]))].sort();
+  expect(distinct('type')).toEqual(Object.keys(workflows).sort());
+  expect(distinct('status')).toEqual(expect.arrayContaining(['CANCELLED', 'COMPLETED', 'FAILED', 'RUNNING']));
+});
+
+describe.each(recordedVersions())('after release %s', (version) => {
+  const { surface, database, histories, answers, landmarks } = readRelease(version);
+  const { filed, waiting } = landmarks;
+  let work: Scripted;
+
+  beforeAll(async () => {
+    const env = { ...(await isolatedEnv()), ...SETTINGS_FOR_ALL_TOOLS };
+    const { mongo, db } = await connectMongoDb(readSettings(env));
+    await restoreDatabase(db, database).finally(() => mongo.close());
+    work = await startScripted({ env });
+  });
+  afterAll(() => work.stop());
+
+  it('no export, route, tool, command or setting is gone, and no argument is newly required', () => {
+    expect(breaksOf(surface, readSurface(work.platform.catalogue.all()))).toEqual([]);
+  });
+
+  it.each([
+    ['nodes', /^\/api\/nodes/],
+    ['versions', /^\/api\/versions/],
+    ['files', /^\/api\/content/],
+    ['runs', /^\/api\/runs(?!.*steps$)/],
+    ['steps', /\/steps$/],
+    ['search results', /^\/api\/search/],
+    ['answers to why', /^\/api\/why/],
+  ])('its %s read as they did', async (_kind, pattern) => {
+    const recorded = Object.entries(answers).filter(([address]) => pattern.test(address));
+    expect(recorded).not.toHaveLength(0);
+    const addresses = recorded.map(([address]) => address);
+    expect(await ask(work.api, addresses)).toMatchObject(Object.fromEntries(recorded));
+  });
+
+  it('its tokens still sign in', async () => {
+    expect((await apiAt(work.url, landmarks.token)('/api/me')).status).toBe(200);
+  });
+
+  it('its mail is not handled a second time', async () => {
+    expect((await work.postRaw(filed.mail)).id).toBe(filed.runId);
+  });
+
+  it('its runs can be undone', async () => {
+    expect((await work.act(filed.runId, 'undo')).undone).toMatchObject({ reverted: [filed.claim], leftAlone: [] });
+    expect((await work.api(`/api/nodes/${filed.claim}`)).status).toBe(404);
+  });
+
+  it('its run that waits for approval goes on from its stored conversation', async () => {
+    // This Temporal never had the workflow. The sweep would notice within minutes, and is told to look now.
+    const runs = work.platform.connections.db.collection<{ _id: string }>('runs');
+    await runs.updateOne({ _id: waiting.runId }, { $set: { checkedAt: new Date(0) } });
+    const wrote = [waiting.wrote, waiting.wouldWrite].map((path) => ({ path, version: 1 }));
+    expect(await work.act(waiting.runId, 'approve')).toMatchObject({ status: 'done', wrote });
+    expect(work.anthropic.refusals).toEqual([]);
+  });
+
+  it('its workflows replay, and one with its steps in another order would not', async () => {
+    const task = histories.find(({ workflowId }) => workflowId === waiting.runId)!;
+    const history = JSON.parse(JSON.stringify(task.history).replaceAll('"processTask"', '"processEmail"'));
+    expect(await failedReplays([...histories, { ...task, workflowId: 'altered', history }])).toEqual([
+      expect.stringMatching(/^altered: DeterminismViolationError/),
+    ]);
+  });
+});
+
+async function failedReplays(histories: SavedHistory[]): Promise<string[]> {
+  const results = Worker.runReplayHistories(
+    { workflowBundle: { codePath: packagePath('dist/workflow-bundle.js') } },
+    histories.map((saved) => ({ workflowId: saved.workflowId, history: historyOf(saved) })),
+  );
+  const failures = [];
+  for await (const { workflowId, error } of results) if (error) failures.push(`${workflowId}: ${error}`);
+  return failures;
+}
