@@ -11,8 +11,6 @@ export const MAX_FILE_BYTES = 100 * 1024 * 1024;
 const BUCKET = 'blobs';
 /** An upload that no commit has claimed for this long was abandoned. */
 const UPLOAD_GRACE_MS = 60 * 60 * 1000;
-/** The commit that refers to a blob waits for a majority, which covers all that was written before it. */
-const writeConcern = { w: 1 };
 
 export type Blob = Pick<FileRef, 'blobId' | 'size' | 'hash'>;
 
@@ -50,12 +48,13 @@ export class Blobs {
     private readonly db: Db,
     private readonly collections: Collections,
   ) {
-    this.bucket = new GridFSBucket(db, { bucketName: BUCKET, writeConcern });
+    // With less, a MongoDB that restarts between the upload and its commit keeps the file and loses its bytes.
+    this.bucket = new GridFSBucket(db, { bucketName: BUCKET, writeConcern: { w: 'majority' } });
   }
 
   async upload(data: Uint8Array | Readable): Promise<Blob> {
     const blob = emptyBlob();
-    await this.collections.looseBlobs.insertOne({ _id: blob.blobId, since: new Date() }, { writeConcern });
+    await this.collections.looseBlobs.insertOne({ _id: blob.blobId, since: new Date() }, { writeConcern: { w: 1 } });
     await pipeline(measuring(data, blob), this.bucket.openUploadStreamWithId(new ObjectId(blob.blobId), blob.blobId));
     return blob;
   }
