@@ -41,7 +41,12 @@ export async function connectWorker({ temporal }: Settings): Promise<NativeConne
 
 export async function connectMongoDb({ mongodbUri, database }: Settings): Promise<{ mongo: MongoClient; db: Db }> {
   if (!mongodbUri) throw missing('MONGODB_URI');
-  const options = { w: 'majority', ignoreUndefined: true, serverSelectionTimeoutMS: TIMEOUT_MS } as const;
+  const options = {
+    appName: 'meshflow',
+    w: 'majority',
+    ignoreUndefined: true,
+    serverSelectionTimeoutMS: TIMEOUT_MS,
+  } as const;
   const mongo = await Promise.resolve()
     .then(() => MongoClient.connect(mongodbUri, options))
     .catch((cause: unknown) => {

@@ -3,12 +3,14 @@ import { isHome } from '../access/rights.js';
 import type { MeshNode } from '../node.js';
 
 import { isOfType, type BuiltIns } from '../types/type-set.js';
+import { abortAbandoned } from './abandoned.js';
 import { META, type Collections, type LiveDocument, type VersionDocument } from './collections.js';
 import { toVersionDocument } from './history.js';
 import { toDocument } from './node-document.js';
 import { deletedKeys, Outdated, type Commit, type Write } from './storage.js';
 
 const DUPLICATE_KEY = 11000;
+const LOOK_FOR_ABANDONED_EVERY_MS = 1_000;
 const SOURCES_OF_RIGHTS = ['AccessAssignment', 'PartitionAccessPolicy', 'GroupMembership'];
 
 export function cacheOf(node: MeshNode): LiveDocument['cached'] {
@@ -33,7 +35,15 @@ export async function storeCommit({ client, collections, builtIns }: Database, c
     operationId: commit.operationId,
     rule: ruleKind(write, builtIns),
   }));
+  let blockedSince: number | undefined;
+  // The driver calls this again for as long as another transaction holds a lock that it needs.
   const store = async (session: ClientSession): Promise<void> => {
+    blockedSince ??= Date.now();
+    if (Date.now() - blockedSince > LOOK_FOR_ABANDONED_EVERY_MS) {
+      blockedSince = undefined;
+      // Where this is not allowed, MongoDB's own time limit frees the lock.
+      await abortAbandoned(client).catch(() => undefined);
+    }
     await storeProgress(collections, commit, session);
     // A version's id is taken if anyone else has written the node since it was read.
     await storeVersions(collections, versions, session);
