@@ -13,42 +13,42 @@ export interface Shape {
   rolling: boolean;
 }
 
-/** Some mail is delivered, and while it is being handled a process gets a signal. */
+/** A signal to one process. Its moment goes by the progress of the work, so a slow machine is hit as hard as a fast one. */
 export interface Blow {
   kind: Kind;
   instance: number;
   signal: 'SIGKILL' | 'SIGTERM';
-  /** How many more replies reach the SMTP server first. */
+  /** How many replies have reached the SMTP server by then. */
   afterReplies: number;
-  /** With 0, the last of those replies has not been acknowledged yet. */
+  /** With 0, the last of those may not have been acknowledged yet. */
   afterMs: number;
 }
 
-const MAX_DELAY_MS = 1_500;
+const MAX_DELAY_MS = 1_000;
+/** The last blow still finds work in hand. */
+const SHARE_UNDER_FIRE = 0.95;
 
-/** The same for the same shape. Of every four kills, each kind gets one. */
+/** The same for the same shape. Of every four kills, each kind gets one. Some fall into the recovery from the last. */
 export function planBlows({ messages, kills, seed, servers, workers, rolling }: Shape): Blow[] {
   let draws = 0;
   const below = (limit: number) => parseInt(sha256(`${seed}/${draws++}`).slice(0, 8), 16) % limit;
   const instances = { server: servers, worker: workers, mongodb: 1, temporal: 1 };
-  const moment = () => ({
-    afterReplies: 1 + below(Math.ceil(messages / (kills + 1) / 2)),
-    afterMs: below(2) * below(MAX_DELAY_MS),
-  });
 
-  const blows: Blow[] = [];
-  for (const spared: Kind[] = []; blows.length < kills;) {
+  const targets: Pick<Blow, 'kind' | 'instance' | 'signal'>[] = [];
+  for (const spared: Kind[] = []; targets.length < kills;) {
     if (spared.length === 0) spared.push(...KINDS);
     const kind = spared.splice(below(spared.length), 1)[0]!;
-    blows.push({ kind, instance: below(instances[kind]), signal: 'SIGKILL', ...moment() });
+    targets.push({ kind, instance: below(instances[kind]), signal: 'SIGKILL' });
   }
   const restarts = (rolling ? (['server', 'worker'] as const) : []).flatMap((kind) =>
-    Array.from({ length: instances[kind] }, (_, instance): Blow => ({
-      kind,
-      instance,
-      signal: 'SIGTERM',
-      ...moment(),
-    })),
+    Array.from({ length: instances[kind] }, (_, instance) => ({ kind, instance, signal: 'SIGTERM' as const })),
   );
-  return blows.toSpliced(kills >> 1, 0, ...restarts);
+  targets.splice(kills >> 1, 0, ...restarts);
+
+  const moments = targets.map(() => below(Math.ceil(messages * SHARE_UNDER_FIRE))).sort((one, other) => one - other);
+  return targets.map((target, index) => ({
+    ...target,
+    afterReplies: moments[index]!,
+    afterMs: below(2) * below(MAX_DELAY_MS),
+  }));
 }

@@ -29,12 +29,12 @@ export async function startRecipients() {
     },
   });
 
-  /** Ends when so many more replies have come, or the time is up. */
-  async function untilMore(count: number, ms: number): Promise<void> {
-    const signal = AbortSignal.timeout(ms);
-    const wanted = replies.length + count;
-    while (replies.length < wanted && !signal.aborted) await once(news, 'reply', { signal }).catch(() => undefined);
+  /** Ends when so many replies have come in all, or none for `patienceMs`. */
+  async function untilReplies(count: number, patienceMs: number): Promise<void> {
+    while (replies.length < count) {
+      if (!(await once(news, 'reply', { signal: AbortSignal.timeout(patienceMs) }).catch(() => false))) return;
+    }
   }
 
-  return { settings, envelopes, replies, untilMore, stop };
+  return { settings, envelopes, replies, untilReplies, stop };
 }

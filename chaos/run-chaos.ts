@@ -9,9 +9,9 @@ import { startFleet, type Fleet, type FleetOptions, type Hit } from './fleet.js'
 import { planBlows, type Shape } from './plan.js';
 import { startRecipients } from './recipients.js';
 
-/** A blow waits for replies, so that it lands on work in hand. Past this it lands on a recovery instead. */
-const PATIENCE_MS = 8_000;
-/** With no reply for this long after the last blow, what is missing is lost. */
+/** Mail is delivered so many blows ahead of the replies, so that intake is under fire to the end too. */
+const BLOWS_AHEAD = 3;
+/** With no reply for this long, nothing more is waited for. */
 const STALL_MS = 120_000;
 const POLL_MS = 1_000;
 
@@ -40,24 +40,25 @@ export async function runChaos(
 
   const messages = messagesOf(options.messages);
   const blows = planBlows(options);
-  const deliverWave = (wave: number) => {
-    const edge = (index: number) => Math.ceil((messages.length * index) / (blows.length + 1));
-    return dovecot.deliver(
-      IMAP_USER,
-      messages.slice(edge(wave), edge(wave + 1)).map(({ raw }) => raw),
-    );
-  };
+  const ahead = Math.ceil((messages.length * BLOWS_AHEAD) / (blows.length + 1));
+  let delivered = 0;
+  async function deliverUpTo(count: number): Promise<void> {
+    const wave = messages.slice(delivered, count).map(({ raw }) => raw);
+    delivered += wave.length;
+    await dovecot.deliver(IMAP_USER, wave);
+  }
 
-  await deliverWave(0);
+  await deliverUpTo(ahead);
   // The first kill is a worker's own, just after a commit.
   await until(() => fleet.hits.length > 0);
   for (const [index, blow] of blows.entries()) {
-    await deliverWave(index + 1);
-    await smtp.untilMore(blow.afterReplies, PATIENCE_MS);
+    await deliverUpTo(blow.afterReplies + ahead);
+    await smtp.untilReplies(blow.afterReplies, STALL_MS);
     if (blow.afterMs > 0) await sleep(blow.afterMs);
     await fleet.strike(blow);
     options.say(`${index + 1}/${blows.length}: ${blow.signal} to ${blow.kind}, ${smtp.replies.length} replies so far`);
   }
+  await deliverUpTo(messages.length);
 
   return settle(work, fleet, { subjects: messages.map(({ subject }) => subject), smtp, hits: fleet.hits });
 }
