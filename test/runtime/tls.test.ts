@@ -1,17 +1,17 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { connect as connectHttp2, createSecureServer, type IncomingHttpHeaders } from 'node:http2';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
+import { afterAll, describe, expect, it } from '@jest/globals';
 import { connect, connectWorker } from '../../src/runtime/connect.js';
 import { readSettings, type Environment } from '../../src/runtime/settings.js';
+import { makeCertificate } from '../support/certificate.js';
 import { isolatedEnv } from '../support/services.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'meshflow-'));
-const [cert, key] = [join(folder, 'cert.pem'), join(folder, 'key.pem')];
+const { cert, key } = makeCertificate(folder, 'DNS:temporal.test');
 
 /** Temporal behind TLS, as a hosted one is. It notes the headers of each call. */
 async function startProxy(address: string, { requestCert }: { requestCert: boolean }) {
@@ -31,11 +31,6 @@ async function startProxy(address: string, { requestCert }: { requestCert: boole
 }
 
 describe('Temporal over TLS', () => {
-  beforeAll(() => {
-    const subject = '-subj /CN=temporal.test -addext subjectAltName=DNS:temporal.test';
-    const options = `req -x509 -newkey rsa:2048 -nodes ${subject} -addext basicConstraints=critical,CA:FALSE`;
-    execFileSync('openssl', [...options.split(' '), '-out', cert, '-keyout', key], { stdio: 'ignore' });
-  });
   afterAll(() => rmSync(folder, { recursive: true }));
 
   async function connectBoth(given: Environment, options: { requestCert: boolean }) {

@@ -7,6 +7,8 @@ import { loginRefused, type Account, type Login, type SignIn } from './sign-in.j
 
 const CONNECT_TIMEOUT_MS = 15_000;
 const SILENCE_TIMEOUT_MS = 120_000;
+/** RFC 5321 gives a server this long to answer a whole message. Giving up sooner would leave the outcome unknown. */
+const VERDICT_TIMEOUT_MS = 600_000;
 
 export interface Submission {
   from: string;
@@ -36,6 +38,7 @@ export async function submit(
     // The library overwrites the `code` of a stream's error, so it gets one of its own.
     await committing.catch(() => Promise.reject(new Error('The message was held back.')));
     isHandedOver = true;
+    if (connection._socket) connection._socket.setTimeout(VERDICT_TIMEOUT_MS);
     yield submission.raw;
   }
   try {
