@@ -51,7 +51,12 @@ services:
   # It has no password, so its port is not published.
   mongodb:
     image: mongo:8.0.19
-    command: [--replSet, rs0, --bind_ip_all]
+    command:
+      - --replSet=rs0
+      - --bind_ip_all
+      - --wiredTigerCacheSizeGB=0.5
+      # Lets index pages stay dirty, so that an import does not write the same ones over and over.
+      - --wiredTigerEngineConfigString=log=(file_max=10MB),eviction_dirty_target=50,eviction_dirty_trigger=70,eviction_updates_target=40,eviction_updates_trigger=60
     restart: unless-stopped
     volumes: ['mongodb:/data/db']
     healthcheck:

@@ -53,7 +53,6 @@ function buildFile(file) {
 
 async function buildWorkflows() {
   const sources = filesIn('src/workflows');
-  if (!sources.includes('src/workflows/index.ts')) return;
   const sdk = read('node_modules/@temporalio/worker/package.json');
   await make(WORKFLOW_BUNDLE, [sdk, ...sources.map(read)], async () => {
     const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
@@ -65,7 +64,6 @@ async function buildWorkflows() {
 /** Each `main.*` of the browser's sources becomes a bundle among the portal's assets. */
 async function buildBrowser() {
   const entryPoints = filesIn(BROWSER_SOURCES).filter((file) => /\/main\.(tsx?|css)$/.test(file));
-  if (entryPoints.length === 0) return;
   const options = { bundle: true, splitting: true, minify: true, format: 'esm', target: 'es2022', write: false };
   const { outputFiles } = await esbuild.build({ ...options, entryPoints, outdir: BROWSER_ASSETS, logLevel: 'silent' });
   for (const { path, contents } of outputFiles) await make(relative('.', path), [contents], () => contents);

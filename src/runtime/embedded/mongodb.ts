@@ -11,6 +11,12 @@ const REPLICA_SET = 'meshflow';
 const EVICTION =
   'eviction_dirty_target=50,eviction_dirty_trigger=70,eviction_updates_target=40,eviction_updates_trigger=60';
 
+/** docker-compose.yml repeats these. */
+export const STORAGE_FLAGS = [
+  '--wiredTigerCacheSizeGB=0.5',
+  `--wiredTigerEngineConfigString=log=(file_max=10MB),${EVICTION}`,
+];
+
 /** A replica set of one, since transactions need a set. Its cache is small; the system's file cache does the rest. */
 export async function startMongoDb(
   command: string,
@@ -25,8 +31,7 @@ export async function startMongoDb(
   const uri = `mongodb://${host}/?directConnection=true`;
   const args = [
     ...['--dbpath', data, '--port', String(port), '--bind_ip', LOOPBACK, '--nounixsocket', '--quiet'],
-    ...['--replSet', REPLICA_SET, '--oplogSize', '256', '--wiredTigerCacheSizeGB', '0.5'],
-    ...['--wiredTigerEngineConfigString', `log=(file_max=10MB),${EVICTION}`],
+    ...['--replSet', REPLICA_SET, '--oplogSize', '256', ...STORAGE_FLAGS],
     ...['--setParameter', 'diagnosticDataCollectionEnabled=false'],
     ...['--setParameter', 'shutdownTimeoutMillisForSignaledShutdown=0'],
   ];
