@@ -64,8 +64,11 @@ export function createDelivery({ store, records, outbox, mailboxes, signIn, logg
       outbox.change(id, { ...ours, status: 'Sending' }, { $set: { dueAt: claimEnd() } });
     // A renewal that is missed only lets the reply be Unknown until the answer is recorded.
     const heartbeat = setInterval(() => void renew().catch(() => undefined), HEARTBEAT_MS);
+    // The message does not wait for its Email to say Sending: a crash in any moment after the claim leaves it Unknown.
+    let showing: Promise<void> | undefined;
+    const onClaim = (claimed: Dispatch): void => void (showing = outbox.show(claimed).catch(() => undefined));
     try {
-      const answer = await transmit(dispatch, attemptId).catch((error: unknown) => ({ error }));
+      const answer = await transmit(dispatch, attemptId, onClaim).catch((error: unknown) => ({ error }));
       await outlastingOutage(async () => {
         if (typeof answer !== 'string') {
           const retract = { $set: { status: 'Draft' as const }, $unset: { attempt: true as const } };
@@ -79,11 +82,16 @@ export function createDelivery({ store, records, outbox, mailboxes, signIn, logg
       if (typeof answer !== 'string') await recordFailure(dispatch, answer.error);
     } finally {
       clearInterval(heartbeat);
+      await showing;
     }
     return outbox.get(path);
   }
 
-  async function transmit(dispatch: Dispatch, attemptId: string): Promise<'accepted' | 'unknown'> {
+  async function transmit(
+    dispatch: Dispatch,
+    attemptId: string,
+    onClaim: (claimed: Dispatch) => void,
+  ): Promise<'accepted' | 'unknown'> {
     const mailbox = await mailboxes.get(SYSTEM, dispatch.mailbox);
     const account = smtpAccount(mailbox);
     await checkHourlyLimit(mailbox, dispatch);
@@ -92,7 +100,7 @@ export function createDelivery({ store, records, outbox, mailboxes, signIn, logg
       from: account.address,
       to: content.correspondent,
       raw: await compose({ ...content, body: dispatch.editedBody ?? content.body }),
-      commit: async () => outbox.show(await byMailbox(mailbox.path, () => claim(dispatch, attemptId, mailbox))),
+      commit: async () => onClaim(await byMailbox(mailbox.path, () => claim(dispatch, attemptId, mailbox))),
     });
   }
 
