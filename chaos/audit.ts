@@ -2,7 +2,7 @@ import type { EmailContent } from '../src/mail/email.js';
 import type { Hit } from './fleet.js';
 import type { Recipients } from './recipients.js';
 
-/** For a sender to note what the SMTP server did last, on a busy machine. */
+/** For a sender to store what the SMTP server answered, on a busy machine. */
 const NOTING_MS = 3_000;
 
 export interface Evidence {
@@ -10,7 +10,7 @@ export interface Evidence {
   subjects: string[];
   records: { subject?: string }[];
   emails: Pick<EmailContent, 'direction' | 'subject' | 'status' | 'correspondent'>[];
-  smtp: Pick<Recipients, 'envelopes' | 'replies'>;
+  smtp: Pick<Recipients, 'sessions' | 'replies'>;
   hits: Hit[];
 }
 
@@ -47,9 +47,9 @@ function fateOf(subject: string, { records, emails, smtp }: Evidence) {
 }
 
 /** Only a worker sends, and only MongoDB keeps the outcome, so no other kill is an excuse. Nor is SIGTERM. */
-function wasBeingSentAtKill({ replies, received: [arrival] }: Fate, { smtp, hits }: Evidence): boolean {
+function wasBeingSentAtKill({ replies }: Fate, { smtp, hits }: Evidence): boolean {
   const kills = hits.filter(({ kind, signal }) => signal === 'SIGKILL' && (kind === 'worker' || kind === 'mongodb'));
-  const envelopes = smtp.envelopes.filter(({ to }) => to === replies[0]?.correspondent);
-  const attempts = arrival ? envelopes.filter(({ at }) => at <= arrival.at).slice(-1) : envelopes;
-  return attempts.some((start) => kills.some(({ at }) => at >= start.at && at <= (arrival ?? start).at + NOTING_MS));
+  return smtp.sessions
+    .filter(({ to }) => to === replies[0]?.correspondent)
+    .some(({ start, end }) => kills.some(({ at }) => at >= start && at <= end + NOTING_MS));
 }

@@ -5,25 +5,28 @@ import { startSmtp } from '../test/support/smtp.js';
 /** Like a real server, it takes a moment to acknowledge a message. */
 const ANSWER_MS = 20;
 
-export interface Sighting {
+/** From naming the recipient until the connection closes. */
+interface Session {
   to: string;
-  at: number;
+  start: number;
+  end: number;
 }
 
 export type Recipients = Awaited<ReturnType<typeof startRecipients>>;
 
 /** The SMTP server, and all that it saw. */
 export async function startRecipients() {
-  const envelopes: Sighting[] = [];
-  const replies: (Sighting & { subject?: string })[] = [];
+  const sessions: Session[] = [];
+  const replies: { subject?: string; at: number }[] = [];
   const news = new EventEmitter();
   const { settings, stop } = await startSmtp({
-    onRecipient(to) {
-      envelopes.push({ to, at: Date.now() });
+    onRecipient(to, connection) {
+      const start = Date.now();
+      connection.once('close', () => sessions.push({ to, start, end: Date.now() }));
       return 'accept';
     },
-    onMessage({ to, email }) {
-      replies.push({ to: to.join(), subject: email.subject, at: Date.now() });
+    onMessage({ email }) {
+      replies.push({ subject: email.subject, at: Date.now() });
       news.emit('reply');
       return sleep(ANSWER_MS, 'accept' as const);
     },
@@ -36,5 +39,5 @@ export async function startRecipients() {
     }
   }
 
-  return { settings, envelopes, replies, untilReplies, stop };
+  return { settings, sessions, replies, untilReplies, stop };
 }

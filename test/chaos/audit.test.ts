@@ -6,14 +6,14 @@ import { planBlows } from '../../chaos/plan.js';
 const to = 'ada@example.org';
 const record = { subject: 'One' };
 const inbound = { direction: 'Inbound', subject: 'One', correspondent: to } as const;
-const envelopes = [{ to, at: 10_000 }];
-const arrival = { to, subject: 'Re: One', at: 10_050 };
+const sessions = [{ to, start: 10_000, end: 10_070 }];
+const arrival = { subject: 'Re: One', at: 10_050 };
 const kill: Hit = { kind: 'worker', signal: 'SIGKILL', at: 10_060 };
 
 const replyIs = (status: 'Sent' | 'Unknown' | 'Sending') => ({
   emails: [inbound, { direction: 'Outbound', subject: 'Re: One', correspondent: to, status } as const],
 });
-const received = (...replies: (typeof arrival)[]) => ({ smtp: { envelopes, replies } });
+const received = (...replies: (typeof arrival)[]) => ({ smtp: { sessions, replies } });
 const sound: Evidence = {
   subjects: ['One'],
   records: [record],
