@@ -18,6 +18,9 @@ const CONFLICT = {
 
 const reveal = (element: Element | null): void => void element?.scrollIntoView({ block: 'center' });
 
+/** Only a save is held to a version, by `If-Match`. A check or a rehearsal is not. */
+const withoutVersion = ({ version, ...node }: MeshNode): NodeInput => node;
+
 /** `node` is the latest version known, which may move on while `base` is being edited. */
 export function EditNode({ node }: { node: MeshNode }): VNode {
   const { route } = useLocation();
@@ -44,7 +47,13 @@ export function EditNode({ node }: { node: MeshNode }): VNode {
   return (
     <Loaded from={schema}>
       {(loaded) => (
-        <Editor key={base.version} initial={base} schema={loaded} save={save} backTo={nodePage(node.path)}>
+        <Editor
+          key={base.version}
+          initial={withoutVersion(base)}
+          schema={loaded}
+          save={save}
+          backTo={nodePage(node.path)}
+        >
           {node.version > base.version && (
             <section class="attention warn stack" aria-label="Conflict" ref={reveal}>
               <h2>{node.lastModifiedBy} changed this while you were editing</h2>

@@ -69,7 +69,9 @@ export function Editor({ initial, schema, isNew, complete = (draft) => draft, sa
           <a class="button quiet" href={backTo}>
             Cancel
           </a>
-          {isRule(draft) && <small>Rehearse runs past mail under your draft, and changes nothing.</small>}
+          {isRule(draft) && (
+            <small class="wide-only">Rehearse runs past mail under your draft, and changes nothing.</small>
+          )}
         </div>
       </div>
     </Form>

@@ -5,7 +5,7 @@ export type Faults = Map<string, string>;
 
 const MISSING = /(content[\w.$-]*) must have required property '([^']+)'/g;
 const WRONG = /(content(?:\.[\w$-]+)+) (must (?!have required).*?)\.(?= content| Unknown key|$)/g;
-const UNKNOWN = /Unknown key '[^']+' in (content(?:\.[\w$-]+)+)\.(?: Did you mean[^?]*\?)?/g;
+const UNKNOWN = /Unknown key '([^']+)' in (content(?:\.[\w$-]+)*)\.( Did you mean[^?]*\?)?/g;
 
 /** Sorts the server's account of what is wrong by field. */
 export function faultsOf(problem?: Problem): Faults {
@@ -17,6 +17,8 @@ export function faultsOf(problem?: Problem): Faults {
       `content.${place.replace(/^content\./, '').replace(/\[(\d+)\]/g, '.$1')}`,
       detail.replace(/^\S+, s(?=tep)/, 'S'),
     );
+  for (const [, key, parent, advice = ''] of detail.matchAll(UNKNOWN))
+    faults.set(`${parent}.${key}`, `'${key}' is not known here.${advice}`);
   for (const [, parent, key] of detail.matchAll(MISSING)) faults.set(`${parent}.${key}`, 'This is required.');
   for (const [, field = '', rule = ''] of detail.matchAll(WRONG)) {
     faults.set(
@@ -24,7 +26,6 @@ export function faultsOf(problem?: Problem): Faults {
       rule.startsWith('must match pattern') ? 'This does not have the expected form.' : `This ${rule}.`,
     );
   }
-  for (const [message, field = ''] of detail.matchAll(UNKNOWN)) faults.set(field, message);
   return faults;
 }
 

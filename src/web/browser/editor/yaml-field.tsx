@@ -76,6 +76,9 @@ function syntaxMark(document: Document): Mark | undefined {
 
 function faultMark(document: Document, { keys, message }: NonNullable<Props['fault']>): Mark {
   const node = document.getIn(keys, true);
+  // A missing key has no line, so the fault goes to what lacks it.
+  if (!node && keys.length > 0)
+    return faultMark(document, { keys: keys.slice(0, -1), message: message.replace(/^This/, `'${keys.at(-1)}'`) });
   const [from = 0, to = 0] = (isNode(node) && node.range) || [];
   return { from, to, message };
 }

@@ -1,5 +1,6 @@
 import { CircleCheck, Inbox } from 'lucide-preact';
 import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
 import type { Run } from '../../../runs/run.js';
 import { searchApi } from '../addresses.js';
 import { useMailboxes } from '../api/lookups.js';
@@ -90,10 +91,11 @@ export function InboxPage(): VNode {
 }
 
 function ReplyRow({ reply }: { reply: Email }): VNode {
+  const [wasOpened, setOpened] = useState(false);
   const { subject, correspondent, body, status } = reply.content;
   return (
     <li>
-      <details>
+      <details onToggle={() => setOpened(true)}>
         <summary class="row">
           <span class="lead">
             <ReplyBadge status={status} />
@@ -105,7 +107,7 @@ function ReplyRow({ reply }: { reply: Email }): VNode {
           <span class="side">{correspondent}</span>
           <Age of={reply.lastModified} />
         </summary>
-        <ReplyCard reply={reply} linksToThread />
+        {wasOpened && <ReplyCard reply={reply} linksToThread />}
       </details>
     </li>
   );

@@ -8,6 +8,7 @@ import { useAction } from '../api/use-action.js';
 import { ConfirmButton } from '../ui/controls.js';
 import { Badge } from '../ui/layout.js';
 import { Failure, Notice, type Tone } from '../ui/states.js';
+import { CannotSend, useCanSend } from './can-send.js';
 import { emailApi, type Email } from './email.js';
 
 const STATES: Record<ReplyStatus, [string, Tone]> = {
@@ -34,6 +35,7 @@ export function ReplyCard({
   const [edited, setEdited] = useState<string>();
   const action = useAction();
   const act = (name: string, json?: object): void => action.run(() => post(emailApi(path, name), json));
+  const canSend = useCanSend(content.mailbox);
   const isUnsent = status === 'Draft' || status === 'Failed';
   return (
     <article class="stack padded" aria-label={`Reply to ${correspondent}`}>
@@ -61,12 +63,18 @@ export function ReplyCard({
       <Failure problem={action.problem} />
       {isUnsent && (
         <div class="cluster">
-          <button type="button" class="primary" disabled={action.busy} onClick={() => act('send', { body: edited })}>
+          <button
+            type="button"
+            class="primary"
+            disabled={action.busy || !canSend}
+            onClick={() => act('send', { body: edited })}
+          >
             <Send /> Send
           </button>
           <ConfirmButton label="Discard" question="Discard this reply?" act={() => post(emailApi(path, 'discard'))}>
             {correspondent} will not get it.
           </ConfirmButton>
+          {!canSend && <CannotSend />}
         </div>
       )}
       {status === 'Unknown' && (

@@ -5,7 +5,7 @@ import { nodePage, searchPage } from '../addresses.js';
 import { humanise } from '../format.js';
 import { Scroller } from '../ui/layout.js';
 import { Empty } from '../ui/states.js';
-import { Facts, Value } from '../ui/value.js';
+import { Facts, Value, wordsFor } from '../ui/value.js';
 
 type Of<Kind> = Extract<AreaPayload, { kind: Kind }>;
 
@@ -60,7 +60,11 @@ export function NodeTable({ columns, rows }: Pick<Of<'table'>, 'columns' | 'rows
                 <td key={name} class={align}>
                   {index === 0 ? (
                     <a href={nodePage(String(row.path))}>
-                      <Value of={row[name] ?? row.path} />
+                      <span class="text">
+                        {wordsFor(
+                          typeof row[name] === 'string' || typeof row[name] === 'number' ? row[name] : String(row.path),
+                        )}
+                      </span>
                     </a>
                   ) : (
                     <Value of={row[name]} />

@@ -5,6 +5,7 @@ import { nodePage } from '../addresses.js';
 import { post, request } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
 import { formatMoment, plural, randomId } from '../format.js';
+import { CannotSend, useCanSend } from '../mail/can-send.js';
 import { emailApi } from '../mail/email.js';
 import { Field } from '../ui/controls.js';
 import { Failure, Notice } from '../ui/states.js';
@@ -63,10 +64,11 @@ export function Approval({ id, pending }: { id: string; pending: NonNullable<Run
   );
 }
 
-function HandOver({ run: { id, status, summary, email, sender } }: { run: Run }): VNode {
+function HandOver({ run: { id, status, summary, email, sender, mailbox } }: { run: Run }): VNode {
   // A new key for each text: pressing the button again after a fault sends nothing twice.
   const [answer, setAnswer] = useState({ body: '', key: '' });
   const action = useAction();
+  const canSend = useCanSend(mailbox);
   const markHandled = (): Promise<unknown> => post(runApi(id, '/handled'));
   async function sendAnswer(path: string): Promise<void> {
     await request(emailApi(path, 'reply'), { json: { body: answer.body }, headers: { 'Idempotency-Key': answer.key } });
@@ -94,7 +96,7 @@ function HandOver({ run: { id, status, summary, email, sender } }: { run: Run })
           <button
             type="button"
             class="primary"
-            disabled={action.busy || !answer.body.trim()}
+            disabled={action.busy || !canSend || !answer.body.trim()}
             onClick={() => action.run(() => sendAnswer(email))}
           >
             Send and mark as handled
@@ -103,6 +105,7 @@ function HandOver({ run: { id, status, summary, email, sender } }: { run: Run })
         <button type="button" disabled={action.busy} onClick={() => action.run(markHandled)}>
           Mark as handled
         </button>
+        {!canSend && <CannotSend />}
       </div>
     </section>
   );

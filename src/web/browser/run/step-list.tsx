@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { isObject } from '../../../common/json.js';
 import type { Step } from '../../../runs/run.js';
 import { formatCost } from '../format.js';
 import { Badge } from '../ui/layout.js';
@@ -29,7 +30,8 @@ export function StepDetails({ step }: { step: Step }): VNode {
   return (
     <details class="fold step" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>
-        {label} {(refused || isError) && <Badge tone="bad">{refused ? 'Refused' : 'Error'}</Badge>}
+        {label} {isObject(input) && typeof input.query === 'string' && `for ${input.query}`}{' '}
+        {(refused || isError) && <Badge tone="bad">{refused ? 'Refused' : 'Error'}</Badge>}
       </summary>
       {isOpen && <Facts facts={facts.filter(([, present]) => present).map(([name, , shown]) => [name, shown])} />}
     </details>

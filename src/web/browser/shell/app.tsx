@@ -1,7 +1,7 @@
 import { Menu, MessageSquare, Search } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { LocationProvider, Route, Router, useLocation } from 'preact-iso/router';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { pathOfPage } from '../addresses.js';
 import { MeContext, type Me } from '../api/lookups.js';
 import { useGet } from '../api/use-load.js';
@@ -38,7 +38,7 @@ function Shell(): VNode {
   const openPath = path.startsWith('/_') ? '' : pathOfPage(path);
 
   useShortcuts({ search: () => setOverlay('search'), chat: () => setChatting((open) => !open) });
-  useEffect(() => setOverlay(undefined), [url]);
+  useLayoutEffect(() => setOverlay(undefined), [url]);
 
   return (
     <div class={`shell ${overlay === 'menu' ? 'with-menu' : ''} ${isChatting ? 'with-chat' : ''}`}>

@@ -1,8 +1,8 @@
-import { useEffect } from 'preact/hooks';
+import { useLayoutEffect } from 'preact/hooks';
 
 /** `/` or Ctrl+K searches, and Ctrl+J shows the chat. In a list, `j` and `k` go from row to row. */
 export function useShortcuts(actions: { search: () => void; chat: () => void }): void {
-  useEffect(() => {
+  useLayoutEffect(() => {
     const withControl: Record<string, () => void> = { k: actions.search, j: actions.chat };
     const alone: Record<string, () => void> = { '/': actions.search, j: () => focusRow(1), k: () => focusRow(-1) };
     function onKeyDown(event: KeyboardEvent): void {

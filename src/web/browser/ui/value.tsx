@@ -1,7 +1,10 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { isObject } from '../../../common/json.js';
+import { nodePage } from '../addresses.js';
 import { formatDay, formatMoment, humanise } from '../format.js';
 
+/** Strict enough to leave out `N/A`, `AB/26/7` and `text/html`. */
+const MESH_PATH = /^[A-Z][a-z][\w-]*\/[A-Z_][\w-]+(\/[\w.-]+)*$/;
 const DAY = /^\d{4}-\d\d-\d\d$/;
 const MOMENT = /^\d{4}-\d\d-\d\dT\d\d:\d\d[\d:.]*(Z|[+-]\d\d:\d\d)$/;
 
@@ -34,6 +37,7 @@ export function Value({ of: value }: { of: unknown }): VNode {
   }
   if (isObject(value))
     return <Facts facts={Object.entries(value).map(([key, item]) => [humanise(key), <Value of={item} />])} />;
+  if (typeof value === 'string' && MESH_PATH.test(value)) return <a href={nodePage(value)}>{value}</a>;
   return <span class="text">{wordsFor(value as string | number | boolean)}</span>;
 }
 
@@ -46,13 +50,15 @@ function isBlank(value: unknown): boolean {
   );
 }
 
-function wordsFor(value: string | number | boolean): string {
+export function wordsFor(value: string | number | boolean): string {
   if (typeof value === 'boolean') return value ? 'Yes' : 'No';
-  // Four digits may be a year.
-  if (typeof value === 'number')
-    return Math.abs(value) < 10_000 ? String(value) : value.toLocaleString(undefined, { maximumFractionDigits: 10 });
-  if (Number.isNaN(Date.parse(value))) return value;
-  return DAY.test(value) ? formatDay(value) : MOMENT.test(value) ? formatMoment(value) : value;
+  if (typeof value === 'number') {
+    const mayBeYear = value >= 1900 && value <= 2100;
+    return value.toLocaleString(undefined, { maximumFractionDigits: 20, useGrouping: !mayBeYear });
+  }
+  // `Date` takes 30 February for a day in March.
+  if (DAY.test(value) && new Date(value).toJSON()?.startsWith(value)) return formatDay(value);
+  return MOMENT.test(value) && !Number.isNaN(Date.parse(value)) ? formatMoment(value) : value;
 }
 
 /** Tools take and give JSON as text. */

@@ -1,0 +1,95 @@
+import { expect, it } from '@jest/globals';
+import type { Run } from '../../../src/runs/run.js';
+import { apiAt } from '../../support/api-client.js';
+import { ask, button, confirm, link, sees, type Portal } from '../portal.js';
+
+export function teamwork(portal: () => Portal): void {
+  it('shows an escalated file in the inbox, and sends the answer to it', async () => {
+    const { page, smtp } = portal();
+    await page.goto('/_try');
+    const buffer = Buffer.from('From: kim@example.com\r\nSubject: Lunch\r\n\r\nShall we have soup?\r\n');
+    await page
+      .getByLabel(/drop an \.eml file/)
+      .setInputFiles({ name: 'lunch.eml', mimeType: 'message/rfc822', buffer });
+    await sees(page, 'Handed over to a person');
+    await link(page, 'Inbox').click();
+    await page.getByRole('region', { name: 'Needs a person' }).getByText('Lunch').click();
+    await page.getByLabel('Your answer to kim@example.com').fill('Gladly.');
+    await button(page, 'Send and mark as handled').click();
+    await sees(page, 'Handled by admin');
+    await sees(page, /^Sent$/);
+    expect(smtp.received.at(-1)?.email.text?.trim()).toBe('Gladly.');
+  });
+
+  it('shows a view, a delegation and an approval in the chat', async () => {
+    const { page, put, json } = portal();
+    const skill = (id: string, steps: object[]) =>
+      put(`Skill/${id}`, { name: id, nodeType: 'Skill', content: { steps } });
+    const call = (tool: string, input: object) => ({ call: { tool, arguments: input } });
+    await put('Agent/Careful', {
+      name: 'Careful',
+      nodeType: 'Agent',
+      order: 9,
+      content: { plugins: ['Mesh'], approve: [{ tool: 'Patch' }], delegations: [{ agentPath: 'Agent/Worker' }] },
+    });
+    await skill('greet', [{ reply: 'Greetings from the delegate.' }]);
+    await skill('tour', [
+      call('NavigateTo', { path: '@/Insurance/Policies/POL-2026-7001' }),
+      call('delegate_to_agent', { agentName: 'Worker', task: '/greet' }),
+      call('Patch', { path: 'Payables', fields: { description: 'Toured' } }),
+      { reply: 'The tour is over.' },
+    ]);
+    await page.goto('/Payables');
+    await button(page, 'Chat').click();
+    await page.getByLabel('Agent', { exact: true }).selectOption('Agent/Careful');
+    await ask(page, '/tour now');
+    await page.getByRole('log').getByText('rosalind@achterberg.example').waitFor();
+    await page.locator('.delegation').getByText('Greetings from the delegate.').waitFor();
+    await button(page, 'Approve').click();
+    await sees(page, 'The tour is over.');
+    expect(await json('/api/nodes/Payables')).toMatchObject({ description: 'Toured' });
+  });
+
+  it("passes a rejection's note to the run", async () => {
+    const { page, json } = portal();
+    const { id } = await json<Run>('/api/runs?wait=60', { json: { task: '/tour', agentName: 'Agent/Careful' } });
+    await page.goto(`/_runs/${id}`);
+    await page.getByLabel('Note').fill('Not today');
+    await button(page, 'Reject').click();
+    await sees(page, 'Rejected: Patch');
+    expect((await json<Run>(`/api/runs/${id}?wait=60`)).approvals).toMatchObject([
+      { approved: false, note: 'Not today' },
+    ]);
+  });
+
+  it('invites a Viewer, who sees one space and cannot edit it', async () => {
+    const { page, newPage } = portal();
+    await page.goto('/_settings/people');
+    const form = page.getByRole('region', { name: 'People' });
+    await form.getByLabel('Name').fill('Zoë Test');
+    await form.getByLabel('Space').selectOption('Payables');
+    await form.getByLabel('Role').selectOption('Viewer');
+    await button(page, 'Invite').click();
+
+    const guest = await newPage();
+    await guest.goto(await page.getByLabel('Send this link to Zoë Test').inputValue());
+    await guest.getByRole('navigation', { name: 'Main' }).getByRole('link', { name: 'Payables' }).click();
+    await link(guest, /Invoices/).waitFor();
+    expect(await guest.getByRole('link', { name: /^(Edit|New|Insurance)$/ }).count()).toBe(0);
+    expect(await guest.evaluate('document.cookie')).toBe('');
+    await guest.context().close();
+  });
+
+  it('makes a token with the line for an MCP client, and revokes it', async () => {
+    const { page, url } = portal();
+    await page.goto('/_settings/tokens');
+    await page.getByLabel('What is it for?').fill('Laptop');
+    await button(page, 'Create a token').click();
+    const line = await page.getByLabel('To connect Claude Code, run').inputValue();
+    const api = apiAt(url, /Bearer (mf_[\w-]+)/.exec(line)![1]);
+    expect(line).toContain(`${url}/mcp`);
+    expect((await api('/api/me')).status).toBe(200);
+    await confirm(page, 'Revoke');
+    expect((await api('/api/me')).status).toBe(401);
+  });
+}
