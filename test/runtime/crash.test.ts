@@ -9,6 +9,7 @@ import { SETTING_NAMES } from '../../src/runtime/settings.js';
 import { apiAt } from '../support/api-client.js';
 import { spawnNode } from '../support/process.js';
 import { isolatedEnv, TEST_ADMIN_TOKEN } from '../support/services.js';
+import { CLAIMS_MAILBOX, workAt } from '../support/work.js';
 import { embeddedServices, expectOneClaimAndOneReply, sendClaimMail, useWorkplace } from './support.js';
 
 jest.setTimeout(300_000);
@@ -66,12 +67,18 @@ describe('a run that is cut off half done ends with one claim and one reply', ()
     expect(logs).not.toMatch(new RegExp(`burst|achterberg|${TEST_ADMIN_TOKEN}`, 'i'));
   });
 
-  it.concurrent('after SIGKILL of the whole tree', async () => {
+  it.concurrent('after SIGKILL of the whole tree, and a call that waited for approval is then made once', async () => {
     const { up, first, run, services } = await upWithOpenRun('killed');
+    const before = workAt(apiAt(await first.ready()));
+    await before.patch(CLAIMS_MAILBOX, { content: { approve: [{ tool: 'Create' }] } });
+    const waiting = await before.post({ from: 'careful@example.org', body: 'A pipe burst.' });
     for (const pid of [first.child.pid!, ...services.map((service) => service.pid)]) process.kill(pid, 'SIGKILL');
     await first.exited;
 
-    await expectOneClaimAndOneReply(apiAt(await up().ready()), run);
+    const api = apiAt(await up().ready());
+    await expectOneClaimAndOneReply(api, run);
+    expect((await workAt(api).act(waiting.id, 'approve')).status).toBe('done');
+    expect(await workAt(api).search('nodeType:Claim contactEmail:careful@example.org')).toMatchObject([{ version: 1 }]);
   });
 
   it.concurrent('in a restored backup, whose old ports are taken', async () => {
