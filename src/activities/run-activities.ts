@@ -10,6 +10,7 @@ import { end } from '../execution/session.js';
 import { takeTurn } from '../execution/take-turn.js';
 import { ENDED, GO_ON } from '../execution/wire.js';
 import type { CallOutcome, CallRef, Ended, Progress, RunRef, TurnOutcome, TurnRef } from '../execution/wire.js';
+import { byId } from '../mesh/storage/by-id.js';
 import { isOpen, type RunRecord } from '../runs/record.js';
 import { asActivity } from './wrap.js';
 
@@ -27,6 +28,7 @@ export interface RunActivities {
 
 export function createRunActivities(services: Services, logger: Logger): RunActivities {
   const { runs, lifecycle } = services;
+  const readRun = byId(runs);
   const current = ({ runId, execution }: RunRef): { _id: string; execution: number } => ({ _id: runId, execution });
 
   /** A run that was cancelled, erased or handed to a newer workflow does nothing more. */
@@ -37,8 +39,8 @@ export function createRunActivities(services: Services, logger: Logger): RunActi
     return asActivity(
       logger.child({ runId: ref.runId }),
       async (signal) => {
-        const run = await runs.findOne(current(ref));
-        if (!run || !isOpen(run)) return ENDED;
+        const run = await readRun(ref.runId);
+        if (run?.execution !== ref.execution || !isOpen(run)) return ENDED;
         if (run.failure) await runs.updateOne(current(ref), { $unset: { failure: true } });
         return work(run, signal).catch((error: unknown) => {
           if (!hasCode(error, 'not_found')) throw error;

@@ -6,7 +6,8 @@ import type { MeshNode, Moment, NodeVersion } from '../node.js';
 import { contentIs, EVERYTHING, parseQuery } from '../query/index.js';
 import { isTerm } from '../query/conditions.js';
 import { TypeSet } from '../types/type-set.js';
-import { inSubtree, META, type LiveDocument } from './collections.js';
+import { byId, type ById } from './by-id.js';
+import { inSubtree, META, type LiveDocument, type MetaDocument } from './collections.js';
 import { History, type Overlay } from './history.js';
 import { fromDocument, NODE_ONLY } from './node-document.js';
 import { loadResidents, type Residents } from './residents.js';
@@ -31,6 +32,7 @@ import {
 } from './storage.js';
 import { storeCommit, type Database } from './transaction.js';
 
+const FEW_KEYS = 8;
 const projection = { ...NODE_ONLY, moment: 1, claims: 1 };
 
 function toStored({ json, moment, claims }: LiveDocument): Stored {
@@ -64,12 +66,16 @@ export interface Snapshot extends CurrentTypes {
 /** The mesh as it is now. */
 export class LiveStorage implements Storage {
   readonly history: History;
+  private readonly readMeta: ById<MetaDocument>;
+  private readonly readNode: ById<LiveDocument>;
   private readonly cachedTypes = new Cached(async () => TypeSet.of(this.database.builtIns, await this.cached('type')));
   private readonly cachedAccess = new Cached(async () => new AccessRules(await this.cached('access')));
   private readonly cachedResidents = new Cached(() => loadResidents(this.database));
 
   constructor(readonly database: Database) {
     this.history = new History(database.collections.versions);
+    this.readMeta = byId(database.collections.meta);
+    this.readNode = byId(database.collections.nodes, projection);
   }
 
   private get nodes(): Database['collections']['nodes'] {
@@ -78,7 +84,7 @@ export class LiveStorage implements Storage {
 
   /** Types, rights and residents, as fresh as any finished write of any process, for the price of one small read. */
   async snapshot(): Promise<Snapshot> {
-    const meta = await this.database.collections.meta.findOne(META);
+    const meta = await this.readMeta(META._id);
     return {
       types: await this.cachedTypes.at(meta?.typeEpoch ?? 0),
       changedAt: meta?.typesChangedAt ?? 0,
@@ -102,10 +108,9 @@ export class LiveStorage implements Storage {
   }
 
   async get(keys: string[]): Promise<Map<string, Stored>> {
-    if (keys.length === 0) return new Map();
     const documents =
-      keys.length === 1
-        ? [await this.nodes.findOne({ _id: keys[0] }, { projection })]
+      keys.length <= FEW_KEYS
+        ? await Promise.all(keys.map(this.readNode))
         : await this.nodes.find({ _id: { $in: keys } }, { projection }).toArray();
     return new Map(documents.flatMap((document) => (document ? [[document._id, toStored(document)]] : [])));
   }
