@@ -28,3 +28,17 @@ export async function race<Name extends string>(
   const medians = entrants.map(({ name, times }) => [name, median(times.slice(Math.floor(rounds / 10)))]);
   return Object.fromEntries(medians) as Record<Name, number>;
 }
+
+/** Does a piece of work `total` times, some at once, and gives how many it did a second. */
+export async function rateOf(
+  total: number,
+  atOnce: number,
+  work: (index: number) => Promise<unknown>,
+): Promise<number> {
+  let next = 0;
+  const takeTurns = async () => {
+    while (next < total) await work(next++);
+  };
+  const { ms } = await timed(() => Promise.all(Array.from({ length: atOnce }, takeTurns)));
+  return total / (ms / 1000);
+}

@@ -27,3 +27,23 @@ export function checkRatio(label: string, ms: number, baselineMs: number, atMost
     ratio <= atMost,
   );
 }
+
+export const perSecond = (rate: number) => `${rate.toFixed(2)}/s`;
+
+export function size(bytes: number): string {
+  return bytes >= 2 ** 20 ? `${(bytes / 2 ** 20).toFixed(1)} MB` : `${(bytes / 2 ** 10).toFixed(1)} KB`;
+}
+
+/** Sets one figure against another. `show` writes each with its unit. */
+export function compare(
+  label: string,
+  [figure, baseline]: [number, number],
+  show: (value: number) => string,
+  { atLeast, atMost }: { atLeast?: number; atMost?: number } = {},
+): void {
+  const ratio = figure / baseline;
+  const text = `${show(figure)} / ${show(baseline)} = ${ratio.toPrecision(3)}x`;
+  const targets = [atLeast && `at least ${atLeast}x`, atMost && `at most ${atMost}x`].filter(Boolean);
+  if (targets.length === 0) note(label, text);
+  else check(label, `${text} (${targets.join(', ')})`, ratio >= (atLeast ?? 0) && ratio <= (atMost ?? Infinity));
+}

@@ -125,7 +125,7 @@ export async function startAnthropic(
   return { ...server, requests, refusals };
 }
 
-function countInput(model: string, prefixes: Prefix[], cache: Set<string>) {
+export function countInput(model: string, prefixes: Prefix[], cache: Set<string>) {
   const marks = prefixes.flatMap(({ block, tokens }, index) =>
     block.cache_control && tokens >= MIN_CACHED_TOKENS ? index : [],
   );
@@ -140,7 +140,12 @@ function countInput(model: string, prefixes: Prefix[], cache: Set<string>) {
   };
 }
 
-function messageOf(request: ApiRequest, answer: Answer, signature: string, input: ReturnType<typeof countInput>) {
+export function messageOf(
+  request: ApiRequest,
+  answer: Answer,
+  signature: string,
+  input: ReturnType<typeof countInput>,
+) {
   const content: Block[] = [
     { type: 'thinking', thinking: '', signature },
     ...(answer.content ?? []).map((block) =>
@@ -162,7 +167,7 @@ function messageOf(request: ApiRequest, answer: Answer, signature: string, input
   };
 }
 
-function stream(response: ServerResponse, message: ReturnType<typeof messageOf>, answer: Answer): void {
+export function stream(response: ServerResponse, message: ReturnType<typeof messageOf>, answer: Answer): void {
   const send = (type: string, data: object = {}) =>
     response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
   const { content, stop_reason, stop_details, usage } = message;

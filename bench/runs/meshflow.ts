@@ -1,0 +1,88 @@
+// Meshflow as it is built, in processes of its own, reached over HTTP.
+import { randomUUID } from 'node:crypto';
+import type { Run } from '../../src/runs/run.js';
+import { packagePath } from '../../src/runtime/package-path.js';
+import { letter } from '../../test/support/letter.js';
+import { inScratchFolder } from '../support/services.js';
+import { deskNodes } from './desk.js';
+import type { ScriptedModel } from './model.js';
+import { withProgram, type Program } from './programs.js';
+import { bodyOf, type Case } from './script.js';
+
+const CLI = packagePath('dist/cli/main.js');
+const WAIT = 'wait=60';
+
+type Environment = Record<string, string>;
+
+export interface Meshflow extends Program {
+  env: Environment;
+  /** Sends a mail from a new sender, and waits until it is done. */
+  handle(mail: Case): Promise<Run>;
+  /** Starts work with a POST, and waits until it is done. `home` is where its id can be asked about. */
+  finish<Work extends { id: string; status: string }>(path: string, body: object, home?: string): Promise<Work>;
+}
+
+export interface Setup {
+  services: Environment;
+  model: ScriptedModel;
+  pages?: number;
+  /** `serve` brings no worker. */
+  command?: 'up' | 'serve';
+}
+
+export function mailOf(mail: Case): Buffer {
+  return letter({ From: `${randomUUID()}@example.org`, Subject: 'A fault', body: bodyOf(mail) });
+}
+
+/** On a database and a task queue of its own, with the help desk in it. */
+export function withMeshflow<Result>(setup: Setup, work: (meshflow: Meshflow) => Promise<Result>): Promise<Result> {
+  const { services, model, pages = 10, command = 'up' } = setup;
+  const name = randomUUID();
+  const env = {
+    ...services,
+    MESHFLOW_DATABASE: name,
+    TEMPORAL_TASK_QUEUE: name,
+    ANTHROPIC_BASE_URL: model.url,
+    MESHFLOW_ADMIN_TOKEN: randomUUID(),
+    MESHFLOW_PORT: '0',
+    MESHFLOW_LOG_LEVEL: 'error',
+    // A long run keeps its whole conversation, as it does on the other side.
+    MESHFLOW_BUDGET_USD: '100000',
+    MESHFLOW_COMPACT_AT_TOKENS: '100000000',
+  };
+  const fillAndWork = async (program: Program) => {
+    const client = clientOf(program.url, env.MESHFLOW_ADMIN_TOKEN);
+    for (const [path, node] of deskNodes(pages)) await client.send('PUT', `nodes/${path}`, node);
+    return work({ ...program, ...client, env });
+  };
+  return inScratchFolder((folder) => {
+    const args = command === 'up' ? ['up', '--no-samples', '--data', folder] : ['serve'];
+    return withProgram([CLI, ...args], fillAndWork, { env, ready: /ready at (\S+)\n/ });
+  });
+}
+
+export function withWorker<Result>({ env }: Meshflow, slots: number, work: () => Promise<Result>): Promise<Result> {
+  return withProgram([CLI, 'worker'], work, { env: { ...env, MESHFLOW_WORKER_SLOTS: String(slots) }, ready: /ready/ });
+}
+
+function clientOf(url: string, token: string) {
+  async function send<Answer>(method: string, path: string, body?: object): Promise<Answer> {
+    const isMail = Buffer.isBuffer(body);
+    const response = await fetch(`${url}/api/${path}`, {
+      method,
+      headers: { authorization: `Bearer ${token}`, 'content-type': isMail ? 'message/rfc822' : 'application/json' },
+      body: isMail ? body.toString() : JSON.stringify(body),
+    });
+    if (!response.ok) throw new Error(`${method} ${path}: ${await response.text()}`);
+    return (await response.json()) as Answer;
+  }
+
+  async function finish<Work extends { id: string; status: string }>(path: string, body: object, home = path) {
+    let work = await send<Work>('POST', `${path}?${WAIT}`, body);
+    while (work.status === 'running') work = await send<Work>('GET', `${home}/${work.id}?${WAIT}`);
+    if (work.status !== 'done') throw new Error(`It did not end as done: ${JSON.stringify(work)}`);
+    return work;
+  }
+
+  return { send, finish, handle: (mail: Case) => finish<Run>('emails', mailOf(mail), 'runs') };
+}
