@@ -10,6 +10,7 @@ const placeSchema = z.object({
   kind: z.enum(PLACE_KINDS),
   path: z.string().describe('Of the node or the namespace, without the area or the prefix'),
   node: nodeSchema.optional(),
+  typePath: z.string().optional(),
   area: z.string().optional(),
   areas: z.array(z.object({ area: z.string(), title: z.string() })),
   childrenQuery: z.string().optional(),

@@ -14,6 +14,8 @@ export interface Place {
   /** Of the node or the namespace, without the area or the prefix. */
   path: string;
   node?: MeshNode;
+  /** Where the node's type lives. */
+  typePath?: string;
   area?: string;
   areas: { area: string; title: string }[];
   /** What the node's type lists in place of its children. */
@@ -36,6 +38,7 @@ export async function locate(mesh: Mesh, address: string): Promise<Place> {
   const template = type?.content?.childrenQuery;
   return {
     ...found,
+    typePath: type?.path,
     areas: areas.map(({ area, title }) => ({ area, title })),
     childrenQuery: template && renderQuery(template, { ...node, node }),
     trail,

@@ -33,7 +33,8 @@ export const plural = (count: number, noun: string): string =>
 export function humanise(name: string): string {
   const words = name
     .replace(/(?<=\p{Ll})\p{Lu}(?!\p{Lu})/gu, (letter) => ` ${letter.toLowerCase()}`)
-    .replace(/[_.]/g, ' ');
+    .replace(/[_.]/g, ' ')
+    .replace(/\b(imap|smtp|url)\b/g, (acronym) => acronym.toUpperCase());
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
 

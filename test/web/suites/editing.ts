@@ -51,6 +51,15 @@ export function editing(portal: () => Portal): void {
     });
   });
 
+  it("takes the fields from the node's own type, never from its children's", async () => {
+    const { page } = portal();
+    await page.goto('/Insurance/Purpose/claim?tab=edit');
+    await page.getByLabel('Examples').waitFor();
+    await page.goto('/Insurance/Claims?tab=edit');
+    await page.getByLabel('Content').waitFor();
+    expect(await page.getByLabel('Policy number').count()).toBe(0);
+  });
+
   it("catches a save over someone else's change, and keeps the draft", async () => {
     const { page, put, patch, json, takeMishaps } = portal();
     await put('Insurance/Notes', { name: 'Notes', nodeType: 'Markdown', content: 'First' });

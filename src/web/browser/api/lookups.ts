@@ -5,6 +5,7 @@ import type { Permission } from '../../../mesh/mesh.js';
 import type { MeshNode } from '../../../mesh/node.js';
 import { cleanPath, idOf } from '../../../mesh/paths.js';
 import { searchApi, withQuery } from '../addresses.js';
+import { humanise } from '../format.js';
 import { callTool, type Items } from './client.js';
 import { useGet, type Loading } from './use-load.js';
 
@@ -33,6 +34,10 @@ export type NodeSummary = Pick<MeshNode, 'path' | 'name' | 'nodeType' | 'descrip
 export const SUMMARY = 'select:name,nodeType,description,icon,category,lastModified';
 
 export const typeIdOf = ({ nodeType }: Pick<MeshNode, 'nodeType'>): string => idOf(nodeType);
+
+export function typeLabelOf({ nodeType = 'Folder', category }: Partial<MeshNode>): string {
+  return category ?? (idOf(nodeType) === 'Markdown' ? 'Page' : humanise(idOf(nodeType)));
+}
 
 /** The types whose nodes instruct runs, as opposed to the records that runs work on. */
 export function isRule(node: Pick<MeshNode, 'nodeType'>): boolean {

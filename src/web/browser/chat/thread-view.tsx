@@ -3,8 +3,8 @@ import { Fragment, type VNode } from 'preact';
 import type { MeshNode } from '../../../mesh/node.js';
 import { idOf } from '../../../mesh/paths.js';
 import type { ThreadMessageContent } from '../../../runs/node-types.js';
-import type { Step } from '../../../runs/run.js';
-import { runPage, searchApi } from '../addresses.js';
+import type { Run, Step } from '../../../runs/run.js';
+import { runPage, searchApi, withQuery } from '../addresses.js';
 import { post, type Items } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
 import { useGet } from '../api/use-load.js';
@@ -16,6 +16,8 @@ import { StepDetails } from '../run/step-list.js';
 import { runApi, useRun } from '../run/use-run.js';
 import { Failure, Loaded } from '../ui/states.js';
 
+/** Each holds a connection, of which a browser opens six. */
+const MAX_FOLLOWED = 2;
 const NAVIGATION = /^Navigating to: (.+)\.$/;
 
 /** The latest 30 questions of a thread, each followed by the run that answers it. */
@@ -42,12 +44,21 @@ export function ThreadView({ path }: { path: string }): VNode {
 function Answer({ runId }: { runId: string }): VNode {
   const { run: loading, steps, text } = useRun(runId);
   const stop = useAction();
+  // A delegation becomes a step only once the delegate has answered.
+  const started = useGet<Items<Run>>(
+    loading.data && isOpen(loading.data) ? withQuery('/api/runs', { parent: runId }) : undefined,
+    { everyMs: 1500 },
+  );
+  const atWork = started.data?.items.filter(({ id }) => !steps.some(({ childRun }) => childRun === id)) ?? [];
   return (
     <Loaded from={loading}>
       {(run) => (
         <div class="stack tight">
           {steps.map((step) => (
             <AnswerStep key={step.id} step={step} />
+          ))}
+          {atWork.slice(0, MAX_FOLLOWED).map(({ id }) => (
+            <Delegation key={id} runId={id} />
           ))}
           {text && <Markdown text={text} />}
           {!isOpen(run) && run.summary && run.summary.trim() !== steps.at(-1)?.text?.trim() && (
@@ -84,11 +95,15 @@ function AnswerStep({ step }: { step: Step }): VNode | null {
   return (
     <>
       <StepDetails step={step} />
-      {step.childRun && (
-        <div class="delegation">
-          <Answer runId={step.childRun} />
-        </div>
-      )}
+      {step.childRun && <Delegation runId={step.childRun} />}
     </>
+  );
+}
+
+function Delegation({ runId }: { runId: string }): VNode {
+  return (
+    <div class="delegation">
+      <Answer runId={runId} />
+    </div>
   );
 }

@@ -1,11 +1,10 @@
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
 import { useState } from 'preact/hooks';
-import type { JsonSchema } from '../../../mesh/node-type.js';
+import type { TypeNode } from '../../../mesh/node-type.js';
 import type { MeshNode, NodeInput } from '../../../mesh/node.js';
 import { nodeApi, nodePage } from '../addresses.js';
 import { ApiError, problemOf, request } from '../api/client.js';
-import { typeIdOf } from '../api/lookups.js';
 import { useGet } from '../api/use-load.js';
 import { NodeDifference } from '../ui/difference.js';
 import { Loaded } from '../ui/states.js';
@@ -22,14 +21,11 @@ const reveal = (element: Element | null): void => void element?.scrollIntoView({
 const withoutVersion = ({ version, ...node }: MeshNode): NodeInput => node;
 
 /** `node` is the latest version known, which may move on while `base` is being edited. */
-export function EditNode({ node }: { node: MeshNode }): VNode {
+export function EditNode({ node, typePath }: { node: MeshNode; typePath?: string }): VNode {
   const { route } = useLocation();
   const [base, setBase] = useState(node);
   const [overwrites, setOverwrites] = useState(node.version);
-  // On a type, `schema` describes its instances.
-  const schema = useGet<JsonSchema>(
-    nodeApi(`${typeIdOf(node) === 'NodeType' ? 'NodeType/NodeType' : node.path}/schema`),
-  );
+  const type = useGet<TypeNode>(typePath && nodeApi(typePath));
 
   async function save(json: NodeInput): Promise<void> {
     try {
@@ -45,12 +41,12 @@ export function EditNode({ node }: { node: MeshNode }): VNode {
   }
 
   return (
-    <Loaded from={schema}>
-      {(loaded) => (
+    <Loaded<Partial<TypeNode>> from={typePath ? type : { data: {} }}>
+      {({ content }) => (
         <Editor
           key={base.version}
           initial={withoutVersion(base)}
-          schema={loaded}
+          type={content}
           save={save}
           backTo={nodePage(node.path)}
         >

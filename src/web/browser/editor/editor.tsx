@@ -1,23 +1,24 @@
 import { FlaskConical } from 'lucide-preact';
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { JsonSchema } from '../../../mesh/node-type.js';
+import type { TypeContent } from '../../../mesh/node-type.js';
 import type { NodeInput } from '../../../mesh/node.js';
 import { joinPath } from '../../../mesh/paths.js';
+import { bundledSchema } from '../../../mesh/types/content-schema.js';
 import { post, type Problem } from '../api/client.js';
 import { isRule } from '../api/lookups.js';
 import { useAction } from '../api/use-action.js';
 import { useLoad } from '../api/use-load.js';
 import { Form } from '../ui/controls.js';
 import { Failure } from '../ui/states.js';
-import { faultsOf } from './faults.js';
+import { faultsOf, inBrief } from './faults.js';
 import { NodeFields } from './node-fields.js';
 import { RehearsalReport, useRehearsal } from './rehearsal.js';
 import { useLeaveWarning } from './use-leave-warning.js';
 
 interface Props {
   initial: NodeInput;
-  schema: JsonSchema;
+  type?: TypeContent;
   isNew?: boolean;
   /** Fills in what follows from the draft, such as the id of a new node. */
   complete?: (draft: NodeInput) => NodeInput;
@@ -30,8 +31,17 @@ interface Props {
 const CHECK_DELAY_MS = 400;
 
 /** A form for a node. The server checks the draft as one types, and can rehearse it before it is saved. */
-export function Editor({ initial, schema, isNew, complete = (draft) => draft, save, backTo, children }: Props): VNode {
+export function Editor({
+  initial,
+  type = {},
+  isNew,
+  complete = (draft) => draft,
+  save,
+  backTo,
+  children,
+}: Props): VNode {
   const [typed, setTyped] = useState<NodeInput>();
+  const [submitted, setSubmitted] = useState<NodeInput>();
   const draft = complete(typed ?? initial);
   const saving = useAction();
   const rehearsal = useRehearsal(joinPath(draft.namespace, draft.id), draft);
@@ -46,13 +56,20 @@ export function Editor({ initial, schema, isNew, complete = (draft) => draft, sa
   const faults = faultsOf(fault);
   useLeaveWarning(typed !== undefined);
 
+  const refusal = (submitted === typed ? saving.problem : undefined) ?? rehearsal.problem;
+
+  function submit(): void {
+    setSubmitted(typed);
+    saving.run(() => save(draft));
+  }
+
   return (
-    <Form class="stack loose" onSubmit={() => saving.run(() => save(draft))}>
-      <NodeFields node={draft} schema={schema} faults={faults} onChange={setTyped} />
+    <Form class="stack loose" onSubmit={submit}>
+      <NodeFields node={draft} schema={bundledSchema(type) ?? {}} faults={faults} onChange={setTyped} />
       {children}
       <RehearsalReport {...rehearsal} />
       <div class="save-bar stack tight">
-        <Failure problem={fault ?? saving.problem ?? rehearsal.problem} />
+        <Failure problem={inBrief(fault) ?? refusal} />
         <div class="cluster">
           <button class="primary" disabled={saving.busy}>
             {isNew ? 'Create' : 'Save'}

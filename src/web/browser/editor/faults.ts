@@ -1,4 +1,5 @@
 import type { Problem } from '../api/client.js';
+import { humanise } from '../format.js';
 
 /** Messages by the place of their field, such as `content.amount` or `content.steps.2`. */
 export type Faults = Map<string, string>;
@@ -33,4 +34,10 @@ export function faultsOf(problem?: Problem): Faults {
 export function faultWithin(faults: Faults, place: string): { keys: string[]; message: string } | undefined {
   const [found, message] = [...faults].find(([at]) => `${at}.`.startsWith(`${place}.`)) ?? [];
   return found && message ? { keys: found.slice(place.length).split('.').slice(1), message } : undefined;
+}
+
+/** Where the fields themselves say what is wrong, naming them is enough. */
+export function inBrief(problem?: Problem): Problem | undefined {
+  const fields = new Set([...faultsOf(problem).keys()].map((place) => humanise(place.split('.')[1] ?? '')));
+  return problem && fields.size > 0 ? { ...problem, detail: `Please check: ${[...fields].join(', ')}.` } : problem;
 }

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
 import { useState } from 'preact/hooks';
-import type { JsonSchema, TypeNode } from '../../../mesh/node-type.js';
+import type { TypeNode } from '../../../mesh/node-type.js';
 import type { NodeInput } from '../../../mesh/node.js';
 import { isWithin, parentOf, partitionOf } from '../../../mesh/paths.js';
-import { nodeApi, nodePage, searchApi, withQuery } from '../addresses.js';
+import { nodePage, searchApi, withQuery } from '../addresses.js';
 import { callTool, type Items } from '../api/client.js';
 import { useGet } from '../api/use-load.js';
 import { randomId, slugOf } from '../format.js';
@@ -13,7 +13,7 @@ import { NodeIcon } from '../ui/node-icon.js';
 import { Loaded } from '../ui/states.js';
 import { Editor } from './editor.js';
 
-/** The platform or the settings make these. */
+/** The platform or the settings make these, or they belong at the root. */
 const NOT_OFFERED = [
   'Email',
   'Thread',
@@ -77,7 +77,6 @@ function TypeChoice({ types, namespace }: { types: TypeNode[]; namespace: string
 
 function NewNode({ type, namespace }: { type: TypeNode; namespace: string }): VNode {
   const { route } = useLocation();
-  const schema = useGet<JsonSchema>(nodeApi(`${type.path}/schema`));
   const [fallbackId] = useState(randomId);
   const initial = {
     namespace,
@@ -92,10 +91,6 @@ function NewNode({ type, namespace }: { type: TypeNode; namespace: string }): VN
     route(nodePage(reply.replace(/^Created: /, '')));
   }
   return (
-    <Loaded from={schema}>
-      {(loaded) => (
-        <Editor isNew initial={initial} schema={loaded} complete={withId} save={create} backTo={nodePage(namespace)} />
-      )}
-    </Loaded>
+    <Editor isNew initial={initial} type={type.content} complete={withId} save={create} backTo={nodePage(namespace)} />
   );
 }

@@ -28,7 +28,7 @@ export function NodeFields({ node, schema: root, faults, onChange }: Props): VNo
   const setKey = (key: string, value: unknown): void => setContent(withKey(content, key, value));
   return (
     <>
-      <div class="pair">
+      <div class={bodyKey ? 'pair' : 'pair narrow'}>
         <Field label="Name" isRequired>
           {(control) => (
             <input

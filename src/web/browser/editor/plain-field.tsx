@@ -4,7 +4,7 @@ import { isObject } from '../../../common/json.js';
 import type { JsonSchema } from '../../../mesh/node-type.js';
 import { Field, type ControlProps } from '../ui/controls.js';
 import { faultWithin, type Faults } from './faults.js';
-import { choicesOf, typeOf } from './schema.js';
+import { choicesOf, descriptionOf, typeOf } from './schema.js';
 
 type Kind = 'choice' | 'number' | 'date' | 'line' | 'text' | 'lines';
 
@@ -40,7 +40,7 @@ interface Props {
 
 export function PlainField(props: Props): VNode {
   const { kind, label, schema, place, faults, isRequired } = props;
-  const description = typeof schema.description === 'string' ? schema.description : undefined;
+  const description = descriptionOf(schema);
   const fault = faultWithin(faults, place)?.message;
   const hint = [description, kind === 'lines' && 'One to a line.'].filter(Boolean).join('. ') || undefined;
   return (

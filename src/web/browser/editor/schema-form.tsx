@@ -6,7 +6,7 @@ import type { JsonSchema } from '../../../mesh/node-type.js';
 import { humanise } from '../format.js';
 import { faultWithin, type Faults } from './faults.js';
 import { PlainField, plainKindOf } from './plain-field.js';
-import { propertiesOf, resolve, typeOf, withKey } from './schema.js';
+import { descriptionOf, propertiesOf, resolve, typeOf, withKey } from './schema.js';
 import { YamlField } from './yaml-field.js';
 
 export interface FieldProps<Value = unknown> {
@@ -64,12 +64,13 @@ function SchemaField(props: FieldProps): VNode {
   if (hasFields(schema) && isObject(first ?? {})) return <Group {...props} />;
   const isList = typeOf(schema) === 'array' && Array.isArray(first ?? []) && !place.endsWith('.steps');
   if (isList && hasFields(resolve(schema.items, root))) return <List {...props} value={(value ?? []) as unknown[]} />;
-  return <YamlField {...props} fault={faultWithin(props.faults, place)} />;
+  return <YamlField {...props} hint={descriptionOf(schema)} fault={faultWithin(props.faults, place)} />;
 }
 
 /** An empty group stays shut, which also ends the nesting of a schema that refers to itself. */
 function Group({ label, value, onChange, ...props }: FieldProps): VNode {
-  const [isOpen, setOpen] = useState(value !== undefined || props.isRequired === true);
+  const [wasOpened, setOpen] = useState(value !== undefined || props.isRequired === true);
+  const isOpen = wasOpened || faultWithin(props.faults, props.place) !== undefined;
   return (
     <details class="fold group" open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>{label}</summary>
@@ -89,7 +90,9 @@ function Group({ label, value, onChange, ...props }: FieldProps): VNode {
 function List({ label, schema, place, value: items, onChange, ...props }: FieldProps<unknown[]>): VNode {
   return (
     <fieldset class="stack">
-      <legend>{label}</legend>
+      <legend>
+        {label} <small>{descriptionOf(schema)}</small>
+      </legend>
       {items.map((item, index) => (
         // Controls keep what was typed, so they start afresh when the items move up.
         <div key={`${items.length}.${index}`} class="card padded stack">

@@ -16,8 +16,12 @@ export function resolve(schema: unknown, root: JsonSchema): JsonSchema {
   return shapes.length === 1 ? { ...resolve(shapes[0], root), ...own } : schema;
 }
 
-export function typeOf({ type }: JsonSchema): unknown {
-  const types = [type].flat().filter((name) => name !== 'null');
+export const descriptionOf = ({ description }: JsonSchema): string | undefined =>
+  typeof description === 'string' ? description : undefined;
+
+export function typeOf({ type, anyOf }: JsonSchema): unknown {
+  const named = type ?? (Array.isArray(anyOf) ? anyOf.filter(isObject).map((shape) => shape.type) : []);
+  const types = [...new Set([named].flat())].filter((name) => name !== 'null');
   return types.length === 1 ? types[0] : undefined;
 }
 

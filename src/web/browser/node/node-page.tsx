@@ -6,10 +6,10 @@ import { idOf, parentOf } from '../../../mesh/paths.js';
 import type { Place } from '../../../mesh/unified/locate.js';
 import { locateApi, nodeApi, nodePage, pathOfPage, searchPage, withQuery } from '../addresses.js';
 import { request } from '../api/client.js';
-import { typeIdOf, useRights } from '../api/lookups.js';
+import { typeIdOf, typeLabelOf, useRights } from '../api/lookups.js';
 import { useGet } from '../api/use-load.js';
 import { EditNode } from '../editor/edit-node.js';
-import { humanise } from '../format.js';
+
 import { ConfirmButton } from '../ui/controls.js';
 import { Age, Badge, PageHeader, Tabs, type Tab } from '../ui/layout.js';
 import { NodeIcon } from '../ui/node-icon.js';
@@ -68,7 +68,7 @@ function Body({ place, address, tab }: { place: Place; address: string; tab?: st
     );
   }
   if (!node) return <Children path={path} />;
-  if (tab === 'edit') return <EditNode key={path} node={node} />;
+  if (tab === 'edit') return <EditNode key={path} node={node} typePath={place.typePath} />;
 
   const ownTab = kind === 'file' ? 'files' : Object.keys(OWN_TABS).find((name) => name === tab);
   return (
@@ -110,7 +110,7 @@ function tabsOf({ path, areas }: Place): Tab[] {
 function Byline({ node }: { node: MeshNode }): VNode {
   return (
     <>
-      <Badge>{node.category ?? humanise(typeIdOf(node))}</Badge>
+      <Badge>{typeLabelOf(node)}</Badge>
       {node.state && node.state !== 'Active' && <Badge tone="warn">{node.state}</Badge>}
       <span>
         Version {node.version}, by {node.lastModifiedBy}, <Age of={node.lastModified} />
@@ -130,7 +130,7 @@ function Actions({ path, node }: { path: string; node?: MeshNode }): VNode | nul
   return (
     <>
       {node && may('Delete') && (
-        <ConfirmButton label="Delete" question={`Delete ${node.name}?`} act={() => remove(node)}>
+        <ConfirmButton isQuiet label="Delete" question={`Delete ${node.name}?`} act={() => remove(node)}>
           Everything below it is deleted too. The history stays, so each node can be restored from its own address.
         </ConfirmButton>
       )}

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { MeshNode } from '../../../mesh/node.js';
 import { idOf } from '../../../mesh/paths.js';
 import { nodePage } from '../addresses.js';
-import { humanise } from '../format.js';
+import { typeLabelOf } from '../api/lookups.js';
 import { Age } from '../ui/layout.js';
 import { NodeIcon } from '../ui/node-icon.js';
 
@@ -19,7 +19,7 @@ export function NodeRows({ nodes, showsPaths }: { nodes: NodeRow[]; showsPaths?:
               <strong>{name}</strong>
               <small>{showsPaths ? path : (description ?? (idOf(path) !== name && idOf(path)))}</small>
             </span>
-            <span class="side">{category ?? humanise(idOf(nodeType ?? 'Folder'))}</span>
+            <span class="side">{typeLabelOf({ nodeType, category })}</span>
             {lastModified && <Age of={lastModified} />}
           </a>
         </li>

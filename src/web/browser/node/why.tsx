@@ -27,7 +27,7 @@ function Cause({ of: { version, operation, at, by, fields, run, rules } }: { of:
   if (run?.sender) facts.push(['Sender', run.sender]);
   if (!run) facts.push(['By', by]);
   if (fields.length > 0) facts.push(['Fields', fields.map(humanise).join(', ')]);
-  if (rules.length > 0) facts.push(['Under the rules', <VersionLinks to={rules} />]);
+  if (rules.length > 0) facts.push(['Under the rules', <Rules rules={rules} />]);
   const approvers = run?.approvals.filter(({ approved }) => approved).map((approval) => approval.by) ?? [];
   if (approvers.length > 0) facts.push(['Approved by', approvers.join(', ')]);
   return (
@@ -40,5 +40,21 @@ function Cause({ of: { version, operation, at, by, fields, run, rules } }: { of:
       </div>
       <Facts facts={facts} />
     </section>
+  );
+}
+
+/** A run also reads the agents and skills that it could use. Those are folded away. */
+function Rules({ rules }: Pick<Version, 'rules'>): VNode {
+  const general = rules.filter(({ path }) => /(^|\/)(Agent|Skill|NodeType)\//.test(path));
+  return (
+    <>
+      <VersionLinks to={rules.filter((rule) => !general.includes(rule))} />
+      {general.length > 0 && (
+        <details class="fold">
+          <summary>Agents, skills and types</summary>
+          <VersionLinks to={general} />
+        </details>
+      )}
+    </>
   );
 }

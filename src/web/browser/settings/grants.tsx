@@ -56,7 +56,7 @@ export function Grants({ users }: { users: NodeSummary[] }): VNode {
         class="inline-form"
         onSubmit={(field) => action.run(() => grantRole(field('subject'), field('space'), field('role')))}
       >
-        <ChoiceField label="Person" name="subject" choices={[...subjects]} />
+        <ChoiceField label="Person" name="subject" choices={[['', 'Choose…'], ...subjects]} />
         <SpaceField />
         <RoleField />
         <button disabled={action.busy}>Grant</button>

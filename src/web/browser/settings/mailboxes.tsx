@@ -38,6 +38,10 @@ export function Mailboxes(): VNode {
         }
       </Loaded>
       <Section title="Add a mailbox" aside={<a href="/Doc/mailbox">How mailboxes work</a>}>
+        <p class="muted">
+          A password goes in an environment variable of the server, which the form names. Set IMAP’s “Since”, or all the
+          mail that is already there is handled too.
+        </p>
         <Form
           class="inline-form"
           onSubmit={(field) => route(withQuery('/_new', { in: `${field('space')}/Mailbox`, type: 'NodeType/Mailbox' }))}

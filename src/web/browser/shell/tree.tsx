@@ -27,6 +27,13 @@ export function Tree({ openPath }: { openPath: string }): VNode {
                 {branches.map((branch) => (
                   <Twig key={branch.path} branch={branch} openPath={openPath} />
                 ))}
+                {title === 'Spaces' && me?.isAdmin && (
+                  <li>
+                    <a class="item more" href="/_new?type=NodeType/Space">
+                      New space
+                    </a>
+                  </li>
+                )}
               </ul>
             </div>
           ),

@@ -86,18 +86,19 @@ export function Dialog({
 interface ConfirmProps {
   label: string;
   question: string;
+  isQuiet?: boolean;
   act: () => Promise<unknown>;
   /** Says what will happen. */
   children: ComponentChildren;
 }
 
 /** A button for what is hard to take back. */
-export function ConfirmButton({ label, question, act, children }: ConfirmProps): VNode {
+export function ConfirmButton({ label, question, isQuiet, act, children }: ConfirmProps): VNode {
   const [isAsking, setAsking] = useState(false);
   const action = useAction();
   return (
     <>
-      <button type="button" onClick={() => setAsking(true)}>
+      <button type="button" class={isQuiet ? 'quiet' : undefined} onClick={() => setAsking(true)}>
         {label}
       </button>
       {isAsking && (

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useEffect } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
 import { formatAge, formatMoment } from '../format.js';
 import type { Tone } from './states.js';
 
@@ -25,14 +25,12 @@ export function PageHeader({ title, icon, trail = [], actions, children }: Heade
           ))}
         </nav>
       )}
-      <div class="spread">
-        <h1>
-          {icon}
-          <span>{title}</span>
-        </h1>
-        <div class="cluster">{actions}</div>
-      </div>
+      <h1>
+        {icon}
+        <span>{title}</span>
+      </h1>
       {children && <div class="cluster muted">{children}</div>}
+      <div class="cluster actions">{actions}</div>
     </header>
   );
 }
@@ -63,8 +61,13 @@ export interface Tab {
 }
 
 export function Tabs({ label, tabs, current }: { label: string; tabs: Tab[]; current: string }): VNode {
+  const nav = useRef<HTMLElement>(null);
+  useEffect(
+    () => void nav.current?.querySelector('[aria-current]')?.scrollIntoView({ block: 'nearest', inline: 'center' }),
+    [current],
+  );
   return (
-    <nav class="tabs" aria-label={label}>
+    <nav ref={nav} class="tabs" aria-label={label}>
       {tabs.map((tab) => (
         <a key={tab.href} href={tab.href} aria-current={tab.href === current ? 'page' : undefined}>
           {tab.label}
