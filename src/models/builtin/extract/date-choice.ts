@@ -1,6 +1,6 @@
 import { daysAgo } from './calendar.js';
 import type { DateMention } from './date-mentions.js';
-import { SINCE, UNKNOWN_DAY } from './date-words.js';
+import { COUNTED_DAY, SINCE, UNKNOWN_DAY } from './date-words.js';
 import type { Field } from './fields.js';
 import {
   choose,
@@ -8,7 +8,9 @@ import {
   distanceTo,
   firmest,
   isNegated,
+  matchesIn,
   sentenceOf,
+  spanOf,
   Tie,
   wordCount,
   type Candidate,
@@ -18,6 +20,8 @@ export type DateCandidate = Candidate<string> & { mention: DateMention };
 
 /** A day that was passed over may be the real one, if it is at most this long before the day that is left. */
 const DOUBT_DAYS = { weak: 60, uncued: 3 };
+/** An event this long before another one is likelier an earlier case than the matter at hand. */
+const EARLIER_CASE_DAYS = 14;
 
 /** The one day that a field's candidates agree on, or that clearly beats the others. */
 export function chooseDate(field: Field, all: DateCandidate[]): Candidate | undefined {
@@ -29,6 +33,10 @@ export function chooseDate(field: Field, all: DateCandidate[]): Candidate | unde
   if (candidates.some(admitsIgnorance)) return { tie };
 
   const mentions = all.filter(({ value }) => value === day).map(({ mention }) => mention);
+  const isLaterCase = ({ value, mention }: DateCandidate): boolean =>
+    !!value && daysAgo(day, value) > EARLIER_CASE_DAYS && tellsEvent(field, mention);
+  if (candidates.filter((one) => one.tie > Tie.aside).some(isLaterCase)) return { tie };
+  if (mentions.every((mention) => isOnlyAnchor(field, mention))) return { tie };
   if (tie > Tie.none || (tie === Tie.none && mentions.some((mention) => tellsEvent(field, mention)))) return chosen;
   const limit = tie === Tie.weak ? DOUBT_DAYS.weak : DOUBT_DAYS.uncued;
   const castsDoubt = ({ value, mention }: DateCandidate): boolean =>
@@ -78,6 +86,16 @@ function tellsEvent(field: Field, mention: DateMention): boolean {
   const sentence = sentenceOf(mention);
   const opensSentence = wordCount(sentence.before) <= 1 && sentence.after.startsWith(',');
   return distanceTo(field.near, opensSentence ? sentence : clauseOf(mention)) < Infinity;
+}
+
+/** The event is told with "the night before" or "two days later", and this date is what that counts from. */
+function isOnlyAnchor(field: Field, mention: DateMention): boolean {
+  const { passage } = mention;
+  const clause = clauseOf(mention);
+  if (distanceTo(field.near, clause) < Infinity) return distanceTo(COUNTED_DAY, clause) < Infinity;
+  return matchesIn(passage.flat, COUNTED_DAY).some(
+    (match) => distanceTo(field.near, clauseOf({ passage, ...spanOf(match) })) < Infinity,
+  );
 }
 
 /** "Since 3 March" dates a state, and so the matter only if the sentence tells it. */

@@ -106,9 +106,18 @@ export const MONTH_ALONE = anyWord(
 
 /** The writer says that the day is not known. */
 export const UNKNOWN_DAY = anyWord(
-  `some ?time(?! ago)|any ?time (?:since|between|after)|at some point|(?:not sure|no idea|unsure|unclear|\\w*(?:n'?t|not) (?:know|say|tell|remember|recall|be sure)) (?:exactly |of )?(?:when|(?:the|what|which) (?:exact )?(?:date|day)|how long)
+  `for (?:weeks|months|some time)|seit (?:wochen|monaten|langerem)|depuis des (?:semaines|mois)|desde hace (?:semanas|meses)
+   some ?time(?! ago)|any ?time (?:since|between|after)|at some point|(?:not sure|no idea|unsure|unclear|\\w*(?:n'?t|not) (?:know|say|tell|remember|recall|be sure)) (?:exactly |of )?(?:when|(?:the|what|which) (?:exact )?(?:date|day)|how long)
    irgendwann|(?:weis|weiss|wissen) (?:\\w+ ){0,2}nicht,? (?:genau,? )?(?:seit )?wann|wann genau
    (?:sais|savons) pas (?:exactement |depuis )?quand|ignore (?:la date|quand)|no (?:se|sabemos|recuerdo) (?:exactamente |desde )?(?:cuando|que dia|la fecha)|en algun momento`,
+  'g',
+);
+
+/** A day that is counted from another one, which we do not follow. */
+export const COUNTED_DAY = anyWord(
+  `(?:day|night|evening|morning|week)s? (?:before|after|earlier|later)(?! yesterday| last| tomorrow)|(?:next|following|previous) (?:day|night|evening|morning)|later that (?:week|month)
+   (?:tage?|abend|nacht|wochen?) (?:zuvor|davor|vorher|darauf|danach|spater)|vortag|vorabend|folgetag|nachsten (?:tag|morgen)
+   veille|lendemain|jours? (?:plus (?:tot|tard)|avant|apres)|vispera|(?:dias?|noche) (?:antes|despues|anterior|siguiente)`,
   'g',
 );
 

@@ -89,7 +89,7 @@ function candidateFor(field: Field, mention: DateMention, isPlaced: boolean): Da
   const clause = clauseOf(mention);
   const isAbout = (pattern: RegExp): boolean =>
     tie !== Tie.labelled && distanceTo(pattern, clause) < 7 && field.about.split(' | ', 2).join().search(pattern) < 0;
-  if (isAbout(words.CORRESPONDENCE) || (directionOfField(field) === 'past' && cannotBePast(mention, value, tie)))
+  if (isAbout(words.CORRESPONDENCE) || (directionOfField(field) === 'past' && cannotBePast(field, mention, value, tie)))
     return { mention, value, tie: Tie.aside };
   const isWeak = isAbout(words.DISCOVERY) || (directionOfField(field) === 'past' && isInPassing(field, mention, value));
   return { mention, value, tie: tie === Tie.none && isWeak ? Tie.weak : tie };
@@ -103,18 +103,21 @@ function isInPassing(field: Field, mention: DateMention, value?: string): boolea
   return words.SINCE.test(clause.before) || (mention.kind === 'weekday' && tenseOf(clause) !== 'past');
 }
 
-function cannotBePast(mention: DateMention, value: string | undefined, tie: number): boolean {
+function cannotBePast(field: Field, mention: DateMention, value: string | undefined, tie: number): boolean {
   const { passage, start, end, kind } = mention;
   if (value && passage.day && value > passage.day) return true;
   if (tie >= Tie.direct) return false;
   const clause = clauseOf(mention);
   const tense = tenseOf(clause);
   if (words.BARE_TODAY.test(passage.flat.slice(start, end))) return tense !== 'past';
+  const isUneventful = tense !== 'past' && distanceTo(field.near, clause) === Infinity;
+  // The day of writing, spelt out in a heading or an opening line.
+  if (value === passage.day && kind === 'yearless' && isUneventful) return true;
   const couldBeAhead = kind !== 'stated' && kind !== 'yearless';
   return (
     ((couldBeAhead || value === passage.day) && tense === 'future') ||
     (kind !== 'vague' && tense !== 'past' && words.UNTIL.test(clause.before)) ||
-    (kind === 'weekday' && tense !== 'past' && words.FROM.test(clause.before))
+    (kind === 'weekday' && isUneventful && words.FROM.test(clause.before))
   );
 }
 

@@ -1,55 +1,100 @@
 import type { Features } from './features.js';
 
 const EPOCHS = 30;
-const LEARNING_RATE = 2;
-const DECAY = 0.98;
+const LEARNING_RATE = 1.5;
+const DECAY = 0.99;
+/** The part that plain counting has in a weight, and the count below which it says little. */
+const COUNTING_SHARE = 0.8;
+const SMOOTHING = 0.8;
 
 /** The probability of each class, in the order that they were given. */
 export type Classifier = (features: Features) => number[];
 
-/** Logistic regression on TF-IDF. Every class weighs the same, however many examples it has. */
-export function train(classes: Features[][]): Classifier {
-  const documents = classes.flat();
-  const counts = new Map<string, number>();
-  for (const feature of documents.flatMap((document) => [...document.keys()])) {
-    counts.set(feature, (counts.get(feature) ?? 0) + 1);
-  }
-  const weights = new Map([...counts.keys()].map((feature) => [feature, classes.map(() => 0)]));
+/** What is known of one feature. The lists have an entry for each class. */
+interface Term {
+  examples: number;
+  amounts: number[];
+  weights: number[];
+}
 
-  function vectorOf(features: Features): { value: number; row: number[] }[] {
+type Vector = { value: number; weights: number[] }[];
+
+/**
+ * Logistic regression on TF-IDF, plus naive Bayes. Regression alone neglects a telling word if the examples that
+ * hold it are told apart without it.
+ */
+export function train(classes: Features[][]): Classifier {
+  const terms = termsOf(classes);
+  const total = classes.flat().length;
+
+  function vectorOf(features: Features): Vector {
     const entries = [...features].flatMap(([feature, value]) => {
-      const row = weights.get(feature);
-      return row ? [{ row, value: value * Math.log(1 + documents.length / (counts.get(feature) ?? 1)) }] : [];
+      const term = terms.get(feature);
+      return term ? [{ weights: term.weights, value: value * Math.log(1 + total / term.examples) }] : [];
     });
     const length = Math.hypot(...entries.map(({ value }) => value));
-    return entries.map(({ row, value }) => ({ row, value: value / length }));
+    return entries.map(({ weights, value }) => ({ weights, value: value / length }));
   }
 
-  function predict(vector: ReturnType<typeof vectorOf>): number[] {
-    const odds = classes.map((_, index) =>
-      Math.exp(vector.reduce((sum, { row, value }) => sum + value * (row[index] ?? 0), 0)),
-    );
-    const total = odds.reduce((sum, odd) => sum + odd);
-    return odds.map((odd) => odd / total);
-  }
-
-  const samples = classes.flatMap((examples, label) =>
-    examples.map((example) => ({
-      label,
-      vector: vectorOf(example),
-      rate: LEARNING_RATE * Math.min(2, documents.length / classes.length / examples.length),
-    })),
+  regress(
+    classes.map((examples) => examples.map(vectorOf)),
+    [...terms.values()],
   );
-  // Whole-batch steps, so that the order of the examples does not matter.
+  addCounts([...terms.values()], classes.length);
+  return (features) => predict(vectorOf(features), classes.length);
+}
+
+function termsOf(classes: Features[][]): Map<string, Term> {
+  const terms = new Map<string, Term>();
+  classes.forEach((examples, label) => {
+    for (const [feature, value] of examples.flatMap((example) => [...example])) {
+      const term = terms.get(feature) ?? { examples: 0, amounts: classes.map(() => 0), weights: classes.map(() => 0) };
+      term.examples++;
+      term.amounts[label] = (term.amounts[label] ?? 0) + value;
+      terms.set(feature, term);
+    }
+  });
+  return terms;
+}
+
+function predict(vector: Vector, classCount: number): number[] {
+  const odds = Array.from({ length: classCount }, (_, label) =>
+    Math.exp(vector.reduce((score, { weights, value }) => score + value * (weights[label] ?? 0), 0)),
+  );
+  const total = sum(odds);
+  return odds.map((odd) => odd / total);
+}
+
+/** In whole-batch steps, so that the order of the examples does not matter. A small class learns faster. */
+function regress(classes: Vector[][], terms: Term[]): void {
+  const usualSize = classes.flat().length / classes.length;
+  const samples = classes.flatMap((vectors, label) =>
+    vectors.map((vector) => ({ label, vector, rate: LEARNING_RATE * Math.min(2, usualSize / vectors.length) })),
+  );
   for (let epoch = 0; epoch < EPOCHS; epoch++) {
-    const predictions = samples.map(({ vector }) => predict(vector));
-    for (const row of weights.values()) row.forEach((weight, index) => (row[index] = weight * DECAY));
+    const predictions = samples.map(({ vector }) => predict(vector, classes.length));
+    for (const { weights } of terms) weights.forEach((weight, label) => (weights[label] = weight * DECAY));
     samples.forEach(({ label, vector, rate }, sample) => {
       predictions[sample]?.forEach((probability, index) => {
-        const step = (rate / 2) * (Number(index === label) - probability);
-        for (const { row, value } of vector) row[index] = (row[index] ?? 0) + step * value;
+        const step = rate * (Number(index === label) - probability);
+        for (const { weights, value } of vector) weights[index] = (weights[index] ?? 0) + step * value;
       });
     });
   }
-  return (features) => predict(vectorOf(features));
+}
+
+/** Adds to each weight how much more of the feature its class has than the class's size leads one to expect. */
+function addCounts(terms: Term[], classCount: number): void {
+  const sizes = Array.from({ length: classCount }, (_, label) => sum(terms.map(({ amounts }) => amounts[label] ?? 0)));
+  for (const { amounts, weights } of terms) {
+    const frequency = sum(amounts) / sum(sizes);
+    sizes.forEach((size, label) => {
+      const excess = ((amounts[label] ?? 0) + SMOOTHING) / (frequency * size + SMOOTHING);
+      weights[label] = (weights[label] ?? 0) + COUNTING_SHARE * Math.log(excess);
+    });
+  }
+}
+
+function sum(numbers: number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
 }

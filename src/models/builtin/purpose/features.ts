@@ -1,5 +1,6 @@
-import { fold } from '../../../common/words.js';
-import { isCommonWord, MONTHS, WEEKDAYS } from '../text/language.js';
+import { anyWord, flatten, isCommonWord, MONTHS, WEEKDAYS } from '../text/language.js';
+import { PAST_TENSE } from '../text/tense.js';
+import { MATTERS, MOODS } from './senses.js';
 
 export type Features = Map<string, number>;
 
@@ -8,35 +9,76 @@ const GRAM_LENGTH = 4;
 /** What a message is for is mostly said at its start. */
 const OPENING_WORDS = 70;
 const MAX_WORDS = 400;
-const TOKEN = /\p{L}{1,5}[-/]?\d[\d/-]{2,}|\p{L}+|\d+|[?\p{Sc}]/gu;
-const NEAR_DAY = /^(?:yesterday|gestern|vorgestern|ayer|anoche)$/;
+/** Fewer words than this are a heading, not an account. */
+const MIN_TELLING_WORDS = 9;
+
+// Beside a word's stem, which weighs 1.
+const MOOD_WEIGHT = 1.5;
+const MATTER_WEIGHT = 2;
+const ASKING_WEIGHT = 1.2;
+const SUPPOSED_WEIGHT = 0.7;
+
+const TOKEN = /#day|\b[a-z]{2,3} \d{4}[\d -]*|\p{L}{1,5}[-/]?\d[\d/-]{2,}|\p{L}+|\d+|[?\p{Sc}]/gu;
+const SENTENCE_END = /(?<=[!?\n]|[^\d]\.\s)\s*/;
+const ANY_DAY = anyWord(
+  String.raw`\d\d?([./])\d\d?\1\d{0,4}|\d{4}-\d\d-\d\d|${[...MONTHS.keys(), ...WEEKDAYS.keys()].join('|')}
+   yesterday|last night|this morning|days ago|(?:vor)?gestern|heute (?:fruh|morgen)
+   avant-hier|hier (?:soir|matin)|ce matin|(?:ante)?ayer|anoche|esta manana`,
+  'g',
+);
 
 /** Prefix of the features that say what a text is about, as opposed to how it is phrased. */
 const TOPIC = 'topic:';
 /** Stands for the digits of a code such as AB-123. */
 const CODE = '#';
+const DAY = '#day';
+
+/** Sentence by sentence: one that asks counts for more, and one that only supposes says less about what happened. */
+export function featuresOf(text: string, weight = 1, features: Features = new Map()): Features {
+  const sentences = flatten(text).replace(ANY_DAY, DAY).split(SENTENCE_END);
+  let position = 0;
+  for (const sentence of sentences) {
+    if (position >= MAX_WORDS) break;
+    const words = (sentence.match(TOKEN) ?? []).slice(0, MAX_WORDS - position).map(generalise);
+    const emphasis = weight * (position < OPENING_WORDS ? 1 : 0.6) * (asks(sentence) ? ASKING_WEIGHT : 1);
+    const add = (feature: string, share: number): void => {
+      features.set(feature, Math.max(share * emphasis, features.get(feature) ?? 0));
+    };
+
+    const supposes = MOODS.supposing.test(sentence);
+    const share = supposes ? SUPPOSED_WEIGHT : 1;
+    for (const [feature, value] of wordFeatures(words)) add(feature, value * share);
+    for (const mood of sensesIn(sentence, MOODS)) add(`mood:${mood}`, MOOD_WEIGHT);
+    for (const matter of sensesIn(sentence, MATTERS)) add(`${TOPIC}~${matter}`, MATTER_WEIGHT * share);
+    if (!supposes && words.includes(DAY) && PAST_TENSE.test(sentence)) add('mood:recounting', 1);
+    position += words.length;
+  }
+  if (position >= MIN_TELLING_WORDS && !sentences.some(asks)) features.set('mood:telling', 1);
+  return features;
+}
+
+const asks = (sentence: string): boolean => sentence.includes('?') || MOODS.asking.test(sentence);
+
+function sensesIn(sentence: string, senses: Record<string, RegExp>): string[] {
+  return Object.entries(senses).flatMap(([sense, pattern]) => (pattern.test(sentence) ? [sense] : []));
+}
 
 /** Stems, pairs of them, and runs of letters, which find a word inside a compound or in a related language. */
-export function featuresOf(text: string, weight = 1, features: Features = new Map()): Features {
-  const words = (fold(text).match(TOKEN) ?? []).slice(0, MAX_WORDS).map(generalise);
-  words.forEach((word, index) => {
-    const add = (feature: string, share: number): void => {
-      const value = share * weight * (index < OPENING_WORDS ? 1 : 0.6);
-      features.set(feature, Math.max(value, features.get(feature) ?? 0));
-    };
-    if (index > 0) add(`pair:${stem(words[index - 1] ?? '')} ${stem(word)}`, 0.5);
+function* wordFeatures(words: string[]): Generator<[feature: string, share: number]> {
+  for (const [index, word] of words.entries()) {
+    if (index > 0) yield [`pair:${stem(words[index - 1] ?? '')} ${stem(word)}`, 0.6];
     if (word.endsWith(CODE)) {
-      add(TOPIC + CODE, 0.3);
-      add(TOPIC + word, 0.7);
-      return add(TOPIC + stem(word.slice(0, -1)), 0.3);
+      yield [TOPIC + CODE, 0.3];
+      yield [TOPIC + word, 0.7];
+      yield [TOPIC + stem(word.slice(0, -1)), 0.3];
+    } else if (!/^\p{L}{3}/u.test(word) || isCommonWord(word)) {
+      yield [`word:${word}`, word === '?' ? 0.8 : 0.6];
+    } else {
+      yield [TOPIC + stem(word), 1];
+      yield [`word:${word}`, 0.5];
+      for (let end = GRAM_LENGTH; end <= word.length; end++) yield [`gram:${word.slice(end - GRAM_LENGTH, end)}`, 0.3];
     }
-    if (!/^\p{L}{3}/u.test(word) || isCommonWord(word)) return add(`word:${word}`, word === '?' ? 0.8 : 0.45);
-    add(TOPIC + stem(word), 1);
-    add(`word:${word}`, 0.5);
-    const grams = word.length - GRAM_LENGTH + 1;
-    for (let start = 0; start < grams; start++) add(`gram:${word.slice(start, start + GRAM_LENGTH)}`, 0.3);
-  });
-  return features;
+  }
 }
 
 /** The stems that say what a text is about. */
@@ -59,9 +101,8 @@ function stem(word: string): string {
     .slice(0, STEM_LENGTH);
 }
 
-/** One code, number or day is as good as another. */
+/** One code, number or sum is as good as another. */
 function generalise(word: string): string {
-  if (MONTHS.has(word) || WEEKDAYS.has(word) || NEAR_DAY.test(word)) return '#day';
   if (/\p{Sc}|^euros?$|^eur$/u.test(word)) return '#money';
-  return /^\d/.test(word) ? '#number' : word.replace(/[-/]?\d.*/, CODE);
+  return /^\d/.test(word) ? '#number' : word.replace(/[-/ ]?\d.*/, CODE);
 }

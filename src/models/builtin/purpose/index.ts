@@ -38,7 +38,7 @@ function judgeLetter(judge: Judge, letter: Letter): Verdict {
   const own = featuresOfLetter(letter);
   const verdict = judge(own);
   const forwarded = letter.enclosed.filter(({ isForward }) => isForward);
-  if (verdict.kind !== 'unsure' && verdict.probability >= CONFIDENT) return verdict;
+  if (verdict.kind !== 'unsure' && verdict.probability >= CERTAIN) return verdict;
   return judge(forwarded.reduce((features, { text }) => featuresOf(withoutCourtesies(text), 1, features), own));
 }
 

@@ -11,7 +11,18 @@ type Purposes = PurposeRequest['purposes'];
 /** An example that shares this much of its stems with everyday mail makes that kind of mail the purpose's own. */
 const SAME_KIND = 0.45;
 /** How much likelier than the next one the best purpose has to be. */
-const MIN_LEAD = 1.3;
+const MIN_LEAD = 1.4;
+const MIN_PROBABILITY = 0.15;
+/** One shared stem is enough for a purpose this likely, or for a message with this few. */
+const LIKELY = 0.4;
+const FEW_TOPICS = 5;
+
+interface Guess {
+  /** Absent for a kind of everyday mail. */
+  id?: string;
+  probability: number;
+  isOnTopic: boolean;
+}
 
 export type Verdict =
   { kind: 'purpose'; id: string; probability: number } | { kind: 'everyday'; probability: number } | { kind: 'unsure' };
@@ -32,22 +43,29 @@ function learn(purposes: Purposes): Judge {
   const isClaimed = (kind: Features[]): boolean =>
     classes.flat().some((example) => kind.some((everyday) => isSameKind(example, everyday)));
   const everyday = EVERYDAY_MAIL.map((kind) => kind.map((text) => featuresOf(text))).filter((kind) => !isClaimed(kind));
-  const classify = train([...classes, everyday.flat()]);
-  const vocabularies = classes.map((examples) => new Set(examples.flatMap(topicsOf)));
+  const kinds = [...classes, ...everyday];
+  const classify = train(kinds);
+  const vocabularies = kinds.map((examples) => new Set(examples.flatMap(topicsOf)));
 
   return (features) => {
-    const [best, second] = classify(features)
-      .map((probability, index) => ({ probability, index }))
-      .sort((one, other) => other.probability - one.probability);
-    if (!best || !second) return { kind: 'unsure' };
-    const id = purposes[best.index]?.id;
-    if (id === undefined) return { kind: 'everyday', probability: best.probability };
-    if (purposes[second.index] && best.probability < second.probability * MIN_LEAD) return { kind: 'unsure' };
-    // Being the best of few says little, so the message must also share its subject with the examples.
-    const isOnTopic =
-      countShared(features, vocabularies[best.index] ?? new Set()) >= (topicsOf(features).length <= 5 ? 1 : 2);
-    return isOnTopic ? { kind: 'purpose', id, probability: best.probability } : { kind: 'unsure' };
+    const isShort = topicsOf(features).length <= FEW_TOPICS;
+    const guesses = classify(features).map((probability, index) => {
+      // Being the best of few says little, so the message must also share its subject with the examples.
+      const needed = isShort || probability >= LIKELY ? 1 : 2;
+      const isOnTopic = countShared(features, vocabularies[index] ?? new Set()) >= needed;
+      return { id: purposes[index]?.id, probability, isOnTopic };
+    });
+    return verdictOn(guesses.filter(({ id, isOnTopic }) => id !== undefined || isOnTopic));
   };
+}
+
+function verdictOn(guesses: Guess[]): Verdict {
+  const [best, second] = guesses.toSorted((one, other) => other.probability - one.probability);
+  if (!best?.isOnTopic || best.probability < MIN_PROBABILITY) return { kind: 'unsure' };
+  const { id, probability } = best;
+  if (id === undefined) return { kind: 'everyday', probability };
+  const isClose = second?.id !== undefined && probability < second.probability * MIN_LEAD;
+  return isClose ? { kind: 'unsure' } : { kind: 'purpose', id, probability };
 }
 
 function isSameKind(one: Features, other: Features): boolean {
