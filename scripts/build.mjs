@@ -16,6 +16,10 @@ const WORKFLOW_BUNDLE = 'dist/workflow-bundle.js';
 // For each output, a hash of what it was made from.
 const MANIFEST = 'dist/.manifest.json';
 
+// In a checkout, npx runs `prepare` before every command, which would make each one wait for the declarations.
+const isPreparingForNpx = process.env.npm_command === 'exec' && process.env.npm_lifecycle_event === 'prepare';
+if (isPreparingForNpx && fs.existsSync(MANIFEST)) process.exit();
+
 const read = (file) => fs.readFileSync(file);
 const hashOf = (...parts) => parts.reduce((hash, part) => hash.update(part), createHash('sha1')).digest('hex');
 const filesIn = (folder) =>
