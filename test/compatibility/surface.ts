@@ -5,6 +5,7 @@ import { createProgram } from '../../src/cli/program.js';
 import { openApiDocument } from '../../src/http/openapi.js';
 import { ROUTES } from '../../src/http/routes/index.js';
 import { packagePath } from '../../src/runtime/package-path.js';
+import { MONGOD, TEMPORAL } from '../../src/runtime/programs/program.js';
 import { SETTING_NAMES } from '../../src/runtime/settings.js';
 import { offerOf } from '../../src/tools/call-tool.js';
 import type { Tool } from '../../src/tools/tool.js';
@@ -22,7 +23,7 @@ export function readSurface(tools: Tool[]): Surface {
     ...routeLines(),
     ...tools.flatMap(toolLines),
     ...commandLines(createProgram(), 'meshflow'),
-    ...SETTING_NAMES.map((name) => `setting ${name}`),
+    ...[...SETTING_NAMES, MONGOD.setting, TEMPORAL.setting].map((name) => `setting ${name}`),
   ];
   return [...new Set(lines)].sort();
 }
