@@ -79,6 +79,14 @@ describe('the example businesses', () => {
     expect(await chat('/validate Z1')).toMatchObject({ status: 'done', summary: expect.stringContaining('Property') });
   });
 
+  it.each([
+    'A lorry hit my car on 2 November and smashed the door. I do not want to claim. POL-2026-7002',
+    'A lorry hit my car on 3 November and smashed the door, as I told you. POL-2026-7002',
+  ])('hand over what may be no new loss: %s', async (text) => {
+    await send(HOLDER, 'A lorry hit my car on 17 November. POL-2026-7002');
+    expect(await send(HOLDER, text)).toMatchObject({ purpose: 'claim', status: 'escalated', wrote: [] });
+  });
+
   it('hand over a loss outside the policy period', async () => {
     const run = await send(HOLDER, 'A lorry hit my car on 17 November 2025. POL-2026-7002');
     expect(run).toMatchObject({ status: 'escalated', wrote: [], summary: expect.stringContaining('outside') });

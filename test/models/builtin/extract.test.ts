@@ -81,6 +81,11 @@ describe('a date with words for its event', () => {
     ['It jammed. We had a look inside on 5 March.', undefined],
     ['It jammed last week. We had a look inside on 5 March.', undefined],
     ['We have had a new porter since 5 March.', undefined],
+    ['It jammed on 3 March. We took the stairs the next day.', '2026-03-03'],
+    ['We had guests on 3 March, and it jammed two days later.', undefined],
+    ['It jammed on 9 March. The same happened on 2 January.', undefined],
+    ['We saw on 5 March that it has been jammed for weeks.', undefined],
+    ['I write this 12 March. It jammed on Saturday.', '2026-03-07'],
   ])('%s', (text, day) => expect(read(type, text).values.day).toBe(day));
 });
 

@@ -35,6 +35,8 @@ describe.each([
     'Guten Tag, unsere Heizung bleibt seit gestern kalt. Wohnung W-118.',
     'Radiator leaking',
     'W-204: no hot water since 3 March.',
+    'La chaudière est en panne.',
+    'The handle snapped this morning, in W-17.',
   ])('knows: %j', (text) => expect(choose(purposes, [inbound(text)])).toBe('repair'));
 
   it.each([
@@ -45,6 +47,19 @@ describe.each([
     'Wir laden Sie herzlich zu unserem Sommerfest ein.',
     '',
   ])('has none for: %j', (text) => expect(choose(purposes, [inbound(text)])).toBeUndefined());
+});
+
+it.each([
+  ['The window cracked on Friday.', 'repair'],
+  ['If the window cracked on Friday, who would pay?', 'advice'],
+  ['Wenn das Fenster kaputt wäre, wer zahlt dann?', 'advice'],
+])('tells what happened from what is only supposed: %s', (text, purpose) => {
+  const advice = {
+    id: 'advice',
+    description: 'A tenant asks about the rules.',
+    examples: ['What if I lose my key?', 'Would I have to pay if we moved early?', 'Are pets allowed?'],
+  };
+  expect(choose([repair, advice], [inbound(text)])).toBe(purpose);
 });
 
 describe('in a thread', () => {

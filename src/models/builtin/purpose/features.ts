@@ -18,7 +18,8 @@ const MATTER_WEIGHT = 2;
 const ASKING_WEIGHT = 1.2;
 const SUPPOSED_WEIGHT = 0.7;
 
-const TOKEN = /#day|\b[a-z]{2,3} \d{4}[\d -]*|\p{L}{1,5}[-/]?\d[\d/-]{2,}|\p{L}+|\d+|[?\p{Sc}]/gu;
+const TOKEN =
+  /#day|\b[a-z]{1,4}-[a-z]{0,3}\d\d[\w/-]*|\b[a-z]{2,3} \d{4}[\d -]*|\p{L}{1,5}[-/]?\d[\d/-]{2,}|\p{L}+|\d+|[?\p{Sc}]/gu;
 const SENTENCE_END = /(?<=[!?\n]|[^\d]\.\s)\s*/;
 const ANY_DAY = anyWord(
   String.raw`\d\d?([./])\d\d?\1\d{0,4}|\d{4}-\d\d-\d\d|${[...MONTHS.keys(), ...WEEKDAYS.keys()].join('|')}
@@ -32,6 +33,8 @@ const TOPIC = 'topic:';
 /** Stands for the digits of a code such as AB-123. */
 const CODE = '#';
 const DAY = '#day';
+/** Marks a topic that is a sense and not a stem. */
+const MATTER = '~';
 
 /** Sentence by sentence: one that asks counts for more, and one that only supposes says less about what happened. */
 export function featuresOf(text: string, weight = 1, features: Features = new Map()): Features {
@@ -49,7 +52,7 @@ export function featuresOf(text: string, weight = 1, features: Features = new Ma
     const share = supposes ? SUPPOSED_WEIGHT : 1;
     for (const [feature, value] of wordFeatures(words)) add(feature, value * share);
     for (const mood of sensesIn(sentence, MOODS)) add(`mood:${mood}`, MOOD_WEIGHT);
-    for (const matter of sensesIn(sentence, MATTERS)) add(`${TOPIC}~${matter}`, MATTER_WEIGHT * share);
+    for (const matter of sensesIn(sentence, MATTERS)) add(`${TOPIC}${MATTER}${matter}`, MATTER_WEIGHT * share);
     if (!supposes && words.includes(DAY) && PAST_TENSE.test(sentence)) add('mood:recounting', 1);
     position += words.length;
   }
@@ -86,6 +89,15 @@ export function topicsOf(features: Features): string[] {
   return [...features.keys()].flatMap((feature) => (feature.startsWith(TOPIC) ? [feature.slice(TOPIC.length)] : []));
 }
 
+/** The kinds of code that a text cites, each known by its letters. */
+export function codesOf(features: Features): string[] {
+  return topicsOf(features).filter((topic) => topic !== CODE && topic.endsWith(CODE));
+}
+
+export function mattersOf(features: Features): string[] {
+  return topicsOf(features).filter((topic) => topic.startsWith(MATTER));
+}
+
 /** How many of a text's stems are among the known ones, or stand inside one of its compounds. */
 export function countShared(features: Features, known: Set<string>): number {
   const own = new Set(topicsOf(features));
@@ -104,5 +116,5 @@ function stem(word: string): string {
 /** One code, number or sum is as good as another. */
 function generalise(word: string): string {
   if (/\p{Sc}|^euros?$|^eur$/u.test(word)) return '#money';
-  return /^\d/.test(word) ? '#number' : word.replace(/[-/ ]?\d.*/, CODE);
+  return /^\d/.test(word) ? '#number' : word.replace(/-.*|[/ ]?\d.*/, CODE);
 }

@@ -4,7 +4,7 @@ import { wordsOf } from '../../../common/words.js';
 import type { PurposeRequest } from '../../model.js';
 import { train } from './classifier.js';
 import { EVERYDAY_MAIL } from './everyday-mail.js';
-import { countShared, featuresOf, topicsOf, type Features } from './features.js';
+import { codesOf, countShared, featuresOf, mattersOf, topicsOf, type Features } from './features.js';
 
 type Purposes = PurposeRequest['purposes'];
 
@@ -46,22 +46,33 @@ function learn(purposes: Purposes): Judge {
   const kinds = [...classes, ...everyday];
   const classify = train(kinds);
   const vocabularies = kinds.map((examples) => new Set(examples.flatMap(topicsOf)));
+  const codes = new Set(classes.flat().flatMap(codesOf));
 
-  return (features) => {
-    const isShort = topicsOf(features).length <= FEW_TOPICS;
-    const guesses = classify(features).map((probability, index) => {
-      // Being the best of few says little, so the message must also share its subject with the examples.
-      const needed = isShort || probability >= LIKELY ? 1 : 2;
-      const isOnTopic = countShared(features, vocabularies[index] ?? new Set()) >= needed;
-      return { id: purposes[index]?.id, probability, isOnTopic };
-    });
-    return verdictOn(guesses.filter(({ id, isOnTopic }) => id !== undefined || isOnTopic));
-  };
+  /** Being the best of few says little, so the message must also share its subject with the examples. */
+  function isOnTopic(features: Features, index: number, probability: number): boolean {
+    const vocabulary = vocabularies[index] ?? new Set();
+    // A code like those in the examples shows that the message is meant for this mailbox.
+    if (codesOf(features).some((code) => codes.has(code)))
+      return index < purposes.length || mattersOf(features).some((matter) => vocabulary.has(matter));
+    const needed = topicsOf(features).length <= FEW_TOPICS || probability >= LIKELY ? 1 : 2;
+    return probability >= MIN_PROBABILITY && countShared(features, vocabulary) >= needed;
+  }
+
+  return (features) =>
+    verdictOn(
+      classify(features).map((probability, index) => ({
+        id: purposes[index]?.id,
+        probability,
+        isOnTopic: isOnTopic(features, index, probability),
+      })),
+    );
 }
 
 function verdictOn(guesses: Guess[]): Verdict {
-  const [best, second] = guesses.toSorted((one, other) => other.probability - one.probability);
-  if (!best?.isOnTopic || best.probability < MIN_PROBABILITY) return { kind: 'unsure' };
+  const [best, second] = guesses
+    .filter(({ id, isOnTopic }) => id !== undefined || isOnTopic)
+    .sort((one, other) => other.probability - one.probability);
+  if (!best?.isOnTopic) return { kind: 'unsure' };
   const { id, probability } = best;
   if (id === undefined) return { kind: 'everyday', probability };
   const isClose = second?.id !== undefined && probability < second.probability * MIN_LEAD;

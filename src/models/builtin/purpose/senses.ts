@@ -42,9 +42,13 @@ export const MATTERS = {
     cancel\\w*|terminat\\w+|call(?:ing)? off|no longer (?:need|want|require)\\w*|(?:don'?t|not) need\\w*|giv(?:e|ing) (?:\\w+ )?notice|withdraw\\w*|(?:can'?t|cannot|won'?t|unable to|not) (?:be able to )?(?:make it|come|attend|be there)
     kundig\\w+|stornier\\w+|absagen?|widerruf\\w*|beenden|resili\\w+|annul\\w+|mettre fin|baja|anul\\w+|rescindir`),
   fault: anyWord(`
-    broken?|damag\\w+|faulty?|defect\\w*|(?:not|n't|stopped) work\\w*|out of order|crack\\w*|smash\\w*|shatter\\w*|leak\\w*|burst|ruin\\w*|destroy\\w*|fail(?:ed|ure)|stuck|jammed|blocked|fix|won'?t (?:start|open|close|shut|turn|move)
-    kaputt|defekt|\\w*schadigt|zerstort|\\w+brochen|undicht|geplatzt|ausgefallen|funktioniert nicht
-    cassee?s?|panne|abimee?s?|endommag\\w+|brisee?s?|fuite|rot[oa]s?|rompi\\w+|averi\\w+|danad[oa]s?|estrope\\w+|destroz\\w+|no funciona`),
+    broken?|damag\\w+|faulty?|defect\\w*|(?:not|n't|stopped) work\\w*|out of order|crack\\w*|smash\\w*|shatter\\w*|leak\\w*|burst|ruin\\w*|destroy\\w*|fail(?:ed|ure)|stuck|jammed|blocked|split|snapped|c[ao]me off|cut(?:s|ting) out|fix|(?:won'?t|\\w+n'?t|not|no longer) (?:start|open|close|shut|turn|switch|charge)s?
+    kaputt|defekt|\\w*schadigt|zerstort|\\w+brochen|undicht|geplatzt|ausgefallen|(?:funktioniert|geht|lauft|schlie\\w+|startet) (?:\\w+ ){0,3}nicht
+    cassee?s?|panne|abimee?s?|endommag\\w+|brisee?s?|fuite|ne (?:marche|fonctionne|demarre) (?:pas|plus)|rot[oa]s?|rompi\\w+|averi\\w+|danad[oa]s?|estrope\\w+|destroz\\w+|no (?:funciona|enciende|arranca)`),
+  missing: anyWord(`
+    lost|mislaid|missing|(?:is|'s|are|has|have) gone|disappeared|stolen?|verloren|verschwunden|gestohlen|perdue?s?|disparue?s?|volee?s?|perdid[oa]s?|perdi|desaparecid[oa]s?|robad[oa]s?`),
+  illness: anyWord(`
+    ill|sick|unwell|not (?:feeling )?well|poorly|flu|fever|krank\\w*|fieber|grippe|malade|fievre|enferm[oa]s?|fiebre|gripe`),
   payment: anyWord(`
     pay|paid|unpaid|payments?|owe[ds]?|money|balance|overdue|outstanding|refund\\w*|\\w*zahl(?:ung\\w*|t|en)|geld|uberw[ei]+s\\w+|erstatt\\w+
     paiements?|(?:im)?payee?|reglement|virement|rembours\\w+|pagos?|pagar|pagad[oa]|cobr\\w+|reembols\\w+`),
