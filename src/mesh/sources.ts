@@ -9,7 +9,7 @@ import { dateOf } from './storage/clock.js';
 import { withoutWrites } from './storage/dry-storage.js';
 import type { LiveStorage, Snapshot } from './storage/live-storage.js';
 import { PinnedRules } from './storage/pinned-rules.js';
-import { searchResidents } from './storage/residents.js';
+import { searchResidents, type Residents } from './storage/residents.js';
 import type { Job, Reader, Search, Storage } from './storage/storage.js';
 import { ViewStorage } from './storage/view-storage.js';
 
@@ -66,10 +66,12 @@ export class Sources {
   }
 
   private async search(reader: Reader, snapshot: Snapshot, query: string, options: Search): Promise<Page<MeshNode>> {
-    const { view, rulesAsOf: asOf } = this.options;
-    const inMemory = view
-      ? undefined
-      : await searchResidents(this.live.database, snapshot, query, { ...options, asOf });
+    const { live } = this;
+    const { view, rulesAsOf } = this.options;
+    const residents = async (): Promise<Residents | undefined> =>
+      view && (await new ViewStorage(live, view).changesResidents()) ? undefined : snapshot.residents();
+    const asOf = view?.asOf ?? rulesAsOf;
+    const inMemory = await searchResidents(live.database, residents, query, { ...options, asOf });
     return inMemory ?? reader.search(query, options);
   }
 }

@@ -36,13 +36,13 @@ export async function loadResidents({ collections, builtIns }: Database): Promis
 /** Answers in memory, if the query can match only residents and none has changed since `asOf`. */
 export async function searchResidents(
   { builtIns }: Database,
-  snapshot: { residents(): Promise<Residents | undefined> },
+  residents: () => Promise<Residents | undefined>,
   text: string,
   { asOf = Infinity, ...options }: Search & { asOf?: Moment },
 ): Promise<Page<MeshNode> | undefined> {
   const query = parseQuery(text);
   const dependsOnOthers = query.scope === 'nextLevel' || query.context !== undefined;
   if (dependsOnOthers || !typesOf(query.condition)?.every((type) => builtIns.find(type)?.isResident)) return undefined;
-  const kept = await snapshot.residents();
+  const kept = await residents();
   return kept && kept.changedAt <= asOf ? structuredClone(evaluate(kept.nodes, query, options)) : undefined;
 }

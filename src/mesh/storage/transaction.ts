@@ -58,7 +58,7 @@ export async function storeCommit({ client, collections, builtIns }: Database, c
   }
 }
 
-function statesOf({ before, version }: Write): MeshNode[] {
+export function statesOf({ before, version }: Write): MeshNode[] {
   return before ? [before.node, version.node] : [version.node];
 }
 

@@ -25,7 +25,7 @@ import {
   type Stretch,
   type Write,
 } from './storage.js';
-import { asOutdated, cacheOf } from './transaction.js';
+import { asOutdated, cacheOf, statesOf } from './transaction.js';
 
 /**
  * The mesh as it stood, under a log of commits that are kept aside. An instance serves one call: it reads the log once,
@@ -53,6 +53,11 @@ export class ViewStorage implements Storage {
 
   private async aside(): Promise<Overlay> {
     return new Map((await this.writes()).map(({ version }) => [pathKey(version.path), storedOf(version)]));
+  }
+
+  async changesResidents(): Promise<boolean> {
+    const { builtIns } = this.live.database;
+    return (await this.writes()).flatMap(statesOf).some((node) => builtIns.find(node.nodeType)?.isResident);
   }
 
   /** All that a read of the live nodes up to `asOf` misses or gets wrong. */

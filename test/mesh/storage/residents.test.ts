@@ -44,6 +44,18 @@ test('a run keeps the residents that it began with', async () => {
   expect(await namesIn('Pinned', run)).toEqual(['first']);
 });
 
+test('a view shows the residents of its moment, with its drafts on top', async () => {
+  await elsewhere.create(rule('Viewed', 'first'));
+  const [plain, drafted] = [
+    { id: 'plain', asOf: here.store.now() },
+    { id: 'drafted', asOf: here.store.now() },
+  ];
+  await here.store.openView(drafted, [{ path: 'Viewed/first', fields: { name: 'drafted' } }], ADMIN);
+  expect(await namesIn('Viewed', here.store.as(ADMIN, { view: drafted }))).toEqual(['drafted']);
+  await elsewhere.patch('Viewed/first', { name: 'renamed' });
+  expect(await namesIn('Viewed', here.store.as(ADMIN, { view: plain }))).toEqual(['first']);
+});
+
 test('changing a result changes no later one', async () => {
   await elsewhere.create(rule('Copied', 'first'));
   (await here.admin.search('namespace:Copied nodeType:Rule')).items[0]!.name = 'changed';
