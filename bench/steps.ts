@@ -50,13 +50,17 @@ async function ourCosts({ env, handle }: Meshflow): Promise<Cost[]> {
   return costsOf({ db, handle }, (run) => historyBytes(temporal, run.id)).finally(close);
 }
 
-function report(ours: Cost[], theirs: Cost[]): void {
-  section("Meshflow, with Temporal's history / LangGraph");
+function reportBeside(peerName: string, ours: Cost[], theirs: Cost[], bytesAtThousand?: number): void {
+  section(`Meshflow, with Temporal's history / ${peerName}`);
   ours.forEach(({ steps, bytes, ms }, index) => {
     const peer = theirs[index]!;
-    compare(`Bytes at ${count(steps)} steps`, [bytes, peer.bytes], size, { atMost: steps >= 1000 ? 0.1 : undefined });
+    const atMost = steps >= 1000 ? bytesAtThousand : undefined;
+    compare(`Bytes at ${count(steps)} steps`, [bytes, peer.bytes], size, { atMost });
     compare(`Time per step at ${count(steps)} steps`, [ms / steps, peer.ms / steps], duration);
   });
+}
+
+function reportGrowth(ours: Cost[]): void {
   const [short, middle, long] = ours.slice(-3);
   if (!short || !middle || !long) return;
   const slope = (from: Cost, to: Cost) => (to.bytes - from.bytes) / (to.steps - from.steps);
@@ -69,6 +73,9 @@ function report(ours: Cost[], theirs: Cost[]): void {
 await withServices((services) =>
   withModel({}, async (model) => {
     const ours = await withMeshflow({ services, model }, ourCosts);
-    report(ours, await withLangGraph({ services, model }, (peer) => costsOf(peer)));
+    reportGrowth(ours);
+    const deltas = await withLangGraph({ services, model, stores: 'deltas' }, costsOf);
+    reportBeside('LangGraph with its optional MessagesDeltaValue', ours, deltas);
+    reportBeside('LangGraph', ours, await withLangGraph({ services, model }, costsOf), 0.1);
   }),
 );

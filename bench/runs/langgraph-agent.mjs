@@ -4,12 +4,12 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { ChatAnthropic } from '@langchain/anthropic';
 import { tool } from '@langchain/core/tools';
-import { MessagesAnnotation, START, StateGraph } from '@langchain/langgraph';
+import { MessagesAnnotation, MessagesDeltaValue, START, StateGraph, StateSchema } from '@langchain/langgraph';
 import { MongoDBSaver } from '@langchain/langgraph-checkpoint-mongodb';
 import { ToolNode, toolsCondition } from '@langchain/langgraph/prebuilt';
 import { MongoClient } from 'mongodb-6';
 
-const { MONGODB_URI, DATABASE, MODEL_URL } = process.env;
+const { MONGODB_URI, DATABASE, MODEL_URL, STORES } = process.env;
 const { firstPurpose, firstTurn } = await (await fetch(MODEL_URL)).json();
 const client = await MongoClient.connect(MONGODB_URI, { w: 'majority' });
 const db = client.db(DATABASE);
@@ -40,7 +40,8 @@ const under = ({ system }, messages) => [{ role: 'system', content: system[0].te
 
 const checkpointer = new MongoDBSaver({ client, dbName: DATABASE });
 await checkpointer.setup();
-const graph = new StateGraph(MessagesAnnotation)
+const state = STORES === 'deltas' ? new StateSchema({ messages: MessagesDeltaValue }) : MessagesAnnotation;
+const graph = new StateGraph(state)
   .addNode('purpose', async ({ messages }) => {
     const { purpose } = JSON.parse((await model.invoke(under(firstPurpose, messages))).text);
     const { content } = await handlers.Get({ path: 'Desk/Instructions' });

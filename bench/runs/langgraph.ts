@@ -22,7 +22,7 @@ export interface LangGraph extends Program {
 
 /** It sends the prompts and tools that Meshflow sent, so Meshflow must have handled a mail with this model before. */
 export async function withLangGraph<Result>(
-  { services, model, pages = 10 }: Setup,
+  { services, model, pages = 10, stores = 'states' }: Setup & { stores?: 'states' | 'deltas' },
   work: (langGraph: LangGraph) => Promise<Result>,
 ): Promise<Result> {
   const { mongo, db } = await connectMongoDb(readSettings({ ...services, MESHFLOW_DATABASE: randomUUID() }));
@@ -31,7 +31,7 @@ export async function withLangGraph<Result>(
     return await withProgram(
       [beside('langgraph-agent.mjs')],
       (program) => work({ ...program, db, handle: (mail) => post(program.url, mailOf(mail)) }),
-      { env: { ...services, DATABASE: db.databaseName, MODEL_URL: model.url } },
+      { env: { ...services, DATABASE: db.databaseName, MODEL_URL: model.url, STORES: stores } },
     );
   } finally {
     await mongo.close();
