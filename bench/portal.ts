@@ -75,9 +75,12 @@ async function withPortal(
 /** From the request for the page until it shows at least `least` of `selector`, and nothing is still loading. */
 async function load(page: Page, path: string, selector: string, least: number): Promise<void> {
   await page.goto(path, { waitUntil: 'commit' });
-  await page.waitForFunction(
-    `document.querySelectorAll('${selector}').length >= ${least} && !document.querySelector('[aria-busy]')`,
-  );
+  const isShown = `document.querySelectorAll('${selector}').length >= ${least} && !document.querySelector('[aria-busy]')`;
+  // Playwright's own waits poll too coarsely, or need `eval`, which the page's policy forbids.
+  await page.evaluate(`new Promise((resolve, reject) => {
+    setInterval(() => ${isShown} && resolve(), 5);
+    setTimeout(() => reject(new Error('${path} did not load')), 30000);
+  })`);
 }
 
 async function measure(small: Page, large: Page): Promise<void> {
