@@ -95,7 +95,7 @@ async function measure(small: Page, large: Page): Promise<void> {
     race(Number(flags.rounds), { small: () => load(small, ...what), large: () => load(large, ...what) });
   const inbox = await time('/', '.row', 30);
   checkRatio('the inbox', inbox.large, inbox.small, 2);
-  const listing = await time('/Bench/Tasks', '.row', 1);
+  const listing = await time('/Bench/Claims', '.row', 50);
   checkRatio('a listing of half the nodes', listing.large, listing.small, 2);
   const charts = await time('/_charts', '.figure', 4);
   note('the charts, which add up every run', `${duration(charts.large)} / ${duration(charts.small)}`);
