@@ -1,5 +1,7 @@
 import { RegExpParser, type AST } from '@eslint-community/regexpp';
 import { LRUCache } from 'lru-cache';
+import type { RE2JS } from 're2js';
+import { linearPattern } from './linear-pattern.js';
 
 const SEPARATOR = /[\s\p{Pd}−_./]/u;
 const WORD = /[\p{L}\p{N}]+/gu;
@@ -29,10 +31,10 @@ export interface PatternMatch {
   changes: number;
 }
 
-const compiled = new LRUCache<string, { exact: RegExp; loose: Matcher }>({
+const compiled = new LRUCache<string, { exact: RE2JS; loose: Matcher }>({
   max: 200,
   memoMethod: (pattern) => ({
-    exact: new RegExp(pattern, 'u'),
+    exact: linearPattern(pattern),
     loose: anyOf(new RegExpParser().parsePattern(pattern, 0, pattern.length, { unicode: true }).alternatives),
   }),
 });
@@ -77,10 +79,8 @@ function matcherOf(element: AST.Element): Matcher {
     case 'Assertion':
       // Left to the exact pattern, which every result has to pass.
       return (_, readings) => readings;
-    case 'Backreference':
-      return () => new Map();
     default:
-      return oneCharacter(new RegExp(`^${element.raw}$`, 'u'));
+      return oneCharacter(linearPattern(`^${element.raw}$`));
   }
 }
 
@@ -109,7 +109,7 @@ function repeated(match: Matcher, { min, max }: AST.Quantifier): Matcher {
   };
 }
 
-function oneCharacter(allowed: RegExp): Matcher {
+function oneCharacter(allowed: RE2JS): Matcher {
   const separator = [...'-/._ '].find((character) => allowed.test(character));
   const wantsSeparator = separator !== undefined && ![...'0aA'].some((character) => allowed.test(character));
   return (text, before) => {

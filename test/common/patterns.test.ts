@@ -10,6 +10,7 @@ describe('fitPattern', () => {
     ['Ord2031007', ORDER, 'ORD-2031-007'],
     ['ORD – 2031/007', ORDER, 'ORD-2031-007'],
     ['de89 3704 0044', '^[A-Z]{2}\\d{10}$', 'DE8937040044'],
+    ['AB\u00a012', '^AB\\s\\d+$', 'AB 12'],
     ['12 345', '^\\d+/\\d+$', '12/345'],
     ['B.77', '^(?:a|b)[-_]\\d+$', 'b-77'],
     ['ab 12-x', '^[A-Z0-9-]+$', 'AB12-X'],
@@ -22,6 +23,7 @@ describe('fitPattern', () => {
     ['2031-007', ORDER],
     ['ORD-2031-007 x', ORDER],
     ['12345', '^\\d+/\\d+$'],
+    [`${'a'.repeat(60)}!`, '^(a+)+$'],
   ])('does not guess how %s might fit %s', (text, pattern) => {
     expect(fitPattern(text, pattern)).toBeUndefined();
   });

@@ -110,6 +110,14 @@ describe('validation', () => {
     expect(await mismatch(instance('T/Both', { a: 1, b: 'b' }))).not.toContain('Unknown key');
   });
 
+  it('is not hung by a pattern that backtracks, and refuses one that it cannot match in linear time', async () => {
+    const coded = (pattern: string) => type('T/Coded', { schema: object({ code: { ...text, pattern } }) });
+    expect((await refusal(admin.create(coded('^(?=a)a+$')), 'invalid_input')).message).toContain('without lookaround');
+    await admin.create(coded('^(a+)+$'));
+    await admin.create(instance('T/Coded', { code: 'aaa' }));
+    expect(await mismatch(instance('T/Coded', { code: `${'a'.repeat(100_000)}!` }))).toContain('must match pattern');
+  });
+
   it('lets an imported unknown key stay, but no new one join it', async () => {
     await admin.load([node('T/Legacy', 'Task', { title: 't', old: 1 })]);
     await admin.patch('T/Legacy', { content: { title: 'new' } });

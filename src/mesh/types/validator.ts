@@ -2,6 +2,7 @@ import { Ajv2020, type ErrorObject, type ValidateFunction } from 'ajv/dist/2020.
 import formats from 'ajv-formats';
 import { LRUCache } from 'lru-cache';
 import { isObject } from '../../common/json.js';
+import { linearPattern } from '../../common/linear-pattern.js';
 import type { JsonSchema } from '../node-type.js';
 import { suggestion } from '../suggestion.js';
 import { declaredKeys, strictSchema } from './content-schema.js';
@@ -15,7 +16,15 @@ export interface Fault {
 /** Lists what is wrong with some content. */
 export type Validator = (content: unknown) => Fault[];
 
-const ajv = new Ajv2020({ strict: false, allErrors: true, verbose: true, ownProperties: true, logger: false });
+const ajv = new Ajv2020({
+  strict: false,
+  allErrors: true,
+  verbose: true,
+  ownProperties: true,
+  logger: false,
+  // Ajv wants the engine's name in `code`, but reads it only to write a validator to a file.
+  code: { regExp: Object.assign((pattern: string) => linearPattern(pattern), { code: 'linearPattern' }) },
+});
 formats.default(ajv);
 
 // Keyed by the schema's text, so an entry can never be stale.
