@@ -1,6 +1,6 @@
 import type { Change, Mesh } from '../mesh/mesh.js';
 import type { ToolCall } from '../models/model.js';
-import { NOT_COMPARABLE, type RunRecord } from '../runs/record.js';
+import type { RunRecord } from '../runs/record.js';
 import { stepId, type StoredStep } from '../runs/step-log.js';
 import { callTool } from '../tools/call-tool.js';
 import type { Tool, ToolContext, ToolResult } from '../tools/tool.js';
@@ -48,6 +48,8 @@ export async function makeCall(
   const result = await callTool(tool, call.input, contextFor(services, at, session.mesh, signal));
   await keepAttachments(services.store, at, session.wrote);
   if (result.awaitRun) return { next: 'await-child', child: { runId: result.awaitRun, execution: 1 } };
+  // A rehearsal stores no reply, so only the record knows that this one was past a cap.
+  if (result.reply && recorded?.refused) return fromRecord(services, at, recorded);
   const wording = result.reply && recorded?.reply ? { text: recorded.shown?.text ?? result.text } : {};
   return storeResult(services, at, { ...result, ...wording }, session);
 }
@@ -111,7 +113,7 @@ async function askPerson(services: Services, { run, key, call }: CallAtHand, rea
 async function fromRecord(services: Services, at: CallAtHand, recorded?: StoredStep): Promise<CallOutcome> {
   if (recorded?.shown)
     return storeResult(services, at, { text: recorded.shown.text ?? '', isError: recorded.shown.isError });
-  const summary = `${NOT_COMPARABLE} it would call ${at.call.name} in a way that has no recorded answer.`;
+  const summary = `Not comparable: it would call ${at.call.name} in a way that has no recorded answer.`;
   return end(services, at.run, { status: 'failed', summary });
 }
 

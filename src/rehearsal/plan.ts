@@ -4,7 +4,7 @@ import type { Caller } from '../mesh/caller.js';
 import type { DraftEdit } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { cleanPath, partitionOf, pathKey } from '../mesh/paths.js';
-import { isOpen, NEWEST_FIRST, type RunRecord } from '../runs/record.js';
+import { NEWEST_FIRST, type RunRecord } from '../runs/record.js';
 import type { Viewer } from '../runs/viewer.js';
 import { familyOf, wholeRuns } from './family.js';
 import { isRule, typeNameOf } from './rules.js';
@@ -12,6 +12,9 @@ import type { Services } from './services.js';
 
 /** Nodes in these partitions serve every space. */
 const PLATFORM_PARTITIONS = new Set(['agent', 'skill', 'nodetype', 'mcpserver']);
+
+/** A failed or cancelled run was cut short. Its double would go further, and differ through no fault of the draft. */
+const HAS_OUTCOME = new Set(['done', 'escalated']);
 
 interface Draft extends DraftEdit {
   /** The node as it would be today. */
@@ -57,8 +60,7 @@ export async function affectedRuns(
     limit,
     // A rehearsal acts with the rights that the run had, which must not be another user's.
     accepts: async (run) =>
-      !isOpen(run) &&
-      run.status !== 'cancelled' &&
+      HAS_OUTCOME.has(run.status) &&
       !run.undone &&
       (run.caller.confinement ? await viewer.steers(run) : viewer.isStarter(run)),
   });

@@ -3,7 +3,7 @@ import { isRefusal, MeshflowError } from '../common/errors.js';
 import { stableId } from '../common/hash.js';
 import { SYSTEM, type Caller } from '../mesh/caller.js';
 import type { DraftEdit } from '../mesh/mesh.js';
-import { isOpen, NOT_COMPARABLE, type RunRecord } from '../runs/record.js';
+import { isOpen, type RunRecord } from '../runs/record.js';
 import { compare } from './compare.js';
 import { familyOf } from './family.js';
 import type { Job, Jobs } from '../runs/jobs.js';
@@ -132,9 +132,7 @@ export class Rehearsals {
       if (!(await viewer.readsAllOf(run))) return { ...result, reason: 'It would use nodes that you may not read.' };
     }
     const failed = doubles.find((run) => isOpen(run) || run.status === 'failed');
-    if (failed && (original.status !== 'failed' || failed.summary?.startsWith(NOT_COMPARABLE))) {
-      return { ...result, reason: failed.summary ?? 'Its workflow was stopped.' };
-    }
+    if (failed) return { ...result, reason: failed.summary ?? 'Its workflow was stopped.' };
     const [then, now] = await Promise.all([outcomeOf(this.services, originals), outcomeOf(this.services, doubles)]);
     return {
       ...result,

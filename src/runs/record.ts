@@ -150,9 +150,6 @@ export function newRecord(fields: Pick<RunRecord, Given> & Partial<RunRecord>): 
   };
 }
 
-/** Starts the summary of a rehearsed run whose outcome cannot be known. */
-export const NOT_COMPARABLE = 'Not comparable:';
-
 export const OPEN = { status: { $in: ['running', 'waiting'] as RunStatus[] } };
 
 export const NEWEST_FIRST = { order: -1, _id: -1 } as const;

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { fieldsOf } from '../../src/rehearsal/fields.js';
 import type { Run } from '../../src/runs/run.js';
-import { resultsOf, say, use } from '../support/anthropic.js';
+import { fail, resultsOf, say, use } from '../support/anthropic.js';
 import { MOTOR_RULES, motorRulesFor, reportOf } from '../support/claims.js';
 import { startTestPlatform } from '../support/platform.js';
 import { spawnMeshflow } from '../support/process.js';
@@ -182,6 +182,12 @@ describe('with Claude', () => {
       );
       expect(it.anthropic.requests).toHaveLength(asked + 2 * 4);
       expect(it.anthropic.refusals).toEqual([]);
+
+      const answersTwice = it.script(use('Reply', { body: 'One.' }), use('Reply', { body: 'Two.' }), say('Done.'));
+      expect((await it.post({ ...(await reportOf(it, 2)), body: answersTwice })).refusedCalls).toBe(1);
+      expect((await it.start({ task: it.script(fail(401)) })).status).toBe('failed');
+      const unedited = await it.json('/api/rehearsals?wait=100', { json: { edits: [] } });
+      expect(unedited).toMatchObject({ rehearsed: 3, changed: [], notComparable: [], costUsd: 0 });
     } finally {
       await it.stop();
     }
