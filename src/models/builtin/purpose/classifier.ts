@@ -2,7 +2,7 @@ import type { Features } from './features.js';
 
 const EPOCHS = 30;
 const LEARNING_RATE = 1.5;
-const DECAY = 0.99;
+const DECAY = 0.01;
 /** The part that plain counting has in a weight, and the count below which it says little. */
 const COUNTING_SHARE = 0.8;
 const SMOOTHING = 0.8;
@@ -14,10 +14,10 @@ export type Classifier = (features: Features) => number[];
 interface Term {
   examples: number;
   amounts: number[];
-  weights: number[];
+  weights: Float64Array;
 }
 
-type Vector = { value: number; weights: number[] }[];
+type Vector = { value: number; weights: Float64Array }[];
 
 /**
  * Logistic regression on TF-IDF, plus naive Bayes. Regression alone neglects a telling word if the examples that
@@ -48,7 +48,11 @@ function termsOf(classes: Features[][]): Map<string, Term> {
   const terms = new Map<string, Term>();
   classes.forEach((examples, label) => {
     for (const [feature, value] of examples.flatMap((example) => [...example])) {
-      const term = terms.get(feature) ?? { examples: 0, amounts: classes.map(() => 0), weights: classes.map(() => 0) };
+      const term = terms.get(feature) ?? {
+        examples: 0,
+        amounts: classes.map(() => 0),
+        weights: new Float64Array(classes.length),
+      };
       term.examples++;
       term.amounts[label] = (term.amounts[label] ?? 0) + value;
       terms.set(feature, term);
@@ -58,9 +62,9 @@ function termsOf(classes: Features[][]): Map<string, Term> {
 }
 
 function predict(vector: Vector, classCount: number): number[] {
-  const odds = Array.from({ length: classCount }, (_, label) =>
-    Math.exp(vector.reduce((score, { weights, value }) => score + value * (weights[label] ?? 0), 0)),
-  );
+  const scores = new Float64Array(classCount);
+  for (const { weights, value } of vector) addTo(scores, weights, value);
+  const odds = Array.from(scores, Math.exp);
   const total = sum(odds);
   return odds.map((odd) => odd / total);
 }
@@ -73,12 +77,13 @@ function regress(classes: Vector[][], terms: Term[]): void {
   );
   for (let epoch = 0; epoch < EPOCHS; epoch++) {
     const predictions = samples.map(({ vector }) => predict(vector, classes.length));
-    for (const { weights } of terms) weights.forEach((weight, label) => (weights[label] = weight * DECAY));
+    for (const { weights } of terms) addTo(weights, weights, -DECAY);
     samples.forEach(({ label, vector, rate }, sample) => {
-      predictions[sample]?.forEach((probability, index) => {
-        const step = rate * (Number(index === label) - probability);
-        for (const { weights, value } of vector) weights[index] = (weights[index] ?? 0) + step * value;
-      });
+      const errors = Float64Array.from(
+        predictions[sample] ?? [],
+        (probability, index) => Number(index === label) - probability,
+      );
+      for (const { weights, value } of vector) addTo(weights, errors, rate * value);
     });
   }
 }
@@ -93,6 +98,11 @@ function addCounts(terms: Term[], classCount: number): void {
       weights[label] = (weights[label] ?? 0) + COUNTING_SHARE * Math.log(excess);
     });
   }
+}
+
+function addTo(target: Float64Array, source: Float64Array, factor: number): void {
+  for (let index = 0; index < target.length; index++)
+    target[index] = (target[index] ?? 0) + factor * (source[index] ?? 0);
 }
 
 function sum(numbers: number[]): number {

@@ -13,8 +13,8 @@ const MAX_WORDS = 400;
 const MIN_TELLING_WORDS = 9;
 
 // Beside a word's stem, which weighs 1.
-const MOOD_WEIGHT = 1.5;
-const MATTER_WEIGHT = 2;
+const MOOD_WEIGHT = 1.3;
+const MATTER_WEIGHT = 1.6;
 const ASKING_WEIGHT = 1.2;
 const SUPPOSED_WEIGHT = 0.7;
 

@@ -24,7 +24,7 @@ export function choosePurpose({ purposes, thread, earlier }: PurposeRequest): Ch
   if (purpose === undefined) return choiceOf(verdict);
 
   if (earlier?.wroteRecords) {
-    const repeatsWork = verdict.kind === 'purpose' && verdict.id === purpose && verdict.probability < CONFIDENT;
+    const repeatsWork = verdict.kind === 'purpose' && verdict.id === purpose && verdict.probability < CERTAIN;
     return repeatsWork ? { reason: 'It follows up on work that is done, and is not clearly new.' } : choiceOf(verdict);
   }
   const changesSubject = bringsNewValues(letter, letters.slice(0, -1))

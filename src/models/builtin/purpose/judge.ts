@@ -11,7 +11,7 @@ type Purposes = PurposeRequest['purposes'];
 /** An example that shares this much of its stems with everyday mail makes that kind of mail the purpose's own. */
 const SAME_KIND = 0.45;
 /** How much likelier than the next one the best purpose has to be. */
-const MIN_LEAD = 1.4;
+const MIN_LEAD = 1.2;
 const MIN_PROBABILITY = 0.15;
 /** One shared stem is enough for a purpose this likely, or for a message with this few. */
 const LIKELY = 0.4;
@@ -40,8 +40,9 @@ function learn(purposes: Purposes): Judge {
   const classes = purposes.map(({ id, description, examples }) =>
     [`${wordsOf(id).join(' ')} ${description}`, ...examples].map((text) => featuresOf(text)),
   );
+  const exampleTopics = classes.flat().map(topicsOf);
   const isClaimed = (kind: Features[]): boolean =>
-    classes.flat().some((example) => kind.some((everyday) => isSameKind(example, everyday)));
+    kind.map(topicsOf).some((everyday) => exampleTopics.some((example) => isSameKind(example, everyday)));
   const everyday = EVERYDAY_MAIL.map((kind) => kind.map((text) => featuresOf(text))).filter((kind) => !isClaimed(kind));
   const kinds = [...classes, ...everyday];
   const classify = train(kinds);
@@ -79,8 +80,7 @@ function verdictOn(guesses: Guess[]): Verdict {
   return isClose ? { kind: 'unsure' } : { kind: 'purpose', id, probability };
 }
 
-function isSameKind(one: Features, other: Features): boolean {
-  const [topics, otherTopics] = [topicsOf(one), topicsOf(other)];
+function isSameKind(topics: string[], otherTopics: string[]): boolean {
   const shared = topics.filter((topic) => otherTopics.includes(topic)).length;
   return shared >= 2 && shared / Math.sqrt(topics.length * otherTopics.length) >= SAME_KIND;
 }

@@ -26,7 +26,7 @@ export const MOODS = {
 /** What is spoken of. */
 export const MATTERS = {
   waiting: anyWord(`
-    any (?:news|updates?|progress|word)|an update|status|progress|chas(?:e|ing)|follow(?:ing)?[ -]up|remind\\w*|still (?:no|not|nothing|\\w+n'?t)|a?waiting|yet|heard (?:nothing|back|from|anything)|(?:nothing|no ?one|nobody) (?:has|since|from)|no (?:reply|response|answer|news)|where(?:'s| is| are)|when (?:will|can (?:i|we) expect)|(?:weeks|month) (?:since|on|now)|already (?:reported|told|sent)|(?:notified|told|informed|wrote to) you|i reported (?:it|this|the)
+    any (?:news|updates?|progress|word)|an update|status|progress|chas(?:e|ing)|follow(?:ing)?[ -]up|remind\\w*|still (?:no|not|nothing|\\w+n'?t)|awaiting|(?:still|been|am|are|is|'m|'re) waiting|yet|heard (?:nothing|back|from|anything)|(?:nothing|no ?one|nobody) (?:has|since|from)|no (?:reply|response|answer|news)|where(?:'s| is| are)|when (?:will|can (?:i|we) expect)|(?:weeks|month) (?:since|on|now)|already (?:reported|told|sent)|(?:notified|told|informed|wrote to) you|i reported (?:it|this|the)
     \\w*stand(?= mein| de[rs]|\\W*$)|sachstand|neuigkeiten|nachfrag\\w+|erinnerung|(?:immer noch|noch immer|noch (?:nicht|kein)\\w*)|nichts (?:mehr )?(?:\\w+ ){0,2}gehort|warte[nt]?|bisher|bislang|inzwischen|wo bleibt|wann (?:wird|kann|kommt|erhalte)
     (?:des|sans|de) nouvelles|relanc\\w+|toujours (?:pas|rien|aucun\\w?)|ou en (?:est|sont)|avancement|suivi|j'attends|aucune? (?:reponse|retour)
     novedad\\w*|noticias|sigo|seguimos|todavia|aun no|como va|estado del?|esperando|nadie (?:me|nos)|(?:se|sabemos|saber) nada|para cuando`),
