@@ -128,6 +128,17 @@ describe('rights', () => {
     const loaded = await as('fay').load([page('Loaded/Page'), node('Loaded', 'Space')]);
     expect(loaded.map(({ outcome }) => outcome)).toEqual(['created', 'created']);
   });
+
+  it("keep those who may make spaces out of admin's home, except for what is shared with them", async () => {
+    await createAll(admin, grant('Admin', 'gus', 'Admin'), page('admin/_Thread/chat'), page('admin/Notes'));
+    await createAll(admin, page('admin/Shared'), grant('admin/Shared', 'gus', 'Viewer'));
+    expect(await as('gus').get('admin/_Thread/chat')).toBeUndefined();
+    expect(await pathsOf(as('gus'), 'path:admin|admin/_Thread scope:subtree nodeType:Markdown')).toEqual([
+      'admin/Shared',
+    ]);
+    await refusal(as('gus').create(page('admin/Agent/Assistant')), 'forbidden');
+    await as('gus').create(node('Founded', 'Space'));
+  });
 });
 
 describe('what a user may not read', () => {

@@ -11,7 +11,7 @@ import { isSegment, slugOf } from '../writes/parse-node.js';
 import { governedScope, GRANTS_SEGMENT, isAccessNode, membershipSchema, tokenSchema } from './access-types.js';
 import { Confined, forbidden } from './confinement.js';
 import { anchorOf, readableWith } from './readable.js';
-import { ALL_RIGHTS, isHome, type Rights } from './rights.js';
+import { ADMINISTRATION, ALL_RIGHTS, isHome, type Rights } from './rights.js';
 
 export type Action = 'save' | 'import' | 'restore' | 'move' | 'copy' | 'delete';
 
@@ -22,9 +22,6 @@ export interface GuardParts {
   types: TypeSet;
   storage: Storage;
 }
-
-/** Create on this partition is the right to make new ones. */
-const ADMINISTRATION = 'Admin';
 
 /** The one place that decides what a caller may see and change. Every read and every write of a node passes it. */
 export class Guard {

@@ -22,6 +22,14 @@ type Role = keyof typeof ROLES;
 
 const CAPPED: Permission[] = ['Read', 'Create', 'Update', 'Delete', 'Execute', 'Thread', 'Api'];
 
+/**
+ * Create on this partition is the right to make new ones. It is also the home of `admin`, whose threads quote anything
+ * and whose agents run with all rights. So a grant on its root gives only `FOUNDING`, and nothing further down.
+ */
+export const ADMINISTRATION = 'Admin';
+const ADMINISTRATION_KEY = pathKey(ADMINISTRATION);
+const FOUNDING: Permission[] = ['Create', 'Api', 'Grant'];
+
 export const PUBLIC = 'Public';
 export const ANONYMOUS = 'Anonymous';
 export const PLATFORM_PARTITIONS = ['Agent', 'Skill', 'NodeType', 'Doc'];
@@ -146,6 +154,9 @@ export class AccessRules {
         if (denied) roles.delete(role);
         else roles.add(role);
       }
+      if (scope !== ADMINISTRATION_KEY) continue;
+      if (lineage.length > 1) roles.clear();
+      else caps.push(...ROLES.Admin.filter((name) => !FOUNDING.includes(name)));
     }
     return new Set([...roles].flatMap((role): Permission[] => ROLES[role]).filter((name) => !caps.includes(name)));
   }
