@@ -1,8 +1,9 @@
 import { hasCode } from '../common/errors.js';
+import type { JsonObject } from '../common/json.js';
 import { SYSTEM } from '../mesh/caller.js';
 import type { Mesh, MeshStore } from '../mesh/mesh.js';
-import type { NodeInput } from '../mesh/node.js';
-import { idOf, joinPath, parentOf } from '../mesh/paths.js';
+import type { NodeInput, WriteRef } from '../mesh/node.js';
+import { idOf, isWithin, joinPath, parentOf } from '../mesh/paths.js';
 import type { ThreadContent, ThreadMessageContent } from './node-types.js';
 import type { Ending, RunRecord, Tally } from './record.js';
 import type { StoredStep } from './step-log.js';
@@ -65,7 +66,8 @@ export class Threads {
     const mesh = this.store.as(SYSTEM);
     const id = answerIdOf(run);
     const summary = ending.summary.slice(0, MAX_TEXT_CHARACTERS);
-    await mesh.load([messageNode(run.thread, id, answerOf(run, { ...ending, summary }, steps))]);
+    const updatedNodes = await Promise.all(run.wrote.slice(-MAX_LISTED).map((write) => updatedNodeOf(mesh, write)));
+    await mesh.load([messageNode(run.thread, id, { ...answerOf(run, { ...ending, summary }, steps), updatedNodes })]);
     for (const { id: queued } of run.closing ? run.inbox : []) {
       if (queued)
         await mesh.patch(joinPath(run.thread, queued), { content: { status: 'Submitted' } }).catch(unlessGone);
@@ -123,27 +125,36 @@ function answerOf(run: RunRecord, ending: Ending, steps: StoredStep[]): ThreadMe
     inputTokens: run.usage.inputTokens + run.usage.cacheReadTokens,
     outputTokens: run.usage.outputTokens,
     toolCalls: steps
-      .flatMap((step) => (step.shown?.tool ? [toolCallOf(step, step.shown.tool)] : []))
+      .flatMap((step) => (step.shown?.tool ? [toolCallOf(run, step, step.shown.tool)] : []))
       .slice(-MAX_LISTED),
-    updatedNodes: run.wrote.slice(-MAX_LISTED).map(({ path, operation, version }) => ({
-      path,
-      operation,
-      versionBefore: operation === 'create' ? undefined : version - 1,
-      versionAfter: version,
-    })),
     correspondent: run.caller.confinement?.sender,
   };
 }
 
-/** What a call read stays out of the thread, whose readers may have fewer rights than the run had. */
-function toolCallOf({ key, shown, moment, wrote }: StoredStep, name: string): { name: string; [key: string]: unknown } {
+async function updatedNodeOf(
+  mesh: Mesh,
+  { path, operation, version }: WriteRef,
+): Promise<JsonObject & { path: string }> {
+  const node = (await mesh.version(path, version))?.node;
+  const versionBefore = operation === 'create' ? undefined : version - 1;
+  return { path, operation, versionBefore, versionAfter: version, nodeType: node?.nodeType, nodeName: node?.name };
+}
+
+function toolCallOf(
+  run: RunRecord,
+  { key, shown, moment, wrote }: StoredStep,
+  name: string,
+): JsonObject & { name: string } {
+  // What a call read stays out of a shared thread, whose readers may have fewer rights than the run had.
+  const isPrivate = isWithin(run.thread ?? '', run.caller.userId);
+  const delegate = name === 'delegate_to_agent' ? shown?.childRun : undefined;
   return {
     name,
     callId: key,
     arguments: JSON.stringify(shown?.input ?? {}).slice(0, MAX_ARGUMENT_CHARACTERS),
-    result: wrote?.length ? shown?.text?.slice(0, MAX_ARGUMENT_CHARACTERS) : undefined,
+    result: isPrivate || wrote?.length ? shown?.text?.slice(0, MAX_ARGUMENT_CHARACTERS) : undefined,
     isSuccess: !shown?.isError,
     timestamp: new Date(moment / 1000).toISOString(),
-    childRun: shown?.childRun,
+    delegationPath: delegate && joinPath(run.thread, answerIdOf(run), delegate),
   };
 }

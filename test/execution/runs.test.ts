@@ -37,6 +37,8 @@ const inOrder =
   (...answers: Answer[]) =>
   () =>
     answers.length > 1 ? answers.shift()! : answers[0]!;
+const answerIn = async (thread: string) =>
+  (await it.node(`${thread}/${(await it.node(thread)).content.messages[1]}`)).content;
 const lastMessage = (cue: string) => JSON.stringify(it.turnsOf(cue).at(-1)!.messages.at(-1));
 
 beforeAll(async () => {
@@ -64,10 +66,22 @@ describe('a run', () => {
     expect((await it.json('/api/runs?wrote=Lab/first')).items).toMatchObject([{ id: run.id }]);
     const { content } = await it.node(run.thread!);
     expect(content).toMatchObject({ status: 'Idle', summary: 'Filed.' });
-    expect((await it.node(`${run.thread}/${content.messages[1]}`)).content.toolCalls).toMatchObject([
-      { name: 'Get' },
-      { name: 'Create' },
-    ]);
+    expect(await answerIn(run.thread!)).toMatchObject({
+      toolCalls: [
+        { name: 'Get', result: expect.stringContaining('"nodeType":"Instructions"') },
+        { name: 'Create', result: 'Created: Lab/first' },
+      ],
+      updatedNodes: [{ path: 'Lab/first', versionAfter: 1, nodeType: 'Lab/Note', nodeName: 'first' }],
+    });
+  });
+
+  test('keeps what it read out of a shared thread', async () => {
+    const message = it.script(use('Get', { path: 'Insurance/Claims/Instructions' }), say('Read.'));
+    const { text } = await it.json('/api/tools/start_thread', { json: { namespacePath: 'Lab', message } });
+    const { thread } = await it.run(JSON.parse(text).runId);
+    const [call] = (await answerIn(thread!)).toolCalls;
+    expect(call).toMatchObject({ name: 'Get', isSuccess: true });
+    expect(call).not.toHaveProperty('result');
   });
 
   test('gets a readable error for a tool that its agent lacks, and the refusal is flagged', async () => {
@@ -254,6 +268,9 @@ describe('delegation', () => {
       expect.stringContaining('sonnet'),
     ]);
     expect(worker.thread.startsWith(`${run.thread}/`)).toBe(true);
+    expect((await answerIn(run.thread!)).toolCalls).toContainEqual(
+      expect.objectContaining({ delegationPath: worker.thread, result: 'Two.' }),
+    );
   });
 
   test('stops at two levels', async () => {
