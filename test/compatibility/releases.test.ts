@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { Worker } from '@temporalio/worker';
+import type { Db } from 'mongodb';
 import { VERSION } from '../../src/common/version.js';
 import { connectMongoDb } from '../../src/runtime/connect.js';
 import { packagePath } from '../../src/runtime/package-path.js';
@@ -27,10 +28,16 @@ describe.each(recordedVersions())('after release %s', (version) => {
   const { filed, waiting } = landmarks;
   let work: Scripted;
 
+  /** This Temporal never had the waiting run's workflow. The sweep starts a new one once its last check is old. */
+  const markChecked = (db: Db, checkedAt: Date) =>
+    db.collection<{ _id: string }>('runs').updateOne({ _id: waiting.runId }, { $set: { checkedAt } });
+
   beforeAll(async () => {
     const env = { ...(await isolatedEnv()), ...SETTINGS_FOR_ALL_TOOLS };
     const { mongo, db } = await connectMongoDb(readSettings(env));
-    await restoreDatabase(db, database).finally(() => mongo.close());
+    await restoreDatabase(db, database);
+    await markChecked(db, new Date());
+    await mongo.close();
     work = await startScripted({ env });
   });
   afterAll(() => work.stop());
@@ -68,9 +75,7 @@ describe.each(recordedVersions())('after release %s', (version) => {
   });
 
   it('its run that waits for approval goes on from its stored conversation', async () => {
-    // This Temporal never had the workflow. The sweep would notice within minutes, and is told to look now.
-    const runs = work.platform.connections.db.collection<{ _id: string }>('runs');
-    await runs.updateOne({ _id: waiting.runId }, { $set: { checkedAt: new Date(0) } });
+    await markChecked(work.platform.connections.db, new Date(0));
     const wrote = [waiting.wrote, waiting.wouldWrite].map((path) => ({ path, version: 1 }));
     expect(await work.act(waiting.runId, 'approve')).toMatchObject({ status: 'done', wrote });
     expect(work.anthropic.refusals).toEqual([]);
