@@ -80,14 +80,19 @@ export class Reader {
       const run = await this.record(viewer, id);
       const stored = await this.steps.all(id, sent.moment - STEP_OVERLAP_MICROSECONDS);
       const fresh = stored.filter((step) => !sent.steps.has(`${step.pass}/${step.key}`));
-      if (run.live && run.live.turn >= sent.turn && (await viewer.readsAllOf(run))) {
-        const text = run.live.text.slice(run.live.turn === sent.turn ? sent.characters : 0);
-        Object.assign(sent, { turn: run.live.turn, characters: run.live.text.length });
-        if (text) yield { type: 'text', text };
-      }
       // A step stored since the run was counted may have read more, so the rights are judged on a new count.
-      const steps = fresh.length > 0 ? await viewer.steps(await this.counted(run), fresh) : [];
-      for (const step of steps) yield { type: 'step', step };
+      const recounted = fresh.length > 0 ? await this.counted(run) : run;
+      const showsText = (fresh.length > 0 || run.live !== undefined) && (await viewer.readsAllOf(recounted));
+      for (const step of fresh.length > 0 ? await viewer.steps(recounted, fresh) : []) {
+        // A turn can end between two polls, with some of its text or all of it unsent.
+        const turn = fresh.find(({ key }) => step.id === `${run.pass}/${key}`)?.turn;
+        if (showsText && turn !== undefined && step.kind === 'model' && !step.isError) {
+          const rest = unsentText(sent, { turn, text: step.text ?? '' });
+          if (sent.status) yield* rest;
+        }
+        yield { type: 'step', step };
+      }
+      if (showsText && run.live) yield* unsentText(sent, run.live);
       for (const step of fresh) sent.steps.add(`${step.pass}/${step.key}`);
       sent.moment = stored.at(-1)?.moment ?? sent.moment;
       if (run.status !== sent.status) yield { type: 'run', run: await viewer.run(run) };
@@ -157,6 +162,17 @@ export class Reader {
       ...(wrote && { _id: { $in: versions.flatMap(({ runId }) => runId ?? []) } }),
     };
   }
+}
+
+/** What a stream still owes of a turn's text, which then counts as sent. */
+function unsentText(
+  sent: { turn: number; characters: number },
+  { turn, text }: { turn: number; text: string },
+): RunEvent[] {
+  const rest = turn < sent.turn ? '' : text.slice(turn === sent.turn ? sent.characters : 0);
+  if (!rest) return [];
+  Object.assign(sent, { turn, characters: text.length });
+  return [{ type: 'text', text: rest }];
 }
 
 function ownOrIn(viewer: Viewer, spaces?: string[]): Filter<RunRecord> {
