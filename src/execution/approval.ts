@@ -1,4 +1,5 @@
 import type { ApprovalRule } from '../agents/agent.js';
+import { MeshflowError } from '../common/errors.js';
 import type { Change } from '../mesh/mesh.js';
 import { matchesNode } from '../mesh/query/index.js';
 import type { RunRecord } from '../runs/record.js';
@@ -13,6 +14,20 @@ export interface Proposal {
   preview(): Promise<Change[]>;
 }
 
+function isAbout(rule: ApprovalRule, { name, mcpName }: Tool): boolean {
+  return [name, mcpName].some((known) => known?.toLowerCase() === rule.tool.toLowerCase());
+}
+
+/** A misspelt rule would guard nothing, so the run does not begin. An outside server's tools come and go. */
+export function checkRules({ catalogue }: Services, rules: ApprovalRule[]): void {
+  const idle = rules.find((rule) => !rule.tool.includes('__') && !catalogue.all().some((tool) => isAbout(rule, tool)));
+  if (!idle) return;
+  throw new MeshflowError(
+    'misconfigured',
+    `An approval rule names the tool '${idle.tool}', which does not exist. Correct \`approve\` on the agent or the mailbox.`,
+  );
+}
+
 /** Why a person must agree to the call first, if one must. */
 export async function reasonToAsk(
   { store }: Services,
@@ -20,8 +35,7 @@ export async function reasonToAsk(
   proposal: Proposal,
 ): Promise<string | undefined> {
   const { tool } = proposal;
-  const names = [tool.name, tool.mcpName].map((name) => name?.toLowerCase());
-  const rules = proposal.rules.filter((rule) => names.includes(rule.tool.toLowerCase()));
+  const rules = proposal.rules.filter((rule) => isAbout(rule, tool));
   const writesNodes = tool.effect === 'write' || tool.effect === 'slow';
   // Where there is no node to judge a condition on, asking is the safe side.
   if (rules.some(({ when }) => !when || !writesNodes)) return `${tool.name} needs approval.`;

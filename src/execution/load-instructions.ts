@@ -5,6 +5,7 @@ import type { ToolOffer } from '../models/model.js';
 import type { RunRecord } from '../runs/record.js';
 import { BEFORE_TURNS } from '../runs/step-log.js';
 import { offerOf } from '../tools/call-tool.js';
+import { checkRules } from './approval.js';
 import { openAfterImport, openMail, openTask, type Opening } from './opening.js';
 import { agentOf } from './prepare.js';
 import { recordedOffers } from './recording.js';
@@ -28,6 +29,7 @@ export async function loadInstructions(services: Services, run: RunRecord): Prom
   const { mesh, read } = openSession(services.store, run, { isBrief: true });
   const load = run.kind === 'afterImport' ? forAfterImport : forAgent;
   const { opening, warnings, maxTurns = DEFAULT_MAX_TURNS, ...rest } = await load(services, run, mesh);
+  checkRules(services, rest.approve);
   const { text, briefing } = opening;
   await services.steps.add<Setup>(run, {
     key: SETUP_KEY,

@@ -235,6 +235,12 @@ describe('an approval', () => {
     });
   });
 
+  test('rule that names no tool stops the run before it acts', async () => {
+    await agent('Typo', { approve: [{ tool: 'Craete' }] });
+    const run = await task(it.script(note('unguarded'), say('Done.')), 'Typo');
+    expect(run).toMatchObject({ status: 'failed', wrote: [], summary: expect.stringContaining("'Craete'") });
+  });
+
   test('cannot be avoided by starting another run', async () => {
     const inner = it.script(note('sly', { amount: 900 }), say('Done.'));
     const run = await task(

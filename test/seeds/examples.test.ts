@@ -73,7 +73,7 @@ describe('the example businesses', () => {
     const data = Buffer.from('Ref,Policy,Date,Details\nZ1,POL-2026-7999,2026-02-03,Leak');
     await mesh().putFile('Insurance/Claims', { name: 'z.csv', mediaType: 'text/csv', data });
     const chat = async (task: string) => finished(await started.platform.runs.start(ADMIN, { task, contextPath: 'Insurance/Claims' }));
-    expect(await statusesAfter(await chat('/import this @Insurance/Claims/content/z.csv'))).toEqual(['Review']);
+    expect(await statusesAfter(await chat('/import please load Insurance/Claims/content/z.csv now'))).toEqual(['Review']);
 
     await mesh().patch('Insurance/Claims/Z1', { content: { policyNumber: 'POL-2026-7001' } });
     expect(await chat('/validate Z1')).toMatchObject({ status: 'done', summary: expect.stringContaining('Property') });
