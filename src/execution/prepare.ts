@@ -5,10 +5,12 @@ import type { RunRecord } from '../runs/record.js';
 import type { Services } from './services.js';
 import { amend, openSession } from './session.js';
 
-const MAIL_AGENT = 'Agent/Mail';
-
 /** Fixes what holds for the whole run: the moment of its rules, its agent, and its budget. */
 export async function prepare(services: Services, run: RunRecord): Promise<void> {
+  if (run.kind === 'mail' && run.pass > 1 && !run.beganAt) {
+    // The mailbox may be what was corrected before the retry.
+    await amend(services, run, await services.mail.mandate(run.mailbox ?? '', run.sender ?? ''));
+  }
   const beganAt = run.beganAt ?? services.store.now();
   const rulesAsOf = run.rulesAsOf ?? beganAt;
   if (run.kind === 'afterImport')
@@ -37,11 +39,6 @@ export async function agentOf(
   run: RunRecord,
 ): Promise<{ agent: Agent; scope: Scope }> {
   const scope = await scopeOf(mesh, run.contextPath);
-  const agent = await resolveAgent(
-    mesh,
-    scope,
-    run.agentName ?? (run.kind === 'mail' ? MAIL_AGENT : undefined),
-    registeredTools,
-  );
+  const agent = await resolveAgent(mesh, scope, run.agentName, registeredTools);
   return { agent, scope };
 }

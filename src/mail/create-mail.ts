@@ -1,7 +1,7 @@
 import type { Db } from 'mongodb';
 import type { Logger } from 'pino';
 import { MeshflowError } from '../common/errors.js';
-import { isUnrestricted, type Caller } from '../mesh/caller.js';
+import { isUnrestricted, SYSTEM, type Caller } from '../mesh/caller.js';
 import type { MeshStore } from '../mesh/mesh.js';
 import { partitionOf } from '../mesh/paths.js';
 import { reportingOutages } from '../mesh/storage/outage.js';
@@ -14,6 +14,7 @@ import { startWatcher, type Watcher } from './imap/watcher.js';
 import { createIntake } from './intake/intake.js';
 import type { MailboxContent } from './mailbox.js';
 import { createMailboxes } from './mailboxes.js';
+import { mandateOf, type Mandate } from './mandate.js';
 import { readMessage } from './reading/message.js';
 import { openRecords } from './records.js';
 import { createDelivery, type Deliver } from './replies/delivery.js';
@@ -27,6 +28,8 @@ import { createSignIn } from './servers/sign-in.js';
 export interface Mail extends Omit<Review, 'resume'> {
   /** Stores a raw message and starts its run. Without a path, the mailbox is found by the message's recipients. */
   ingest(caller: Caller, mailboxPath: string | undefined, raw: Buffer): Promise<Run>;
+  /** What the mailbox, as it is now, lets a run do. */
+  mandate(mailboxPath: string, sender: string): Promise<Mandate>;
   storeReply: StoreReply;
   deliver: Deliver;
   /** Finishes what was interrupted or postponed. Safe to call often, from any process. */
@@ -70,6 +73,12 @@ export async function createMail({ store, db, runs, env, logger }: MailOptions):
     return intake.take(mailbox, message, raw);
   }
 
+  async function mandate(mailboxPath: string, sender: string): Promise<Mandate> {
+    const mailbox = await mailboxes.get(SYSTEM, mailboxPath);
+    await mailboxes.checkAuthority(mailbox);
+    return mandateOf(mailbox, sender);
+  }
+
   async function check(caller: Caller, mailbox: string | MailboxContent): Promise<ConnectionCheck> {
     const content = typeof mailbox === 'string' ? (await mailboxes.get(caller, mailbox)).content : mailbox;
     const isAllowed =
@@ -80,6 +89,7 @@ export async function createMail({ store, db, runs, env, logger }: MailOptions):
 
   return {
     ingest: guarded(ingest),
+    mandate: guarded(mandate),
     storeReply: guarded(storeReply),
     deliver: guarded(deliver),
     send: guarded(review.send),

@@ -4,7 +4,7 @@ import { defineTool } from '../../src/tools/tool.js';
 import { fail, resultsOf, say, together, use, type Answer } from '../support/anthropic.js';
 import { historyOf } from '../support/history.js';
 import { gate, startScripted, type Scripted } from '../support/scripted.js';
-import { until } from '../support/work.js';
+import { CLAIMS_MAILBOX, until } from '../support/work.js';
 
 const HOLDER = 'kayleighd_94@example.com';
 
@@ -347,6 +347,18 @@ describe('mail', () => {
     expect(it.turnsOf(next)).toEqual([]);
     held.open();
     expect((await it.run(second.id)).summary).toBe('Second.');
+  });
+
+  test('that its mailbox could not file is filed on a retry, once the mailbox is corrected', async () => {
+    const record = { id: 'memo', namespace: 'Insurance', name: 'Memo', nodeType: 'Insurance/Memo' };
+    await it.put('Insurance/Memo', { name: 'Memo', nodeType: 'NodeType', content: {} });
+    const cue = it.script(use('Create', { node: record }), (request) =>
+      resultsOf(request)[0]!.startsWith('Created') ? say('Filed.') : use('Escalate', { reason: 'Refused.' }),
+    );
+    const run = await it.post({ from: HOLDER, body: cue });
+    expect(run.status).toBe('escalated');
+    await it.patch(CLAIMS_MAILBOX, { content: { writes: ['Claim', 'Insurance/Memo'] } });
+    expect(await it.act(run.id, 'retry')).toMatchObject({ status: 'done', wrote: [{ path: 'Insurance/memo' }] });
   });
 
   test('whose purpose points nowhere goes to a person, who is told the path', async () => {

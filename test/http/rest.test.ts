@@ -104,7 +104,9 @@ describe('nodes', () => {
   });
 
   test('a partition may be called like a route in another case', async () => {
-    await expectProblem(api('/Metrics'), 404, 'not_found', /Nothing is at/);
+    expect((await api('/Metrics')).status).toBe(404);
+    await api('/api/nodes/Metrics', { method: 'PUT', json: { name: 'Key figures', nodeType: 'Space' } });
+    expect(await (await api('/Metrics')).text()).toContain('<title>Key figures');
   });
 });
 

@@ -87,8 +87,15 @@ describe('with the built-in engine', () => {
     const dir = await mkdtemp(join(tmpdir(), 'meshflow-rules-'));
     const cli = (...args: string[]) =>
       spawnMeshflow(args, { env: { MESHFLOW_URL: it.url, MESHFLOW_TOKEN: it.token } }).exited;
-    await cli('export', 'Insurance/Departments', dir);
-    expect(await cli('rehearse', dir, '--fail-on-change')).toMatchObject({ code: 0 });
+    await cli('export', 'Insurance', dir, '--rules');
+    expect(await readdir(join(dir, 'Insurance/Claims'))).toEqual(['Instructions.md', 'Skill']);
+    await cli('export', claimOf(runs[1]!), dir);
+    await it.patch(claimOf(runs[1]!), { description: 'Changed since the export' });
+    expect(await cli('rehearse', dir, '--fail-on-change')).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('No rule'),
+    });
+    await it.patch(claimOf(runs[1]!), { description: null });
     const file = join(dir, `${MOTOR_RULES}.md`);
     await writeFile(file, (await readFile(file, 'utf8')).replace('department: Motor', 'department: Fleet'));
     expect(await cli('rehearse', dir, '--fail-on-change')).toMatchObject({

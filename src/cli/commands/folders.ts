@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { ExportSummary, ImportSummary } from '../../mesh/folder/index.js';
 import { cleanPath } from '../../mesh/paths.js';
+import { RULE_TYPES } from '../../rehearsal/rules.js';
 import { clientCommand, type ClientOptions } from '../client-command.js';
 import { connectClient } from '../client.js';
 import { note, oneLine, print, printJson, startProgress } from '../output.js';
@@ -21,6 +22,7 @@ export function register(program: Command): void {
     .action(importFrom);
   clientCommand(program, 'export <path> <dir>')
     .description('write a node and all below it to a folder that `import` reads back')
+    .option('--rules', 'leave out the records, so that importing the folder later cannot set one back')
     .action(exportTo);
 }
 
@@ -40,10 +42,11 @@ async function importFrom(dir: string, { data, json, namespace, ...options }: Im
   print(`Nodes: ${describeImport(summary)}.`);
 }
 
-async function exportTo(path: string, dir: string, options: ClientOptions): Promise<void> {
+async function exportTo(path: string, dir: string, options: ClientOptions & { rules?: boolean }): Promise<void> {
   const [{ exportFolder }, { remoteMesh }] = await loadFolderCode();
   const progress = startProgress();
   const summary = await exportFolder(remoteMesh(await connectClient(options)), cleanPath(path), dir, {
+    types: options.rules ? RULE_TYPES : undefined,
     onProgress: (soFar) => progress.show(`Exporting: ${describeExport(soFar)}`),
   }).finally(progress.clear);
 

@@ -3,7 +3,7 @@ import { MeshflowError } from '../../common/errors.js';
 import type { ConnectionCheck, Erasure, MailboxContent, MailboxHealth } from '../../mail/index.js';
 import { cleanPath, idOf } from '../../mesh/paths.js';
 import { clientCommand, type ClientOptions } from '../client-command.js';
-import { connectClient, encodePath } from '../client.js';
+import { connectClient, encodePath, type Client } from '../client.js';
 import { print, printJson, printTable } from '../output.js';
 
 type Server = NonNullable<MailboxContent['smtp']>;
@@ -50,7 +50,9 @@ export function register(program: Command): void {
     .option('--folder <name>', 'the folder to read (default: INBOX)')
     .option('--since <date>', 'handle mail from this ISO date on, or "all" (default: from now on)')
     .option('--move-to <folder>', 'where stored mail is moved')
-    .option('--writes <types>', 'the node types that its runs may write, with commas', (text) => text.split(/\s*,\s*/))
+    .option('--writes <types>', 'the types that its runs may write, as in Acme/Type/Ticket, with commas', (text) =>
+      text.split(/\s*,\s*/),
+    )
     .addOption(new Option('--replies <mode>', 'what happens to replies').choices(['draft', 'approve', 'send']))
     .option('--agent <name>', 'the agent that handles its mail')
     .option('--authserv-id <id>', 'the receiving server whose DMARC verdict is trusted')
@@ -90,10 +92,20 @@ function contentOf(options: AddOptions): MailboxContent {
   };
 }
 
+async function requireType(client: Client, type: string): Promise<void> {
+  const q = `[${cleanPath(type)}, NodeType/${cleanPath(type)}]`;
+  if ((await client.list('/api/search', { q }, 1)).items.length > 0) return;
+  throw new MeshflowError(
+    'invalid_input',
+    `There is no type '${type}'. Give its whole path; \`meshflow get 'NodeType/*'\` lists them.`,
+  );
+}
+
 async function add(argument: string, options: AddOptions): Promise<void> {
   const client = await connectClient(options);
   const path = cleanPath(argument);
   const content = contentOf(options);
+  for (const type of content.writes ?? []) await requireType(client, type);
   const check = options.test
     ? await client.json<ConnectionCheck>('POST', '/api/mailboxes/test', { json: { content } })
     : undefined;

@@ -6,6 +6,7 @@ import type { MeshNode } from '../../mesh/node.js';
 import { joinPath } from '../../mesh/paths.js';
 import { isSameState } from '../../rehearsal/fields.js';
 import type { Rehearsal } from '../../rehearsal/reports.js';
+import { isRule } from '../../rehearsal/rules.js';
 import { clientCommand, positiveInteger, type ClientOptions } from '../client-command.js';
 import { connectClient, encodePath, type Client } from '../client.js';
 import { note, oneLine, print, printJson, startProgress } from '../output.js';
@@ -41,7 +42,7 @@ async function rehearse(source: string, options: Options): Promise<void> {
   const edits = (await stat(source)).isDirectory() ? await editsInFolder(client, source) : await editsInFile(source);
   if (edits.length === 0) {
     const nothing = { status: 'done', planned: 0, rehearsed: 0, changed: [], notComparable: [] };
-    return options.json ? printJson(nothing) : print(`Nothing in ${source} differs from the mesh.`);
+    return options.json ? printJson(nothing) : print(`No rule in ${source} differs from the mesh.`);
   }
   const json = { edits, limit: options.limit, budgetUsd: options.budget };
   const estimate = await client.json<Rehearsal>('POST', '/api/rehearsals', { json: { ...json, estimateOnly: true } });
@@ -70,13 +71,13 @@ async function editsInFile(file: string): Promise<DraftEdit[]> {
   }
 }
 
-/** The nodes of the folder that differ from the mesh. */
+/** The rules of the folder that differ from the mesh. A record that differs has most likely moved on since its export. */
 async function editsInFolder(client: Client, dir: string): Promise<DraftEdit[]> {
   const { readFolder } = await import('../../mesh/folder/index.js');
   const edits: DraftEdit[] = [];
   for await (const item of readFolder(dir)) {
     if (item.kind === 'skipped') note(`Skipped ${item.source}: ${item.reason}`);
-    if (item.kind !== 'node') continue;
+    if (item.kind !== 'node' || !isRule({ nodeType: item.node.nodeType ?? 'Markdown' })) continue;
     for (const warning of item.warnings) note(`${item.source}: ${warning}`);
     const path = joinPath(item.node.namespace, item.node.id);
     const stored = await client.json<MeshNode>('GET', `/api/nodes/${encodePath(path)}`).catch((error: unknown) => {

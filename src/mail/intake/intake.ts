@@ -4,13 +4,14 @@ import { isRefusal, MeshflowError } from '../../common/errors.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import type { MeshStore } from '../../mesh/mesh.js';
 import type { NodeInput } from '../../mesh/node.js';
-import { idOf, parentOf, partitionOf } from '../../mesh/paths.js';
+import { idOf, parentOf } from '../../mesh/paths.js';
 import type { Run } from '../../runs/run.js';
 import type { MailRunRequest, Runs } from '../../runs/runs.js';
 import { RAW_FILE, titleOf, type EmailContent } from '../email.js';
 import { createKeyedQueue } from '../keyed-queue.js';
 import type { Mailbox } from '../mailbox.js';
 import type { Mailboxes } from '../mailboxes.js';
+import { mandateOf } from '../mandate.js';
 import { automatedKind } from '../reading/automated.js';
 import { passesDmarc } from '../reading/dmarc.js';
 import { readMessage, type Message } from '../reading/message.js';
@@ -18,7 +19,6 @@ import { keyIn, type Arrival, type Records } from '../records.js';
 import { layOut, MAX_PARTS } from './email-files.js';
 import { recordArrival, type Incoming } from './threading.js';
 
-const DEFAULT_AGENT = 'Agent/Mail';
 const STALLED_AFTER_MS = 10_000;
 const SWEEP_BATCH = 100;
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -64,7 +64,8 @@ export function createIntake({ store, runs, records, mailboxes, logger }: Depend
       await storeEmail(arrival, incoming, { raw, automated: automated !== undefined });
       const { authservId } = mailbox.content;
       const run = await runs.startMail({
-        ...runRequest(mailbox, id, incoming.sender),
+        ...mandateOf(mailbox, incoming.sender),
+        id,
         title: titleOf(message.subject),
         email: arrival.email,
         thread: arrival.thread,
@@ -117,7 +118,8 @@ export function createIntake({ store, runs, records, mailboxes, logger }: Depend
   function setAside(mailbox: Mailbox, { key, reason, subject, sender }: SetAside): Promise<Run> {
     const id = keyIn(mailbox.path, 'set aside', key);
     return runs.startMail({
-      ...runRequest(mailbox, id, sender || nobody(id)),
+      ...mandateOf(mailbox, sender || nobody(id)),
+      id,
       title: titleOf(subject),
       outcome: { status: 'failed', summary: reason },
     });
@@ -128,17 +130,6 @@ export function createIntake({ store, runs, records, mailboxes, logger }: Depend
 
 /** Stands in for a missing sender, and owns nothing but this one mail. */
 const nobody = (id: string): string => `${id}@no-sender.invalid`;
-
-function runRequest({ path, content }: Mailbox, id: string, sender: string): Omit<MailRunRequest, 'title'> {
-  return {
-    id,
-    caller: { userId: path, confinement: { space: partitionOf(path), sender, writes: content.writes ?? [] } },
-    mailbox: path,
-    agentName: content.agent || DEFAULT_AGENT,
-    approve: content.approve ?? [],
-    outsideTools: content.tools ?? [],
-  };
-}
 
 function knownOutcome({ from, parts }: Message, automated: string | undefined): MailRunRequest['outcome'] {
   if (automated) return { status: 'done', summary: `Not answered: this message is automated (${automated}).` };

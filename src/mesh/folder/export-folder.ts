@@ -21,6 +21,8 @@ export interface ExportSummary {
 }
 
 export interface ExportOptions {
+  /** Only nodes of these built-in types. */
+  types?: string[];
   /** Hears the summary so far after each page of nodes. */
   onProgress?(summary: ExportSummary): void;
 }
@@ -39,7 +41,7 @@ export async function exportFolder(
 ): Promise<ExportSummary> {
   const top = plainPath(path);
   const summary = { nodes: 0, files: 0 };
-  for await (const nodes of pagesWithin(source, top)) {
+  for await (const nodes of pagesWithin(source, top, options.types)) {
     const exported = nodes.filter((node) => !isOfType(node, 'ApiToken'));
     for (const node of exported) writeNode(node, dir);
     const fileCounts = await pLimit(PARALLEL_REQUESTS).map(exported, (node) => exportFiles(source, node.path, dir));
@@ -50,9 +52,10 @@ export async function exportFolder(
   return summary;
 }
 
-async function* pagesWithin(source: ExportSource, top: string): AsyncGenerator<MeshNode[]> {
+async function* pagesWithin(source: ExportSource, top: string, types?: string[]): AsyncGenerator<MeshNode[]> {
   const anchor = literal(top);
-  const query = `path:${anchor} scope:subtree ${HIDDEN_TOO}`;
+  const ofTypes = types ? ` nodeType:${types.flatMap((type) => [type, `NodeType/${type}`]).join('|')}` : '';
+  const query = `path:${anchor} scope:subtree ${HIDDEN_TOO}${ofTypes}`;
   let page = anchor ? await source.search(query, { limit: MAX_LIMIT }) : { items: [] };
   if (page.items.length === 0) throw new MeshflowError('not_found', `There is nothing to export at '${top}'.`);
   if (!(await source.can('Export', top))) {

@@ -1,0 +1,18 @@
+import { partitionOf } from '../mesh/paths.js';
+import type { MailRunRequest } from '../runs/runs.js';
+import type { Mailbox } from './mailbox.js';
+
+const DEFAULT_AGENT = 'Agent/Mail';
+
+/** What a mailbox lets a run do for one sender. */
+export type Mandate = Required<Pick<MailRunRequest, 'caller' | 'mailbox' | 'agentName' | 'approve' | 'outsideTools'>>;
+
+export function mandateOf({ path, content }: Mailbox, sender: string): Mandate {
+  return {
+    caller: { userId: path, confinement: { space: partitionOf(path), sender, writes: content.writes ?? [] } },
+    mailbox: path,
+    agentName: content.agent || DEFAULT_AGENT,
+    approve: content.approve ?? [],
+    outsideTools: content.tools ?? [],
+  };
+}
