@@ -68,7 +68,15 @@ async function buildWorkflows() {
 /** Each `main.*` of the browser's sources becomes a bundle among the portal's assets. */
 async function buildBrowser() {
   const entryPoints = filesIn(BROWSER_SOURCES).filter((file) => /\/main\.(tsx?|css)$/.test(file));
-  const options = { bundle: true, splitting: true, minify: true, format: 'esm', target: 'es2022', write: false };
+  const options = {
+    absWorkingDir: process.cwd(),
+    bundle: true,
+    splitting: true,
+    minify: true,
+    format: 'esm',
+    target: 'es2022',
+    write: false,
+  };
   const { outputFiles } = await esbuild.build({ ...options, entryPoints, outdir: BROWSER_ASSETS, logLevel: 'silent' });
   for (const { path, contents } of outputFiles) await make(relative('.', path), [contents], () => contents);
 }

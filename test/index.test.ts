@@ -16,7 +16,7 @@ describe("the manual's program, which imports the package and adds a tool", () =
     mkdirSync(join(folder, 'node_modules'));
     symlinkSync(packagePath(''), join(folder, 'node_modules/meshflow'));
     symlinkSync(packagePath('node_modules/@types'), join(folder, 'node_modules/@types'));
-    await node([packagePath('scripts/build.mjs'), '--declarations']);
+    expect(await node([packagePath('scripts/build.mjs'), '--declarations'])).toMatchObject({ code: 0 });
   });
 
   it('type-checks, runs, and ends by itself', async () => {

@@ -13,7 +13,7 @@ export async function familyOf(runs: RunCollection, run: RunRecord): Promise<[Ru
 export async function wholeRuns(
   runs: RunCollection,
   found: AsyncIterable<RunRecord>,
-  { limit, accepts }: { limit: number; accepts(run: RunRecord): Promise<boolean> },
+  { limit, accepts }: { limit: number; accepts: (run: RunRecord) => Promise<boolean> },
 ): Promise<{ runs: RunRecord[]; truncated: boolean }> {
   const chosen = new Map<string, RunRecord>();
   let truncated = false;

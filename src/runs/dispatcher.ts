@@ -55,16 +55,25 @@ export class Dispatcher {
   }
 
   /** Starts a workflow once, however often it is asked. Says whether Temporal could be reached. */
-  start(type: string, { inBackground, ...options }: StartOptions): Promise<boolean> {
-    return this.reach(options.workflowId, () =>
-      this.temporal.workflow.start(type, {
+  start(type: string, options: StartOptions): Promise<boolean> {
+    return this.reach(options.workflowId, () => this.startUnlessTaken(type, options));
+  }
+
+  /** False if a workflow, open or closed, has the id already. */
+  private async startUnlessTaken(type: string, { inBackground, ...options }: StartOptions): Promise<boolean> {
+    const priority = inBackground ? { priorityKey: LOWEST_PRIORITY } : undefined;
+    try {
+      await this.temporal.workflow.start(type, {
         ...options,
-        priority: inBackground ? { priorityKey: LOWEST_PRIORITY } : undefined,
+        priority,
         taskQueue: this.taskQueue,
-        workflowIdConflictPolicy: 'USE_EXISTING',
         workflowIdReusePolicy: 'REJECT_DUPLICATE',
-      }),
-    );
+      });
+      return true;
+    } catch (error) {
+      if (error instanceof WorkflowExecutionAlreadyStartedError) return false;
+      throw error;
+    }
   }
 
   private async nextIn(lane: string): Promise<RunRecord | undefined> {
@@ -79,15 +88,27 @@ export class Dispatcher {
     return (await this.runs.findOne(waiting, { sort: { order: 1 } })) ?? undefined;
   }
 
+  /** An id comes from the message, so another database on the same Temporal may have used it. The memo tells. */
   private async launch(run: RunRecord): Promise<void> {
-    const { _id, execution } = run;
-    const started = await this.start(run.kind === 'mail' ? 'processEmail' : 'processTask', {
-      workflowId: workflowIdOf(run),
-      args: [{ runId: _id, execution, turn: run.resumed?.turn }],
-      staticSummary: `${run.rehearsal ? 'Rehearsal: ' : ''}${run.kind === 'mail' ? 'An email' : 'A task'}`,
-      inBackground: run.rehearsal !== undefined,
+    const { _id, execution, order } = run;
+    const workflowId = workflowIdOf(run);
+    let isOurs = false;
+    const reached = await this.reach(_id, async () => {
+      const isNew = await this.startUnlessTaken(run.kind === 'mail' ? 'processEmail' : 'processTask', {
+        workflowId,
+        args: [{ runId: _id, execution, turn: run.resumed?.turn }],
+        memo: { order },
+        staticSummary: `${run.rehearsal ? 'Rehearsal: ' : ''}${run.kind === 'mail' ? 'An email' : 'A task'}`,
+        inBackground: run.rehearsal !== undefined,
+      });
+      isOurs = isNew || (await this.temporal.workflow.getHandle(workflowId).describe()).memo?.order === order;
     });
-    if (started) await this.runs.updateOne({ _id, execution }, { $set: { launched: true, checkedAt: new Date() } });
+    if (!reached) return;
+    await this.runs.updateOne(
+      { _id, execution },
+      { $set: isOurs ? { launched: true, checkedAt: new Date() } : { execution: execution + 1 } },
+    );
+    if (!isOurs) await this.launch({ ...run, execution: execution + 1 });
   }
 
   /** A workflow that was terminated, or lost with its server, is started again and picks up the stored steps. */
@@ -113,7 +134,7 @@ export class Dispatcher {
       await this.temporal.withDeadline(Date.now() + TEMPORAL_DEADLINE_MS, call);
       return true;
     } catch (error) {
-      if (error instanceof WorkflowExecutionAlreadyStartedError || error instanceof WorkflowNotFoundError) return true;
+      if (error instanceof WorkflowNotFoundError) return true;
       this.logger.warn({ runId, err: error }, 'Temporal did not answer; the next sweep tries again');
       return false;
     }

@@ -116,8 +116,11 @@ export class Jobs {
     for await (const job of this.jobs.find({ launched: false })) await this.launch(job);
   }
 
-  private async launch({ _id, kind, runIds }: JobDocument): Promise<void> {
-    const options = { workflowId: `${kind}-${_id}`, args: [{ jobId: _id, count: runIds.length }] };
+  private async launch({ _id, kind, runIds, createdAt }: JobDocument): Promise<void> {
+    const options = {
+      workflowId: `${kind}-${_id}-${createdAt.getTime()}`,
+      args: [{ jobId: _id, count: runIds.length }],
+    };
     if (await this.dispatcher.start(kind, { ...options, inBackground: kind === 'rehearse' })) {
       await this.jobs.updateOne({ _id }, { $set: { launched: true } });
     }

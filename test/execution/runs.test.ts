@@ -4,7 +4,7 @@ import { defineTool } from '../../src/tools/tool.js';
 import { fail, resultsOf, say, together, use, type Answer } from '../support/anthropic.js';
 import { historyOf } from '../support/history.js';
 import { gate, startScripted, type Scripted } from '../support/scripted.js';
-import { CLAIMS_MAILBOX, until } from '../support/work.js';
+import { CLAIMS_MAILBOX, rawMail, until } from '../support/work.js';
 
 const HOLDER = 'kayleighd_94@example.com';
 
@@ -359,6 +359,17 @@ describe('mail', () => {
     expect(run.status).toBe('escalated');
     await it.patch(CLAIMS_MAILBOX, { content: { writes: ['Claim', 'Insurance/Memo'] } });
     expect(await it.act(run.id, 'retry')).toMatchObject({ status: 'done', wrote: [{ path: 'Insurance/memo' }] });
+  });
+
+  test('is handled although another database on the same Temporal has handled it', async () => {
+    const raw = rawMail({ from: HOLDER, body: it.script(say('Here too.')) });
+    const { id } = await it.postRaw(raw);
+    const other = await startScripted();
+    try {
+      expect(await other.postRaw(raw)).toMatchObject({ id, status: 'done' });
+    } finally {
+      await other.stop();
+    }
   });
 
   test('whose purpose points nowhere goes to a person, who is told the path', async () => {

@@ -103,7 +103,7 @@ async function* recordRows({ table, headerRow, headers }: Candidate): AsyncGener
 
 /** An empty row, a rule, the header once more, or a row of totals. */
 function isLayout(texts: string[], headers: string[]): boolean {
-  const [first = '', ...rest] = texts.filter((text) => /[^\s\-=_\x1a]/.test(text));
+  const [first = '', ...rest] = texts.filter((text) => /[^\s\-=_\p{Cc}]/u.test(text));
   if (first === '' || headers.every((header, index) => header === (texts[index] ?? ''))) return true;
   return (
     TOTAL.test(first) &&

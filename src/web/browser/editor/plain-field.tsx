@@ -72,7 +72,7 @@ function Choice({ schema, value, onChange, control }: Props & { control: Control
 }
 
 function Typed({ kind, value, onChange, control }: Props & { control: ControlProps }): VNode {
-  const [text, setText] = useState([value ?? ''].flat().join('\n'));
+  const [text, setText] = useState(([value ?? ''].flat() as (string | number)[]).join('\n'));
   function onInput({ currentTarget: { value: typed } }: { currentTarget: { value: string } }): void {
     setText(typed);
     if (typed.trim() === '') onChange(undefined);

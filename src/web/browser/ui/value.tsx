@@ -27,7 +27,7 @@ export function Value({ of: value }: { of: unknown }): VNode {
   if (Array.isArray(value)) {
     return (
       <ul class="values">
-        {value.map((item, index) => (
+        {value.map((item: unknown, index) => (
           <li key={index}>
             <Value of={item} />
           </li>
