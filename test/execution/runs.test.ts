@@ -350,7 +350,7 @@ describe('mail', () => {
   });
 
   test('that its mailbox could not file is filed on a retry, once the mailbox is corrected', async () => {
-    const record = { id: 'memo', namespace: 'Insurance', name: 'Memo', nodeType: 'Insurance/Memo' };
+    const record = { id: 'first-memo', namespace: 'Insurance', name: 'Memo', nodeType: 'Insurance/Memo' };
     await it.put('Insurance/Memo', { name: 'Memo', nodeType: 'NodeType', content: {} });
     const cue = it.script(use('Create', { node: record }), (request) =>
       resultsOf(request)[0]!.startsWith('Created') ? say('Filed.') : use('Escalate', { reason: 'Refused.' }),
@@ -358,7 +358,7 @@ describe('mail', () => {
     const run = await it.post({ from: HOLDER, body: cue });
     expect(run.status).toBe('escalated');
     await it.patch(CLAIMS_MAILBOX, { content: { writes: ['Claim', 'Insurance/Memo'] } });
-    expect(await it.act(run.id, 'retry')).toMatchObject({ status: 'done', wrote: [{ path: 'Insurance/memo' }] });
+    expect(await it.act(run.id, 'retry')).toMatchObject({ status: 'done', wrote: [{ path: 'Insurance/first-memo' }] });
   });
 
   test('is handled although another database on the same Temporal has handled it', async () => {

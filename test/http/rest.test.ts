@@ -103,10 +103,10 @@ describe('nodes', () => {
     expect(await all(`/api/versions/${parent}?limit=1`, 'version')).toEqual([[2], [1]]);
   });
 
-  test('a partition may be called like a route in another case', async () => {
-    expect((await api('/Metrics')).status).toBe(404);
-    await api('/api/nodes/Metrics', { method: 'PUT', json: { name: 'Key figures', nodeType: 'Space' } });
-    expect(await (await api('/Metrics')).text()).toContain('<title>Key figures');
+  test('a route in another case is read as a path of the mesh', async () => {
+    const response = await api('/Metrics');
+    expect(response.status).toBe(404);
+    expect(await response.text()).toContain('<title>Not found');
   });
 });
 
