@@ -22,6 +22,7 @@ export function fieldsOf(node?: MeshNode): Fields {
   if (!node) return fields;
   for (const name of NODE_FIELDS) if (node[name] !== undefined) fields.set(name, node[name]);
   if (node.mainNode === node.path) fields.delete('mainNode');
+  if (node.state === 'Active') fields.delete('state');
   const add = (name: string, value: unknown): void => {
     if (isObject(value) && Object.keys(value).length > 0) {
       for (const [key, inner] of Object.entries(value)) add(`${name}.${key}`, inner);
