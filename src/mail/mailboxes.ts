@@ -4,7 +4,7 @@ import { isUnrestricted, SYSTEM, type Caller } from '../mesh/caller.js';
 import type { Mesh, MeshStore, Permission } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { cleanPath, hostOf, partitionOf } from '../mesh/paths.js';
-import { isOfType } from '../mesh/types/type-set.js';
+import { isOfType } from '../mesh/types/type-name.js';
 import { searchAll } from '../mesh/unified/search-all.js';
 import type { Mailbox } from './mailbox.js';
 

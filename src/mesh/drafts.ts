@@ -1,7 +1,7 @@
 import { hasCode } from '../common/errors.js';
 import type { DraftEdit, Mesh } from './mesh.js';
 import type { Session } from './session.js';
-import { isOfType } from './types/type-set.js';
+import { isOfType } from './types/type-name.js';
 import { applyPatch } from './writes/merge-patch.js';
 
 export interface DraftSessions {

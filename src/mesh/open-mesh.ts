@@ -12,7 +12,8 @@ import { eraseSubtree } from './storage/erase.js';
 import { LiveStorage } from './storage/live-storage.js';
 import { reportingOutages } from './storage/outage.js';
 import { CORE_TYPES } from './types/core-types.js';
-import { BuiltIns, TYPES_HOME } from './types/type-set.js';
+import { TYPES_HOME } from './types/type-name.js';
+import { BuiltIns } from './types/type-set.js';
 import { Turns } from './writes/turns.js';
 
 export interface MeshOptions {

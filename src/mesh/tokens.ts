@@ -8,7 +8,7 @@ import { ADMIN, isUnrestricted, SYSTEM, type Caller } from './caller.js';
 import type { MeshStore } from './mesh.js';
 import type { MeshNode } from './node.js';
 import { joinPath, samePath } from './paths.js';
-import { isOfType } from './types/type-set.js';
+import { isOfType } from './types/type-name.js';
 import { isSegment } from './writes/parse-node.js';
 
 const NAMESPACE = 'Admin/_Token';

@@ -4,10 +4,11 @@ import type { Caller } from '../mesh/caller.js';
 import type { DraftEdit } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { cleanPath, partitionOf, pathKey } from '../mesh/paths.js';
+import { isOfType } from '../mesh/types/type-name.js';
 import { NEWEST_FIRST, type RunRecord } from '../runs/record.js';
 import type { Viewer } from '../runs/viewer.js';
 import { familyOf, wholeRuns } from './family.js';
-import { isRule, typeNameOf } from './rules.js';
+import { isRule } from './rules.js';
 import type { Services } from './services.js';
 
 /** Nodes in these partitions serve every space. */
@@ -33,7 +34,7 @@ export async function checkDrafts({ store }: Services, caller: Caller, given: Dr
       const whole = await store.as(caller, { view }).get(edit.path);
       if (!whole)
         throw new MeshflowError('not_found', `Not found: ${edit.path}. For a new node, give its nodeType and name.`);
-      if (typeNameOf(whole) === 'mailbox') {
+      if (isOfType(whole, 'Mailbox')) {
         throw new MeshflowError(
           'invalid_input',
           `${edit.path} is a mailbox, which acts at intake and cannot be rehearsed. Leave it out.`,
@@ -71,7 +72,7 @@ export async function affectedRuns(
 
 /** A rule reaches the runs that read it. A new node, a purpose or a record may be found by any run of its space. */
 function reachOf({ path, whole, isNew }: Draft): object {
-  if (!isNew && isRule(whole) && typeNameOf(whole) !== 'purpose') return { 'read.key': pathKey(path) };
+  if (!isNew && isRule(whole) && !isOfType(whole, 'Purpose')) return { 'read.key': pathKey(path) };
   const space = pathKey(partitionOf(path));
   return PLATFORM_PARTITIONS.has(space) ? {} : { $or: [{ space }, { 'read.key': pathKey(path) }] };
 }

@@ -3,11 +3,12 @@ import type { Caller } from '../mesh/caller.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { NodeRef, NodeVersion } from '../mesh/node.js';
 import { idOf } from '../mesh/paths.js';
+import { isOfType } from '../mesh/types/type-name.js';
 import type { RunRecord } from '../runs/record.js';
 import type { Viewer } from '../runs/viewer.js';
 import { changedFields, fieldsOf } from './fields.js';
 import type { Why } from './reports.js';
-import { isRule, typeNameOf } from './rules.js';
+import { isRule } from './rules.js';
 import type { Services } from './services.js';
 
 const LATEST_VERSIONS = 50;
@@ -64,7 +65,7 @@ async function rulesOf(mesh: Mesh, reads: NodeRef[], purpose?: string): Promise<
   const nodes = await Promise.all(reads.map(async ({ path, version }) => (await mesh.version(path, version))?.node));
   return reads.filter(({ path }, index) => {
     const node = nodes[index];
-    return node && isRule(node) && (typeNameOf(node) !== 'purpose' || idOf(path) === purpose);
+    return node && isRule(node) && (!isOfType(node, 'Purpose') || idOf(path) === purpose);
   });
 }
 

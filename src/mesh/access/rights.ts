@@ -4,7 +4,7 @@ import { isUnrestricted, type Caller } from '../caller.js';
 import type { Permission } from '../mesh.js';
 import type { MeshNode } from '../node.js';
 import { lineageOf, pathKey } from '../paths.js';
-import { isOfType } from '../types/type-set.js';
+import { isOfType } from '../types/type-name.js';
 import { governedScope, grantSchema, membershipSchema, policySchema } from './access-types.js';
 
 const VIEWER: Permission[] = ['Read', 'Execute', 'Api'];

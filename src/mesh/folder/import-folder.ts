@@ -3,7 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { isRefusal, MeshflowError, messageOf } from '../../common/errors.js';
 import { isObject } from '../../common/json.js';
 import type { Mesh } from '../mesh.js';
-import { isOfType } from '../types/type-set.js';
+import { isOfType } from '../types/type-name.js';
 import { mediaTypeOf } from '../unified/file-text.js';
 import type { FolderNode, ReadOptions } from './node-file.js';
 import { readFolder, type FolderItem } from './read-folder.js';

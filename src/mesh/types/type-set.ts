@@ -5,20 +5,10 @@ import type { MeshNode } from '../node.js';
 import { pathKey } from '../paths.js';
 import { bundledSchema } from './content-schema.js';
 import { soundPart } from './type-definition.js';
+import { HOME_PREFIX, isOfType, typeNameOf } from './type-name.js';
 import { compileValidator, type Fault, type Validator } from './validator.js';
 
-export const TYPES_HOME = 'NodeType';
-
-const HOME_PREFIX = `${pathKey(TYPES_HOME)}/`;
-
-/** Whether a node names the built-in type `id`, in either spelling. Nothing can shadow a built-in name. */
-export function isOfType({ nodeType }: { nodeType: string }, id: string): boolean {
-  return shortName(pathKey(nodeType)) === pathKey(id);
-}
-
-function shortName(key: string): string {
-  return key.startsWith(HOME_PREFIX) ? key.slice(HOME_PREFIX.length) : key;
-}
+export { isOfType, TYPES_HOME } from './type-name.js';
 
 export class BuiltIns {
   private readonly byName: Map<string, BuiltInType>;
@@ -28,7 +18,7 @@ export class BuiltIns {
   }
 
   find(nodeType: string): BuiltInType | undefined {
-    return this.byName.get(shortName(pathKey(nodeType)));
+    return this.byName.get(typeNameOf({ nodeType }));
   }
 
   /** Whether the path is where a built-in type is stored. */
@@ -95,12 +85,12 @@ export class TypeSet {
 
   resolve(nodeType: string): Type | undefined {
     const key = pathKey(nodeType);
-    if (this.builtIns.find(key)) return this.byKey.get(HOME_PREFIX + shortName(key));
+    if (this.builtIns.find(key)) return this.byKey.get(HOME_PREFIX + typeNameOf({ nodeType }));
     return this.byKey.get(key) ?? this.byKey.get(HOME_PREFIX + key);
   }
 
   /** The `nodeType` values that mean this type, lower-cased. */
   spellings(type: Type): string[] {
-    return [...new Set([type.key, shortName(type.key)])].filter((name) => this.resolve(name)?.key === type.key);
+    return [...new Set([type.key, typeNameOf({ nodeType: type.key })])].filter((name) => this.resolve(name)?.key === type.key);
   }
 }

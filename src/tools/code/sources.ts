@@ -5,7 +5,7 @@ import type { TypeNode } from '../../mesh/node-type.js';
 import type { MeshNode } from '../../mesh/node.js';
 import { cleanPath } from '../../mesh/paths.js';
 import { literal } from '../../mesh/query/index.js';
-import { isOfType } from '../../mesh/types/type-set.js';
+import { isOfType } from '../../mesh/types/type-name.js';
 import { searchAll } from '../../mesh/unified/search-all.js';
 
 export interface Source {
