@@ -5,6 +5,7 @@ import { detectPurpose } from '../execution/detect-purpose.js';
 import { loadInstructions } from '../execution/load-instructions.js';
 import { makeCall } from '../execution/make-call.js';
 import { prepare } from '../execution/prepare.js';
+import { NotOnRecord } from '../execution/recording.js';
 import type { Services } from '../execution/services.js';
 import { end } from '../execution/session.js';
 import { takeTurn } from '../execution/take-turn.js';
@@ -19,6 +20,9 @@ export interface RunActivities {
   detectPurpose(ref: RunRef): Promise<Progress>;
   loadInstructions(ref: RunRef): Promise<Progress>;
   takeTurn(ref: TurnRef): Promise<TurnOutcome>;
+  /** These two do the same without paying a model, and give undefined where that cannot be done. */
+  replayPurpose(ref: RunRef): Promise<Progress | undefined>;
+  replayTurn(ref: TurnRef): Promise<TurnOutcome | undefined>;
   makeCall(ref: CallRef): Promise<CallOutcome>;
   sendReply(ref: CallRef): Promise<CallOutcome>;
   collectAnswer(ref: CallRef, childId: string): Promise<CallOutcome>;
@@ -28,6 +32,7 @@ export interface RunActivities {
 
 export function createRunActivities(services: Services, logger: Logger): RunActivities {
   const { runs, lifecycle } = services;
+  const replaying = { ...services, replaysOnly: true };
   const readRun = byId(runs);
   const current = ({ runId, execution }: RunRef): { _id: string; execution: number } => ({ _id: runId, execution });
 
@@ -56,6 +61,8 @@ export function createRunActivities(services: Services, logger: Logger): RunActi
     detectPurpose: (ref) => onRun(ref, (run, signal) => detectPurpose(services, run, signal)),
     loadInstructions: (ref) => onRun(ref, (run) => loadInstructions(services, run)),
     takeTurn: (ref) => onRun(ref, (run, signal) => takeTurn(services, run, ref.turn, signal)),
+    replayPurpose: (ref) => onRun(ref, (run) => detectPurpose(replaying, run).catch(unlessNotOnRecord)),
+    replayTurn: (ref) => onRun(ref, (run) => takeTurn(replaying, run, ref.turn).catch(unlessNotOnRecord)),
     makeCall: (ref) => onRun(ref, (run, signal) => makeCall(services, run, ref, signal)),
     sendReply: (ref) => onRun(ref, (run) => sendReply(services, run, ref)),
     collectAnswer: (ref, childId) => onRun(ref, (run) => collectAnswer(services, run, ref, childId)),
@@ -67,6 +74,11 @@ export function createRunActivities(services: Services, logger: Logger): RunActi
         if (run) await lifecycle.finish(run, { status, summary });
       }),
   };
+}
+
+function unlessNotOnRecord(error: unknown): undefined {
+  if (error instanceof NotOnRecord) return undefined;
+  throw error;
 }
 
 function explanationOf(error: unknown): string {

@@ -56,20 +56,14 @@ export async function reasonToAsk(
 
 type Approval = RunRecord['approvals'][number];
 
-export function decisionOn(run: RunRecord, step: string): Approval | undefined {
+export function decisionOn(run: Pick<RunRecord, 'approvals'>, step: string): Approval | undefined {
   return run.approvals.find((approval) => approval.step === step);
 }
 
 /** A rehearsal has nobody to ask. It takes the decision on the same call at the time, or else an approval of that tool. */
-export async function recordedDecision(
-  { runs }: Services,
-  { original }: RunRecord,
-  tool: string,
-  recorded?: StoredStep,
-): Promise<Approval | undefined> {
-  const then = original && (await runs.findOne({ _id: original._id }));
-  if (!then) return undefined;
+export function recordedDecision({ original }: RunRecord, tool: string, recorded?: StoredStep): Approval | undefined {
+  if (!original) return undefined;
   return recorded
-    ? decisionOn(then, stepId(then, recorded.key))
-    : then.approvals.find((approval) => approval.approved && approval.tool === tool);
+    ? decisionOn(original, stepId(original, recorded.key))
+    : original.approvals.find((approval) => approval.approved && approval.tool === tool);
 }

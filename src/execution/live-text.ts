@@ -7,15 +7,14 @@ export function liveText(
   runs: RunCollection,
   runId: string,
   turn: number,
-): { add(delta: string): void; flush(): Promise<void> } {
+): { add(delta: string): void; stop(): Promise<void> } {
   let text = '';
   let timer: NodeJS.Timeout | undefined;
   let writing: Promise<unknown> = Promise.resolve();
 
   function write(): void {
-    clearTimeout(timer);
     timer = undefined;
-    // The stored step carries the whole text, so a preview that fails loses nothing.
+    // The stored step carries the whole text, so a preview that fails or is dropped loses nothing.
     writing = writing
       .then(() => runs.updateOne({ _id: runId, status: 'running' }, { $set: { live: { turn, text } } }))
       .catch(() => undefined);
@@ -26,8 +25,8 @@ export function liveText(
       text += delta;
       timer ??= setTimeout(write, WRITE_EVERY_MS);
     },
-    async flush() {
-      if (timer) write();
+    async stop() {
+      clearTimeout(timer);
       await writing;
     },
   };

@@ -30,7 +30,7 @@ export async function makeCall(
   if (setup.approve.length > run.approve.length) await amend(services, run, { approve: setup.approve });
 
   const recorded = await recordedCall(services, run, key, call);
-  const decision = decisionOn(run, stepId(run, key)) ?? (await recordedDecision(services, run, call.name, recorded));
+  const decision = decisionOn(run, stepId(run, key)) ?? recordedDecision(run, call.name, recorded);
   if (decision?.approved === false) {
     const text = `Error: ${decision.by} rejected this call${decision.note ? `: ${decision.note}` : '.'} Do not try it another way.`;
     return storeResult(services, at, { text, isError: true });

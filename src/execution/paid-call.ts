@@ -9,7 +9,7 @@ import {
 } from '../models/model.js';
 import type { RunRecord } from '../runs/record.js';
 import { stepId, type NewStep, type StoredStep } from '../runs/step-log.js';
-import { fingerprintOf, recordedAnswer } from './recording.js';
+import { fingerprintOf, NotOnRecord, recordedAnswer } from './recording.js';
 import type { Services } from './services.js';
 import type { Answered } from './step-data.js';
 
@@ -48,6 +48,7 @@ export async function askAndStore<Answer extends { usage: Usage }, Data>(
   // Signed thinking belongs to the conversation it was written in.
   const reused = { native: undefined, usage: NO_USAGE };
   if (recorded) return store({ answer: { ...recorded, ...reused }, fingerprint });
+  if (services.replaysOnly) throw new NotOnRecord();
 
   await throttle.pass();
   const hold = stepId(run, key);

@@ -19,6 +19,8 @@ export interface Services extends RunParts {
   registeredTools: string[];
   outside: OutsideServers;
   mail: Mail;
+  /** Where the model would have to be paid, `NotOnRecord` is thrown instead. */
+  replaysOnly?: boolean;
   throttle: Throttle;
   transcripts: Transcripts;
   baseUrl: string;

@@ -51,22 +51,30 @@ export class Transcript {
     this.byKey = new Map(steps.map((step) => [step.key, step]));
   }
 
+  get<Data>(key: string): StoredStep<Data> | undefined {
+    return this.byKey.get(key) as StoredStep<Data> | undefined;
+  }
+
   get setup(): Setup {
-    const step = this.byKey.get(SETUP_KEY);
+    const step = this.get<Setup>(SETUP_KEY);
     if (!step) throw new Error('The run has no stored instructions.');
-    return step.data as Setup;
+    return step.data;
   }
 
   turn(turn: number): StoredStep<TurnData> | undefined {
-    return this.byKey.get(turnKey(turn)) as StoredStep<TurnData> | undefined;
+    return this.get(turnKey(turn));
   }
 
   call(turn: number, call: number): StoredStep<CallData> | undefined {
-    return this.byKey.get(callKey(turn, call)) as StoredStep<CallData> | undefined;
+    return this.get(callKey(turn, call));
   }
 
   compaction(turn: number): StoredStep<CompactionData> | undefined {
-    return this.byKey.get(compactionKey(turn)) as StoredStep<CompactionData> | undefined;
+    return this.get(compactionKey(turn));
+  }
+
+  get steps(): StoredStep[] {
+    return [...this.byKey.values()];
   }
 
   add(step: StoredStep): void {

@@ -5,6 +5,7 @@ import { planCall } from './call-label.js';
 import { compact, isTooLong } from './compaction.js';
 import { conversationBefore, userMessage, type Conversation } from './conversation.js';
 import { liveText } from './live-text.js';
+import { inboxBy } from './recording.js';
 import { askAndStore, settled } from './paid-call.js';
 import type { Services } from './services.js';
 import { end, isOverruled, openSession } from './session.js';
@@ -60,7 +61,8 @@ async function ask(
     conversation = conversationBefore(turn, run, transcript, mesh);
   }
   const { system, tools, tier, briefing } = transcript.setup;
-  const prompt = promptFor(run, conversation, failure);
+  const inbox = await inboxBy(services, run, turn);
+  const prompt = promptFor(inbox, conversation, failure);
   const messages = [...conversation.messages, ...userMessage(conversation.results, prompt)];
   const request: TurnRequest = { kind: 'turn', tier, modelId: run.modelId, system, tools, messages, briefing };
   const live = liveText(services.runs, run._id, turn);
@@ -70,7 +72,7 @@ async function ask(
     outputTokens: failure?.cause === 'cut_off' ? undefined : USUAL_OUTPUT_TOKENS,
     signal,
     ask: (model, options) =>
-      model.respond(request, { ...options, onText: (delta) => live.add(delta) }).finally(() => live.flush()),
+      model.respond(request, { ...options, onText: (delta) => live.add(delta) }).finally(() => live.stop()),
     toStep: ({ answer, fingerprint }) => ({
       turn,
       shown: {
@@ -79,13 +81,13 @@ async function ask(
         input: prompt,
         ...(answer.outcome === 'unusable' ? { text: answer.reason, isError: true } : { text: answer.text }),
       },
-      data: { answer, fingerprint, prompt, heard: run.inbox.length },
+      data: { answer, fingerprint, prompt, heard: inbox.length },
     }),
   });
 }
 
-function promptFor(run: RunRecord, { heard, last }: Conversation, failure?: Unusable): string | undefined {
-  const news = run.inbox.slice(heard).map(({ text }) => text);
+function promptFor(inbox: RunRecord['inbox'], { heard, last }: Conversation, failure?: Unusable): string | undefined {
+  const news = inbox.slice(heard).map(({ text }) => text);
   if (news.length > 0) return news.join('\n\n');
   return failure?.cause === 'empty' || last?.outcome === 'finished'
     ? 'Go on with the work, or say how it ended.'

@@ -40,8 +40,18 @@ export class Transcripts {
     return new Transcript(steps);
   }
 
+  /** The steps of the run that this one rehearses. There are none for a live run. */
+  async recording(run: RunRecord): Promise<Transcript> {
+    if (!run.original) return new Transcript([]);
+    const key = recordingKeyOf(run);
+    const known = this.known.get(key) ?? { firstTurn: 0, steps: await this.log.fromTurn(run.original, 0) };
+    this.known.set(key, known);
+    return new Transcript(known.steps);
+  }
+
   forget(run: RunRecord): void {
     this.known.delete(keyOf(run));
+    this.known.delete(recordingKeyOf(run));
   }
 
   private async caughtUp(run: RunRecord, known: StoredStep[], firstTurn: number): Promise<StoredStep[]> {
@@ -54,4 +64,8 @@ export class Transcripts {
 /** A retry and an erasure both count up `execution`, which leaves the old entry out of reach. */
 function keyOf({ _id, execution }: RunRecord): string {
   return `${_id}/${execution}`;
+}
+
+function recordingKeyOf(run: RunRecord): string {
+  return `${keyOf(run)}/recording`;
 }

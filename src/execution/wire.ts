@@ -3,6 +3,8 @@
 export interface RunRef {
   runId: string;
   execution: number;
+  /** Answers may be on record, and taking one from there is a quick step. */
+  isRehearsal?: boolean;
 }
 
 export interface RunInput extends RunRef {

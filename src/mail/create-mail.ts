@@ -6,8 +6,9 @@ import type { MeshStore } from '../mesh/mesh.js';
 import { partitionOf } from '../mesh/paths.js';
 import { reportingOutages } from '../mesh/storage/outage.js';
 import type { Run } from '../runs/run.js';
-import type { Runs } from '../runs/runs.js';
+import type { FetchAgain, Runs } from '../runs/runs.js';
 import { eraseSender, type Erasure } from './erasure.js';
+import { createFetchAgain } from './imap/fetch-again.js';
 import type { WatchTiming } from './imap/read-mailbox.js';
 import { WatchStates, type MailboxHealth } from './imap/watch-state.js';
 import { startWatcher, type Watcher } from './imap/watcher.js';
@@ -30,6 +31,7 @@ export interface Mail extends Omit<Review, 'resume'> {
   ingest(caller: Caller, mailboxPath: string | undefined, raw: Buffer): Promise<Run>;
   /** What the mailbox, as it is now, lets a run do. */
   mandate(mailboxPath: string, sender: string): Promise<Mandate>;
+  fetchAgain: FetchAgain;
   storeReply: StoreReply;
   deliver: Deliver;
   /** Finishes what was interrupted or postponed. Safe to call often, from any process. */
@@ -90,6 +92,7 @@ export async function createMail({ store, db, runs, env, logger }: MailOptions):
   return {
     ingest: guarded(ingest),
     mandate: guarded(mandate),
+    fetchAgain: guarded(createFetchAgain({ ...parts, intake })),
     storeReply: guarded(storeReply),
     deliver: guarded(deliver),
     send: guarded(review.send),

@@ -33,7 +33,7 @@ export interface SessionOptions {
   view?: View;
   /** Types and other rule nodes are read as they stood at this moment, unless `runId` has changed them since. */
   rulesAsOf?: Moment;
-  /** For a moment's reading: rights and types are looked up once, not for every call. */
+  /** For a moment's reading: rights, types and a view's drafts are looked up once, not for every call. */
   isBrief?: boolean;
   /** Writes are checked and reported to `onWrite`, but not stored. */
   dryRun?: boolean;
@@ -63,6 +63,19 @@ export interface FileInfo {
 
 export interface StoredFile extends FileInfo {
   open(): Readable;
+}
+
+export interface NewFile {
+  name: string;
+  mediaType: string;
+  data: Uint8Array | Readable;
+}
+
+export interface CreateOptions {
+  /** Only checks the nodes. */
+  dryRun?: boolean;
+  /** Each is stored in one write with the new node at its `path`, or not at all. */
+  files?: (NewFile & { path: string })[];
 }
 
 /** The file `name` of the node at `path`, and what its copy is called. */
@@ -95,8 +108,8 @@ export interface Mesh {
   can(permission: Permission, path: string): Promise<boolean>;
 
   create(node: NodeInput<unknown>): Promise<MeshNode>;
-  /** Up to 1,000 nodes as one write. A node that is refused does not stop the others. `dryRun` only checks them. */
-  createMany(nodes: NodeInput<unknown>[], options?: { dryRun?: boolean }): Promise<(MeshNode | MeshflowError)[]>;
+  /** Up to 1,000 nodes as one write. A node that is refused does not stop the others. */
+  createMany(nodes: NodeInput<unknown>[], options?: CreateOptions): Promise<(MeshNode | MeshflowError)[]>;
   /** Replaces the node at `namespace` and `id`. */
   update(node: NodeInput<unknown>, options?: WriteOptions): Promise<Change>;
   /** `before.version` equals `version` when nothing changed, here as in `update` and `edit`. */
@@ -118,7 +131,7 @@ export interface Mesh {
 
   files(path: string): Promise<FileInfo[]>;
   file(path: string, name: string): Promise<StoredFile | undefined>;
-  putFile(path: string, file: { name: string; mediaType: string; data: Uint8Array | Readable }): Promise<FileInfo>;
+  putFile(path: string, file: NewFile): Promise<FileInfo>;
   /** Gives the node at `path` the files of others, which share their bytes. One that is absent is left out. */
   copyFiles(path: string, files: FileCopy[]): Promise<void>;
 }

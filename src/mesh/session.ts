@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import type { Readable } from 'node:stream';
 import type { MeshflowError } from '../common/errors.js';
 import type { JsonObject } from '../common/json.js';
 import type { Page } from '../common/page.js';
@@ -17,7 +16,7 @@ import { Sources } from './sources.js';
 import { measure, type Blobs } from './storage/blobs.js';
 import type { LiveStorage } from './storage/live-storage.js';
 import { reportingOutages } from './storage/outage.js';
-import type { Job, SubtreeAction } from './storage/storage.js';
+import type { Attachment, FileRef, Job, SubtreeAction } from './storage/storage.js';
 import * as bulk from './writes/bulk.js';
 import { pathOfInput, planChange, planPut, planRestore, replacement } from './writes/change.js';
 import { applyPatch } from './writes/merge-patch.js';
@@ -89,10 +88,17 @@ export class Session implements contract.Mesh {
     return bulk.createOne(this.writer, node);
   }
 
-  createMany(nodes: NodeInput<unknown>[], { dryRun = false } = {}): Promise<(MeshNode | MeshflowError)[]> {
-    if (!dryRun) return bulk.createMany(this.writer, nodes);
-    const options = { ...this.options, dryRun, operationKey: undefined, onWrite: undefined };
-    return new Session(this.shared, this.caller, options).createMany(nodes);
+  async createMany(
+    nodes: NodeInput<unknown>[],
+    { dryRun, files = [] }: contract.CreateOptions = {},
+  ): Promise<(MeshNode | MeshflowError)[]> {
+    if (dryRun) {
+      const options = { ...this.options, dryRun, operationKey: undefined, onWrite: undefined };
+      return new Session(this.shared, this.caller, options).createMany(nodes, { files });
+    }
+    const attachments: Attachment[] = [];
+    for (const file of files) attachments.push({ key: pathKey(file.path), file: await this.upload(file) });
+    return bulk.createMany(this.writer, nodes, attachments);
   }
 
   load(nodes: NodeInput<unknown>[], options: { keepExisting?: boolean } = {}): Promise<contract.LoadResult[]> {
@@ -176,23 +182,24 @@ export class Session implements contract.Mesh {
     return file && { ...infoOf(file), open: () => this.shared.blobs.open(file.blobId) };
   }
 
-  async putFile(
-    path: string,
-    { name, mediaType, data }: { name: string; mediaType: string; data: Uint8Array | Readable },
-  ): Promise<contract.FileInfo> {
+  async putFile(path: string, given: contract.NewFile): Promise<contract.FileInfo> {
     const operationId = this.writer.nextOperationId();
-    const named = { name: checkFileName(name), mediaType };
-    const blob = await this.read(async (context) => {
-      await checkAttaching(context, path);
-      return this.options.dryRun ? measure(data) : this.shared.blobs.upload(data);
-    });
-    const file = { ...named, ...blob };
+    await this.read((context) => checkAttaching(context, path));
+    const file = await this.upload(given);
     await this.writer.write(operationId, (context) => planAttaching(context, path, [file]));
     return infoOf(file);
   }
 
   async copyFiles(path: string, files: contract.FileCopy[]): Promise<void> {
     await this.writer.write(this.writer.nextOperationId(), (context) => planCopyingFiles(context, path, files));
+  }
+
+  private upload({ name, mediaType, data }: contract.NewFile): Promise<FileRef> {
+    return reportingOutages(async () => ({
+      name: checkFileName(name),
+      mediaType,
+      ...(await (this.options.dryRun ? measure(data) : this.shared.blobs.upload(data))),
+    }));
   }
 
   private read<Result>(work: (context: Context) => Promise<Result>): Promise<Result> {

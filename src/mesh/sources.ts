@@ -17,6 +17,7 @@ import { ViewStorage } from './storage/view-storage.js';
 export class Sources {
   private readonly dryJobs = new Map<string, Job | undefined>();
   private snapshot?: Promise<Snapshot>;
+  private viewStorage?: ViewStorage;
 
   constructor(
     private readonly live: LiveStorage,
@@ -25,8 +26,9 @@ export class Sources {
   ) {}
 
   storage(): Storage {
-    const { view, dryRun } = this.options;
-    const storage = view ? new ViewStorage(this.live, view) : this.live;
+    const { view, dryRun, isBrief } = this.options;
+    if (view && !(isBrief && this.viewStorage)) this.viewStorage = new ViewStorage(this.live, view);
+    const storage = this.viewStorage ?? this.live;
     return dryRun ? withoutWrites(storage, this.dryJobs) : storage;
   }
 
@@ -69,7 +71,7 @@ export class Sources {
     const { live } = this;
     const { view, rulesAsOf } = this.options;
     const residents = async (): Promise<Residents | undefined> =>
-      view && (await new ViewStorage(live, view).changesResidents()) ? undefined : snapshot.residents();
+      (await this.viewStorage?.changesResidents()) ? undefined : snapshot.residents();
     const asOf = view?.asOf ?? rulesAsOf;
     const inMemory = await searchResidents(live.database, residents, query, { ...options, asOf });
     return inMemory ?? reader.search(query, options);

@@ -3,7 +3,7 @@ import { isRefusal, MeshflowError } from '../common/errors.js';
 import { stableId } from '../common/hash.js';
 import { SYSTEM, type Caller } from '../mesh/caller.js';
 import type { DraftEdit } from '../mesh/mesh.js';
-import { isOpen, type RunRecord } from '../runs/record.js';
+import { isOpen, repeating, type RunRecord } from '../runs/record.js';
 import { compare } from './compare.js';
 import { familyOf } from './family.js';
 import type { Job, Jobs } from '../runs/jobs.js';
@@ -84,7 +84,7 @@ export class Rehearsals {
       );
       return undefined;
     }
-    const { _id, pass, order, kind, title, home, caller, task, agentName, modelId, contextPath, skill } = original;
+    const { kind, title, home, caller, task, agentName, modelId, contextPath, skill } = original;
     const { thread, email, mailbox, sender, approve, outsideTools, unverified } = original;
     await starter.store(
       starter.record({
@@ -92,7 +92,7 @@ export class Rehearsals {
         ...{ thread, email, mailbox, sender, approve, outsideTools, unverified },
         _id: view.id,
         launched: true,
-        original: { _id, pass, order },
+        ...repeating(original),
         rehearsal: { id: jobId, view },
         budgets: [{ ledger: `rehearsal/${jobId}`, limit: { costUsd: plan.budgetUsd } }],
       }),

@@ -5,7 +5,7 @@ import {
   type WorkflowStartOptions,
 } from '@temporalio/client';
 import type { Logger } from 'pino';
-import { unlessDuplicate } from './duplicate-key.js';
+import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
 import { OPEN, workflowIdOf, type RunCollection, type RunRecord } from './record.js';
 
 /** Past this, the caller goes on and the sweep tries again. */

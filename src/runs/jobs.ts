@@ -3,7 +3,7 @@ import type { Collection, Db } from 'mongodb';
 import { MeshflowError } from '../common/errors.js';
 import { isUnrestricted, type Caller } from '../mesh/caller.js';
 import type { Dispatcher } from './dispatcher.js';
-import { unlessDuplicate } from './duplicate-key.js';
+import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
 
 const KEPT_SECONDS = 30 * 86_400;
 const POLL_MS = 100;

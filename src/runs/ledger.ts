@@ -1,5 +1,6 @@
 import type { Collection, Db, Document } from 'mongodb';
 import { MeshflowError } from '../common/errors.js';
+import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
 import { tokensOf, type Quote, type Usage } from '../models/model.js';
 import type { Allowance } from './record.js';
 
@@ -36,9 +37,8 @@ export class Ledger {
   /** Holds the quote in every budget, with a shorter answer if need be. Returns the output tokens allowed. */
   async reserve(budgets: Allowance[], key: string, quote: Quote): Promise<number> {
     let outputTokens = quote.outputTokens;
-    // Usually there is one budget, with room to spare.
-    const [only, another] = budgets;
-    if (only && !another && (await this.hold(only, holdFor(key, quote, outputTokens)))) return outputTokens;
+    // Usually there is room to spare.
+    if (await this.holdAll(budgets, holdFor(key, quote, outputTokens))) return outputTokens;
     for (const budget of budgets) {
       const ledger = await this.forfeitEarlierAttempt(budget.ledger, key);
       const room = outputRoom(budget, ledger, quote);
@@ -47,13 +47,8 @@ export class Ledger {
       if (room < Math.min(MIN_OUTPUT_TOKENS, quote.outputTokens)) throw exhausted(budget);
       outputTokens = Math.min(outputTokens, room);
     }
-    const hold = holdFor(key, quote, outputTokens);
-    for (const budget of budgets) {
-      if (await this.hold(budget, hold)) continue;
-      await this.settle(budgets, key);
-      throw busy();
-    }
-    return outputTokens;
+    if (await this.holdAll(budgets, holdFor(key, quote, outputTokens))) return outputTokens;
+    throw busy();
   }
 
   /** Replaces a hold by what was really used. Safe to repeat. */
@@ -70,7 +65,8 @@ export class Ledger {
       costUsd: replaced('costUsd', used?.costUsd ?? 0),
       holds: holdsWhere('$ne'),
     };
-    await this.ledgers.updateMany(held, [{ $set }]);
+    // If MongoDB loses this in a crash, the hold stays, which errs on the safe side.
+    await this.ledgers.updateMany(held, [{ $set }], { writeConcern: { w: 1 } });
   }
 
   /** An attempt that died may have been billed, so its hold counts as spent. */
@@ -83,17 +79,28 @@ export class Ledger {
     return { _id: id, tokens: 0, costUsd: 0, holds: [], ...ledger };
   }
 
+  /** In every budget or in none. */
+  private async holdAll(budgets: Allowance[], hold: Hold): Promise<boolean> {
+    for (const [index, budget] of budgets.entries()) {
+      if (await this.hold(budget, hold)) continue;
+      if (index > 0) await this.settle(budgets.slice(0, index), hold.key);
+      return false;
+    }
+    return true;
+  }
+
   private async hold({ ledger, limit }: Allowance, hold: Hold): Promise<boolean> {
-    const { matchedCount } = await this.ledgers.updateOne(
-      {
-        _id: ledger,
-        'holds.key': { $ne: hold.key },
-        tokens: { $lte: (limit.tokens ?? Infinity) - hold.tokens },
-        costUsd: { $lte: (limit.costUsd ?? Infinity) - hold.costUsd },
-      },
-      { $push: { holds: hold }, $inc: { tokens: hold.tokens, costUsd: hold.costUsd } },
+    const tokens = (limit.tokens ?? Infinity) - hold.tokens;
+    const costUsd = (limit.costUsd ?? Infinity) - hold.costUsd;
+    if (tokens < 0 || costUsd < 0) return false;
+    // A ledger without room does not match, and the attempt to create it then meets its id.
+    return unlessDuplicate(
+      this.ledgers.updateOne(
+        { _id: ledger, 'holds.key': { $ne: hold.key }, tokens: { $lte: tokens }, costUsd: { $lte: costUsd } },
+        { $push: { holds: hold }, $inc: { tokens: hold.tokens, costUsd: hold.costUsd } },
+        { upsert: true },
+      ),
     );
-    return matchedCount === 1;
   }
 }
 

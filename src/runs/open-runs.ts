@@ -11,7 +11,7 @@ import { Lifecycle } from './lifecycle.js';
 import { Reader } from './reader.js';
 import { openRunCollection, type RunCollection, type RunRecord } from './record.js';
 import type { Run } from './run.js';
-import type { Runs } from './runs.js';
+import type { FetchAgain, Runs } from './runs.js';
 import { Starter } from './starter.js';
 import { Steering } from './steering.js';
 import { StepLog } from './step-log.js';
@@ -64,7 +64,7 @@ export async function openRunParts(options: RunOptions): Promise<RunParts> {
   };
 }
 
-export function createRuns(parts: RunParts): Runs {
+export function createRuns(parts: RunParts, fetchAgain: FetchAgain): Runs {
   const { runs, starter, reader, steering } = parts;
 
   async function get(caller: Caller, id: string): Promise<Run> {
@@ -97,7 +97,10 @@ export function createRuns(parts: RunParts): Runs {
     }),
     decide: (caller, id, decision) => steer(caller, id, (viewer, run) => steering.decide(viewer, run, decision)),
     cancel: (caller, id) => steer(caller, id, (viewer, run) => steering.cancel(viewer, run)),
-    retry: (caller, id) => steer(caller, id, (viewer, run) => steering.retry(viewer, run)),
+    retry: (caller, id) =>
+      steer(caller, id, (viewer, run) =>
+        run.whereabouts ? steering.refetch(viewer, run, fetchAgain) : steering.retry(viewer, run),
+      ),
     markHandled: (caller, id, note) => steer(caller, id, (viewer, run) => steering.markHandled(viewer, run, note)),
     eraseSender: (sender) => eraseSender(parts, sender),
   };

@@ -6,6 +6,7 @@ import type { Moment, NodeRef, WriteRef } from '../mesh/node.js';
 import { partitionOf, pathKey } from '../mesh/paths.js';
 import { NO_USAGE, type Usage } from '../models/model.js';
 import type { Run, RunStatus } from './run.js';
+import type { Whereabouts } from './runs.js';
 
 export type EndStatus = Exclude<RunStatus, 'running' | 'waiting'>;
 
@@ -69,6 +70,8 @@ export interface RunRecord extends Authority, Tally {
   skill?: string;
   thread?: string;
   email?: string;
+  /** In place of `email`, for a message that was set aside. */
+  whereabouts?: Whereabouts;
   mailbox?: string;
   sender?: string;
   /** Messages that arrived after the start, for the agent's next step. */
@@ -82,7 +85,7 @@ export interface RunRecord extends Authority, Tally {
   /** How many delegations deep it is. A delegated run is its parent's child workflow. */
   delegationDepth: number;
   /** The past run that this one rehearses. */
-  original?: Pick<RunRecord, '_id' | 'pass' | 'order'>;
+  original?: Pick<RunRecord, '_id' | 'pass' | 'order' | 'approvals'>;
 
   order: Moment;
   /** Present until the run ends. The open runs of one lane start one at a time, in `order`. */
@@ -148,6 +151,11 @@ export function newRecord(fields: Pick<RunRecord, Given> & Partial<RunRecord>): 
     ...fields,
     space: pathKey(partitionOf(fields.home)),
   };
+}
+
+/** What makes a new run the double of a past one. */
+export function repeating({ _id, pass, order, approvals, inbox }: RunRecord): Pick<RunRecord, 'original' | 'inbox'> {
+  return { original: { _id, pass, order, approvals }, inbox };
 }
 
 export const OPEN = { status: { $in: ['running', 'waiting'] as RunStatus[] } };

@@ -17,6 +17,15 @@ export interface TaskRequest {
   parentRunId?: string;
 }
 
+/** Where a message that could not be stored waits in its mailbox's folder. */
+export interface Whereabouts {
+  uid: number;
+  stamp: string;
+}
+
+/** Takes in a message that was set aside, and gives the id of the run that handles it. */
+export type FetchAgain = (mailbox: string, whereabouts: Whereabouts) => Promise<string>;
+
 /** What a run needs to know of its mail and mailbox, fixed at intake. */
 export interface MailRunRequest {
   /** Made from the message's identity, so that the same message gives the same run. */
@@ -26,6 +35,7 @@ export interface MailRunRequest {
   title: string;
   email?: string;
   thread?: string;
+  whereabouts?: Whereabouts;
   agentName?: string;
   approve?: ApprovalRule[];
   outsideTools?: string[];

@@ -6,9 +6,9 @@ import type { Caller } from '../mesh/caller.js';
 import type { Mesh, MeshStore } from '../mesh/mesh.js';
 import { cleanPath, joinPath, partitionOf, pathKey } from '../mesh/paths.js';
 import type { Dispatcher } from './dispatcher.js';
-import { unlessDuplicate } from './duplicate-key.js';
+import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
 import { placeOf } from './place.js';
-import { newRecord, OPEN, type RunCollection, type RunRecord } from './record.js';
+import { newRecord, OPEN, repeating, type RunCollection, type RunRecord } from './record.js';
 import type { MailRunRequest, TaskRequest } from './runs.js';
 import { answerIdOf, type Threads } from './threads.js';
 
@@ -129,6 +129,7 @@ export class Starter {
     checkTask(task);
     const contextPath = request.contextPath ? cleanPath(request.contextPath) : undefined;
     const agent = await resolveAgent(mesh, await scopeOf(mesh, contextPath), agentName);
+    const counterpart = await this.counterpart(parent, task);
     return this.record({
       ...inheritedFrom(parent),
       _id: id,
@@ -137,7 +138,7 @@ export class Starter {
       home: parent?.home ?? request.home,
       caller: mesh.caller,
       agent: agent.path,
-      original: await this.counterpart(parent, task),
+      ...(counterpart && repeating(counterpart)),
       task,
       agentName,
       modelId,
@@ -162,10 +163,9 @@ export class Starter {
   }
 
   /** The run that the rehearsed parent started for the same task at the time. */
-  private async counterpart(parent: RunRecord | undefined, task: string): Promise<RunRecord['original']> {
+  private async counterpart(parent: RunRecord | undefined, task: string): Promise<RunRecord | null> {
     const id = parent?.original?._id;
-    const found = id && (await this.parts.runs.findOne({ ancestors: id, parent: id, task }));
-    return found ? { _id: found._id, pass: found.pass, order: found.order } : undefined;
+    return id ? this.parts.runs.findOne({ ancestors: id, parent: id, task }) : null;
   }
 
   private async parent(id: string): Promise<RunRecord> {

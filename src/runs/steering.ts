@@ -1,18 +1,15 @@
-import { MeshflowError } from '../common/errors.js';
+import { isRefusal, MeshflowError } from '../common/errors.js';
 import type { MeshStore } from '../mesh/mesh.js';
 import { pathKey } from '../mesh/paths.js';
 import type { Dispatcher } from './dispatcher.js';
 import type { Lifecycle } from './lifecycle.js';
 import { isOpen, OPEN, type RunCollection, type RunRecord } from './record.js';
-import type { Decision } from './runs.js';
+import type { Decision, FetchAgain } from './runs.js';
 import { mailLane } from './starter.js';
 import { BEFORE_TURNS, type StepLog } from './step-log.js';
 import type { Viewer } from './viewer.js';
 
 const RETRY_NOTE = 'A person has asked for another try. What the calls above did stands: do not repeat it.';
-const FETCH_AGAIN =
-  'Once the cause is gone, move the message to another folder and back in a mail program, or save it as a file for ' +
-  '"meshflow ingest". It then gets a new run, and this one can be marked as handled.';
 
 export interface SteeringParts {
   runs: RunCollection;
@@ -103,6 +100,21 @@ export class Steering {
     if (matchedCount === 1) await dispatcher.advance(lane);
   }
 
+  /** The retry of a message that was set aside. Once it is stored, it has a run of its own, which this one names. */
+  async refetch(viewer: Viewer, run: RunRecord, fetchAgain: FetchAgain): Promise<void> {
+    await requireSteering(viewer, run);
+    const { _id, mailbox, whereabouts, execution } = run;
+    if (!mailbox || !whereabouts) throw nothingStored(run);
+    const outcome = await fetchAgain(mailbox, whereabouts).then(
+      (id) => ({ status: 'done' as const, summary: `Fetched again, and handed to run ${id}.`, needsPerson: false }),
+      (error: unknown) => {
+        if (!isRefusal(error)) throw error;
+        throw new MeshflowError('conflict', `The message still cannot be taken in. ${error.message}`);
+      },
+    );
+    await this.parts.runs.updateOne({ _id, execution }, { $set: outcome, $unset: { whereabouts: true } });
+  }
+
   async markHandled(viewer: Viewer, run: RunRecord, note?: string): Promise<void> {
     await requireSteering(viewer, run);
     if (isOpen(run))
@@ -146,16 +158,17 @@ function checkRetry(viewer: Viewer, run: RunRecord): void {
   if (run.delegationDepth > 0) {
     throw new MeshflowError('conflict', `Run ${run._id} was delegated. Retry its parent, ${run.parent}.`);
   }
-  if (run.kind === 'mail' && !run.email) {
-    const remedy = run.mailbox ? ` ${FETCH_AGAIN}` : '';
-    throw new MeshflowError('conflict', `Run ${run._id} has no stored message to retry. ${run.summary}${remedy}`);
-  }
+  if (run.kind === 'mail' && !run.email) throw nothingStored(run);
   if (!run.caller.confinement && !viewer.isStarter(run)) {
     throw new MeshflowError(
       'forbidden',
       `A retry would use the rights of ${run.caller.userId}. Start a run of your own.`,
     );
   }
+}
+
+function nothingStored(run: RunRecord): MeshflowError {
+  return new MeshflowError('conflict', `Run ${run._id} has no stored message to retry. ${run.summary}`);
 }
 
 function nothingToDecide(run: RunRecord): MeshflowError {

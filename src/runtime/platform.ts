@@ -69,8 +69,8 @@ export async function createPlatform({
     engine: model.engine('standard'),
     logger,
   });
-  const runs = createRuns(parts);
-  const mail = await createMail({ store, db, runs, env, logger });
+  const runs = createRuns(parts, (mailbox, whereabouts) => mail.fetchAgain(mailbox, whereabouts));
+  const mail: Mail = await createMail({ store, db, runs, env, logger });
   const hindsight = createHindsight({ ...parts, store, mail, defaultBudget });
   const outside = createOutsideServers({ store, env, commands: settings.mcpCommands, logger });
   const catalogue = createCatalogue([

@@ -21,13 +21,18 @@ const wake = defineSignal('wake');
 
 /** Lets the agent take turns and makes its calls, until the run has ended. */
 export async function converse(run: RunRef, firstTurn = 0): Promise<void> {
+  let isOnRecord = run.isRehearsal;
   for (let turn = firstTurn; ; turn++) {
     const { historyLength, continueAsNewSuggested } = workflowInfo();
     if (historyLength > MAX_HISTORY_EVENTS || continueAsNewSuggested) {
       await continueAsNew<(input: RunInput) => Promise<void>>({ ...run, turn });
     }
-    const outcome = await slow(`Decide what to do (turn ${turn + 1})`).takeTurn({ ...run, turn });
-    if (outcome.next === 'ended' || (await makeCalls({ ...run, turn }, outcome.calls)) === 'ended') return;
+    const ref = { ...run, turn };
+    const label = `Decide what to do (turn ${turn + 1})`;
+    const replayed = isOnRecord ? await quick(label).replayTurn(ref) : undefined;
+    isOnRecord = replayed !== undefined;
+    const outcome = replayed ?? (await slow(label).takeTurn(ref));
+    if (outcome.next === 'ended' || (await makeCalls(ref, outcome.calls)) === 'ended') return;
   }
 }
 

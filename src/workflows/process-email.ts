@@ -1,4 +1,4 @@
-import type { RunInput, RunRef } from '../execution/wire.js';
+import type { Progress, RunInput, RunRef } from '../execution/wire.js';
 import { quick, slow } from './activities.js';
 import { converse } from './converse.js';
 import { supervise } from './supervise.js';
@@ -15,7 +15,13 @@ export function processEmail({ turn, ...run }: RunInput): Promise<void> {
 async function findInstructions(run: RunRef): Promise<boolean> {
   return (
     (await quick('Take in the message').prepare(run)).next === 'go-on' &&
-    (await slow('Detect the purpose').detectPurpose(run)).next === 'go-on' &&
+    (await detectPurpose(run)).next === 'go-on' &&
     (await quick('Load the instructions').loadInstructions(run)).next === 'go-on'
   );
+}
+
+async function detectPurpose(run: RunRef): Promise<Progress> {
+  const label = 'Detect the purpose';
+  const replayed = run.isRehearsal ? await quick(label).replayPurpose(run) : undefined;
+  return replayed ?? slow(label).detectPurpose(run);
 }

@@ -210,7 +210,7 @@ const OAUTH_USER = 'oauth@example.com';
     expect(await inbox.emails()).toHaveLength(200);
   }, 120_000);
 
-  it('sets aside what is too large, not mail or always failing, and handles the rest', async () => {
+  it('sets aside what is too large, not mail or always failing, handles the rest, and fetches it again on a retry', async () => {
     const inbox = await addInbox({ moveTo: 'Done' });
     await inbox.deliver([bulkyLetter(51), 'no headers, just words', ...titled('poison', 'good')]);
     let fault: Error | undefined = new Error('It cannot be stored.');
@@ -225,14 +225,19 @@ const OAUTH_USER = 'oauth@example.com';
     expect(await dovecot.count(inbox.user)).toBe(3);
 
     fault = undefined;
-    await expect(rig.runs.retry(ADMIN, (await inbox.runs())[2]!.id)).rejects.toThrow('to another folder and back');
+    const [large, junk, poison] = await inbox.runs();
+    await expect(rig.runs.retry(ADMIN, large!.id)).rejects.toThrow(/still cannot be taken in.*limit is 50 MB/);
+    const retried = await rig.runs.retry(ADMIN, poison!.id);
+    const successor = (await inbox.runs())[4]!;
+    expect(successor).toMatchObject({ status: 'running', title: 'poison' });
+    expect(retried).toMatchObject({ status: 'done', summary: expect.stringContaining(successor.id) });
+    expect(await dovecot.count(inbox.user)).toBe(2);
+
     await dovecot.withClient(inbox.user, async (client) => {
       await client.mailboxOpen('INBOX');
-      await client.messageMove('3', 'Done');
-      await client.mailboxOpen('Done');
-      await client.messageMove('*', 'INBOX');
+      await client.messageMove('2', 'Done');
     });
-    await eventually(async () => expect((await inbox.runs())[4]).toMatchObject({ status: 'running', title: 'poison' }));
+    await expect(rig.runs.retry(ADMIN, junk!.id)).rejects.toThrow('no longer in INBOX under UID 2');
   });
 
   it('shows what is wrong while it fails, and recovers once that is put right', async () => {

@@ -50,7 +50,7 @@ describe('intake', () => {
     expect(await desk.emails()).toHaveLength(1);
   });
 
-  it.each(['createMany', 'putFile', 'startMail'] as const)('can be repeated after a crash at %s', async (point) => {
+  it.each(['createMany', 'startMail'] as const)('can be repeated after a crash at %s', async (point) => {
     const desk = await rig.addMailbox();
     const dying = await rig.otherProcess(
       point === 'startMail'

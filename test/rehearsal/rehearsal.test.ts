@@ -3,13 +3,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { ADMIN } from '../../src/mesh/caller.js';
 import { fieldsOf } from '../../src/rehearsal/fields.js';
 import type { Run } from '../../src/runs/run.js';
 import { fail, resultsOf, say, use } from '../support/anthropic.js';
 import { MOTOR_RULES, motorRulesFor, reportOf } from '../support/claims.js';
 import { startTestPlatform } from '../support/platform.js';
 import { spawnMeshflow } from '../support/process.js';
-import { startScripted } from '../support/scripted.js';
+import { gate, startScripted } from '../support/scripted.js';
 import { describeShared, sharedPath } from '../support/shared.js';
 import { workAt } from '../support/work.js';
 
@@ -193,8 +194,14 @@ describe('with Claude', () => {
       const answersTwice = it.script(use('Reply', { body: 'One.' }), use('Reply', { body: 'Two.' }), say('Done.'));
       expect((await it.post({ ...(await reportOf(it, 2)), body: answersTwice })).refusedCalls).toBe(1);
       expect((await it.start({ task: it.script(fail(401)) })).status).toBe('failed');
+      const firstTurn = gate(use('Get', { path: MOTOR_RULES }));
+      const chat = await it.json('/api/runs', { json: { task: it.script(firstTurn.line, say('Heard both.')) } });
+      await firstTurn.reached;
+      await it.platform.runs.start(ADMIN, { task: 'And one more thing.', threadPath: chat.thread });
+      firstTurn.open();
+      await it.idle();
       const unedited = await it.json('/api/rehearsals?wait=100', { json: { edits: [] } });
-      expect(unedited).toMatchObject({ rehearsed: 3, changed: [], notComparable: [], costUsd: 0 });
+      expect(unedited).toMatchObject({ rehearsed: 4, changed: [], notComparable: [], costUsd: 0 });
     } finally {
       await it.stop();
     }

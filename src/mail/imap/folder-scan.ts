@@ -1,14 +1,14 @@
-import type { FetchMessageObject, ImapFlow } from 'imapflow';
+import type { FetchMessageObject } from 'imapflow';
 import pLimit from 'p-limit';
 import { hasCode, isRefusal, MeshflowError, messageOf } from '../../common/errors.js';
 import { sha256, stableId } from '../../common/hash.js';
 import { isOutage } from '../../mesh/storage/outage.js';
-import { MAX_MESSAGE_BYTES } from '../email.js';
 import type { Intake } from '../intake/intake.js';
 import { createKeyedQueue } from '../keyed-queue.js';
 import { folderOf, type ImapSettings, type Mailbox } from '../mailbox.js';
-import { readMessage, tooLarge } from '../reading/message.js';
+import { readMessage } from '../reading/message.js';
 import { openFolder, within, type Folder } from '../servers/imap.js';
+import { download, list, move, stampOf, type Link } from './messages.js';
 import type { Cursor, Progress } from './watch-state.js';
 
 const BATCH_MESSAGES = 50;
@@ -16,16 +16,12 @@ const SMALL_AT_ONCE = 8;
 /** A batch with a larger message has only one in memory at a time. */
 const LARGE_BYTES = 2 * 1024 * 1024;
 const STORE_ATTEMPTS = 3;
-/** A download slower than this, in bytes a millisecond, counts as a dead connection. */
-const SLOWEST_RATE = 50;
 
-export interface Scan {
-  client: ImapFlow;
+export interface Scan extends Link {
   settings: ImapSettings;
   /** The node as it stands now, so that an edit applies in the middle of a backlog. */
   mailbox(): Promise<Mailbox>;
   intake: Intake;
-  timeoutMs: number;
   signal: AbortSignal;
   report(progress: Progress): Promise<void>;
 }
@@ -60,10 +56,6 @@ async function stillHolds(scan: Scan, { lastUid, lastStamp }: Cursor, folder: Fo
   return last !== undefined && stampOf(last) === lastStamp;
 }
 
-function stampOf(entry: FetchMessageObject | undefined): string {
-  return sha256(JSON.stringify([entry?.size, entry?.internalDate, entry?.envelope]));
-}
-
 async function uidsAfter({ client, settings, timeoutMs }: Scan, lastUid: number): Promise<number[]> {
   // The server compares whole days in its own time zone, so this asks for one more and `takeBatch` is exact.
   const since = settings.since && { since: new Date(Date.parse(settings.since) - 24 * 60 * 60 * 1000) };
@@ -71,15 +63,6 @@ async function uidsAfter({ client, settings, timeoutMs }: Scan, lastUid: number)
   if (!Array.isArray(uids)) throw new MeshflowError('unavailable', 'The IMAP server refused to search the folder.');
   // A range that ends in * includes the last message, however low its UID.
   return uids.filter((uid) => uid > lastUid).sort((one, other) => one - other);
-}
-
-async function list({ client, timeoutMs }: Scan, uids: number[]): Promise<FetchMessageObject[]> {
-  const query = { size: true, internalDate: true, envelope: true };
-  const entries = await within(client, timeoutMs, client.fetchAll(uids, query, { uid: true }));
-  // Flag changes by other clients come in among the answers.
-  return entries
-    .filter(({ uid, size }) => size !== undefined && uids.includes(uid))
-    .sort((one, other) => one.uid - other.uid);
 }
 
 /** One sender's mail is stored in order, and that of different senders side by side. */
@@ -115,11 +98,10 @@ const senderOf = ({ envelope }: FetchMessageObject): string | undefined => envel
 /** False if the message was set aside, or has left the folder meanwhile. An outage is thrown, and holds the cursor. */
 async function takeMessage(scan: Scan, mailbox: Mailbox, entry: FetchMessageObject): Promise<boolean> {
   const { client, intake } = scan;
-  const { size = 0 } = entry;
+  const { uid, size } = entry;
   let raw: Buffer | undefined;
   for (let attempt = 1; ; attempt += 1) {
     try {
-      if (size > MAX_MESSAGE_BYTES) throw tooLarge(size);
       raw ??= await download(scan, entry);
       if (raw) await intake.take(mailbox, await readMessage(raw), raw);
       return raw !== undefined;
@@ -129,30 +111,12 @@ async function takeMessage(scan: Scan, mailbox: Mailbox, entry: FetchMessageObje
       const { subject, from, messageId } = entry.envelope ?? {};
       await intake.setAside(mailbox, {
         key: raw ? sha256(raw) : JSON.stringify([size, messageId, subject, from]),
-        reason: `${messageOf(error)} The message stays in ${folderOf(scan.settings)} on the server, with UID ${entry.uid}.`,
+        reason: `${messageOf(error)} The message stays in ${folderOf(scan.settings)} on the server, with UID ${uid}.`,
+        whereabouts: { uid, stamp: stampOf(entry) },
         subject,
         sender: senderOf(entry),
       });
       return false;
     }
   }
-}
-
-async function download(
-  { client, timeoutMs }: Scan,
-  { uid, size = 0 }: FetchMessageObject,
-): Promise<Buffer | undefined> {
-  const fetching = client.fetchAll([uid], { source: true }, { uid: true });
-  const fetched = (await within(client, timeoutMs + size / SLOWEST_RATE, fetching)).filter(
-    (found) => found.uid === uid,
-  );
-  return fetched.length > 0 ? (fetched.find(({ source }) => source)?.source ?? Buffer.alloc(0)) : undefined;
-}
-
-async function move({ client, timeoutMs }: Scan, uids: number[], folder: string): Promise<void> {
-  const tryMove = (): Promise<unknown> => within(client, timeoutMs, client.messageMove(uids, folder, { uid: true }));
-  if (await tryMove()) return;
-  await within(client, timeoutMs, client.mailboxCreate(folder)).catch(() => undefined);
-  if (await tryMove()) return;
-  throw new MeshflowError('misconfigured', `Mail cannot be moved to ${folder}. Create that folder, or change moveTo.`);
 }

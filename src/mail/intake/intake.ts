@@ -6,7 +6,7 @@ import type { MeshStore } from '../../mesh/mesh.js';
 import type { NodeInput } from '../../mesh/node.js';
 import { idOf, parentOf } from '../../mesh/paths.js';
 import type { Run } from '../../runs/run.js';
-import type { MailRunRequest, Runs } from '../../runs/runs.js';
+import type { MailRunRequest, Runs, Whereabouts } from '../../runs/runs.js';
 import { RAW_FILE, titleOf, type EmailContent } from '../email.js';
 import { createKeyedQueue } from '../keyed-queue.js';
 import type { Mailbox } from '../mailbox.js';
@@ -27,6 +27,7 @@ export interface SetAside {
   /** The same whenever this message is found again. */
   key: string;
   reason: string;
+  whereabouts: Whereabouts;
   subject?: string;
   /** Lower-cased. */
   sender?: string;
@@ -85,9 +86,10 @@ export function createIntake({ store, runs, records, mailboxes, logger }: Depend
     const { content, files } = layOut(arrival.email, incoming.message, raw);
     const email = emailNode(arrival, incoming, { ...content, automated });
     // The thread is offered with every mail, since the intake of its first one may have been interrupted.
-    const results = await system.createMany([threadNode(arrival, incoming), email]);
+    const results = await system.createMany([threadNode(arrival, incoming), email], {
+      files: files.map((file) => ({ ...file, path: arrival.email })),
+    });
     for (const result of results) if (result instanceof MeshflowError && result.code !== 'already_exists') throw result;
-    for (const file of files) await system.putFile(arrival.email, file);
   }
 
   async function resume(): Promise<void> {
@@ -115,12 +117,13 @@ export function createIntake({ store, runs, records, mailboxes, logger }: Depend
     await take(await mailboxes.get(SYSTEM, arrival.mailbox), await readMessage(raw), raw);
   }
 
-  function setAside(mailbox: Mailbox, { key, reason, subject, sender }: SetAside): Promise<Run> {
+  function setAside(mailbox: Mailbox, { key, reason, whereabouts, subject, sender }: SetAside): Promise<Run> {
     const id = keyIn(mailbox.path, 'set aside', key);
     return runs.startMail({
       ...mandateOf(mailbox, sender || nobody(id)),
       id,
       title: titleOf(subject),
+      whereabouts,
       outcome: { status: 'failed', summary: reason },
     });
   }

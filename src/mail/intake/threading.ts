@@ -1,5 +1,5 @@
 import { joinPath, partitionOf } from '../../mesh/paths.js';
-import { unlessDuplicate } from '../../runs/duplicate-key.js';
+import { unlessDuplicate } from '../../mesh/storage/duplicate-key.js';
 import { emailNamespace, threadNamespace } from '../email.js';
 import type { Message } from '../reading/message.js';
 import { hasPrefix, topicOf } from '../reading/subject.js';

@@ -5,7 +5,7 @@ import { SYSTEM } from '../../mesh/caller.js';
 import type { MeshStore } from '../../mesh/mesh.js';
 import type { NodeInput } from '../../mesh/node.js';
 import { joinPath, parentOf } from '../../mesh/paths.js';
-import { unlessDuplicate } from '../../runs/duplicate-key.js';
+import { unlessDuplicate } from '../../mesh/storage/duplicate-key.js';
 import type { EmailContent } from '../email.js';
 import { limitsOf, type Mailbox } from '../mailbox.js';
 import { withoutTag, type Mailboxes } from '../mailboxes.js';

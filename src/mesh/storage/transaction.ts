@@ -1,15 +1,15 @@
-import { MongoServerError, type ClientSession, type MongoClient } from 'mongodb';
+import type { ClientSession, MongoClient } from 'mongodb';
 import { isHome } from '../access/rights.js';
 import type { MeshNode } from '../node.js';
-
+import { pathKey } from '../paths.js';
 import { isOfType, type BuiltIns } from '../types/type-set.js';
 import { abortAbandoned } from './abandoned.js';
 import { META, type Collections, type LiveDocument, type VersionDocument } from './collections.js';
+import { isDuplicateKey } from './duplicate-key.js';
 import { toVersionDocument } from './history.js';
 import { toDocument } from './node-document.js';
 import { deletedKeys, Outdated, type Commit, type Write } from './storage.js';
 
-const DUPLICATE_KEY = 11000;
 const LOOK_FOR_ABANDONED_EVERY_MS = 1_000;
 const SOURCES_OF_RIGHTS = ['AccessAssignment', 'PartitionAccessPolicy', 'GroupMembership'];
 
@@ -19,7 +19,7 @@ export function cacheOf(node: MeshNode): LiveDocument['cached'] {
 }
 
 export function asOutdated(error: unknown): unknown {
-  return error instanceof MongoServerError && error.code === DUPLICATE_KEY ? new Outdated() : error;
+  return isDuplicateKey(error) ? new Outdated() : error;
 }
 
 export interface Database {
@@ -115,12 +115,14 @@ function toLiveDocument({ version: { node, moment }, claims }: Write): LiveDocum
 async function storeFiles({ files, looseBlobs }: Collections, commit: Commit, session: ClientSession): Promise<void> {
   const { writes, attachments, moment } = commit;
   const deleted = deletedKeys(writes);
+  const created = new Set(writes.flatMap(({ before, version }) => (before ? [] : pathKey(version.path))));
   const ended = [
     ...(deleted.length > 0 ? [{ key: { $in: deleted } }] : []),
-    ...attachments.map(({ key, file }) => ({ key, name: file.name })),
+    ...attachments.flatMap(({ key, file }) => (created.has(key) ? [] : { key, name: file.name })),
   ];
-  if (ended.length === 0) return;
-  await files.updateMany({ $or: ended, until: { $exists: false } }, { $set: { until: moment } }, { session });
+  if (ended.length > 0) {
+    await files.updateMany({ $or: ended, until: { $exists: false } }, { $set: { until: moment } }, { session });
+  }
   if (attachments.length === 0) return;
   const documents = attachments.map(({ key, file }) => ({ ...file, key, from: moment }));
   await files.insertMany(documents, { session });

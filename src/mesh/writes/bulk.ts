@@ -1,7 +1,8 @@
 import { isRefusal, MeshflowError, type ErrorCode } from '../../common/errors.js';
 import type { LoadResult } from '../mesh.js';
 import type { MeshNode } from '../node.js';
-import { BATCH_BYTES, BATCH_SIZE } from '../storage/storage.js';
+import { pathKey } from '../paths.js';
+import { BATCH_BYTES, BATCH_SIZE, type Attachment } from '../storage/storage.js';
 import { planCreations } from './create.js';
 import type { Save } from './draft.js';
 import { planLoad } from './load.js';
@@ -25,7 +26,11 @@ export async function createOne(writer: Writer, input: unknown): Promise<MeshNod
   return changes.find(({ path }) => path === outcome)?.after as MeshNode;
 }
 
-export async function createMany(writer: Writer, inputs: unknown[]): Promise<(MeshNode | MeshflowError)[]> {
+export async function createMany(
+  writer: Writer,
+  inputs: unknown[],
+  files: Attachment[],
+): Promise<(MeshNode | MeshflowError)[]> {
   if (inputs.length > BATCH_SIZE) {
     throw new MeshflowError('too_large', 'At most 1,000 nodes can be created in one call. Send them in batches.');
   }
@@ -33,10 +38,9 @@ export async function createMany(writer: Writer, inputs: unknown[]): Promise<(Me
   for (const { operationId, batch } of batchesOf(writer, inputs)) {
     const { outcome, changes } = await writer.write(operationId, async (context) => {
       const planned = await planCreations(context, batch);
-      return {
-        drafts: planned.filter((item): item is Save => !(item instanceof Error)),
-        outcome: toCreations(planned),
-      };
+      const drafts = planned.filter((item): item is Save => !(item instanceof Error));
+      const attachments = files.filter(({ key }) => drafts.some(({ after }) => pathKey(after.path) === key));
+      return { drafts, attachments, outcome: toCreations(planned) };
     });
     const created = new Map(changes.map(({ path, after }) => [path, after as MeshNode]));
     const resultOf = (item: Creation): MeshNode | MeshflowError =>
