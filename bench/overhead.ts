@@ -7,6 +7,7 @@ import { withMeshflow, type Meshflow } from './runs/meshflow.js';
 import { withModel } from './runs/model.js';
 import { beside } from './runs/programs.js';
 import { MODEL_CALLS_PER_MAIL } from './runs/script.js';
+import { CpuMeter } from './support/cpu.js';
 import { median, race, rateOf } from './support/measure.js';
 import { compare, duration, perSecond, section } from './support/report.js';
 import { withServices } from './support/services.js';
@@ -41,15 +42,18 @@ async function measure(meshflow: Meshflow, empty: () => Promise<unknown>): Promi
   const mail = (index: number) => meshflow.handle({ product: index % 10 });
   const ours: number[] = [];
   const theirs: number[] = [];
-  // The first round is a warm-up.
-  for (let round = 0; round <= rounds; round += 1) {
-    ours.push(await rateOf(mails, atOnce, mail));
-    theirs.push(await rateOf(mails, atOnce, empty));
+  const [ourCpu, theirCpu] = [new CpuMeter(), new CpuMeter()];
+  for (const warmUp of [mail, empty]) await rateOf(mails, atOnce, warmUp);
+  for (let round = 0; round < rounds; round += 1) {
+    ours.push(await ourCpu.during(() => rateOf(mails, atOnce, mail)));
+    theirs.push(await theirCpu.during(() => rateOf(mails, atOnce, empty)));
   }
   section(`A mail of ${MODEL_CALLS_PER_MAIL} model calls / an empty workflow of ${MODEL_CALLS_PER_MAIL} activities`);
-  compare(`Rate, ${atOnce} at once`, [median(ours.slice(1)), median(theirs.slice(1))], perSecond, { atLeast: 0.6 });
+  compare(`Rate, ${atOnce} at once`, [median(ours), median(theirs)], perSecond, { atLeast: 0.6 });
   const times = await race(singles, { mail, empty });
   compare('Time for one alone', [times.mail, times.empty], duration, { atMost: 1.5 });
+  ourCpu.report('Processor time for a mail', rounds * mails);
+  theirCpu.report('For an empty workflow', rounds * mails);
 }
 
 await withServices((services) =>
