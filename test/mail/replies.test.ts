@@ -20,6 +20,8 @@ const reply = async (run: Run, key = 'call', body = 'Thank you.') =>
 const statusOf = async (path: string) => (await rig.email(path)).status;
 const makeDue = (path: string) =>
   rig.db.collection('mail_dispatches').updateOne({ path }, { $set: { dueAt: new Date(0) } });
+const deferLongAgo = (path: string) =>
+  rig.db.collection('mail_dispatches').updateOne({ path }, { $set: { deferredSince: new Date(0) } });
 
 async function sendingDesk(options?: Parameters<typeof startSmtp>[0], content: Partial<MailboxContent> = {}) {
   const smtp = await startSmtp(options);
@@ -130,6 +132,9 @@ describe('caps', () => {
       { reason: { code: 'rate_limited' } },
     ]);
     expect(desk.smtp.received).toHaveLength(2);
+    const waiting = paths[outcomes.findIndex(({ status }) => status === 'rejected')]!;
+    await deferLongAgo(waiting);
+    await expect(rig.mail.deliver(waiting)).rejects.toMatchObject({ code: 'rate_limited' });
     await desk.change({ limits: { perHour: 3 } });
     expect(await Promise.all(paths.map(rig.mail.deliver))).toEqual(['Sent', 'Sent', 'Sent']);
   });
@@ -153,6 +158,12 @@ describe('delivery', () => {
     const path = await (await sendingDesk({ [stage]: () => 550 })).draft();
     expect(await rig.mail.deliver(path)).toBe('Failed');
     expect((await rig.email(path)).problem).toContain('550');
+  });
+
+  it('fails for good when the server has asked to try later for days', async () => {
+    const path = await (await sendingDesk({ onMessage: () => 451 })).draft();
+    await deferLongAgo(path);
+    expect(await rig.mail.deliver(path)).toBe('Failed');
   });
 
   it('is Unknown when no answer follows the message, until a person settles it', async () => {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
-import { isRefusal, MeshflowError, messageOf } from '../../common/errors.js';
+import { hasCode, isRefusal, MeshflowError, messageOf } from '../../common/errors.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import type { MeshStore } from '../../mesh/mesh.js';
 import { limitsOf, type Mailbox } from '../mailbox.js';
@@ -136,11 +136,13 @@ export function createDelivery({ store, records, outbox, mailboxes, signIn, logg
 
   /** Returns if the reply has failed for good, and otherwise throws the reason to wait. */
   async function recordFailure(dispatch: Dispatch, error: unknown): Promise<void> {
-    const { _id: id, deferredSince = new Date() } = dispatch;
     const problem = messageOf(error);
-    const isFinal = isRefusal(error) || Date.now() - deferredSince.getTime() > GIVE_UP_AFTER_MS;
+    // Our own hourly limit is no fault of the server, so a reply waits behind it however long that takes.
+    const deferredSince = hasCode(error, 'rate_limited') ? undefined : (dispatch.deferredSince ?? new Date());
+    const isOverdue = deferredSince !== undefined && Date.now() - deferredSince.getTime() > GIVE_UP_AFTER_MS;
+    const isFinal = isRefusal(error) || isOverdue;
     const update = isFinal ? { status: 'Failed' as const, problem } : { problem, deferredSince };
-    const changed = await outbox.change(id, { status: 'Draft' }, { $set: update });
+    const changed = await outbox.change(dispatch._id, { status: 'Draft' }, { $set: update });
     if (!changed) return;
     logger.warn({ reply: dispatch.path, isFinal }, 'A reply was not sent');
     if (isFinal) return;
