@@ -18,8 +18,16 @@ export const hasDovecot = /^2\.3\./.test(spawnSync('dovecot', ['--version'], { e
 
 export type Dovecot = Awaited<ReturnType<typeof startDovecot>>;
 
-/** A plain-text IMAP server on loopback. With `tokenInfoUrl` it takes XOAUTH2 too, and checks tokens there. */
-export async function startDovecot({ tokenInfoUrl }: { tokenInfoUrl?: string } = {}) {
+interface Options {
+  /** With it, the server takes XOAUTH2 too, and checks tokens there. */
+  tokenInfoUrl?: string;
+  /** With these files, it offers STARTTLS. */
+  certificate?: { cert: string; key: string };
+}
+
+/** An IMAP server on loopback. */
+export async function startDovecot(options: Options = {}) {
+  const { tokenInfoUrl } = options;
   const folder = await mkdtemp(join(tmpdir(), 'dovecot-'));
   const port = await freePort();
   const { uid, gid, username } = userInfo();
@@ -29,12 +37,13 @@ export async function startDovecot({ tokenInfoUrl }: { tokenInfoUrl?: string } =
   await mkdir(join(folder, 'mail'));
   await chown(join(folder, 'mail'), owner.uid, owner.gid);
   await writeFile(join(folder, 'oauth.conf'), `tokeninfo_url = ${tokenInfoUrl}\nusername_attribute = email\n`);
-  await writeFile(join(folder, 'dovecot.conf'), configuration(folder, port, owner, tokenInfoUrl !== undefined));
+  await writeFile(join(folder, 'dovecot.conf'), configuration(folder, port, owner, options));
   const child = spawn('dovecot', ['-F', '-c', join(folder, 'dovecot.conf')], { env, stdio: 'ignore' });
   const exited = once(child, 'exit');
 
   async function connect(user: string): Promise<ImapFlow> {
-    const client = new ImapFlow({ host: '127.0.0.1', port, auth: { user, pass: IMAP_PASSWORD }, logger: false });
+    const auth = { user, pass: IMAP_PASSWORD };
+    const client = new ImapFlow({ host: '127.0.0.1', port, auth, doSTARTTLS: false, logger: false });
     client.on('error', () => client.close());
     await client.connect();
     return client;
@@ -77,8 +86,9 @@ function configuration(
   folder: string,
   port: number,
   { uid, gid, username }: { uid: number; gid: number; username?: string },
-  hasOAuth: boolean,
+  { tokenInfoUrl, certificate }: Options,
 ): string {
+  const hasOAuth = tokenInfoUrl !== undefined;
   const unprivileged = `
     default_login_user = ${username}
     default_internal_user = ${username}
@@ -95,7 +105,7 @@ function configuration(
     log_path = ${folder}/log
     protocols = imap
     listen = 127.0.0.1
-    ssl = no
+    ${certificate ? `ssl_cert = <${certificate.cert}\nssl_key = <${certificate.key}` : 'ssl = no'}
     disable_plaintext_auth = no
     auth_mechanisms = plain ${hasOAuth ? 'xoauth2' : ''}
     auth_failure_delay = 0

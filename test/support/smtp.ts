@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import type { AddressInfo, Socket } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import PostalMime, { type Email } from 'postal-mime';
@@ -21,12 +22,14 @@ interface Options {
   onRecipient?(address: string, connection: Socket): Verdict;
   /** With it, clients must sign in. */
   isValidLogin?(login: SMTPServerAuthentication): boolean;
+  /** With these files, it offers STARTTLS, and takes no login before that. */
+  certificate?: { cert: string; key: string };
 }
 
 export type Smtp = Awaited<ReturnType<typeof startSmtp>>;
 
 /** A real SMTP server on loopback that keeps what it accepts, and relays nothing. */
-export async function startSmtp({ port = 0, onMessage, onRecipient, isValidLogin }: Options = {}) {
+export async function startSmtp({ port = 0, onMessage, onRecipient, isValidLogin, certificate }: Options = {}) {
   const received: Received[] = [];
   const sockets = new Map<number | undefined, Socket>();
   const refusal = (responseCode: number) => Object.assign(new Error('Refused by the test'), { responseCode });
@@ -37,9 +40,10 @@ export async function startSmtp({ port = 0, onMessage, onRecipient, isValidLogin
   }
 
   const server = new SMTPServer({
-    disabledCommands: isValidLogin ? ['STARTTLS'] : ['STARTTLS', 'AUTH'],
+    ...(certificate && { cert: readFileSync(certificate.cert), key: readFileSync(certificate.key) }),
+    disabledCommands: [...(certificate ? [] : ['STARTTLS']), ...(isValidLogin ? [] : ['AUTH'])],
     authMethods: ['PLAIN', 'XOAUTH2'],
-    allowInsecureAuth: true,
+    allowInsecureAuth: !certificate,
     disableReverseLookup: true,
     closeTimeout: 1,
     onAuth: (login, _session, done) =>
