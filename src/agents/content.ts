@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { MeshflowError } from '../common/errors.js';
 import { isObject } from '../common/json.js';
 import type { MeshNode } from '../mesh/node.js';
+import { approvalRulesSchema } from './approval-rules.js';
 
 const unused = z.unknown().optional().describe('Accepted for MeshWeaver compatibility; unused');
 
@@ -27,10 +28,7 @@ export const agentContent = z.object({
     .optional()
     .describe('The hard limit for a run and all that it delegates or starts'),
   maxTurns: z.int().positive().optional().describe('The most model turns in one run; 100 by default'),
-  approve: z
-    .array(z.strictObject({ tool: z.string(), when: z.string().optional() }))
-    .optional()
-    .describe('Calls that wait for a person. `when` is a query that the node would match after the write'),
+  approve: approvalRulesSchema,
   id: unused,
   isDefault: unused,
   contextMatchPattern: unused,

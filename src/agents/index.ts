@@ -1,3 +1,4 @@
+export { approvalRulesSchema, checkApprovalRules } from './approval-rules.js';
 export type { ServerContent } from './content.js';
 export { include } from './include.js';
 export { AGENT_TYPES } from './node-types.js';

@@ -1,12 +1,10 @@
 import { z } from 'zod';
-import { hasCode, MeshflowError } from '../common/errors.js';
 import { isObject } from '../common/json.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { BuiltInType } from '../mesh/node-type.js';
 import type { MeshNode } from '../mesh/node.js';
-import { parseQuery } from '../mesh/query/index.js';
 import { checkProcedure } from '../models/steps/index.js';
-import type { ApprovalRule } from './agent.js';
+import { checkApprovalRules } from './approval-rules.js';
 import { agentContent, contentOf, serverContent, skillContent } from './content.js';
 import { ancestryOf } from './inheritance.js';
 import { readServer } from './servers.js';
@@ -37,15 +35,6 @@ export const AGENT_TYPES: BuiltInType[] = [
 ];
 
 async function checkAgent(node: MeshNode, mesh: Mesh): Promise<void> {
-  contentOf(node, agentContent).approve?.forEach(checkApprovalRule);
+  checkApprovalRules(contentOf(node, agentContent).approve);
   await ancestryOf(mesh, {}, node);
-}
-
-function checkApprovalRule({ when }: ApprovalRule, index: number): void {
-  try {
-    parseQuery(when ?? '');
-  } catch (error) {
-    if (!hasCode(error, 'invalid_query', 'too_large')) throw error;
-    throw new MeshflowError('invalid_input', `content.approve[${index}].when: ${error.message}`, { cause: error });
-  }
 }

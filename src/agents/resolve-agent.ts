@@ -21,11 +21,13 @@ export async function resolveAgent(
   if (!node) throw await agentNotFound(mesh, scope, agentName);
 
   const ancestry = await ancestryOf(mesh, scope, node);
-  const isDefault = !agentName || (await isDefaultAgent(mesh, scope, node));
+  // What a stranger's mail can set to work is listed by name.
+  const getsExposed =
+    !mesh.caller.confinement && (!agentName || (await findDefaultAgent(mesh, scope))?.path === node.path);
   const [instructions, listed, exposed] = await Promise.all([
     instructionsOf(mesh, ancestry),
     listedDelegates(mesh, scope, ancestry),
-    isDefault ? exposedDelegates(mesh, scope, node) : [],
+    getsExposed ? exposedDelegates(mesh, scope, node) : [],
   ]);
   const plugins = toolsOfPlugins(
     ancestry.flatMap(({ content }) => content.plugins ?? []),
@@ -47,11 +49,6 @@ export async function resolveAgent(
     approve: inherited(ancestry, 'approve') ?? [],
     warnings: [...plugins.warnings, ...instructions.warnings, ...listed.warnings],
   };
-}
-
-/** A mailbox's agent never is: what a stranger's mail can set to work is listed by name. */
-async function isDefaultAgent(mesh: Mesh, scope: Scope, node: MeshNode): Promise<boolean> {
-  return !mesh.caller.confinement && (await findDefaultAgent(mesh, scope))?.path === node.path;
 }
 
 async function instructionsOf(mesh: Mesh, ancestry: Ancestor[]): Promise<{ text: string; warnings: string[] }> {

@@ -5,7 +5,7 @@ export const MAX_MESSAGE_BYTES = 50 * 1024 * 1024;
 /** The name of the raw message among an Email's files. */
 export const RAW_FILE = 'raw.eml';
 
-export const REPLY_STATUSES = ['Draft', 'Sending', 'Sent', 'Failed', 'Unknown'] as const;
+const REPLY_STATUSES = ['Draft', 'Sending', 'Sent', 'Failed', 'Unknown'] as const;
 export type ReplyStatus = (typeof REPLY_STATUSES)[number];
 
 const file = z.object({

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { approvalRulesSchema } from '../agents/index.js';
 import type { MeshNode } from '../mesh/node.js';
 
 const secretName = z
@@ -35,6 +36,9 @@ const imap = server.extend({
 });
 export type ImapSettings = z.infer<typeof imap>;
 
+export const replyModeSchema = z.enum(['draft', 'approve', 'send']);
+export type ReplyMode = z.infer<typeof replyModeSchema>;
+
 const DEFAULT_LIMITS = { perRun: 1, perThreadPerDay: 10, perSenderPerDay: 20, perHour: 1800 };
 export type ReplyLimits = typeof DEFAULT_LIMITS;
 
@@ -44,11 +48,8 @@ export const mailboxSchema = z.strictObject({
   address: z.string().regex(/^[^\s@<>,;]+@[^\s@<>,;]+$/, 'must be a bare address, such as desk@example.com'),
   agent: z.string().optional().describe('Agent/Mail by default'),
   writes: z.array(z.string()).optional().describe('The node types that its runs may create and change'),
-  replies: z.enum(['draft', 'approve', 'send']).optional().describe('draft by default'),
-  approve: z
-    .array(z.strictObject({ tool: z.string(), when: z.string().optional() }))
-    .optional()
-    .describe('Calls that wait for a person'),
+  replies: replyModeSchema.optional().describe('draft by default'),
+  approve: approvalRulesSchema,
   tools: z.array(z.string()).optional().describe('The outside MCP tools that its runs may call'),
   imap: imap.optional(),
   smtp: server.optional(),

@@ -1,10 +1,9 @@
 import { z } from 'zod';
-import { AGENT_TYPES } from '../agents/index.js';
+import { AGENT_TYPES, checkApprovalRules } from '../agents/index.js';
 import { MeshflowError } from '../common/errors.js';
 import { isObject } from '../common/json.js';
 import type { BuiltInType } from '../mesh/node-type.js';
 import type { MeshNode } from '../mesh/node.js';
-import { parseQuery } from '../mesh/query/index.js';
 import { CORE_TYPES } from '../mesh/types/core-types.js';
 import { BuiltIns } from '../mesh/types/type-set.js';
 import { checkProcedure, stepsSchema } from '../models/steps/index.js';
@@ -29,7 +28,7 @@ function namesServer({ content }: MeshNode): boolean {
 }
 
 function checkMailbox(node: MeshNode): void {
-  const { imap, approve = [], writes = [] } = (node.content ?? {}) as Partial<MailboxContent>;
+  const { imap, approve, writes = [] } = (node.content ?? {}) as Partial<MailboxContent>;
   if (imap && imap.moveTo?.toLowerCase() === folderOf(imap).toLowerCase()) {
     throw new MeshflowError('invalid_input', 'imap.moveTo names the folder that is read. Name another, or none.');
   }
@@ -41,7 +40,7 @@ function checkMailbox(node: MeshNode): void {
       `Mail may never write the built-in type ${builtIn}. Take it out of writes.`,
     );
   }
-  for (const { when } of approve) if (when) parseQuery(when);
+  checkApprovalRules(approve);
 }
 
 export const MAIL_TYPES: BuiltInType[] = [

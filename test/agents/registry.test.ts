@@ -124,6 +124,9 @@ describe('the default agent', () => {
     expect(first.delegates).toEqual([{ name: 'Helper', description: 'Helps.' }]);
     expect(first.tools).toContain('delegate_to_agent');
     expect((await resolveAgent(mesh.admin, { space: 'Open' }, 'Worker')).tools).not.toContain('delegate_to_agent');
+    const confinement = { space: 'Open', sender: 'a@example.org', writes: [] };
+    const forMail = mesh.store.as({ userId: 'Open/Mailbox/desk', confinement });
+    expect((await resolveAgent(forMail, { space: 'Open' })).delegates).toEqual([]);
   });
 });
 

@@ -1,7 +1,7 @@
 import type { Collection, Db } from 'mongodb';
 import { z } from 'zod';
 import { pathKey } from '../../mesh/paths.js';
-import type { Mailbox } from '../mailbox.js';
+import { replyModeSchema, type Mailbox } from '../mailbox.js';
 
 /** Everything up to `lastUid` is stored or set aside. */
 export interface Cursor {
@@ -31,7 +31,7 @@ interface WatchState extends Progress {
 export const mailboxHealthSchema = z.object({
   path: z.string(),
   address: z.string(),
-  replies: z.enum(['draft', 'approve', 'send']),
+  replies: replyModeSchema,
   canSend: z.boolean().describe('Whether it has SMTP settings'),
   state: z.enum(['no-imap', 'unwatched', 'connecting', 'catching-up', 'watching', 'failing']),
   problem: z.string().optional().describe('What is wrong, and what to do about it'),

@@ -1,3 +1,4 @@
+import { fold } from '../../common/words.js';
 import { headerValues, type Message } from './message.js';
 import { hasPrefix, isForward, topicOf } from './subject.js';
 
@@ -91,8 +92,7 @@ const SAYS_SO = new RegExp(
 /** Where the sender's own words end and quoted or forwarded text begins. */
 const QUOTE_START = /^\s?(>|-{2,}\s?\w|_{5,}|(from|von|de) ?:|.{0,200}(wrote|schrieb.{0,100}|a ecrit|escribio) ?:$)/m;
 
-const fold = (text: string): string =>
-  text.normalize('NFD').replace(/\p{M}/gu, '').toLowerCase().replaceAll('ß', 'ss').replaceAll('’', "'");
+const plain = (text: string): string => fold(text).replaceAll('’', "'");
 
 /** What kind of machine-made mail this is, in words for the run's summary; undefined for mail from a person. */
 export function automatedKind(message: Message, ownAddresses: string[]): string | undefined {
@@ -105,8 +105,8 @@ export function automatedKind(message: Message, ownAddresses: string[]): string 
 }
 
 function kindByWording({ from = '', subject, body }: Message): string | undefined {
-  const topic = fold(topicOf(subject));
-  const text = fold(body.slice(0, 3000));
+  const topic = plain(topicOf(subject));
+  const text = plain(body.slice(0, 3000));
   const ownText = text.split(QUOTE_START, 1)[0] ?? '';
   const words = ownText.replace(/\s+/g, ' ').trim();
   if (SAYS_SO.test(ownText) || SAYS_SO.test(words)) return AUTO_REPLY;

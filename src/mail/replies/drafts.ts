@@ -7,7 +7,7 @@ import type { NodeInput } from '../../mesh/node.js';
 import { joinPath, parentOf } from '../../mesh/paths.js';
 import { unlessDuplicate } from '../../mesh/storage/duplicate-key.js';
 import type { EmailContent } from '../email.js';
-import { limitsOf, type Mailbox } from '../mailbox.js';
+import { limitsOf, type Mailbox, type ReplyMode } from '../mailbox.js';
 import { withoutTag, type Mailboxes } from '../mailboxes.js';
 import { getEmail, type EmailNode } from '../read-thread.js';
 import { OWN_ID_MARK } from '../reading/automated.js';
@@ -29,7 +29,7 @@ export interface ReplyRequest {
 
 export interface StoredReply {
   path: string;
-  delivery: 'draft' | 'approve' | 'send';
+  delivery: ReplyMode;
 }
 
 interface Cap {

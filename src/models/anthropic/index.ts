@@ -1,6 +1,6 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { hasCode } from '../../common/errors.js';
-import { NO_USAGE } from '../model.js';
+import { NO_USAGE, tokensOf } from '../model.js';
 import type { AskOptions, Model, ModelTier, PurposeRequest, TurnRequest, Usage } from '../model.js';
 import { blocksToKeep, readAnswer } from './answer.js';
 import { conversationPrompt, newFilesOf, type NativeTurn, type Prompt } from './conversation.js';
@@ -84,8 +84,7 @@ export function createAnthropicModel({ apiKey, baseUrl, models, prices }: Anthro
       const answer = readAnswer(message, options.maxOutputTokens < TURN_OUTPUT_TOKENS);
       if (answer.outcome === 'unusable') return { ...answer, ...paid };
 
-      const tokens = paid.usage.inputTokens + paid.usage.cacheReadTokens + paid.usage.outputTokens;
-      const measured = { model: paid.engine, index: request.messages.length, tokens };
+      const measured = { model: paid.engine, index: request.messages.length, tokens: tokensOf(paid.usage) };
       const native: NativeTurn = { content: blocksToKeep(message), measured, withoutFiles };
       return { ...answer, ...paid, native };
     },

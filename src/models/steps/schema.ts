@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 export const ACTIONS = ['extract', 'find', 'set', 'load', 'create', 'call', 'reply', 'escalate'] as const;
-export const MAX_STEPS = 200;
+const MAX_STEPS = 200;
 
 const text = z.string().min(1);
 
