@@ -87,6 +87,12 @@ describe('the example businesses', () => {
     expect(await send(HOLDER, text)).toMatchObject({ purpose: 'claim', status: 'escalated', wrote: [] });
   });
 
+  it('ask a supplier for what is missing in plain words', async () => {
+    const text = 'Please find our invoice INV-20990. The total is €300.00.';
+    const { reply } = await send('billing@cartonworks.example', text, { to: 'invoices@payables.example' });
+    expect(reply).toBe('To book your invoice we still need: order number.');
+  });
+
   it('hand over a loss outside the policy period', async () => {
     const run = await send(HOLDER, 'A lorry hit my car on 17 November 2025. POL-2026-7002');
     expect(run).toMatchObject({ status: 'escalated', wrote: [], summary: expect.stringContaining('outside') });

@@ -83,8 +83,8 @@ export class Procedure {
     const type = parent
       ? { schema: parent.schemas?.[name], schemas: parent.schemas }
       : ((yield* this.type(name)).content ?? {});
-    const { values, missing, isRepeat } = extractOnce(type, this.briefing.thread);
-    Object.assign(this.facts, values, { missing });
+    const { values, missing, missingTitles, isRepeat } = extractOnce(type, this.briefing.thread);
+    Object.assign(this.facts, values, { missing, missingTitles });
     if (type.numbering && type.numbering.field in values) this.citedNumbers.add(type.numbering.field);
     if (isRepeat) this.repeatedTypes.add(type);
   }

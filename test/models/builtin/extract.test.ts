@@ -85,6 +85,15 @@ describe('a date with words for its event', () => {
     ['We had guests on 3 March, and it jammed two days later.', undefined],
     ['It jammed on 9 March. The same happened on 2 January.', undefined],
     ['We saw on 5 March that it has been jammed for weeks.', undefined],
+    ['The lift we got on 3 March has jammed.', undefined],
+    ['The lift we got on 3 March was jammed on 9 March.', '2026-03-09'],
+    ['Our lift, which we got on 3 March, has jammed.', undefined],
+    ['It jammed, so we took the stairs on 5 March.', undefined],
+    ['It jammed when we were leaving on 5 March.', '2026-03-05'],
+    ['We got the keys on 3 March. Now the lift has jammed.', undefined],
+    ['We were leaving on 3 March. The lift jammed.', '2026-03-03'],
+    ['The lift has packed up. Our porter had a look on 5 March.', undefined],
+    ['The lift has packed up. It went on 5 March at noon.', '2026-03-05'],
     ['I write this 12 March. It jammed on Saturday.', '2026-03-07'],
   ])('%s', (text, day) => expect(read(type, text).values.day).toBe(day));
 });
@@ -184,6 +193,23 @@ describe('a thread', () => {
     'It is LFT-204-AB. I will be in on Friday.',
   ])('is completed by %j', (body) => {
     expect(read(fault, 'It stopped yesterday.', question, answer(body)).values).toEqual(whole);
+  });
+
+  it.each([
+    ['North gate', 'North gate'],
+    ['No idea', undefined],
+  ])('takes %j, in answer to our one question, as %j', (body, site) => {
+    const type = typeOf({ site: { type: 'string' } });
+    expect(read(type, 'It stopped.', outbound('Where?'), answer(body)).values.site).toBe(site);
+  });
+
+  it('names what is missing in words too', () => {
+    const type = typeOf({ orderNumber: { type: 'string' }, dueOn: date({ title: 'Day of payment' }) });
+    expect(read(type, 'Hello').missingTitles).toEqual(['order number', 'Day of payment']);
+  });
+
+  it.each(['Hi, the lift is stuck', 'Hello the lift is stuck'])('keeps the words beside a greeting: %s', (text) => {
+    expect(read(typeOf({ description: { type: 'string' } }), text).values.description).toBe(text);
   });
 
   it('takes a correction, but not a rival date said in passing', () => {

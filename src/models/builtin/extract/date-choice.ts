@@ -1,6 +1,6 @@
 import { daysAgo } from './calendar.js';
 import type { DateMention } from './date-mentions.js';
-import { COUNTED_DAY, SINCE, UNKNOWN_DAY } from './date-words.js';
+import { COUNTED_DAY, UNKNOWN_DAY } from './date-words.js';
 import type { Field } from './fields.js';
 import {
   choose,
@@ -15,6 +15,7 @@ import {
   wordCount,
   type Candidate,
 } from './mention.js';
+import { datesOtherEvent, isBare } from './other-events.js';
 
 export type DateCandidate = Candidate<string> & { mention: DateMention };
 
@@ -41,10 +42,7 @@ export function chooseDate(field: Field, all: DateCandidate[]): Candidate | unde
   const limit = tie === Tie.weak ? DOUBT_DAYS.weak : DOUBT_DAYS.uncued;
   const castsDoubt = ({ value, mention }: DateCandidate): boolean =>
     mention.kind !== 'weekday' && !isNegated(mention) && !!value && value < day && daysAgo(value, day) <= limit;
-  return candidates.some(castsDoubt) ||
-    mentions.every((mention) => followsEvent(field, mention) || lacksEvent(field, mention))
-    ? { tie }
-    : chosen;
+  return candidates.some(castsDoubt) || mentions.every((mention) => datesOtherEvent(field, mention)) ? { tie } : chosen;
 }
 
 /** "Last week" or "Tuesday" says nothing new beside a date that it could mean, but lends that date its cue. */
@@ -95,32 +93,6 @@ function isOnlyAnchor(field: Field, mention: DateMention): boolean {
   if (distanceTo(field.near, clause) < Infinity) return distanceTo(COUNTED_DAY, clause) < Infinity;
   return matchesIn(passage.flat, COUNTED_DAY).some(
     (match) => distanceTo(field.near, clauseOf({ passage, ...spanOf(match) })) < Infinity,
-  );
-}
-
-/** "Since 3 March" dates a state, and so the matter only if the sentence tells it. */
-function lacksEvent({ near, schema }: Field, mention: DateMention): boolean {
-  return (
-    schema.near !== undefined &&
-    distanceTo(near, sentenceOf(mention)) === Infinity &&
-    SINCE.test(clauseOf(mention).before)
-  );
-}
-
-/** The matter was told in an earlier sentence, and this one tells something else. */
-function followsEvent(field: Field, mention: DateMention): boolean {
-  const earlier = mention.passage.flat.slice(0, mention.start);
-  return (
-    earlier.search(field.near) >= 0 && distanceTo(field.near, sentenceOf(mention)) === Infinity && !isBare(mention)
-  );
-}
-
-/** As in "That was on 3 March". */
-function isBare(mention: DateMention): boolean {
-  const { before, after } = clauseOf(mention);
-  return (
-    /\b(?:(?:it|this|that) was|(?:das|es) war|c'etait|fue|date|datum|fecha)\b/.test(before) ||
-    wordCount(before + after) <= 2
   );
 }
 

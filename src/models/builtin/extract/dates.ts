@@ -7,6 +7,7 @@ import { chooseDate, type DateCandidate } from './date-choice.js';
 import * as words from './date-words.js';
 import type { Field } from './fields.js';
 import { clauseOf, cueDistance, distanceTo, sentenceOf, share, Tie, tieOf, type Candidate } from './mention.js';
+import { datesBackground } from './other-events.js';
 
 type Direction = 'past' | 'future';
 
@@ -84,14 +85,18 @@ function candidateFor(field: Field, mention: DateMention, isPlaced: boolean): Da
   const value = dayFor(field, mention);
   const tie = tieOf(field, mention);
   if (isPlaced && tie !== Tie.aside) return { mention, value, tie: Math.max(tie, Tie.direct) };
-  if (tie === Tie.labelled && directionOfField(field) !== 'past') return { mention, value, tie };
+  const looksBack = directionOfField(field) === 'past';
+  if (tie === Tie.labelled && !looksBack) return { mention, value, tie };
 
   const clause = clauseOf(mention);
   const isAbout = (pattern: RegExp): boolean =>
     tie !== Tie.labelled && distanceTo(pattern, clause) < 7 && field.about.split(' | ', 2).join().search(pattern) < 0;
-  if (isAbout(words.CORRESPONDENCE) || (directionOfField(field) === 'past' && cannotBePast(field, mention, value, tie)))
-    return { mention, value, tie: Tie.aside };
-  const isWeak = isAbout(words.DISCOVERY) || (directionOfField(field) === 'past' && isInPassing(field, mention, value));
+  const isAside =
+    isAbout(words.CORRESPONDENCE) ||
+    datesBackground(field, mention) ||
+    (looksBack && cannotBePast(field, mention, value, tie));
+  if (isAside) return { mention, value, tie: Tie.aside };
+  const isWeak = isAbout(words.DISCOVERY) || (looksBack && isInPassing(field, mention, value));
   return { mention, value, tie: tie === Tie.none && isWeak ? Tie.weak : tie };
 }
 

@@ -6,6 +6,8 @@ import { anyWord, flatten, isCommonWord } from '../text/language.js';
 /** A property of a schema, with the words that point to its value in a text. */
 export interface Field {
   name: string;
+  /** What to call it in a reply. */
+  title: string;
   schema: JsonObject;
   type?: string;
   /** The sender has to state it. */
@@ -39,6 +41,7 @@ export function fieldsOf(type: TypeContent): Field[] {
       const telling = nameWords.filter((word) => !PLAIN_NAME_WORDS.has(word) && !isCommonWord(word));
       return {
         name,
+        title: typeof schema.title === 'string' ? schema.title : nameWords.join(' '),
         schema,
         type: stringsOf([schema.type].flat()).find((kind) => kind !== 'null'),
         isRequired: required.includes(name) && !isNumbered && !hasDefault,

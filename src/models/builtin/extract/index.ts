@@ -17,6 +17,8 @@ export interface Extraction {
   values: JsonObject;
   /** The required fields that have no value, without those that the mesh assigns. */
   missing: string[];
+  /** The same fields, in words for the sender. */
+  missingTitles: string[];
   /** The thread was complete and answered before its last mail, which changes nothing. */
   isRepeat: boolean;
 }
@@ -45,9 +47,11 @@ export function extract(type: TypeContent, letters: Letter[]): Extraction {
 
   const description = described && describe(matter, described);
   if (described && description) values.set(described, description);
+  const missing = all.filter((field) => field.isRequired && !values.has(field));
   return {
     values: Object.fromEntries([...values].map(([field, value]) => [field.name, value])),
-    missing: all.filter((field) => field.isRequired && !values.has(field)).map(({ name }) => name),
+    missing: missing.map(({ name }) => name),
+    missingTitles: missing.map(({ title }) => title),
     isRepeat,
   };
 }

@@ -1,4 +1,4 @@
-import { languageOf } from '../text/language.js';
+import { anyWord, flatten, languageOf } from '../text/language.js';
 import { withoutCourtesies, type Letter } from '../text/letters.js';
 import { findDates } from './date-mentions.js';
 import { readDates } from './dates.js';
@@ -20,6 +20,8 @@ import { findLabelled, findOptions, optionsOf } from './worded.js';
 
 type Readings = Map<Field, Candidate | undefined>;
 type Kind = 'currency' | 'option' | 'date' | 'identifier' | 'address' | 'number' | 'text' | 'unreadable';
+
+const NO_ANSWER = anyWord(`thanks?|no|not|none|nothing|\\w+n't|danke?|nein|nichts?|keine?|merci|non|pas|gracias`);
 
 /** What one mail says about each field. A field that it does not speak of has no candidate. */
 export function readLetter(fields: Field[], letter: Letter, isKnown: (field: Field) => boolean): Readings {
@@ -51,6 +53,7 @@ export function readLetter(fields: Field[], letter: Letter, isKnown: (field: Fie
   const dates = passages.flatMap((passage) => findDates(passage, takenIn(passage)));
   taken.push(...dates);
   const numbers = passages.flatMap((passage) => findNumbers(passage, takenIn(passage)));
+  const open = fields.filter((field) => !isKnown(field));
 
   return new Map([
     ...readings,
@@ -58,18 +61,7 @@ export function readLetter(fields: Field[], letter: Letter, isKnown: (field: Fie
     ...readNumbers(ofKind('number'), numbers, isKnown),
     ...ofKind('currency').map((field) => [field, readCurrency(field, numbers, passages)] as const),
     ...ofKind('option').map((field) => [field, choose(passages.flatMap((one) => findOptions(field, one)))] as const),
-    ...ofKind('text').map(
-      (field) =>
-        [
-          field,
-          readText(
-            field,
-            letter,
-            passages,
-            fields.filter((other) => !isKnown(other)),
-          ),
-        ] as const,
-    ),
+    ...ofKind('text').map((field) => [field, readText(field, letter, passages, open)] as const),
   ]);
 }
 
@@ -111,9 +103,6 @@ function readText(field: Field, letter: Letter, passages: Passage[], open: Field
   if (labelled || asked !== field || alsoAsked || !letter.followsOurs || field.type === 'boolean') return labelled;
   // A few words in answer to our one question are the value.
   const answer = withoutCourtesies(letter.own);
-  const isValue =
-    /^[^\n?]+$/.test(answer) &&
-    wordCount(answer) <= 6 &&
-    !/\b(?:thank|dank|merci|gracias|not|nicht|pas|no)/i.test(answer);
+  const isValue = /^[^\n?]+$/.test(answer) && wordCount(answer) <= 6 && !NO_ANSWER.test(flatten(answer));
   return isValue ? { value: answer.replace(/\.$/, ''), tie: Tie.none } : undefined;
 }

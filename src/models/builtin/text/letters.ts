@@ -91,8 +91,10 @@ function unwrap(lines: string[]): string {
 /** A text without its greeting, and without its sign-off and all below that. */
 export function withoutCourtesies(text: string): string {
   const isShort = (line: string): boolean => line.split(/\s+/).length <= 5 && !/[\d?]/.test(line);
-  const all = text.split('\n');
-  const lines = GREETING.test(flatten(all[0] ?? '')) && isShort(all[0] ?? '') ? all.slice(1) : all;
+  const [first = '', ...rest] = text.split('\n');
+  // A short message can share its line with the greeting, as in "Hi, the lift is stuck".
+  const saysMore = (rest.length === 0 && first.split(' ').length > 3) || /,(?:\s+\S+){3}/.test(first);
+  const lines = GREETING.test(flatten(first)) && isShort(first) && !saysMore ? rest : [first, ...rest];
   const end = lines.findIndex(
     (line, index) =>
       (line === '--' || (isShort(line) && SIGN_OFF.test(flatten(line)))) && lines.slice(0, index).join('').length > 15,
