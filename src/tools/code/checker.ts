@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import pLimit from 'p-limit';
 import { MeshflowError, messageOf } from '../../common/errors.js';
+import { startThread } from '../../common/thread.js';
 import { SCRIPT_DECLARATIONS } from './script-api.js';
 import type { Source } from './sources.js';
-import { startThread } from './thread.js';
 
 const TIME_LIMIT_MS = 50_000;
 const HEAP_MB = 512;
@@ -31,7 +31,10 @@ export async function checkSources(sources: Source[]): Promise<Diagnostic[]> {
   const signal = AbortSignal.timeout(TIME_LIMIT_MS);
   return fewAtOnce(async () => {
     const workerData: CheckerInput = { sources, declarations: SCRIPT_DECLARATIONS };
-    const thread = startThread('checker-thread', { workerData, resourceLimits: { maxOldGenerationSizeMb: HEAP_MB } });
+    const thread = startThread('checker-thread', import.meta.url, {
+      workerData,
+      resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
+    });
     try {
       return ((await once(thread, 'message', { signal })) as [Diagnostic[]])[0];
     } catch (error) {

@@ -1,8 +1,8 @@
 import { on } from 'node:events';
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
 import { isRefusal, MeshflowError, messageOf } from '../../common/errors.js';
+import { startThread } from '../../common/thread.js';
 import type { Source } from './sources.js';
-import { startThread } from './thread.js';
 
 export interface ScriptLimits {
   /** The script's own work, without its waiting for the mesh. */
@@ -44,7 +44,7 @@ export async function runSandboxed(source: Source, host: SandboxHost): Promise<s
   const { limits } = host;
   const { port1: replies, port2 } = new MessageChannel();
   const hasReply = new Int32Array(new SharedArrayBuffer(4));
-  const thread = startThread('sandbox-thread', {
+  const thread = startThread('sandbox-thread', import.meta.url, {
     workerData: { source, memoryMb: limits.memoryMb, replies: port2, hasReply } satisfies SandboxInput,
     transferList: [port2],
     resourceLimits: { maxOldGenerationSizeMb: THREAD_HEAP_MB },
