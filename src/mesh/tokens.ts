@@ -9,6 +9,7 @@ import type { MeshStore } from './mesh.js';
 import type { MeshNode } from './node.js';
 import { joinPath, samePath } from './paths.js';
 import { isOfType } from './types/type-name.js';
+import { searchAll } from './unified/search-all.js';
 import { isSegment } from './writes/parse-node.js';
 
 const NAMESPACE = 'Admin/_Token';
@@ -29,9 +30,11 @@ export interface IssuedToken {
   label: string;
   createdAt: string;
   expiresAt?: string;
+  /** Says so if the owner has no `User` node, which may be a mistyped id. */
+  warning?: string;
 }
 
-export interface TokenInfo extends Omit<IssuedToken, 'rawToken'> {
+export interface TokenInfo extends Omit<IssuedToken, 'rawToken' | 'warning'> {
   /** The first 8 characters of the hash. */
   hashPrefix: string;
   /** To the day, because each change of it is a version. */
@@ -54,15 +57,15 @@ type Token = z.infer<typeof tokenSchema> & { nodePath: string };
 export function createTokens({ store, adminToken }: { store: MeshStore; adminToken?: string }): Tokens {
   const system = store.as(SYSTEM);
 
-  async function ownerFor(caller: Caller, userId = caller.userId): Promise<string> {
+  async function ownerFor(caller: Caller, userId = caller.userId): Promise<{ userId: string; warning?: string }> {
     const isForOther = !samePath(userId, caller.userId);
     if (caller.confinement || (isForOther && !isUnrestricted(caller))) {
       throw new MeshflowError('forbidden', 'Only the admin user may issue a token for someone else.');
     }
     if (!canSignIn(userId)) throw new MeshflowError('invalid_input', `'${userId}' is not an id that a user can have.`);
     const root = await system.get(userId);
-    if (!root || !isHome(root)) return userId;
-    if (await store.as(caller).can('Api', userId)) return root.id;
+    if (!root || !isHome(root)) return { userId, ...(isForOther && { warning: noSuchUser(userId) }) };
+    if (await store.as(caller).can('Api', userId)) return { userId: root.id };
     throw new MeshflowError('forbidden', `'${userId}' has no Api permission on their home. Ask the admin user.`);
   }
 
@@ -99,7 +102,7 @@ export function createTokens({ store, adminToken }: { store: MeshStore; adminTok
       const parsed = tokenRequestSchema.safeParse(request);
       if (!parsed.success) throw new MeshflowError('invalid_input', z.prettifyError(parsed.error));
       const { label, expiresInDays } = parsed.data;
-      const userId = await ownerFor(caller, parsed.data.userId);
+      const { userId, ...remarks } = await ownerFor(caller, parsed.data.userId);
       const rawToken = PREFIX + randomBytes(32).toString('base64url');
       const tokenHash = sha256(rawToken);
       const createdAt = new Date().toISOString();
@@ -112,19 +115,15 @@ export function createTokens({ store, adminToken }: { store: MeshStore; adminTok
         mainNode: userId,
         content: { tokenHash, userId, label, createdAt, ...expiry, isRevoked: false },
       });
-      return { rawToken, nodePath: path, label, createdAt, ...expiry };
+      return { rawToken, nodePath: path, label, createdAt, ...expiry, ...remarks };
     },
 
     async list({ userId, confinement }) {
       if (confinement || !canSignIn(userId)) return [];
       const query = `namespace:${NAMESPACE} nodeType:ApiToken userId:"${userId}" sort:createdAt`;
-      const tokens: Token[] = [];
-      let cursor: string | undefined;
-      do {
-        const page = await system.search(query, { cursor });
-        tokens.push(...page.items.flatMap((node) => tokenIn(node) ?? []));
-        cursor = page.next;
-      } while (cursor);
+      const { nodes } = await searchAll(system, query, { max: Infinity });
+      // To a search, the ids `7` and `007` are the same number.
+      const tokens = nodes.flatMap((node) => tokenIn(node) ?? []).filter((token) => samePath(token.userId, userId));
       return tokens.map(({ tokenHash, userId: _, isRevoked = false, ...shown }) => ({
         hashPrefix: tokenHash.slice(0, 8),
         ...shown,
@@ -140,6 +139,10 @@ export function createTokens({ store, adminToken }: { store: MeshStore; adminTok
       await system.patch(nodePath, { content: { isRevoked: true } });
     },
   };
+}
+
+function noSuchUser(userId: string): string {
+  return `There is no user '${userId}'. The token works, with what is granted to that id and to Public. If the id is mistyped, revoke it.`;
 }
 
 function tokenIn(node: MeshNode | undefined): Token | undefined {

@@ -290,6 +290,12 @@ describe('tokens', () => {
   let tokens: Tokens;
   beforeAll(() => void (tokens = createTokens({ store: mesh.store, adminToken })));
 
+  it('come with a warning for an id that has no user, and are listed for that id alone', async () => {
+    expect((await tokens.issue(ADMIN, { label: 'x', userId: '007' })).warning).toContain("no user '007'");
+    expect(await tokens.issue(ADMIN, { label: 'x', userId: 'admin' })).not.toHaveProperty('warning');
+    expect([await tokens.list({ userId: '007' }), await tokens.list({ userId: '7' })]).toMatchObject([[{}], []]);
+  });
+
   it('act as their owner, are stored as a hash, and are listed to the owner alone', async () => {
     const { rawToken, nodePath } = await tokens.issue(ed, { label: 'Laptop' });
     expect(rawToken).toMatch(/^mf_[\w-]{43}$/);

@@ -43,6 +43,7 @@ async function create(
   const issued = await (await connectClient(options)).json<IssuedToken>('POST', '/api/tokens', { json });
   if (options.json) return printJson(issued);
   print(issued.rawToken);
+  if (issued.warning) note(`Warning: ${issued.warning}`);
   note(`Keep it safe: it is not shown again. To revoke it: meshflow token revoke ${issued.nodePath}`);
 }
 
@@ -61,6 +62,7 @@ async function link(options: ClientOptions & { user?: string }): Promise<void> {
   const made = await (await connectClient(options)).json<SignInLink>('POST', '/api/sign-in-links', { json });
   if (options.json) return printJson(made);
   print(made.url);
+  if (made.warning) note(`Warning: ${made.warning}`);
   note(`Whoever opens it before ${made.expiresAt} is signed in.`);
   if (made.tokenPath) note(`To withdraw it: meshflow token revoke ${made.tokenPath}`);
 }

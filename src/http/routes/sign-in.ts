@@ -15,6 +15,7 @@ const linkSchema = z.object({
   url: z.string(),
   expiresAt: z.iso.datetime(),
   tokenPath: z.string().optional().describe('For an invitation: revoke this token to end the link and its sessions'),
+  warning: z.string().optional().describe('If the invited id has no User node'),
 });
 export type SignInLink = z.infer<typeof linkSchema>;
 
@@ -41,9 +42,9 @@ export const SIGN_IN_ROUTES = [
       if (!userId) return sessions.createLink({ tokenHash, viaToken: caller.viaToken ?? false }, baseUrl, HOUR_MS);
       if (!isUnrestricted(caller)) throw new MeshflowError('forbidden', 'Only admin may invite a user.');
 
-      const { rawToken, nodePath } = await tokens.issue(caller, { label: 'Portal invitation', userId });
+      const { rawToken, nodePath, warning } = await tokens.issue(caller, { label: 'Portal invitation', userId });
       const link = await sessions.createLink({ tokenHash: sha256(rawToken), viaToken: false }, baseUrl, INVITATION_MS);
-      return { ...link, tokenPath: nodePath };
+      return { ...link, tokenPath: nodePath, warning };
     },
   }),
   defineRoute({

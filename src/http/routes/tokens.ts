@@ -23,7 +23,10 @@ export const TOKEN_ROUTES = [
     path: '/api/tokens',
     summary: 'Makes an API token. Its value is shown only this once',
     body: tokenRequestSchema.strict(),
-    response: tokenSchema.extend({ rawToken: z.string() }),
+    response: tokenSchema.extend({
+      rawToken: z.string(),
+      warning: z.string().optional().describe('If the owner has no User node'),
+    }),
     handle: ({ caller, body }, { tokens }) => tokens.issue(caller, body),
   }),
   defineRoute({
