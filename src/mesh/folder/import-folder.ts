@@ -4,7 +4,7 @@ import { isRefusal, MeshflowError, messageOf } from '../../common/errors.js';
 import { isObject } from '../../common/json.js';
 import type { Mesh } from '../mesh.js';
 import { isOfType } from '../types/type-name.js';
-import { mediaTypeOf } from '../unified/file-text.js';
+import { MAX_FILE_BYTES, mediaTypeOf } from '../unified/file-text.js';
 import type { FolderNode, ReadOptions } from './node-file.js';
 import { readFolder, type FolderItem } from './read-folder.js';
 
@@ -33,7 +33,7 @@ type FileItem = Extract<FolderItem, { kind: 'file' }>;
 
 const BATCH_NODES = 500;
 const BATCH_BYTES = 4 * 1024 * 1024;
-const MAX_FILE_BYTES = 100 * 1024 * 1024;
+const ABOUT_PARENT = /^There is no node at its parent path/;
 
 /** A bad file never stops the run, and a second run changes nothing. */
 export async function importFolder(
@@ -51,6 +51,7 @@ class FolderImport {
   readonly summary: ImportSummary = { created: 0, updated: 0, unchanged: 0, skipped: 0, warnings: [] };
   private batch: NodeItem[] = [];
   private batchBytes = 0;
+  private readonly saidOfParents = new Set<string>();
 
   constructor(
     private readonly target: ImportTarget,
@@ -74,7 +75,7 @@ class FolderImport {
     for (const [index, { outcome, warnings }] of results.entries()) {
       const { source, warnings: fromReading } = batch[index]!;
       summary[outcome] += 1;
-      summary.warnings.push(...[...fromReading, ...warnings].map((warning) => `${source}: ${warning}`));
+      for (const warning of [...fromReading, ...warnings]) this.warn(source, warning);
     }
     this.options.onProgress?.(summary);
   }
@@ -102,6 +103,12 @@ class FolderImport {
       if (!isRefusal(error)) throw error;
       this.summary.warnings.push(`${path}/content/${name}: left out: ${error.message}`);
     }
+  }
+
+  private warn(source: string, warning: string): void {
+    if (this.saidOfParents.has(warning)) return;
+    if (ABOUT_PARENT.test(warning)) this.saidOfParents.add(warning);
+    this.summary.warnings.push(`${source}: ${warning}`);
   }
 
   private skip(source: string, reason: string): void {

@@ -7,7 +7,7 @@ import { DOCX, readSheets, textOfDocx, XLSX, type Sheet } from './office.js';
 
 const UNKNOWN = 'application/octet-stream';
 const TEXT = /^(text|message)\/|[/+-](json|ndjson|xml|yaml|toml|javascript|sql|sh)$/;
-const MAX_FILE_BYTES = 100 * 1024 * 1024;
+export const MAX_FILE_BYTES = 100 * 1024 * 1024;
 
 const EXTRACTORS = new Map<string, (bytes: Buffer) => Promise<string>>([
   ['application/pdf', textOfPdf],

@@ -24,7 +24,7 @@ const grant = (role: string) => ({
 });
 
 describe('import', () => {
-  it('is lenient, reports each fault, and changes nothing the second time', async () => {
+  it('is lenient, reports each fault (a bare parent once), and changes nothing the second time', async () => {
     const schema = { type: 'object', properties: { size: { type: 'number' } } };
     const dir = folderWith({
       'Shop.json': space,
@@ -34,13 +34,14 @@ describe('import', () => {
       'Shop/Odd.json': { name: 'Odd', nodeType: 'Unheard' },
       'Shop/Tourtière_s.r.l..md': '---\nName: Pie\n---\nText',
       'Shop/Bare/Orphan.md': '---\nName: Orphan\n---\nText',
+      'Shop/Bare/Second.md': '---\nName: Second\n---\nText',
       'Shop/No Spaces.md': '---\nName: Spaced\n---\nText',
       'Shop/Broken.json': '{',
       'Shop/Zfruit.json': { name: 'Fruit', nodeType: 'NodeType', content: { schema } },
       '../content/Shop/Apple/photos/front.txt': 'red',
     });
     const { warnings, ...counts } = await importFolder(one.admin, dir);
-    expect(counts).toEqual({ created: 8, updated: 0, unchanged: 0, skipped: 2 });
+    expect(counts).toEqual({ created: 9, updated: 0, unchanged: 0, skipped: 2 });
     expect([...new Set(warnings.map((warning) => warning.split(':')[0]))].sort()).toEqual([
       'Shop/Bare/Orphan.md',
       'Shop/Broken.json',
@@ -56,7 +57,7 @@ describe('import', () => {
     ]);
 
     const fileWrites = await one.db.collection('files').countDocuments();
-    expect(await importFolder(one.admin, dir)).toMatchObject({ created: 0, updated: 0, unchanged: 8, skipped: 2 });
+    expect(await importFolder(one.admin, dir)).toMatchObject({ created: 0, updated: 0, unchanged: 9, skipped: 2 });
     expect(await one.db.collection('files').countDocuments()).toBe(fileWrites);
   });
 
