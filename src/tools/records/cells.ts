@@ -7,6 +7,7 @@ import type { Shape } from './fields.js';
 
 const NO_VALUE =
   /^(?:[-–—?]+|#?n[/.]?\s?a\.?|tb[acd]|null|nil|none|unknown|k\.?\s?a\.?|unbekannt|inconnue?|n[/.]d\.?)$/i;
+const LIST_SEPARATOR = /[;|\n]/;
 const YES = ['true', 'yes', 'y', 'x', '1', 'ja', 'j', 'wahr', 'oui', 'vrai', 'si', 'verdadero'];
 const NO = ['false', 'no', 'n', '0', 'nein', 'falsch', 'non', 'faux', 'falso'];
 
@@ -77,7 +78,8 @@ function readScalar(cell: unknown, shape: Shape, conventions: Convention[]): Cel
     case 'choice':
       return readChoice(text, shape);
     case 'list':
-      return readList(text.split(/[;,|\n]/), shape);
+      // Beside another separator, a comma is part of an item: `1,5; 2,5`.
+      return readList(text.split(LIST_SEPARATOR.test(text) ? LIST_SEPARATOR : ','), shape);
     case 'object':
       return unreadable('is not an object');
   }

@@ -1,5 +1,6 @@
 import { isObject, type JsonObject } from '../../common/json.js';
 import { MAX_DEPTH } from '../../mesh/writes/parse-node.js';
+import { paced } from './paced.js';
 import { MAX_COLUMNS, type Row, type Table } from './table.js';
 
 const MAX_LISTS = 100;
@@ -27,14 +28,14 @@ export function* jsonItems(value: unknown, list = '', depth = 0): Generator<List
 }
 
 /** A table for each list of a JSON or XML document. `items` reads the document from its start. */
-export function listTables(items: () => Iterable<ListItem>): Table[] {
-  return [...outlinesOf(items())].map(([name, { keys, length }]) => ({
+export async function listTables(items: () => Iterable<ListItem>): Promise<Table[]> {
+  return [...(await outlinesOf(paced(items())))].map(([name, { keys, length }]) => ({
     name,
-    *rows(): Generator<Row> {
+    async *rows(): AsyncGenerator<Row> {
       const header = [...keys];
       if (header.length > 0) yield { number: 0, cells: header };
       let number = 0;
-      for (const { list, value } of items()) {
+      for await (const { list, value } of paced(items())) {
         if (list === name) yield { number: ++number, cells: cellsOf(value, header) };
         if (number === length) return;
       }
@@ -42,9 +43,9 @@ export function listTables(items: () => Iterable<ListItem>): Table[] {
   }));
 }
 
-function outlinesOf(items: Iterable<ListItem>): Map<string, ListOutline> {
+async function outlinesOf(items: AsyncIterable<ListItem>): Promise<Map<string, ListOutline>> {
   const outlines = new Map<string, ListOutline>();
-  for (const { list, value } of items) {
+  for await (const { list, value } of items) {
     if (!outlines.has(list) && outlines.size < MAX_LISTS) outlines.set(list, { keys: new Set(), length: 0 });
     const outline = outlines.get(list);
     if (!outline) continue;

@@ -8,12 +8,13 @@ import { bytesOf, unreadable } from '../../mesh/unified/file-text.js';
 import { readSheets } from '../../mesh/unified/office.js';
 import { MAX_NODE_BYTES } from '../../mesh/writes/parse-node.js';
 import { jsonItems, listTables } from './list-tables.js';
+import { paced } from './paced.js';
 import type { Row, Table } from './table.js';
 import { xmlItems } from './xml.js';
 
 const SEPARATORS = [',', ';', '\t', '|'];
 const CHUNK_BYTES = 16 * 1024;
-const FORMATS = 'Save it as CSV, TSV, JSON, XML or XLSX.';
+const FORMATS = 'Save it as XLSX, or as CSV, TSV, JSON or XML in UTF-8.';
 
 export async function readTables(file: StoredFile): Promise<Table[]> {
   const bytes = await bytesOf(file);
@@ -21,20 +22,22 @@ export async function readTables(file: StoredFile): Promise<Table[]> {
     const sheets = await readSheets(bytes).catch((error: unknown) => Promise.reject(unreadable(file, error)));
     return sheets.map(({ name, rows }) => ({
       name,
-      rows: () => rows.map((cells, index) => ({ number: index + 1, cells })),
+      rows: () => paced(rows.map((cells, index) => ({ number: index + 1, cells }))),
     }));
   }
   const encoding = encodingOf(bytes);
   if (!encoding) throw new MeshflowError('invalid_input', `'${file.name}' is not a list of records. ${FORMATS}`);
 
-  const format = formatOf(file.name, iconv.decode(bytes.subarray(0, CHUNK_BYTES), encoding));
+  const opening = iconv.decode(bytes.subarray(0, CHUNK_BYTES), encoding);
+  const format = formatOf(file.name, opening);
   if (format === 'CSV') return SEPARATORS.map((separator) => csvTable(bytes, encoding, separator));
   try {
-    if (format === 'XML') return listTables(() => xmlItems(textChunks(bytes, encoding)));
+    if (format === 'XML')
+      return await listTables(() => xmlItems(textChunks(bytes, declaredEncoding(opening, encoding))));
     const text = iconv.decode(bytes, encoding);
     const value: unknown =
       format === 'JSON' ? JSON.parse(text) : text.match(/\S.*/g)?.map((line): unknown => JSON.parse(line));
-    return listTables(() => jsonItems(value));
+    return await listTables(() => jsonItems(value));
   } catch (error) {
     const message = `'${file.name}' cannot be read as ${format}: ${messageOf(error)}. Correct it, or export it again.`;
     throw new MeshflowError('invalid_input', message, { cause: error });
@@ -46,6 +49,14 @@ function formatOf(fileName: string, opening: string): 'CSV' | 'JSON' | 'JSON Lin
   if (/^\s*\{.*\}\s*\n\s*\{/.test(opening)) return 'JSON Lines';
   if (/\.json$/i.test(fileName) || /^\s*[[{]/.test(opening)) return 'JSON';
   return /^\s*</.test(opening) ? 'XML' : 'CSV';
+}
+
+/** Bytes cannot tell one code page from another, but an XML declaration can. About Unicode it is often wrong. */
+function declaredEncoding(opening: string, detected: string): string {
+  const declared = /^\s*<\?xml[^>]*encoding\s*=\s*["']([\w-]+)/.exec(opening)?.[1] ?? '';
+  // As in browsers, ISO-8859-1 stands for Windows-1252, which is what gets written under that name.
+  const isBetter = /1252/.test(detected) && !/^utf|ascii|8859-1$/i.test(declared) && iconv.encodingExists(declared);
+  return isBetter ? declared : detected;
 }
 
 function csvTable(bytes: Buffer, encoding: string, delimiter: string): Table {
@@ -70,7 +81,7 @@ function csvTable(bytes: Buffer, encoding: string, delimiter: string): Table {
       throw new MeshflowError('invalid_input', message, { cause: error });
     }
   }
-  return { name: '', rows };
+  return { name: '', rows: () => paced(rows()) };
 }
 
 function* textChunks(bytes: Buffer, encoding: string): Generator<string> {

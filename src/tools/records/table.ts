@@ -11,5 +11,5 @@ export interface Table {
   /** The sheet or list. Tables with the same name are different readings of the same rows. */
   name: string;
   /** From the top each time it is called. */
-  rows(): AsyncIterable<Row> | Iterable<Row>;
+  rows(): AsyncIterable<Row>;
 }

@@ -135,6 +135,13 @@ describe('the same list, saved in other ways', () => {
     expect(await stored()).toMatchObject(RECORDS);
   });
 
+  it('XML in the code page that it declares', async () => {
+    const record = { ...RECORDS[0], description: 'Zalana podłoga' };
+    const xml = `<?xml version="1.0" encoding="ISO-8859-2"?><jobs><job>${asElements(record)}</job></jobs>`;
+    await send(iconv.encode(xml, 'iso-8859-2'), { name: 'one.xml' });
+    expect(await stored()).toMatchObject([record]);
+  });
+
   it('XML with a single record', async () => {
     await send(`<jobs><job>${asElements(RECORDS[0]!)}</job></jobs>`, { name: 'one.xml' });
     expect(await stored()).toMatchObject([RECORDS[0]!]);
@@ -151,7 +158,14 @@ describe('values', () => {
   it.each([
     ['urgency', ['LOW', 'very-high', 'Dringend'], ['Low', 'Very high', 'Very high']],
     ['paid', ['Ja', 'non', 'n/a'], [true, false, undefined]],
-    ['tags', ['a, b'], [['a', 'b']]],
+    [
+      'tags',
+      ['a, b', 'Meier, Jo | Roy, Al'],
+      [
+        ['a', 'b'],
+        ['Meier, Jo', 'Roy, Al'],
+      ],
+    ],
     ['cost', ['1.200', '0,5', 'tbc'], [1200, 0.5, undefined]],
     [
       'seenAt',
@@ -261,6 +275,21 @@ describe('a file that cannot be imported', () => {
       '100 MB',
     );
     expect(open).not.toHaveBeenCalled();
+  });
+});
+
+describe('a long file', () => {
+  it.each([
+    ['list.csv', 'a\n'.repeat(2000)],
+    ['list.json', JSON.stringify(Array(2000).fill({ a: 1 }))],
+  ])('lets other work run while %s is read', async (name, text) => {
+    const open = () => Readable.from([Buffer.from(text)]);
+    const [table] = await readTables({ name, mediaType: 'text/plain', size: text.length, open });
+    let hasRun = false;
+    setImmediate(() => (hasRun = true));
+    const readAfterwards = [];
+    for await (const row of table!.rows()) if (hasRun) readAfterwards.push(row);
+    expect(readAfterwards).not.toEqual([]);
   });
 });
 
