@@ -6,7 +6,7 @@ import type { Context } from './context.js';
 import type { SearchOptions } from './mesh.js';
 import type { MeshNode, NodeVersion } from './node.js';
 import { isWithin, joinPath, lineageOf, pathKey } from './paths.js';
-import { DEFAULT_LIMIT, MAX_LIMIT, parseQuery } from './query/index.js';
+import { pageSize, parseQuery } from './query/index.js';
 import type { Stored } from './storage/storage.js';
 import type { Type } from './types/type-set.js';
 
@@ -45,8 +45,7 @@ export async function search(
   if (!guard.confined) return page;
 
   // What hangs on someone else's record can be told only by looking at that record, so the page is topped up.
-  const given = [parseQuery(query).limit, options.limit].filter((limit) => limit !== undefined);
-  const limit = given.length > 0 ? Math.min(MAX_LIMIT, ...given) : DEFAULT_LIMIT;
+  const limit = pageSize(parseQuery(query).limit, options.limit);
   const items = await guard.visible(page.items);
   while (page.next && items.length < limit) {
     page = await find(query, { ...options, restriction, cursor: page.next, limit: limit - items.length });

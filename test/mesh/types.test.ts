@@ -149,6 +149,7 @@ describe('saving a type', () => {
     [{ schemas: { Part: { required: 'a' } } }, 'schemas.Part'],
     [{ areas: { A: { kind: 'markdown', template: '{% if' } } }, 'areas.A'],
     [{ areas: { A: { kind: 'table', query: '(a:{{ b }}' } } }, 'areas.A'],
+    [{ childrenQuery: 'namespace:{{ path' }, 'childrenQuery'],
     [{ schema: object({ email: text }), owners: ['emial'] }, 'owners'],
   ])('refuses %j', async (content, place) => {
     expect((await refusal(admin.create(type('T/Broken', content)), 'invalid_input')).details).toEqual({ place });

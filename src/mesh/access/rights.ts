@@ -88,13 +88,10 @@ export class AccessRules {
   private addGrant(scope: string, node: MeshNode): void {
     // An imported grant may name roles that we do not have beside ones that we do.
     const grant = contentOf(node, looseGrantSchema);
-    const roles = grant?.roles.flatMap((role) => grantSchema.shape.roles.element.safeParse(role).data ?? []) ?? [];
-    if (grant)
-      append(
-        this.assignments,
-        grant.accessObject,
-        roles.map((role) => ({ scope, ...role })),
-      );
+    if (!grant) return;
+    const roles = grant.roles.flatMap((role) => grantSchema.shape.roles.element.safeParse(role).data ?? []);
+    const assignments = roles.map((role) => ({ scope, ...role }));
+    append(this.assignments, grant.accessObject, assignments);
   }
 
   private addPolicy(scope: string, node: MeshNode): void {

@@ -3,6 +3,6 @@ export { allOf, anyOf, at, below, contentIs, EVERYTHING, not, NOTHING, ofType, w
 export { evaluate, matchesFacts, matchesNode } from './evaluate.js';
 export { holds } from './holds.js';
 export { literal } from './literal.js';
-export { MAX_QUERY_LENGTH, parseFactQuery, parseQuery } from './parse.js';
-export { DEFAULT_LIMIT, MAX_LIMIT, type QueryOptions } from './plan.js';
+export { parseFactQuery, parseQuery } from './parse.js';
+export { DEFAULT_LIMIT, MAX_LIMIT, pageSize, type QueryOptions } from './plan.js';
 export { project } from './project.js';

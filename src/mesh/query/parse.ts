@@ -8,8 +8,8 @@ import { Scanner } from './scanner.js';
 import { conditionOf, OR, readSpec, type Spec } from './spec.js';
 import { fold } from './values.js';
 
-export const MAX_QUERY_LENGTH = 4000;
-export const MAX_QUERY_DEPTH = 32;
+const MAX_QUERY_LENGTH = 4000;
+const MAX_QUERY_DEPTH = 32;
 
 const AND = /and(?=[\s()]|$)/iy;
 const END_OF_GROUP = /\)|$/y;

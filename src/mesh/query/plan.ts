@@ -141,6 +141,11 @@ function limitOf(query: Query, { limit }: QueryOptions): number {
   if (limit !== undefined && !(Number.isInteger(limit) && limit > 0)) {
     throw new MeshflowError('invalid_input', `The limit must be a positive integer, such as 20, and not ${limit}.`);
   }
-  const given = [query.limit, limit].filter((value) => value !== undefined);
-  return given.length > 0 ? Math.min(MAX_LIMIT, ...given) : DEFAULT_LIMIT;
+  return pageSize(query.limit, limit);
+}
+
+/** The smallest of the limits that are given, kept between 1 and the most that a page holds. */
+export function pageSize(...limits: (number | undefined)[]): number {
+  const given = limits.filter((limit) => limit !== undefined);
+  return given.length > 0 ? Math.max(1, Math.min(MAX_LIMIT, ...given)) : DEFAULT_LIMIT;
 }

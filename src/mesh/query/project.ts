@@ -5,7 +5,7 @@ import { reach, resolveField } from './fields.js';
 import { fold } from './values.js';
 
 /** The row of `select:`, which is `path` and the named fields that the node has, keyed as written. */
-export function project(node: MeshNode<unknown>, { select = [] }: Query): JsonObject {
+export function project(node: MeshNode<unknown>, { select = [] }: Pick<Query, 'select'>): JsonObject {
   const cells = select.map((name) => [name, selected(node, name)] as const);
   return { path: node.path, ...Object.fromEntries(cells.filter(([, value]) => value !== undefined && value !== null)) };
 }

@@ -63,12 +63,13 @@ export function soundPart(content: JsonObject): TypeContent {
 }
 
 function checkDefinition(content: TypeContent): void {
-  const { schema, schemas = {}, areas = {} } = content;
+  const { schema, schemas = {}, areas = {}, childrenQuery = '' } = content;
   for (const name of Object.keys(schemas)) {
     at(`schemas.${name}`, () => compileType({ schemas, schema: { $defs: schema?.$defs, $ref: name } }));
   }
   at('schema', () => compileType(content));
   for (const [name, area] of Object.entries(areas)) at(`areas.${name}`, () => checkArea(area));
+  at('childrenQuery', () => checkQuery(childrenQuery));
   const bundled = bundledSchema(content);
   at('unique', () => checkFields(content.unique, bundled));
   at('owners', () => checkFields(content.owners, bundled));

@@ -90,11 +90,11 @@ async function bodyOf(area: Area | undefined, subject: Subject): Promise<AreaBod
   const { mesh, node } = subject;
   switch (area?.kind) {
     case 'markdown':
-      return { kind: 'markdown', markdown: String(await liquid.parseAndRender(area.template, scopeOf(node))) };
+      return { kind: 'markdown', markdown: String(await liquid.parseAndRender(area.template, templateScope(node))) };
     case 'table':
-      return tableOf(mesh, renderQuery(area.query, scopeOf(node)), area.columns);
+      return tableOf(mesh, renderQuery(area.query, templateScope(node)), area.columns);
     case 'chart':
-      return chartOf(mesh, renderQuery(area.query, scopeOf(node)), area);
+      return chartOf(mesh, renderQuery(area.query, templateScope(node)), area);
     case 'fields':
       return fieldsOf(subject, area.fields);
     default: {
@@ -105,7 +105,7 @@ async function bodyOf(area: Area | undefined, subject: Subject): Promise<AreaBod
 }
 
 /** As in a query, a node's field hides a content key of the same name, which `content.` still reaches. */
-function scopeOf(node: MeshNode): JsonObject {
+export function templateScope(node: MeshNode): JsonObject {
   return { ...(isObject(node.content) && node.content), ...node, node };
 }
 
@@ -159,8 +159,7 @@ function groupsOf(value: unknown): string[] {
 }
 
 function selector(fields: string[]): (node: MeshNode) => JsonObject {
-  const selection = parseQuery(`select:${['path', ...fields].join(',')}`);
-  return (node) => project(node, selection);
+  return (node) => project(node, { select: fields });
 }
 
 /** `dueDate` gives `Due date`. */

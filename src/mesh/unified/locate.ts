@@ -2,7 +2,7 @@ import type { Mesh } from '../mesh.js';
 import type { MeshNode } from '../node.js';
 import { idOf, lineageOf, samePath } from '../paths.js';
 import { renderQuery } from '../query-template.js';
-import { areasOf } from './areas.js';
+import { areasOf, templateScope } from './areas.js';
 import { readPath } from './read-path.js';
 import { longestNode, parseFilePath, parseUnifiedPath } from './unified-path.js';
 
@@ -40,7 +40,7 @@ export async function locate(mesh: Mesh, address: string): Promise<Place> {
     ...found,
     typePath: type?.path,
     areas: areas.map(({ area, title }) => ({ area, title })),
-    childrenQuery: template && renderQuery(template, { ...node, node }),
+    childrenQuery: node && template && renderQuery(template, templateScope(node)),
     trail,
   };
 }

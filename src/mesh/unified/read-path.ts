@@ -2,13 +2,12 @@ import type { JsonObject } from '../../common/json.js';
 import type { Mesh, SearchOptions } from '../mesh.js';
 import type { MeshNode } from '../node.js';
 import { joinPath, pathKey, samePath } from '../paths.js';
-import { literal } from '../query/index.js';
+import { literal, MAX_LIMIT } from '../query/index.js';
 import { areasOf, renderArea } from './areas.js';
 import { textOfFile } from './file-text.js';
 import { modelAt, namedSchemaAt, schemaAt } from './schemas.js';
 import { parseFilePath, parseUnifiedPath, type UnifiedPath } from './unified-path.js';
 
-const PAGE_SIZE = 200;
 const TYPE_ID = /^[\p{L}\p{N}_.-]+$/u;
 
 export type PathContent =
@@ -30,7 +29,7 @@ export interface ReadOptions {
 export async function readPath(mesh: Mesh, path: string, options: ReadOptions = {}): Promise<PathContent | undefined> {
   const unified = parseUnifiedPath(path);
   const { address, prefix, rest } = unified;
-  const { baseUrl = '', cursor, limit = PAGE_SIZE } = options;
+  const { baseUrl = '', cursor, limit = MAX_LIMIT } = options;
   const page = { limit, cursor };
   switch (prefix) {
     case undefined:
@@ -85,7 +84,11 @@ async function readData(
   const isWellFormed = TYPE_ID.test(typeId) && (id === undefined || TYPE_ID.test(id)) && more.length === 0;
   if (!isWellFormed || !address || !(await exists(mesh, address))) return undefined;
   const query = `namespace:${literal(address)} scope:descendants nodeType:"${typeId}"|"*/${typeId}"`;
-  if (id) return json(contentOf((await mesh.search(`${query} id:"${id}"`, { limit: 1 })).items[0]));
+  if (id) {
+    // To a search, the ids `7` and `007` are the same number.
+    const { items } = await mesh.search(`${query} id:"${id}"`);
+    return json(contentOf(items.find((node) => samePath(node.id, id))));
+  }
   const { items, next } = await mesh.search(query, page);
   return { kind: 'list', value: items.map(contentOf), next, query };
 }

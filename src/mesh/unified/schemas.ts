@@ -4,9 +4,10 @@ import type { Mesh } from '../mesh.js';
 import { nodeSchema } from '../node-schema.js';
 import type { JsonSchema, TypeNode } from '../node-type.js';
 import type { MeshNode } from '../node.js';
-import { idOf, isWithin, lineageOf, partitionOf, pathKey, samePath } from '../paths.js';
+import { isWithin, lineageOf, partitionOf, pathKey, samePath } from '../paths.js';
 import { literal } from '../query/index.js';
 import { bundledSchema } from '../types/content-schema.js';
+import { isOfType } from '../types/type-name.js';
 import { searchAll } from './search-all.js';
 
 const ANY_OBJECT = { type: 'object' };
@@ -67,7 +68,7 @@ async function reachableTypes(mesh: Mesh, address: string, query: string): Promi
 }
 
 function isType(node?: MeshNode): boolean {
-  return node !== undefined && samePath(idOf(node.nodeType), 'NodeType');
+  return node !== undefined && isOfType(node, 'NodeType');
 }
 
 async function typeDescribing(mesh: Mesh, node?: MeshNode): Promise<TypeNode | undefined> {

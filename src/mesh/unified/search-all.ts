@@ -1,7 +1,6 @@
 import type { Mesh } from '../mesh.js';
 import type { MeshNode } from '../node.js';
-
-const PAGE_SIZE = 200;
+import { MAX_LIMIT } from '../query/index.js';
 
 /** Pages through a search until it ends or `max` nodes are found. */
 export async function searchAll(
@@ -12,7 +11,7 @@ export async function searchAll(
   const nodes: MeshNode[] = [];
   let cursor: string | undefined;
   do {
-    const page = await mesh.search(query, { basePath, cursor, limit: Math.min(PAGE_SIZE, max - nodes.length) });
+    const page = await mesh.search(query, { basePath, cursor, limit: Math.min(MAX_LIMIT, max - nodes.length) });
     nodes.push(...page.items);
     cursor = page.next;
   } while (cursor && nodes.length < max);

@@ -1,8 +1,9 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
-import { strToU8, zipSync } from 'fflate';
+import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate';
 import { PDFDocument } from 'pdf-lib';
 import writeWorkbook from 'write-excel-file/node';
 import { longestNode, readPath } from '../../../src/mesh/unified/index.js';
+import { locate } from '../../../src/mesh/unified/locate.js';
 import { BASE_URL, node, useTools } from '../../tools/fixture.js';
 
 const object = (properties: object) => ({ type: 'object', properties });
@@ -37,6 +38,12 @@ const tools = useTools([
   node('Shop/Store/A/pin', 'Shop/Part', { price: 3 }),
   node('Shop/Mixed/one', 'Shop/Part', {}),
   node('Shop/Mixed/two', 'Shop/Shelf', {}),
+  node('Shop/Bin', 'NodeType', {
+    childrenQuery: 'colour:{{ colour }}',
+    areas: { Own: { kind: 'table', query: 'path:{{ path }}', columns: ['Net weight (kg)'] } },
+  }),
+  node('Shop/Bins/007', 'Shop/Bin', {}),
+  node('Shop/Bins/7', 'Shop/Bin', { colour: 'red', 'Net weight (kg)': 2 }),
   node('Shop/Empty', 'Space'),
   node('Shop/Page', 'Markdown', '# Hello'),
 ]);
@@ -56,6 +63,7 @@ describe('nodes and data', () => {
     ['Shop/Store/A/pin/data/', { price: 3 }],
     ['Shop/Store/data/Part', [{ price: 0.1 }, { price: 0.2 }, { price: 3 }]],
     ['Shop/data:Part/pin', { price: 3 }],
+    ['Shop/data/Bin/7', { colour: 'red' }],
   ])('reads %s', async (path, expected) => {
     expect(await read(path)).toMatchObject(expected);
   });
@@ -140,6 +148,7 @@ describe('areas', () => {
         truncated: false,
       },
     ],
+    ['Bins/7/area/Own', { rows: [{ 'Net weight (kg)': 2 }] }],
     ['Store/A/area/Count', { measure: 'Count', groups: [{ value: 1 }, { value: 2 }] }],
   ])('renders %s', async (path, expected) => {
     expect(await read(`Shop/${path}`)).toMatchObject(expected);
@@ -147,6 +156,10 @@ describe('areas', () => {
 
   it('keeps a value that is put into a query one literal', async () => {
     expect(await read('Shop/Store/A/area/Alike')).toMatchObject({ rows: [] });
+  });
+
+  it('fills childrenQuery from the same values as an area', async () => {
+    expect((await locate(tools.admin(), 'Shop/Bins/7')).childrenQuery).toBe('colour:"red"');
   });
 
   it('stops a template that runs away', async () => {
@@ -200,6 +213,17 @@ describe('files', () => {
     ['content/photo.png', { name: 'photo.png', mediaType: 'image/png', size: 6 }],
   ])('reads %s', async (path, expected) => {
     expect(await read(`Shop/Page/${path}`)).toEqual(expected);
+  });
+
+  it('refuses a small workbook in which a stray cell spans millions', async () => {
+    const parts = unzipSync(await writeWorkbook([['Part']]).toBuffer());
+    const sheet = 'xl/worksheets/sheet1.xml';
+    const stray = '<row r="700"><c r="XFD700"><v>1</v></c></row></sheetData>';
+    await put(
+      'stray.xlsx',
+      zipSync({ ...parts, [sheet]: strToU8(strFromU8(parts[sheet]!).replace('</sheetData>', stray)) }),
+    );
+    await expect(read('Shop/Page/content/stray.xlsx')).rejects.toThrow('spans too many cells');
   });
 
   it.each(['pdf', 'docx', 'xlsx'])('explains a damaged %s', async (kind) => {
