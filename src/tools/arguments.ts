@@ -5,12 +5,14 @@ import { isObject, type JsonObject } from '../common/json.js';
 import { inputSchemaOf, type InputSchema } from './input-schema.js';
 import type { Tool } from './tool.js';
 
-/** Offered as JSON text in a string. The parsed value is accepted too, so read it with `parseJsonArgument`. */
+export const offsetArgument = z.int().min(0).optional().describe('To continue a reply that was cut');
+
+/** Offered as JSON text in a string. The parsed value is accepted too, so read it with a function below. */
 export function jsonArgument(description: string): z.ZodUnknown {
   return z.unknown().meta({ type: 'string', description });
 }
 
-export function parseJsonArgument(name: string, value: unknown): unknown {
+function parseJsonArgument(name: string, value: unknown): unknown {
   if (typeof value !== 'string') return value;
   try {
     return JSON.parse(value);

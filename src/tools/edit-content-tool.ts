@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { MeshflowError } from '../common/errors.js';
 import type { MeshNode } from '../mesh/node.js';
-import { idOf } from '../mesh/paths.js';
+import { typeNameOf } from '../mesh/types/type-name.js';
 import { MAX_NODE_BYTES } from '../mesh/writes/parse-node.js';
 import { resolvePath } from './path-argument.js';
 import { attempt } from './replies.js';
@@ -59,7 +59,7 @@ function edited(node: MeshNode, { oldText, newText, replaceAll }: z.output<typeo
 }
 
 function textKeyOf(node: MeshNode): string {
-  return TEXT_KEYS.get(idOf(node.nodeType).toLowerCase()) ?? 'content';
+  return TEXT_KEYS.get(typeNameOf(node)) ?? 'content';
 }
 
 function textOf(node: MeshNode): string {

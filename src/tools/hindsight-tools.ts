@@ -36,19 +36,20 @@ export function hindsightTools(hindsight: Hindsight): Tool[] {
     effect: 'slow',
     idempotent: true,
     async run({ id, offset, ...request }, { mesh, signal, idempotencyKey }) {
+      const { rehearsals } = hindsight;
+      const awaited = (rehearsalId: string): Promise<unknown> =>
+        rehearsals.get(mesh.caller, rehearsalId, { seconds: WAIT_SECONDS, signal });
+      if (id) return partOf(JSON.stringify(await awaited(id)), offset);
+
       const checked = rehearsalRequestSchema.safeParse(request);
-      if (!id && !checked.success)
+      if (!checked.success) {
         throw new MeshflowError(
           'invalid_input',
           `Give an id, or a rehearsal to start: ${z.prettifyError(checked.error)}`,
         );
-      const started =
-        !id && checked.data ? await hindsight.rehearsals.start(mesh.caller, checked.data, idempotencyKey) : undefined;
-      const report =
-        started && started.status !== 'running'
-          ? started
-          : await hindsight.rehearsals.get(mesh.caller, started?.id ?? id ?? '', { seconds: WAIT_SECONDS, signal });
-      return partOf(JSON.stringify(report), offset);
+      }
+      const started = await rehearsals.start(mesh.caller, checked.data, idempotencyKey);
+      return partOf(JSON.stringify(started.status === 'running' ? await awaited(started.id) : started), offset);
     },
   });
 

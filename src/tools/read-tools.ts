@@ -3,13 +3,13 @@ import type { JsonObject } from '../common/json.js';
 import type { Page } from '../common/page.js';
 import type { Mesh, SearchOptions } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
-import { DEFAULT_LIMIT, MAX_LIMIT, parseQuery, project } from '../mesh/query/index.js';
+import { pageSize, parseQuery, project } from '../mesh/query/index.js';
 import { readPath, type PathContent } from '../mesh/unified/index.js';
+import { offsetArgument } from './arguments.js';
 import { candidatePaths, requiredPaths, resolvePath } from './path-argument.js';
 import { failure, MAX_REPLY_LENGTH, partOf } from './replies.js';
 import { defineTool, type ToolResult } from './tool.js';
 
-export const offsetArgument = z.int().min(0).optional().describe('To continue a reply that was cut');
 const cursorArgument = z.string().optional().describe('From the previous page');
 
 export const getTool = defineTool({
@@ -70,7 +70,7 @@ export const searchTool = defineTool({
   }),
   effect: 'read',
   async run({ query, basePath = '', limit: asked, cursor }, context) {
-    const limit = effectiveLimit(asked, parseQuery(query).limit);
+    const limit = pageSize(asked, parseQuery(query).limit);
     const base = candidatePaths(basePath, context)[0] && (await resolvePath(basePath, context));
     const { items: results, next } = await searchRows(context.mesh, query, { basePath: base, limit, cursor });
     const found = { count: results.length, limit, truncated: next !== undefined, results };
@@ -80,11 +80,6 @@ export const searchTool = defineTool({
     return { text, after: [{ type: 'text', text: hint }], structured: { ...found, hint } };
   },
 });
-
-function effectiveLimit(...limits: (number | undefined)[]): number {
-  const given = limits.filter((limit) => limit !== undefined);
-  return given.length === 0 ? DEFAULT_LIMIT : Math.max(1, Math.min(MAX_LIMIT, ...given));
-}
 
 /** A page of rows, made shorter if it would not fit one reply. */
 async function searchRows(mesh: Mesh, text: string, options: SearchOptions): Promise<Page<JsonObject>> {

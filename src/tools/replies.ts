@@ -1,4 +1,5 @@
 import { isRefusal, type MeshflowError } from '../common/errors.js';
+import type { JsonObject } from '../common/json.js';
 import type { ToolResult } from './tool.js';
 
 /** About 20,000 tokens, which is under what MCP hosts accept from one call. */
@@ -11,7 +12,7 @@ export function failure(text: string): ToolResult {
 }
 
 /** The reply for a refusal. It carries the expected schema, if any, so that the call can be repaired in one step. */
-export function refusalReply(error: MeshflowError, text = defaultWording(error)): ToolResult {
+function refusalReply(error: MeshflowError, text: string): ToolResult {
   const schema = error.details?.schema;
   const reply = failure(schema ? `${text} Expected schema: ${JSON.stringify(schema)}` : text);
   return error.code === 'forbidden' ? { ...reply, refused: true } : reply;
@@ -33,6 +34,14 @@ export async function attempt(
     if (!isRefusal(error)) throw error;
     return refusalReply(error, wording(error));
   }
+}
+
+/** For the tools that answer with a `status`, and report a refusal in the same shape. `known` goes into that too. */
+export function statusReply(work: () => Promise<JsonObject>, known: JsonObject = {}): Promise<ToolResult> {
+  return attempt(
+    async () => JSON.stringify(await work()),
+    ({ message }) => JSON.stringify({ status: 'Error', ...known, message }),
+  );
 }
 
 /** Works through a batch in order. One failure neither stops nor undoes the others. */

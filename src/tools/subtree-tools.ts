@@ -1,8 +1,7 @@
 import { z } from 'zod';
-import { isRefusal } from '../common/errors.js';
 import { jsonArgument, parseArrayArgument } from './arguments.js';
 import { candidatePaths, requiredPaths, resolvePath } from './path-argument.js';
-import { attempt, failure, itemByItem, refusalReply } from './replies.js';
+import { attempt, failure, itemByItem, statusReply } from './replies.js';
 import { defineTool, type ToolContext, type ToolResult } from './tool.js';
 
 export const deleteTool = defineTool({
@@ -86,14 +85,10 @@ export const recycleTool = defineTool({
   effect: 'write',
   destructive: true,
   idempotent: true,
-  async run(input, context) {
-    try {
+  run: (input, context) =>
+    statusReply(async () => {
       const path = await resolvePath(input.path, context);
       await context.mesh.recycle(path);
-      return JSON.stringify({ status: 'Recycled', path, message: 'Its next use loads it afresh.' });
-    } catch (error) {
-      if (!isRefusal(error)) throw error;
-      return refusalReply(error, JSON.stringify({ status: 'Error', message: error.message }));
-    }
-  },
+      return { status: 'Recycled', path, message: 'Its next use loads it afresh.' };
+    }),
 });

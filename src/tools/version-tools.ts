@@ -3,8 +3,8 @@ import { MeshflowError } from '../common/errors.js';
 import type { JsonObject } from '../common/json.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { NodeVersion } from '../mesh/node.js';
+import { offsetArgument } from './arguments.js';
 import { resolvePath } from './path-argument.js';
-import { offsetArgument } from './read-tools.js';
 import { failure, partOf } from './replies.js';
 import { defineTool } from './tool.js';
 

@@ -276,6 +276,13 @@ describe('EditContent', () => {
     expect(await contentAt('Scratch/Script')).toEqual({ code: 'const x' });
   });
 
+  it("does not take a business's own type for the built-in one with the same id", async () => {
+    await add('Scratch/Agent', {}, 'NodeType');
+    await add('Scratch/Broker', { content: 'old' }, 'Scratch/Agent');
+    await tools.call('EditContent', { path: 'Scratch/Broker', oldText: 'old', newText: 'new' });
+    expect(await contentAt('Scratch/Broker')).toEqual({ content: 'new' });
+  });
+
   it.each([
     [path, '', 'empty'],
     [path, 'new', 'the same'],

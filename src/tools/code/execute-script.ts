@@ -5,7 +5,7 @@ import { stableId } from '../../common/hash.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import type { Mesh, MeshStore } from '../../mesh/mesh.js';
 import type { MeshNode } from '../../mesh/node.js';
-import { cleanPath } from '../../mesh/paths.js';
+import { resolvePath } from '../path-argument.js';
 import type { ToolContext } from '../tool.js';
 import { activityNode, activityPathOf } from './activity-log.js';
 import type { ScriptJob } from './run-script.js';
@@ -21,9 +21,10 @@ export interface CodeServices {
 export async function dispatchScript(
   services: CodeServices,
   { path, timeoutSeconds }: { path: string; timeoutSeconds: number },
-  { mesh, run }: ToolContext,
+  context: ToolContext,
 ): Promise<string> {
-  const node = await executableAt(mesh, cleanPath(path));
+  const { mesh, run } = context;
+  const node = await executableAt(mesh, await resolvePath(path, context));
   if (run?.isRehearsal) throw new MeshflowError('invalid_input', 'A rehearsal runs no script.');
 
   const id = stableId('script', run?.callKey ?? randomUUID());
@@ -55,7 +56,7 @@ export async function dispatchScript(
 async function executableAt(mesh: Mesh, path: string): Promise<MeshNode> {
   // Its log could not be kept from the other senders of the space.
   if (mesh.caller.confinement) throw new MeshflowError('forbidden', 'Work that a mail started may not run scripts.');
-  const node = path ? await mesh.get(path) : undefined;
+  const node = await mesh.get(path);
   if (!node) throw new MeshflowError('not_found', `Not found: ${path}. Give the path of a Code node.`);
   if (!(await mesh.can('Execute', node.path))) {
     throw new MeshflowError('forbidden', `Running ${node.path} needs the Execute permission.`);

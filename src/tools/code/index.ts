@@ -1,8 +1,7 @@
 import { z } from 'zod';
-import { isRefusal } from '../../common/errors.js';
-import type { JsonObject } from '../../common/json.js';
 import { cleanPath, samePath } from '../../mesh/paths.js';
-import { defineTool, type Tool, type ToolResult } from '../tool.js';
+import { statusReply } from '../replies.js';
+import { defineTool, type Tool } from '../tool.js';
 import { checkSources, isError } from './checker.js';
 import { compile, compileLogPath, recordedResult } from './compile.js';
 import { dispatchScript, type CodeServices } from './execute-script.js';
@@ -25,11 +24,14 @@ function compileTool({ store }: CodeServices): Tool {
     input: z.object({ path: z.string() }),
     effect: 'slow',
     idempotent: true,
-    run: ({ path }, { mesh }) =>
-      statusReply({ path }, async () => {
-        const type = await typeAt(mesh, path);
-        return { ...(await compile(store, mesh, type)), path: type.path, activityPath: compileLogPath(type) };
-      }),
+    run: ({ path }, context) =>
+      statusReply(
+        async () => {
+          const type = await typeAt(path, context);
+          return { ...(await compile(store, context.mesh, type)), path: type.path, activityPath: compileLogPath(type) };
+        },
+        { path },
+      ),
   });
 }
 
@@ -40,10 +42,10 @@ const getDiagnostics = defineTool({
   description: "The recorded compile result of a type, or of a node's type. Unknown means never checked.",
   input: z.object({ path: z.string() }),
   effect: 'read',
-  run: ({ path }, { mesh }) =>
-    statusReply({}, async () => {
-      const type = await typeAt(mesh, path);
-      return { ...(await recordedResult(mesh, type)), nodeTypePath: type.path };
+  run: ({ path }, context) =>
+    statusReply(async () => {
+      const type = await typeAt(path, context);
+      return { ...(await recordedResult(context.mesh, type)), nodeTypePath: type.path };
     }),
 });
 
@@ -55,8 +57,8 @@ const lspCheckNode = defineTool({
     "Type-checks a type's sources with one of them replaced or added. Stores nothing; positions count from 0.",
   input: z.object({ nodeTypePath: z.string(), sourcePath: z.string(), proposedCode: z.string().max(MAX_CODE_CHARS) }),
   effect: 'read',
-  async run({ nodeTypePath, sourcePath, proposedCode }, { mesh }) {
-    const stored = await sourcesOf(mesh, await typeAt(mesh, nodeTypePath));
+  async run({ nodeTypePath, sourcePath, proposedCode }, context) {
+    const stored = await sourcesOf(context.mesh, await typeAt(nodeTypePath, context));
     const path = cleanPath(sourcePath);
     const replaced = stored.find((source) => samePath(source.path, path));
     const proposed: Source = { path, language: 'ts', isExecutable: false, ...replaced, code: proposedCode };
@@ -71,7 +73,8 @@ const lspDiagnosticsForNode = defineTool({
   description: "Type-checks a type's stored sources. Positions count from 0.",
   input: z.object({ nodeTypePath: z.string() }),
   effect: 'read',
-  run: async ({ nodeTypePath }, { mesh }) => diagnosticsReply(await sourcesOf(mesh, await typeAt(mesh, nodeTypePath))),
+  run: async ({ nodeTypePath }, context) =>
+    diagnosticsReply(await sourcesOf(context.mesh, await typeAt(nodeTypePath, context))),
 });
 
 function executeScript(services: CodeServices): Tool {
@@ -89,7 +92,7 @@ function executeScript(services: CodeServices): Tool {
     effect: 'slow',
     destructive: true,
     run: (input, context) =>
-      statusReply({}, async () => ({
+      statusReply(async () => ({
         status: 'Dispatched',
         activityPath: await dispatchScript(services, input, context),
         message: 'Get activityPath until its status is Succeeded or Failed.',
@@ -100,15 +103,4 @@ function executeScript(services: CodeServices): Tool {
 async function diagnosticsReply(sources: Source[]): Promise<string> {
   const diagnostics = await checkSources(sources);
   return JSON.stringify({ ok: !diagnostics.some(isError), diagnostics });
-}
-
-/** These tools report a refusal in the same shape as a result. */
-async function statusReply(known: JsonObject, work: () => Promise<JsonObject>): Promise<ToolResult> {
-  try {
-    return { text: JSON.stringify(await work()) };
-  } catch (error) {
-    if (!isRefusal(error)) throw error;
-    const text = JSON.stringify({ status: 'Error', ...known, message: error.message });
-    return { text, isError: true, refused: error.code === 'forbidden' };
-  }
 }

@@ -3,10 +3,11 @@ import { isObject } from '../../common/json.js';
 import type { Mesh } from '../../mesh/mesh.js';
 import type { TypeNode } from '../../mesh/node-type.js';
 import type { MeshNode } from '../../mesh/node.js';
-import { cleanPath } from '../../mesh/paths.js';
 import { literal } from '../../mesh/query/index.js';
 import { isOfType } from '../../mesh/types/type-name.js';
 import { searchAll } from '../../mesh/unified/search-all.js';
+import { resolvePath } from '../path-argument.js';
+import type { ToolContext } from '../tool.js';
 
 export interface Source {
   path: string;
@@ -34,9 +35,9 @@ export function sourceOf(node: MeshNode): Source | undefined {
 }
 
 /** The type at this path or of this name or, for an instance, its type. */
-export async function typeAt(mesh: Mesh, argument: string): Promise<TypeNode> {
-  const path = cleanPath(argument);
-  if (!path) throw new MeshflowError('invalid_input', 'The path of a type is required.');
+export async function typeAt(argument: string, context: ToolContext): Promise<TypeNode> {
+  const { mesh } = context;
+  const path = await resolvePath(argument, context);
   const node = await mesh.get(path);
   const type = await mesh.type(node && !isOfType(node, 'NodeType') ? node.nodeType : path);
   if (!type) throw new MeshflowError('not_found', `Not found: a type at ${path}. Get '@NodeType/*' lists the types.`);

@@ -4,9 +4,8 @@ import type { Caller } from '../../mesh/caller.js';
 import type { StoredFile } from '../../mesh/mesh.js';
 import { cleanPath } from '../../mesh/paths.js';
 import { parseFilePath } from '../../mesh/unified/index.js';
-import { jsonArgument, parseObjectArgument } from '../arguments.js';
+import { jsonArgument, offsetArgument, parseObjectArgument } from '../arguments.js';
 import { requiredPaths, resolvePath } from '../path-argument.js';
-import { offsetArgument } from '../read-tools.js';
 import { defineTool, type Tool, type ToolContext } from '../tool.js';
 import { importRecords } from './import-records.js';
 

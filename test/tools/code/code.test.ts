@@ -71,6 +71,12 @@ describe('checking a type', () => {
     expect(await call('compile', { path: 'Shop/Torn' })).toMatchObject({ error: expect.stringContaining('schema') });
   });
 
+  it("reads an agent's path against its context", async () => {
+    const tool = codeTools({ store: mesh.store, startScript: accept }).find(({ name }) => name === 'GetDiagnostics')!;
+    const context = { mesh: mesh.admin, surface: 'agent' as const, baseUrl: '', contextPath: 'Shop' };
+    expect(JSON.parse((await callTool(tool, { path: '@First' }, context)).text).nodeTypePath).toBe('Shop/Order');
+  });
+
   it('needs the Compile permission', async () => {
     expect((await call('compile', { path: 'Shop/Order' }, 'vic')).message).toContain('Compile permission');
   });
