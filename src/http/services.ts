@@ -13,7 +13,8 @@ import type { Sessions } from './auth/sessions.js';
 
 export interface HttpSettings {
   adminToken?: string;
-  baseUrl?: string;
+  /** `MESHFLOW_BASE_URL`. Without it, links use the address of the request. */
+  publicUrl?: string;
   /** The interface that the server is bound to. */
   host: string;
   requestsPerMinute: number;

@@ -25,7 +25,8 @@ export async function readServerFile(folder: string): Promise<ServerFile | undef
     return server;
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    if (code === 'ENOENT' || code === 'ESRCH') return undefined;
+    // EPERM: the id has passed to another user's process, as it may after a reboot.
+    if (code === 'ENOENT' || code === 'ESRCH' || code === 'EPERM') return undefined;
     throw error;
   }
 }

@@ -88,7 +88,9 @@ export interface Settings {
   database?: string;
   temporal: TemporalSettings;
   adminToken?: string;
-  /** The address in links. A process that listens fills in its own if none is set. */
+  /** The address that people use, if one is set. */
+  publicUrl?: string;
+  /** For links made outside a request: `publicUrl`, or else the address that the process fills in as it starts. */
   baseUrl?: string;
   host: string;
   /** 0 takes any free port. */
@@ -127,6 +129,7 @@ export function readSettings(env: Environment): Settings {
     database: set.MESHFLOW_DATABASE,
     temporal: temporalSettings(set),
     adminToken: set.MESHFLOW_ADMIN_TOKEN,
+    publicUrl: set.MESHFLOW_BASE_URL,
     baseUrl: set.MESHFLOW_BASE_URL,
     host: set.MESHFLOW_HOST,
     port: set.MESHFLOW_PORT,

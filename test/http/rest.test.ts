@@ -289,7 +289,7 @@ test('the OpenAPI document is valid, and a client generated from it starts a run
 });
 
 describe('Host and Origin', () => {
-  const deployed = { baseUrl: 'https://mesh.example.com' };
+  const deployed = { publicUrl: 'https://mesh.example.com' };
   const exposed = { host: '0.0.0.0' };
 
   test.each<[string, Partial<HttpSettings>, Record<string, string>, number]>([
@@ -297,13 +297,21 @@ describe('Host and Origin', () => {
     ['a rebound name', {}, { host: 'evil.example', origin: 'http://evil.example' }, 403],
     ["another site's page", {}, { origin: 'https://evil.example' }, 403],
     ['a sandboxed page', {}, { origin: 'null' }, 403],
-    ['the base URL through a proxy', deployed, { host: 'mesh.example.com', origin: deployed.baseUrl }, 200],
-    ['a proxy that rewrites Host', deployed, { origin: deployed.baseUrl }, 200],
-    ['any name on an open interface', { ...exposed, baseUrl: undefined }, { host: 'box.lan:4600' }, 200],
+    ['the base URL through a proxy', deployed, { host: 'mesh.example.com', origin: deployed.publicUrl }, 200],
+    ['a proxy that rewrites Host', deployed, { origin: deployed.publicUrl }, 200],
+    ['a name that no setting gives, on an open interface', exposed, { host: 'box.lan:4600' }, 403],
     ['a service name beside the base URL', { ...exposed, ...deployed }, { host: 'meshflow:4600' }, 200],
     ['another name beside the base URL', { ...exposed, ...deployed }, { host: 'evil.example' }, 403],
   ])('%s', async (_what, settings, headers, status) => {
     expect(await sendRaw(`${await anotherServer(settings)}/api/me`, 'GET', headers)).toMatchObject({ status });
+  });
+
+  test('links use the base URL, and without one the address that the client used', async () => {
+    const linkOf = async (url: string) =>
+      JSON.parse((await sendRaw(`${url}/api/sign-in-links`, 'POST', { host: 'localhost:1', 'content-length': 0 })).body)
+        .url;
+    expect(await linkOf(world.url)).toContain('http://localhost:1/_signin');
+    expect(await linkOf(await anotherServer(deployed))).toContain(`${deployed.publicUrl}/_signin`);
   });
 });
 
@@ -320,6 +328,12 @@ describe('signing in', () => {
     expect(response.headers.get('set-cookie')).toMatch(/HttpOnly; SameSite=Lax/);
     expect(link + cookieOf(response)).not.toContain(world.platform.settings.adminToken);
     expect(await json(me(cookieOf(response)))).toMatchObject({ userId: 'admin', isAdmin: true });
+  });
+
+  test('a link still works after a mail scanner has opened it', async () => {
+    const { url } = await invite('viewer');
+    await follow(url);
+    expect(await json(me(cookieOf(await follow(url))))).toMatchObject({ userId: 'viewer' });
   });
 
   test('a link is no token, and stops working when it expires', async () => {

@@ -5,13 +5,13 @@ import type { HttpSettings } from '../services.js';
 
 /** Where links should point: the configured address, or else the one that the client used. */
 export function baseUrlOf(req: Request, settings: HttpSettings): string {
-  return settings.baseUrl?.replace(/\/+$/, '') ?? `${req.protocol}://${req.host}`;
+  return settings.publicUrl ?? `${req.protocol}://${req.host}`;
 }
 
 /** Whether one of our own pages made the request. Browsers name the origin on all but plain reads. */
 export function isFromOwnPage(req: Request, settings: HttpSettings): boolean {
   const origin = URL.parse(req.get('origin') ?? '');
-  return origin !== null && (origin.host === req.host || origin.origin === URL.parse(settings.baseUrl ?? '')?.origin);
+  return origin !== null && (origin.host === req.host || origin.origin === URL.parse(settings.publicUrl ?? '')?.origin);
 }
 
 /** Turns away other sites' pages, also those that point a name of their own at this machine (DNS rebinding). */
@@ -34,11 +34,11 @@ export function checkHostAndOrigin(settings: HttpSettings): RequestHandler {
   };
 }
 
-function isOwnName(name: string, { host, baseUrl }: HttpSettings): boolean {
-  const publicName = URL.parse(baseUrl ?? '')?.hostname;
+function isOwnName(name: string, { host, publicUrl }: HttpSettings): boolean {
+  const publicName = URL.parse(publicUrl ?? '')?.hostname;
   if (name === publicName || name === host || isLoopback(name) || isIP(name.replace(/^\[|\]$/g, ''))) return true;
   // On a network, probes and proxies use a bare service name, which no outside site can own.
-  return !isLoopback(host) && (publicName === undefined || !name.includes('.'));
+  return !isLoopback(host) && !name.includes('.');
 }
 
 function isLoopback(name: string): boolean {
