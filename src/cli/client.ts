@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MeshflowError, messageOf, type ErrorCode } from '../common/errors.js';
+import { hasCode, MeshflowError, messageOf, type ErrorCode } from '../common/errors.js';
 import { isObject } from '../common/json.js';
 import type { Page } from '../common/page.js';
+import type { MeshNode } from '../mesh/node.js';
 import { DEFAULT_DATA_FOLDER, readServerFile } from '../runtime/data-folder.js';
 
 const PAGE_SIZE = 200;
@@ -26,6 +27,16 @@ export class Client {
   async json<Answer>(method: string, path: string, options?: RequestOptions): Promise<Answer> {
     const response = await this.send(method, path, options);
     return (response.status === 204 ? undefined : await response.json()) as Answer;
+  }
+
+  /** Undefined if there is none that the caller may read. */
+  async node(path: string): Promise<MeshNode | undefined> {
+    try {
+      return await this.json<MeshNode>('GET', `/api/nodes/${encodePath(path)}`);
+    } catch (error) {
+      if (hasCode(error, 'not_found')) return undefined;
+      throw error;
+    }
   }
 
   /** Follows the cursors of a listing until it has `limit` items. `next` is set if there are more. */

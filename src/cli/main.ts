@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { existsSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { MeshflowError, messageOf } from '../common/errors.js';
 import { note } from './output.js';
 import { createProgram } from './program.js';
@@ -16,7 +16,8 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 });
 
 try {
-  if (existsSync('.env')) process.loadEnvFile();
+  // A Python environment is often a folder of this name.
+  if (statSync('.env', { throwIfNoEntry: false })?.isDirectory() === false) process.loadEnvFile();
   await createProgram().parseAsync();
 } catch (error) {
   note(explain(error));

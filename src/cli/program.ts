@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { VERSION } from '../common/version.js';
 import * as doctor from './commands/doctor.js';
+import * as erase from './commands/erase.js';
 import * as folders from './commands/folders.js';
 import * as ingest from './commands/ingest.js';
 import * as mailbox from './commands/mailbox.js';
@@ -12,13 +13,14 @@ import * as serve from './commands/serve.js';
 import * as token from './commands/token.js';
 import * as undo from './commands/undo.js';
 import * as up from './commands/up.js';
+import * as why from './commands/why.js';
 import * as worker from './commands/worker.js';
 
 const GROUPS = {
   'Run the platform:': [up, serve, worker],
-  'Start and inspect work:': [ingest, runs, rehearse, undo],
+  'Start and inspect work:': [ingest, runs, why, rehearse, undo],
   'Work with the mesh:': [nodes, folders, mcp],
-  'Upkeep:': [mailbox, token, doctor],
+  'Upkeep:': [mailbox, erase, token, doctor],
 };
 
 const EPILOGUE = `

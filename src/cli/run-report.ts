@@ -21,7 +21,13 @@ export function describeRun(run: Run): string {
     labelled(label, shortened(values.filter((value) => value !== undefined))),
   );
   const summary = labelled('Outcome', run.summary?.trim().split('\n') ?? []);
-  return [`${oneLine(run.title)} [${run.status}]`, ...lines, ...summary].join('\n');
+  return [`${oneLine(run.title)} [${statusOf(run)}]`, ...lines, ...summary].join('\n');
+}
+
+/** With what a person has done about the run since it ended. */
+export function statusOf({ status, undone, handled }: Run): string {
+  if (undone) return `${status}, undone by ${undone.by}`;
+  return handled ? `${status}, handled by ${handled.by}` : status;
 }
 
 /** A line for each folder, on which only the first node has its whole path. */

@@ -64,15 +64,16 @@ function pairUp(then: WrittenRecord[], now: WrittenRecord[]): Pair[] {
 
 /** Rewrites the rehearsal's numbers and paths, wherever they are quoted, to those given at the time. */
 function renumbering(pairs: Pair[]): (json: string) => string {
-  const renamed = pairs.flatMap(([then, now]): [string, string][] =>
-    then?.number && now?.number && then.number !== now.number
-      ? [
-          [now.path, then.path],
-          [now.number, then.number],
-        ]
-      : [],
-  );
-  return (json) => renamed.reduce((text, [from, to]) => text.replaceAll(inJson(from), () => inJson(to)), json);
+  const renamed = new Map<string, string>();
+  for (const [then, now] of pairs) {
+    if (!then?.number || !now?.number || then.number === now.number) continue;
+    renamed.set(inJson(now.path), inJson(then.path)).set(inJson(now.number), inJson(then.number));
+  }
+  if (renamed.size === 0) return (json) => json;
+  // One pass over whole numbers, so that T-1 is not found in T-10, nor a number renamed twice.
+  const names = [...renamed.keys()].map((name) => name.replace(/[^\w\s]/g, '\\$&'));
+  const quoted = new RegExp(`(?<!\\d)(?:${names.join('|')})(?!\\d)`, 'g');
+  return (json) => json.replace(quoted, (name) => renamed.get(name) ?? name);
 }
 
 function inJson(text: string): string {

@@ -3,12 +3,12 @@ import { MeshflowError } from '../common/errors.js';
 import { stableId } from '../common/hash.js';
 import type { Caller } from '../mesh/caller.js';
 import { cleanPath } from '../mesh/paths.js';
+import type { Jobs } from '../runs/jobs.js';
 import { isOpen, type RunRecord } from '../runs/record.js';
 import type { Run } from '../runs/run.js';
 import { requireSteering, signature } from '../runs/steering.js';
 import { familyOf, wholeRuns } from './family.js';
-import type { Jobs } from '../runs/jobs.js';
-import type { Recall, RecallRequest } from './reports.js';
+import type { Recall, RecallRequest, Reversal } from './reports.js';
 import type { Services } from './services.js';
 import { undoRun, writtenBy, type Assumed } from './undo.js';
 
@@ -45,6 +45,7 @@ export class Recalls {
     if (!run.undone) {
       await this.requireRights(caller, run);
       const _id = stableId('undo', runId, String(run.execution));
+      await this.jobs.forgetIfFailed(_id);
       await this.jobs.start<Plan>({
         _id,
         kind: 'recall',
@@ -54,6 +55,12 @@ export class Recalls {
         plan: { handleAgain: false },
       });
       await this.jobs.wait(_id, seconds, signal);
+      if ((await this.jobs.get('recall', _id)).status === 'failed') {
+        throw new MeshflowError(
+          'conflict',
+          `The undo of run ${runId} broke off; the worker's log says why. Undo the run again to finish it.`,
+        );
+      }
     }
     return viewer.run(await reader.record(viewer, runId));
   }
@@ -158,15 +165,12 @@ export class Recalls {
 }
 
 /** Mail whose record a person has taken over is not handled again. */
-function resultOf(
-  run: RunRecord,
-  report: Omit<Result, 'runId' | 'title' | 'handledAgain'>,
-  handleAgain: boolean,
-): Result {
+function resultOf(run: RunRecord, report: Reversal, handleAgain: boolean): Result {
   return {
     runId: run._id,
     title: run.title,
     reverted: report.reverted.slice(0, MAX_LISTED),
+    deleted: report.deleted.slice(0, MAX_LISTED),
     leftAlone: report.leftAlone.slice(0, MAX_LISTED),
     withdrawn: report.withdrawn,
     sent: report.sent,

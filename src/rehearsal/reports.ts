@@ -15,6 +15,7 @@ export const whySchema = z.object({
         at: z.string(),
         by: z.string(),
         fields: z.array(z.string()).describe('The fields that an update changed'),
+        undoOf: z.string().optional().describe('The run whose undo wrote this version'),
         run: runSchema
           .pick({
             id: true,
@@ -26,6 +27,7 @@ export const whySchema = z.object({
             purpose: true,
             approvals: true,
           })
+          .extend({ undone: z.object({ by: z.string(), at: z.string() }).optional() })
           .optional(),
         rules: z.array(z.object({ path: z.string(), version: z.int() })).describe('The rules that the run followed'),
       }),
@@ -34,7 +36,7 @@ export const whySchema = z.object({
 });
 export type Why = z.infer<typeof whySchema>;
 
-export const MAX_REHEARSED_RUNS = 2_000;
+const MAX_REHEARSED_RUNS = 2_000;
 
 export const rehearsalRequestSchema = z.strictObject({
   edits: z
@@ -78,11 +80,16 @@ export const recallRequestSchema = z.strictObject({
 });
 export type RecallRequest = z.infer<typeof recallRequestSchema>;
 
+const reversalSchema = undoReportSchema.extend({
+  deleted: z.array(z.string()).describe('Those of `reverted` that the run had created'),
+});
+export type Reversal = z.infer<typeof reversalSchema>;
+
 export const recallSchema = z.object({
   id: z.string().optional().describe('Absent in a preview'),
   status: z.enum(['preview', ...jobStatus.options]),
   planned: z.int(),
   truncated: z.boolean().describe('More runs remain; recall again'),
-  runs: z.array(undoReportSchema.extend({ runId: z.string(), title: z.string(), handledAgain: z.boolean() })),
+  runs: z.array(reversalSchema.extend({ runId: z.string(), title: z.string(), handledAgain: z.boolean() })),
 });
 export type Recall = z.infer<typeof recallSchema>;

@@ -5,10 +5,11 @@ import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode, NodeVersion } from '../mesh/node.js';
 import { isWithin, joinPath, pathKey } from '../mesh/paths.js';
 import type { RunRecord } from '../runs/record.js';
-import type { UndoReport } from '../runs/run.js';
 import { familyOf } from './family.js';
 import { isSameState } from './fields.js';
+import type { Reversal } from './reports.js';
 import type { Services } from './services.js';
+import { undoMark } from './undo-mark.js';
 
 /** One node that a run wrote: from its first write there to its last. */
 interface Written {
@@ -30,15 +31,16 @@ export async function undoRun(
   caller: Caller,
   run: RunRecord,
   assumed?: Assumed,
-): Promise<UndoReport> {
+): Promise<Reversal> {
   const family = (await familyOf(services.runs, run)).filter((member) => member === run || !member.undone);
-  const mesh = services.store.as(caller, { dryRun: assumed !== undefined });
-  const report: UndoReport = { reverted: [], leftAlone: [], withdrawn: [], sent: [] };
+  const mesh = services.store.as(caller, { runId: undoMark(run._id), dryRun: assumed !== undefined });
+  const report: Reversal = { reverted: [], deleted: [], leftAlone: [], withdrawn: [], sent: [] };
   const written = await writtenBy(services, family);
   for (const node of written) {
     const reason = await revert(services, { mesh, assumed, reverted: report.reverted }, node);
     if (reason) report.leftAlone.push({ path: node.path, reason });
     else report.reverted.push(node.path);
+    if (!reason && node.first.operation === 'create') report.deleted.push(node.path);
   }
   for (const reply of family.flatMap(({ replies }) => replies)) {
     report[(await withdraw(services, reply, assumed !== undefined)) ? 'withdrawn' : 'sent'].push(reply);

@@ -10,6 +10,7 @@ import { changedFields, fieldsOf } from './fields.js';
 import type { Why } from './reports.js';
 import { isRule } from './rules.js';
 import type { Services } from './services.js';
+import { originOf } from './undo-mark.js';
 
 const LATEST_VERSIONS = 50;
 const MAX_READS_EXAMINED = 200;
@@ -42,15 +43,17 @@ export async function why(services: Services, caller: Caller, path: string): Pro
 async function causeOf(
   services: Services,
   { mesh, viewer }: { mesh: Mesh; viewer: Viewer },
-  { runId, moment }: NodeVersion,
-): Promise<Pick<Entry, 'run' | 'rules'>> {
+  version: NodeVersion,
+): Promise<Pick<Entry, 'run' | 'undoOf' | 'rules'>> {
+  const { runId, undoOf } = originOf(version);
   const record = runId && (await services.runs.findOne({ _id: runId }));
-  if (!record || !(await viewer.sees(record))) return { rules: [] };
+  if (!record || !(await viewer.sees(record))) return { undoOf, rules: [] };
   const { id, title, agent, engine, sender, approvals } = await viewer.run(record);
   const first = (await services.runs.findOne({ _id: record.ancestors[0] ?? id })) ?? record;
   const { email, purpose } = (await viewer.sees(first)) ? first : record;
-  const rules = await rulesOf(mesh, await readsAround(services, record, moment), purpose);
-  return { run: { id, title, agent, engine, email, sender, purpose, approvals }, rules };
+  const rules = await rulesOf(mesh, await readsAround(services, record, version.moment), purpose);
+  const undone = record.undone && { by: record.undone.by, at: record.undone.at };
+  return { run: { id, title, agent, engine, email, sender, purpose, approvals, undone }, rules };
 }
 
 /** A run may have been handled again since, so this takes the reads of the pass that made the write. */
@@ -69,22 +72,31 @@ async function rulesOf(mesh: Mesh, reads: NodeRef[], purpose?: string): Promise<
   });
 }
 
-function inWords(path: string, { version, operation, at, by, fields, run, rules }: Entry): string {
-  const did = { create: `created ${path}`, update: `changed ${fields.join(', ') || path}`, delete: `deleted ${path}` }[
-    operation
-  ];
-  const when = `${at.slice(0, 10)} at ${at.slice(11, 16)} UTC`;
-  if (!run) return `Version ${version}: ${by} ${did} on ${when}.`;
+function inWords(path: string, { version, operation, at, by, fields, run, undoOf, rules }: Entry): string {
+  const deeds = {
+    create: `created ${path}`,
+    update: `changed ${fields.join(', ') || path}`,
+    delete: `deleted ${path}`,
+  };
+  const deed = deeds[operation];
+  if (undoOf) return `Version ${version}: ${by} undid run ${undoOf} on ${dayAndTime(at)}, which ${deed}.`;
+  if (!run) return `Version ${version}: ${by} ${deed} on ${dayAndTime(at)}.`;
+  const purpose = run.purpose ? `, whose purpose was '${run.purpose}'` : '';
   return [
-    `Version ${version}: run ${run.id} ${did} on ${when}.`,
+    `Version ${version}: run ${run.id} ${deed} on ${dayAndTime(at)}.`,
     run.email
-      ? `It came from the mail ${run.email} of ${run.sender}, whose purpose was '${run.purpose}'. The run is "${run.title}".`
+      ? `It came from the mail ${run.email} of ${run.sender}${purpose}. The run is "${run.title}".`
       : `It worked for ${by} on "${run.title}".`,
     rules.length > 0 && `It followed ${rules.map((rule) => `${rule.path} (version ${rule.version})`).join(', ')}.`,
     ...run.approvals.map(
       ({ by: person, approved, tool }) => `${person} ${approved ? 'approved' : 'rejected'} its call to ${tool}.`,
     ),
+    run.undone && `The run was undone by ${run.undone.by} on ${dayAndTime(run.undone.at)}.`,
   ]
     .filter(Boolean)
     .join('\n');
+}
+
+function dayAndTime(iso: string): string {
+  return `${iso.slice(0, 10)} at ${iso.slice(11, 16)} UTC`;
 }

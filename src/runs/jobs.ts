@@ -63,6 +63,11 @@ export class Jobs {
     if (await unlessDuplicate(this.jobs.insertOne(document))) await this.launch(document);
   }
 
+  /** Frees the id of a failed job for another try, which finds the results so far. */
+  async forgetIfFailed(id: string): Promise<void> {
+    await this.jobs.deleteOne({ _id: id, status: 'failed' });
+  }
+
   /** With a caller, only their own job is found. */
   async get<Plan>(kind: Job<Plan>['kind'], id: string, caller?: Caller): Promise<Job<Plan>> {
     const job = await this.jobs.findOne({ _id: id, kind });

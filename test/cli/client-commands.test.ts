@@ -1,7 +1,8 @@
 import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
+import { MeshflowError } from '../../src/common/errors.js';
 import { createApp } from '../../src/http/app.js';
 import { createAnthropicModel } from '../../src/models/anthropic/index.js';
 import { writeServerFile } from '../../src/runtime/data-folder.js';
@@ -26,6 +27,8 @@ beforeAll(async () => {
   running = await startTestPlatform();
   folder = await mkdtemp(join(tmpdir(), 'meshflow-cli-'));
   await mkdir(join(folder, '.meshflow'));
+  // Every command must bear a Python environment of this name.
+  await mkdir(join(folder, '.env'));
   await writeServerFile(join(folder, '.meshflow'), { url: running.url, token: running.token });
 });
 afterAll(async () => {
@@ -62,6 +65,18 @@ describe('work', () => {
     const [, id] = /^RUN .*\n(\w+) .* done +claim +Burst pipe/.exec(stdout)!;
     expect(stdout).not.toContain('\x1b');
     expect((await jsonOf(`runs show ${id}`)).steps).toContainEqual(expect.objectContaining({ tool: 'Create' }));
+  });
+
+  test('recall previews a deletion, an undo that broke off can be made again, and runs says who undid it', async () => {
+    const rule = 'Insurance/Claims/Instructions';
+    expect((await meshflow(`recall ${rule} 1`)).stdout).toMatch(/would delete +Insurance\/Claims\/CLM-/);
+    const { items } = await (await running.api(`/api/runs?read=${rule}`)).json();
+    const fault = new MeshflowError('misconfigured', 'Broken by the test.');
+    jest.spyOn(running.platform.hindsight.recalls, 'undoAt').mockRejectedValueOnce(fault);
+    const undo = `undo ${items[0].id}`;
+    expect(await meshflow(undo)).toMatchObject({ code: 1, stderr: expect.stringContaining('Undo the run again') });
+    expect((await meshflow(undo)).stdout).toMatch(/deleted +Insurance\/Claims\/CLM-/);
+    expect((await meshflow('runs')).stdout).toContain('done, undone by admin');
   });
 
   test('run waits for the answer', async () => {
@@ -135,6 +150,7 @@ describe('doctor', () => {
 
 test.each([
   ['get Nowhere/Node', {}, /Not found: Nowhere\/Node/],
+  ['mailbox add Insurance/Mailbox/claims --address a@b.example', {}, /exists already\. Choose another path/],
   ['import nowhere', {}, /nowhere/],
   ['runs --limit many', {}, /whole number/],
   ['runs --data elsewhere', {}, /No server is running on the data folder elsewhere/],

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { ADMIN } from '../../src/mesh/caller.js';
+import { compare } from '../../src/rehearsal/compare.js';
 import { fieldsOf } from '../../src/rehearsal/fields.js';
 import type { Run } from '../../src/runs/run.js';
 import { fail, resultsOf, say, use } from '../support/anthropic.js';
@@ -97,6 +98,12 @@ describe('with the built-in engine', () => {
       stdout: expect.stringContaining('No rule'),
     });
     await it.patch(claimOf(runs[1]!), { description: null });
+    await writeFile(join(dir, 'Broken.json'), '{');
+    expect(await cli('rehearse', dir, '--fail-on-change')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('Broken.json'),
+    });
+    await rm(join(dir, 'Broken.json'));
     const file = join(dir, `${MOTOR_RULES}.md`);
     await writeFile(file, (await readFile(file, 'utf8')).replace('department: Motor', 'department: Fleet'));
     expect(await cli('rehearse', dir, '--fail-on-change')).toMatchObject({
@@ -130,8 +137,11 @@ describe('with the built-in engine', () => {
         const fresh = await startInstance();
         try {
           await fresh.patch(draft.path, draft.fields);
+          const actuals = await Promise.all(
+            LINES.map(async (line, number) => fresh.post(await reportOf(fresh, number, line))),
+          );
           for (const [number, run] of runs.entries()) {
-            const actual = await fresh.post(await reportOf(fresh, number, LINES[number]));
+            const actual = actuals[number]!;
             const differences = changed.find(({ runId }) => runId === run.id)?.differences ?? [];
             const predicted = fieldsOf(await it.node(claimOf(run)));
             for (const { path, field, after } of differences) if (path === claimOf(run)) predicted.set(field, after);
@@ -149,6 +159,16 @@ describe('with the built-in engine', () => {
       { seed: 7, numRuns: 3, endOnFailure: true },
     );
   });
+});
+
+test('another assigned number is no difference, even where it begins a longer one', () => {
+  const outcome = (number: string) => ({
+    status: 'done',
+    escalations: [],
+    records: [{ path: `Desk/${number}`, created: true, number }],
+    replies: [{ body: `Your ticket is ${number}. It follows T-10.` }],
+  });
+  expect(compare('Desk/_Email/one', outcome('T-2'), outcome('T-1'))).toEqual([]);
 });
 
 describe('with Claude', () => {

@@ -46,10 +46,14 @@ test('undo deletes what a run created, keeps its history and withdraws the draft
     sent: [],
   });
   expect((await api(`/api/nodes/${claim}`)).status).toBe(404);
-  expect((await it.json(`/api/why/${claim}`)).versions).toMatchObject([
-    { operation: 'create' },
-    { operation: 'delete' },
+  const { versions, text } = await it.json(`/api/why/${claim}`);
+  expect(versions).toMatchObject([
+    { operation: 'create', run: { undone: { by: 'admin' } } },
+    { operation: 'delete', undoOf: run.id },
   ]);
+  expect(text).toContain(`admin undid run ${run.id}`);
+  const [latest] = (await it.json(`/api/versions/${claim}`)).items;
+  expect([latest.undoOf, latest.runId]).toEqual([run.id, undefined]);
 });
 
 test('undo restores what a run changed, as a new version', async () => {
@@ -74,6 +78,7 @@ test('a recall that is killed halfway puts 19 claims right, and names the one th
   const preview = await it.json('/api/recalls', { json: request });
   expect(preview).toMatchObject({ status: 'preview', planned: 20 });
   expect(leftAlone(preview)).toEqual([edited]);
+  expect(preview.runs.flatMap(({ deleted }) => deleted)).toHaveLength(19);
   expect(await it.search('nodeType:Claim department:Wrong')).toHaveLength(20);
 
   const { id } = await it.json('/api/recalls', { json: { ...request, confirm: true } });
@@ -87,4 +92,5 @@ test('a recall that is killed halfway puts 19 claims right, and names the one th
   expect(leftAlone(report)).toEqual([edited]);
   expect(await it.search('nodeType:Claim department:Wrong')).toMatchObject([{ path: edited }]);
   expect(await it.search('nodeType:Claim department:Right')).toHaveLength(19);
+  expect((await it.json(`/api/why/${runs[0]!.wrote[0]!.path}`)).text).toContain(`admin undid run ${runs[0]!.id}`);
 });

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { MeshflowError } from '../../common/errors.js';
-import type { ConnectionCheck, Erasure, MailboxContent, MailboxHealth } from '../../mail/index.js';
+import type { ConnectionCheck, MailboxContent, MailboxHealth } from '../../mail/index.js';
 import { cleanPath, idOf } from '../../mesh/paths.js';
 import { clientCommand, type ClientOptions } from '../client-command.js';
 import { connectClient, encodePath, type Client } from '../client.js';
@@ -58,11 +58,6 @@ export function register(program: Command): void {
     .option('--authserv-id <id>', 'the receiving server whose DMARC verdict is trusted')
     .option('--no-test', 'add it without testing the connection')
     .action(add);
-
-  clientCommand(program, 'erase <sender>')
-    .description("remove one sender's mail, threads and transcripts for good")
-    .option('--yes', 'confirm that this cannot be undone')
-    .action(erase);
 }
 
 function parseServer(text: string): Server {
@@ -101,10 +96,19 @@ async function requireType(client: Client, type: string): Promise<void> {
   );
 }
 
+async function requireFree(client: Client, path: string): Promise<void> {
+  if (!(await client.node(path))) return;
+  throw new MeshflowError(
+    'already_exists',
+    `${path} exists already. Choose another path, or change it with Edit on its page: ${client.server.url}/${encodePath(path)}`,
+  );
+}
+
 async function add(argument: string, options: AddOptions): Promise<void> {
   const client = await connectClient(options);
   const path = cleanPath(argument);
   const content = contentOf(options);
+  await requireFree(client, path);
   for (const type of content.writes ?? []) await requireType(client, type);
   const check = options.test
     ? await client.json<ConnectionCheck>('POST', '/api/mailboxes/test', { json: { content } })
@@ -125,7 +129,7 @@ async function list(options: ClientOptions): Promise<void> {
   const client = await connectClient(options);
   const answer = await client.json<{ items: MailboxHealth[] }>('GET', '/api/mailboxes');
   if (options.json) return printJson(answer);
-  if (answer.items.length === 0) return print('There are no mailboxes. Add one with "meshflow mailbox add".');
+  if (answer.items.length === 0) return print('No mailboxes. `meshflow mailbox add` adds one.');
   printTable(
     ['Mailbox', 'Address', 'State', 'Waiting', 'Lag', 'Replies'],
     answer.items.map((item) => [
@@ -152,15 +156,4 @@ function printFindings({ imap, smtp }: ConnectionCheck): void {
   for (const [name, finding] of Object.entries({ IMAP: imap, SMTP: smtp })) {
     print(finding ? `${name}: ${finding.ok ? 'ok' : 'failed'}. ${finding.detail}` : `${name}: not set up.`);
   }
-}
-
-async function erase(sender: string, options: ClientOptions & { yes?: boolean }): Promise<void> {
-  if (!options.yes) {
-    throw new MeshflowError('invalid_input', `Erasing the mail of ${sender} cannot be undone. Add --yes to go ahead.`);
-  }
-  const client = await connectClient(options);
-  const erased = await client.json<Erasure>('POST', '/api/erasures', { json: { sender } });
-  if (options.json) return printJson(erased);
-  print(`Erased for ${sender}: messages ${erased.messages}, replies ${erased.replies}, runs ${erased.runs}.`);
-  print('Business records, and the mail on the IMAP server, are still there.');
 }

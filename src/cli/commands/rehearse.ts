@@ -1,6 +1,6 @@
 import { readFile, stat } from 'node:fs/promises';
 import { InvalidArgumentError, type Command } from 'commander';
-import { hasCode, MeshflowError, messageOf } from '../../common/errors.js';
+import { MeshflowError, messageOf } from '../../common/errors.js';
 import type { DraftEdit } from '../../mesh/mesh.js';
 import type { MeshNode } from '../../mesh/node.js';
 import { joinPath } from '../../mesh/paths.js';
@@ -8,7 +8,7 @@ import { isSameState } from '../../rehearsal/fields.js';
 import type { Rehearsal } from '../../rehearsal/reports.js';
 import { isRule } from '../../rehearsal/rules.js';
 import { clientCommand, positiveInteger, type ClientOptions } from '../client-command.js';
-import { connectClient, encodePath, type Client } from '../client.js';
+import { connectClient, type Client } from '../client.js';
 import { note, oneLine, print, printJson, startProgress } from '../output.js';
 
 interface Options extends ClientOptions {
@@ -28,7 +28,7 @@ export function register(program: Command): void {
     .option('--limit <n>', 'the most runs to rehearse, newest first (default: 200)', positiveInteger)
     .option('--budget <usd>', 'the most it may cost', dollars)
     .option('--estimate', 'only count the runs and state the likely cost')
-    .option('--fail-on-change', 'exit with 1 if a run would differ or cannot be compared')
+    .option('--fail-on-change', 'exit with 1 if a run would differ or cannot be compared, or a file cannot be read')
     .action(rehearse);
 }
 
@@ -39,7 +39,9 @@ function dollars(text: string): number {
 
 async function rehearse(source: string, options: Options): Promise<void> {
   const client = await connectClient(options);
-  const edits = (await stat(source)).isDirectory() ? await editsInFolder(client, source) : await editsInFile(source);
+  const edits = (await stat(source)).isDirectory()
+    ? await editsInFolder(client, source, options)
+    : await editsInFile(source);
   if (edits.length === 0) {
     const nothing = { status: 'done', planned: 0, rehearsed: 0, changed: [], notComparable: [] };
     return options.json ? printJson(nothing) : print(`No rule in ${source} differs from the mesh.`);
@@ -72,17 +74,19 @@ async function editsInFile(file: string): Promise<DraftEdit[]> {
 }
 
 /** The rules of the folder that differ from the mesh. A record that differs has most likely moved on since its export. */
-async function editsInFolder(client: Client, dir: string): Promise<DraftEdit[]> {
+async function editsInFolder(client: Client, dir: string, { failOnChange }: Options): Promise<DraftEdit[]> {
   const { readFolder } = await import('../../mesh/folder/index.js');
   const edits: DraftEdit[] = [];
   for await (const item of readFolder(dir)) {
-    if (item.kind === 'skipped') note(`Skipped ${item.source}: ${item.reason}`);
+    if (item.kind === 'skipped') {
+      note(`Skipped ${item.source}: ${item.reason}`);
+      // It may be a rule that an edit has broken, which a check must not pass.
+      if (failOnChange) process.exitCode = 1;
+    }
     if (item.kind !== 'node' || !isRule({ nodeType: item.node.nodeType ?? 'Markdown' })) continue;
     for (const warning of item.warnings) note(`${item.source}: ${warning}`);
     const path = joinPath(item.node.namespace, item.node.id);
-    const stored = await client.json<MeshNode>('GET', `/api/nodes/${encodePath(path)}`).catch((error: unknown) => {
-      if (!hasCode(error, 'not_found')) throw error;
-    });
+    const stored = await client.node(path);
     if (!stored || !isSameState(stored, { ...item.node, path } as MeshNode))
       edits.push({ path, fields: { ...item.node } });
   }
@@ -113,7 +117,7 @@ function describe({ status, rehearsed, changed, notComparable, truncated, costUs
       ({ runId, title, reason }) => `${oneLine(title)} (run ${runId}) cannot be compared: ${oneLine(reason)}`,
     ),
     `${changed.length} of ${rehearsed} run(s) would have come out differently. It cost $${costUsd.toFixed(2)}.`,
-    ...(status === 'failed' ? ["The rehearsal broke off. The server's log says why."] : []),
+    ...(status === 'failed' ? ["The rehearsal broke off. The worker's log says why."] : []),
     ...(truncated ? ['Older runs could be affected too. Raise --limit to include them.'] : []),
     method,
   ].join('\n');

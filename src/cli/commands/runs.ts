@@ -4,7 +4,7 @@ import { clientCommand, positiveInteger, type ClientOptions } from '../client-co
 import { connectClient, type Client } from '../client.js';
 import { followRun, runPath } from '../follow-run.js';
 import { note, print, printJson, printTable, startProgress } from '../output.js';
-import { describeRun } from '../run-report.js';
+import { describeRun, statusOf } from '../run-report.js';
 
 interface WaitOptions extends ClientOptions {
   wait: boolean;
@@ -32,6 +32,7 @@ const ACTIONS = {
   retry: 'take a failed run up again',
   handled: 'record that a person has dealt with a run',
 };
+const KEEP_A_NOTE = ['approve', 'reject', 'handled'];
 
 export function register(program: Command): void {
   clientCommand(program, 'run')
@@ -55,9 +56,9 @@ export function register(program: Command): void {
     .action(list);
   clientCommand(runs, 'show <id>').description('show a run and its steps').action(show);
   for (const [action, description] of Object.entries(ACTIONS)) {
-    clientCommand(runs, `${action} <id>`)
-      .description(description)
-      .option('--note <text>', 'why')
+    const command = clientCommand(runs, `${action} <id>`).description(description);
+    if (KEEP_A_NOTE.includes(action)) command.option('--note <text>', 'why');
+    command
       .option('--no-wait', 'do not wait for what follows')
       .action((id: string, options: WaitOptions) => steer(id, action, options));
   }
@@ -91,7 +92,13 @@ async function list({ data, json, limit, ...filter }: ListOptions): Promise<void
   if (page.items.length === 0) return print('No runs. `meshflow ingest` and `meshflow run` start them.');
   printTable(
     ['RUN', 'STARTED (UTC)', 'STATUS', 'PURPOSE', 'TITLE'],
-    page.items.map((run) => [run.id, run.createdAt.slice(0, 16).replace('T', ' '), run.status, run.purpose, run.title]),
+    page.items.map((run) => [
+      run.id,
+      run.createdAt.slice(0, 16).replace('T', ' '),
+      statusOf(run),
+      run.purpose,
+      run.title,
+    ]),
   );
   if (page.next) note('There are more. Raise --limit to see them.');
 }

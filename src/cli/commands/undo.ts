@@ -1,16 +1,29 @@
 import type { Command } from 'commander';
-import type { Recall, Why } from '../../rehearsal/reports.js';
-import type { Run, UndoReport } from '../../runs/run.js';
-import { cleanPath } from '../../mesh/paths.js';
+import type { Recall, Reversal } from '../../rehearsal/reports.js';
+import type { Run } from '../../runs/run.js';
 import { clientCommand, positiveInteger, type ClientOptions } from '../client-command.js';
-import { connectClient, encodePath } from '../client.js';
+import { connectClient } from '../client.js';
 import { runPath } from '../follow-run.js';
 import { oneLine, print, printJson, startProgress } from '../output.js';
 
 const UNDO_WAIT_SECONDS = 240;
 
+const DONE = {
+  delete: 'deleted',
+  revert: 'reverted',
+  leave: 'left alone',
+  withdraw: 'withdrawn',
+  again: 'handled again',
+};
+const PREVIEWED: typeof DONE = {
+  delete: 'would delete',
+  revert: 'would revert',
+  leave: 'would leave',
+  withdraw: 'would withdraw',
+  again: 'would be handled again',
+};
+
 export function register(program: Command): void {
-  clientCommand(program, 'why <path>').description('tell which mail, run and rules wrote a node').action(why);
   clientCommand(program, 'undo <run>').description('revert what a run wrote, and withdraw its drafts').action(undo);
   clientCommand(program, 'recall <path>')
     .argument('<version>', 'the bad version of that rule', positiveInteger)
@@ -20,17 +33,12 @@ export function register(program: Command): void {
     .action(recall);
 }
 
-async function why(path: string, options: ClientOptions): Promise<void> {
-  const answer = await (await connectClient(options)).json<Why>('GET', `/api/why/${encodePath(cleanPath(path))}`);
-  if (options.json) printJson(answer);
-  else print(answer.text);
-}
-
 async function undo(id: string, options: ClientOptions): Promise<void> {
   const client = await connectClient(options);
   const run = await client.json<Run>('POST', `${runPath(id)}/undo`, { query: { wait: UNDO_WAIT_SECONDS } });
+  const deleted = run.wrote.filter(({ operation }) => operation === 'create').map(({ path }) => path);
   if (options.json) printJson(run);
-  else if (run.undone) print([`Run ${id} is undone.`, ...linesOf(run.undone)].join('\n'));
+  else if (run.undone) print([`Run ${id} is undone.`, ...linesOf({ ...run.undone, deleted }, DONE)].join('\n'));
   else print(`The undo has not finished yet. \`meshflow undo ${id}\` waits for it again.`);
   if (!run.undone) process.exitCode = 1;
 }
@@ -51,12 +59,13 @@ async function recall(
   progress.clear();
   if (report.status === 'failed') process.exitCode = 1;
   if (options.json) return printJson(report);
+  const words = report.status === 'preview' ? PREVIEWED : DONE;
   for (const run of report.runs) {
     print(
       [
         `${oneLine(run.title)} (run ${run.runId})`,
-        ...linesOf(run),
-        ...(run.handledAgain ? ['  handled again'] : []),
+        ...linesOf(run, words),
+        ...(run.handledAgain ? [`  ${words.again}`] : []),
       ].join('\n'),
     );
   }
@@ -65,14 +74,16 @@ async function recall(
       ? `A preview of ${report.planned} run(s): nothing has changed. Add --confirm to recall them.`
       : `${report.runs.length} of ${report.planned} run(s) undone.`,
   );
+  if (report.status === 'failed') print("The recall broke off; the worker's log says why. Recall again for the rest.");
   if (report.truncated) print('More runs remain. Recall again afterwards.');
 }
 
-function linesOf({ reverted, leftAlone, withdrawn, sent }: UndoReport): string[] {
+function linesOf({ reverted, deleted, leftAlone, withdrawn, sent }: Reversal, words: typeof DONE): string[] {
+  const line = (label: string, text: string): string => `  ${label.padEnd(16)}${text}`;
   return [
-    ...reverted.map((path) => `  reverted      ${path}`),
-    ...leftAlone.map(({ path, reason }) => `  left alone    ${path}: ${reason}`),
-    ...withdrawn.map((path) => `  withdrawn     ${path}`),
-    ...sent.map((path) => `  already sent  ${path}`),
+    ...reverted.map((path) => line(deleted.includes(path) ? words.delete : words.revert, path)),
+    ...leftAlone.map(({ path, reason }) => line(words.leave, `${path}: ${reason}`)),
+    ...withdrawn.map((path) => line(words.withdraw, path)),
+    ...sent.map((path) => line('already sent', path)),
   ];
 }

@@ -8,6 +8,7 @@ import type { MeshNode, NodeInput } from '../../mesh/node.js';
 import { cleanPath, idOf, parentOf, samePath } from '../../mesh/paths.js';
 import { parseQuery, project } from '../../mesh/query/index.js';
 import { readPath } from '../../mesh/unified/index.js';
+import { originOf } from '../../rehearsal/undo-mark.js';
 import { IDEMPOTENCY_HEADER } from '../idempotency.js';
 import { HttpError } from '../problem.js';
 import { defineRoute, jsonObject, pageOf, pageQuery } from '../route.js';
@@ -37,7 +38,8 @@ const versionSchema = z.object({
   operation: z.enum(['create', 'update', 'delete']),
   changedAt: z.iso.datetime(),
   changedBy: z.string(),
-  runId: z.string().optional(),
+  runId: z.string().optional().describe('The run that wrote it'),
+  undoOf: z.string().optional().describe('The run whose undo wrote it'),
   node: nodeSchema,
 });
 
@@ -216,6 +218,8 @@ async function pageOfVersions(
   if (all.length === 0) notFound(path);
   const remaining = all.filter(({ version }) => version <= cursor);
   const size = Math.min(limit, 200);
-  const items = remaining.slice(0, size).map(({ moment, path, ...version }) => version);
+  const items = remaining
+    .slice(0, size)
+    .map(({ moment, path, runId, ...version }) => ({ ...version, ...originOf({ runId }) }));
   return { items, next: remaining[size]?.version.toString() };
 }

@@ -14,7 +14,7 @@ const replySchema = z.object({
   notes: z.array(z.string()).optional().describe('Further text blocks, such as how to get more results'),
   structured: jsonObject.optional(),
 });
-export type ToolReply = z.infer<typeof replySchema>;
+type ToolReply = z.infer<typeof replySchema>;
 
 export const TOOL_ROUTES = [
   defineRoute({

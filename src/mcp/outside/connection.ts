@@ -15,7 +15,7 @@ const MAX_PAGES = 64;
 // The SDK's own schema refuses a whole page for one bad tool.
 const toolPage = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
 
-export function isTimeout(error: unknown): boolean {
+function isTimeout(error: unknown): boolean {
   return error instanceof McpError && error.code === Number(ErrorCode.RequestTimeout);
 }
 

@@ -4,6 +4,7 @@ import { MeshflowError } from '../../common/errors.js';
 import type { Mesh } from '../../mesh/mesh.js';
 import type { MeshNode } from '../../mesh/node.js';
 import { samePath } from '../../mesh/paths.js';
+import { isOfType } from '../../mesh/types/type-set.js';
 
 /** Hosts show prompts as a menu. Any further skills are found by searching, and can be asked for by path. */
 const MOST_LISTED = 200;
@@ -34,7 +35,7 @@ export async function getPrompt(mesh: Mesh, request: GetPromptRequest['params'])
   const skill = name.includes('/')
     ? await mesh.get(name)
     : (await namedSkills(mesh)).find((named) => samePath(named.name, name))?.skill;
-  if (!skill || !samePath(skill.nodeType, 'Skill')) {
+  if (!skill || !isOfType(skill, 'Skill')) {
     throw new MeshflowError(
       'not_found',
       `There is no prompt '${name}'. Use a name from prompts/list, or a skill's path.`,

@@ -39,11 +39,6 @@ export function typeLabelOf({ nodeType = 'Folder', category }: Partial<MeshNode>
   return category ?? (idOf(nodeType) === 'Markdown' ? 'Page' : humanise(idOf(nodeType)));
 }
 
-/** The types whose nodes instruct runs, as opposed to the records that runs work on. */
-export function isRule(node: Pick<MeshNode, 'nodeType'>): boolean {
-  return ['Instructions', 'Purpose', 'Agent', 'Skill', 'NodeType', 'Markdown'].includes(typeIdOf(node));
-}
-
 export interface Branch {
   path: string;
   label: string;

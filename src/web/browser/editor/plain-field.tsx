@@ -58,17 +58,16 @@ function Choice({ schema, value, onChange, control }: Props & { control: Control
     <select {...control} onChange={({ currentTarget }) => onChange(choices[currentTarget.selectedIndex])}>
       {choices.map((choice) => (
         <option key={choice} selected={choice === (value ?? undefined)}>
-          {typeof choice === 'boolean'
-            ? choice
-              ? 'Yes'
-              : 'No'
-            : typeof choice === 'string'
-              ? choice
-              : (JSON.stringify(choice) ?? 'Not set')}
+          {labelOf(choice)}
         </option>
       ))}
     </select>
   );
+}
+
+function labelOf(choice: unknown): string {
+  if (typeof choice === 'boolean') return choice ? 'Yes' : 'No';
+  return typeof choice === 'string' ? choice : (JSON.stringify(choice) ?? 'Not set');
 }
 
 function Typed({ kind, value, onChange, control }: Props & { control: ControlProps }): VNode {

@@ -27,8 +27,10 @@ export function useRehearsal(path: string, draft: NodeInput): Rehearsing {
   const of = JSON.stringify(draft);
   async function rehearse(): Promise<void> {
     let report = await post<Rehearsal>('/api/rehearsals', { edits: [{ path, fields: draft }] });
-    for (setLast({ of, report }); report.status === 'running'; setLast({ of, report })) {
+    setLast({ of, report });
+    while (report.status === 'running') {
       report = await request<Rehearsal>(`/api/rehearsals/${report.id}?wait=1`);
+      setLast({ of, report });
     }
   }
   return { report: last?.report, isStale: last?.of !== of, busy, problem, start: () => run(rehearse) };

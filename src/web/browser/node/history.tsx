@@ -11,7 +11,7 @@ import { Age, Badge } from '../ui/layout.js';
 import { Paged } from '../ui/paged.js';
 import { Loaded } from '../ui/states.js';
 
-type Version = Omit<NodeVersion, 'path' | 'moment'>;
+type Version = Omit<NodeVersion, 'path' | 'moment'> & { undoOf?: string };
 
 export function History({ path, current }: { path: string; current?: number }): VNode {
   const may = useRights(path);
@@ -21,7 +21,7 @@ export function History({ path, current }: { path: string; current?: number }): 
       empty={<p class="muted">No history is on record.</p>}
     >
       {(versions) =>
-        versions.map(({ version, operation, changedAt, changedBy, runId, node }, index) => (
+        versions.map(({ version, operation, changedAt, changedBy, runId, undoOf, node }, index) => (
           <section key={version} class="card padded stack" aria-label={`Version ${version}`}>
             <div class="spread">
               <div class="cluster">
@@ -33,8 +33,14 @@ export function History({ path, current }: { path: string; current?: number }): 
                   )}
                 </h2>
                 <span class="muted">
-                  {OPERATIONS[operation]} by {runId ? <a href={runPage(runId)}>a run</a> : changedBy},{' '}
-                  <Age of={changedAt} />
+                  {OPERATIONS[operation]} by {runId ? <a href={runPage(runId)}>a run</a> : changedBy}
+                  {undoOf && (
+                    <>
+                      {' '}
+                      in the <a href={runPage(undoOf)}>undo of a run</a>
+                    </>
+                  )}
+                  , <Age of={changedAt} />
                 </span>
               </div>
               {version === current ? (
@@ -61,7 +67,7 @@ function Change({ after, known }: { after: MeshNode; known?: MeshNode }): VNode 
   );
 }
 
-export function RestoreButton({ path, version }: { path: string; version: number }): VNode {
+function RestoreButton({ path, version }: { path: string; version: number }): VNode {
   return (
     <ConfirmButton
       label="Restore"

@@ -9,7 +9,6 @@ import { request } from '../api/client.js';
 import { typeIdOf, typeLabelOf, useRights } from '../api/lookups.js';
 import { useGet } from '../api/use-load.js';
 import { EditNode } from '../editor/edit-node.js';
-
 import { ConfirmButton } from '../ui/controls.js';
 import { Age, Badge, PageHeader, Tabs, type Tab } from '../ui/layout.js';
 import { NodeIcon } from '../ui/node-icon.js';

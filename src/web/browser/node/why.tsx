@@ -21,15 +21,17 @@ export function Why({ path }: { path: string }): VNode {
   );
 }
 
-function Cause({ of: { version, operation, at, by, fields, run, rules } }: { of: Version }): VNode {
+function Cause({ of: { version, operation, at, by, fields, run, undoOf, rules } }: { of: Version }): VNode {
   const facts: [string, VNode | string][] = [];
   if (run) facts.push(['Because of', <a href={runPage(run.id)}>{run.title}</a>]);
   if (run?.sender) facts.push(['Sender', run.sender]);
+  if (undoOf) facts.push(['Because of', <a href={runPage(undoOf)}>The undo of a run</a>]);
   if (!run) facts.push(['By', by]);
   if (fields.length > 0) facts.push(['Fields', fields.map(humanise).join(', ')]);
   if (rules.length > 0) facts.push(['Under the rules', <Rules rules={rules} />]);
   const approvers = run?.approvals.filter(({ approved }) => approved).map((approval) => approval.by) ?? [];
   if (approvers.length > 0) facts.push(['Approved by', approvers.join(', ')]);
+  if (run?.undone) facts.push(['Undone by', `${run.undone.by}, ${formatMoment(run.undone.at)}`]);
   return (
     <section class="card padded stack">
       <div class="cluster">

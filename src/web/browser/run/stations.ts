@@ -1,8 +1,9 @@
 import { isObject } from '../../../common/json.js';
 import type { NodeRef } from '../../../mesh/node.js';
+import { isRule } from '../../../rehearsal/rules.js';
 import type { Run, Step } from '../../../runs/run.js';
 import { nodePage, runPage } from '../addresses.js';
-import { isRule, typeIdOf, type NodeSummary } from '../api/lookups.js';
+import { typeIdOf, type NodeSummary } from '../api/lookups.js';
 import { humanise, OPERATIONS, plural } from '../format.js';
 
 export const LANES = ['People', 'Rules', 'Records'] as const;

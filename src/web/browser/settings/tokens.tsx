@@ -1,6 +1,7 @@
 import { KeyRound } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import type { TokenInfo } from '../../../mesh/tokens.js';
 import { encodePath } from '../addresses.js';
 import { post, request, type Items } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
@@ -11,15 +12,6 @@ import { Badge, Section } from '../ui/layout.js';
 import { Empty, Failure, Loaded } from '../ui/states.js';
 import { ChoiceField } from './choice-fields.js';
 
-interface Token {
-  nodePath: string;
-  label: string;
-  hashPrefix: string;
-  expiresAt?: string;
-  lastUsedAt?: string;
-  isRevoked: boolean;
-}
-
 const LIFETIMES: [string, string][] = [
   ['90', '90 days'],
   ['365', 'A year'],
@@ -27,7 +19,7 @@ const LIFETIMES: [string, string][] = [
 ];
 
 export function Tokens(): VNode {
-  const tokens = useGet<Items<Token>>('/api/tokens');
+  const tokens = useGet<Items<TokenInfo>>('/api/tokens');
   const [rawToken, setRawToken] = useState<string>();
   const action = useAction();
   async function create(label: string, days: number): Promise<void> {
@@ -75,7 +67,7 @@ export function Tokens(): VNode {
 function TokenRow({
   token: { nodePath, label, hashPrefix, expiresAt, lastUsedAt, isRevoked },
 }: {
-  token: Token;
+  token: TokenInfo;
 }): VNode {
   const facts = [
     hashPrefix,

@@ -41,7 +41,7 @@ export function Failure({ problem, retry }: { problem?: Problem; retry?: boolean
   );
 }
 
-export function Skeleton(): VNode {
+function Skeleton(): VNode {
   return (
     <div class="skeleton" role="status" aria-label="Loading" aria-busy="true">
       <span />
