@@ -4,12 +4,14 @@ import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import type { Run } from '../../src/runs/run.js';
 import { apiAt } from '../support/api-client.js';
-import { launchBrowser } from '../support/browser.js';
+import { COUNT_REQUESTS, launchBrowser } from '../support/browser.js';
 import { spawnMeshflow } from '../support/process.js';
 import { isolatedEnv } from '../support/services.js';
 import { startSmtp } from '../support/smtp.js';
 
 export const MAILBOX = 'Insurance/Mailbox/claims';
+/** The SMTP server takes mail to this address, and then breaks the connection. */
+export const UNCONFIRMED = 'unconfirmed@example.com';
 
 export type Portal = Awaited<ReturnType<typeof startPortal>>;
 
@@ -23,7 +25,7 @@ export async function startPortal() {
     server.ready(),
     server.waitFor(/Sign in: +(\S+)\n/),
     launchBrowser(),
-    startSmtp(),
+    startSmtp({ onMessage: ({ to }) => (to.includes(UNCONFIRMED) ? 'drop' : 'accept') }),
   ]);
   const api = apiAt(url);
   /** Console errors, uncaught exceptions and requests to other hosts, of all pages. */
@@ -35,6 +37,7 @@ export async function startPortal() {
     context.on('console', (message) => message.type() === 'error' && mishaps.push(message.text()));
     context.on('weberror', (error) => mishaps.push(String(error.error())));
     context.on('request', (request) => !request.url().startsWith(url) && mishaps.push(`Requested ${request.url()}`));
+    await context.addInitScript(COUNT_REQUESTS);
     return context.newPage();
   }
 

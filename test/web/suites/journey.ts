@@ -89,6 +89,7 @@ export function journey(portal: () => Portal): void {
     await confirm(page, 'Restore');
     await link(page, 'Why is this so?').click();
     await link(page, `${RULE} v1`).waitFor();
+    await link(page, 'The undo of a run').waitFor();
     expect(await link(page, 'Sturm über dem Garten').count()).toBeGreaterThan(0);
   });
 

@@ -1,7 +1,8 @@
 import { expect, it } from '@jest/globals';
+import type { MeshNode } from '../../../src/mesh/node.js';
 import type { Run } from '../../../src/runs/run.js';
 import { apiAt } from '../../support/api-client.js';
-import { ask, button, confirm, link, sees, type Portal } from '../portal.js';
+import { ask, button, confirm, link, sees, UNCONFIRMED, type Portal } from '../portal.js';
 
 export function teamwork(portal: () => Portal): void {
   it('shows an escalated file in the inbox, and sends the answer to it', async () => {
@@ -60,6 +61,33 @@ export function teamwork(portal: () => Portal): void {
     expect((await json<Run>(`/api/runs/${id}?wait=60`)).approvals).toMatchObject([
       { approved: false, note: 'Not today' },
     ]);
+  });
+
+  it('cancels a waiting run, and retries it', async () => {
+    const { page, json } = portal();
+    const { id } = await json<Run>('/api/runs?wait=60', { json: { task: '/tour', agentName: 'Agent/Careful' } });
+    await page.goto(`/_runs/${id}`);
+    await confirm(page, 'Cancel the run');
+    await sees(page, 'Cancelled by admin');
+    await button(page, 'Retry').click();
+    await page.getByText('Cancelled by admin').first().waitFor({ state: 'detached' });
+    expect((await json<Run>(`/api/runs/${id}?wait=60`)).status).not.toBe('cancelled');
+  });
+
+  it('settles one unconfirmed reply as sent, and another as not sent, and discards that', async () => {
+    const { page, json, api, ingest } = portal();
+    const { email, thread } = await ingest(`From: ${UNCONFIRMED}\r\nSubject: Tea\r\n\r\nShall we have tea?\r\n`);
+    const answer = (body: string) => json<MeshNode>(`/api/emails/${email}/reply`, { json: { body } });
+    const [arrived, lost] = [await answer('At four.'), await answer('At five.')];
+    await page.goto(`/${thread}`);
+    const card = (text: string) => page.getByRole('article').filter({ hasText: text });
+    await card('At four.').getByRole('button', { name: 'It was sent' }).click();
+    await sees(page, /^Sent$/);
+    await card('At five.').getByRole('button', { name: 'It was not sent' }).click();
+    await sees(page, /^Not sent$/);
+    await confirm(page, 'Discard');
+    expect(await json(`/api/nodes/${arrived.path}`)).toMatchObject({ content: { status: 'Sent' } });
+    expect((await api(`/api/nodes/${lost.path}`)).status).toBe(404);
   });
 
   it('invites a Viewer, who sees one space and cannot edit it', async () => {
