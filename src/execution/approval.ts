@@ -36,7 +36,7 @@ export async function reasonToAsk(
 ): Promise<string | undefined> {
   const { tool } = proposal;
   const rules = proposal.rules.filter((rule) => isAbout(rule, tool));
-  const writesNodes = tool.effect === 'write' || tool.effect === 'slow';
+  const writesNodes = (tool.effect === 'write' || tool.effect === 'slow') && !tool.writesLater;
   // Where there is no node to judge a condition on, asking is the safe side.
   if (rules.some(({ when }) => !when || !writesNodes)) return `${tool.name} needs approval.`;
   if (!writesNodes || (rules.length === 0 && !run.unverified)) return undefined;

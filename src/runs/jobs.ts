@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Collection, Db } from 'mongodb';
 import { MeshflowError } from '../common/errors.js';
 import { isUnrestricted, type Caller } from '../mesh/caller.js';
-import type { Dispatcher } from './dispatcher.js';
 import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
+import type { Dispatcher } from './dispatcher.js';
 
 const KEPT_SECONDS = 30 * 86_400;
 const POLL_MS = 100;

@@ -73,6 +73,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   inputSchema?: JsonObject;
   output?: z.ZodObject;
   effect: Effect;
+  /** Its writes come after it has returned, so the condition of an approval rule cannot be tried on them. */
+  writesLater?: boolean;
   destructive?: boolean;
   idempotent?: boolean;
   /** A thrown refusal becomes an error reply. Anything else thrown makes a run try the call again. */

@@ -235,6 +235,13 @@ describe('an approval', () => {
     });
   });
 
+  test('is always asked for a script, whose writes no condition can see', async () => {
+    await agent('Coder', { plugins: ['Mesh', 'Lsp'], approve: [{ tool: 'execute_script', when: 'amount:>100' }] });
+    const run = await task(it.script(use('execute_script', { path: 'Lab/Script' }), say('Done.')), 'Coder');
+    expect(run).toMatchObject({ status: 'waiting', pending: { tool: 'execute_script' } });
+    await it.act(run.id, 'reject');
+  });
+
   test('rule that names no tool stops the run before it acts', async () => {
     await agent('Typo', { approve: [{ tool: 'Craete' }] });
     const run = await task(it.script(note('unguarded'), say('Done.')), 'Typo');

@@ -1,8 +1,8 @@
+import { hasPrefix, topicOf } from '../../common/subject.js';
 import { joinPath, partitionOf } from '../../mesh/paths.js';
 import { unlessDuplicate } from '../../mesh/storage/duplicate-key.js';
 import { emailNamespace, threadNamespace } from '../email.js';
 import type { Message } from '../reading/message.js';
-import { hasPrefix, topicOf } from '../reading/subject.js';
 import { keyIn, senderKeyOf, type Arrival, type Dispatch, type Records } from '../records.js';
 
 const SUBJECT_MATCH_MS = 30 * 24 * 60 * 60 * 1000;

@@ -1,6 +1,6 @@
+import { hasPrefix, hasForwardPrefix, topicOf } from '../../common/subject.js';
 import { fold } from '../../common/words.js';
 import { headerValues, type Message } from './message.js';
-import { hasPrefix, isForward, topicOf } from './subject.js';
 
 /** Ends the left half of the Message-ID of every automatic reply, which outlives a relay that strips other headers. */
 export const OWN_ID_MARK = '.auto.meshflow';
@@ -101,7 +101,7 @@ export function automatedKind(message: Message, ownAddresses: string[]): string 
   const sign = HEADER_SIGNS.find(([name, pattern]) => headerValues(headers, name).some((value) => pattern.test(value)));
   if (sign) return sign[2];
   if (MACHINE_SENDER.test(from)) return 'from an address that takes no replies';
-  return isForward(message.subject) ? undefined : kindByWording(message);
+  return hasForwardPrefix(message.subject) ? undefined : kindByWording(message);
 }
 
 function kindByWording({ from = '', subject, body }: Message): string | undefined {

@@ -1,6 +1,7 @@
 import { domainToASCII } from 'node:url';
 import { hasCode, MeshflowError } from '../../common/errors.js';
 import { stableId } from '../../common/hash.js';
+import { replySubject } from '../../common/subject.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import type { MeshStore } from '../../mesh/mesh.js';
 import type { NodeInput } from '../../mesh/node.js';
@@ -11,7 +12,6 @@ import { limitsOf, type Mailbox, type ReplyMode } from '../mailbox.js';
 import { withoutTag, type Mailboxes } from '../mailboxes.js';
 import { getEmail, type EmailNode } from '../read-thread.js';
 import { OWN_ID_MARK } from '../reading/automated.js';
-import { replySubject } from '../reading/subject.js';
 import { keyIn, senderKeyOf, type Dispatch, type Records } from '../records.js';
 
 export const MAX_REPLY_LENGTH = 100_000;

@@ -8,8 +8,6 @@ import { soundPart } from './type-definition.js';
 import { HOME_PREFIX, isOfType, typeNameOf } from './type-name.js';
 import { compileValidator, type Fault, type Validator } from './validator.js';
 
-export { isOfType, TYPES_HOME } from './type-name.js';
-
 export class BuiltIns {
   private readonly byName: Map<string, BuiltInType>;
 
@@ -91,6 +89,8 @@ export class TypeSet {
 
   /** The `nodeType` values that mean this type, lower-cased. */
   spellings(type: Type): string[] {
-    return [...new Set([type.key, typeNameOf({ nodeType: type.key })])].filter((name) => this.resolve(name)?.key === type.key);
+    return [...new Set([type.key, typeNameOf({ nodeType: type.key })])].filter(
+      (name) => this.resolve(name)?.key === type.key,
+    );
   }
 }

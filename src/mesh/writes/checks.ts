@@ -4,7 +4,8 @@ import type { MeshNode } from '../node.js';
 import { isWithin } from '../paths.js';
 import { findType } from '../reading.js';
 import { suggestion } from '../suggestion.js';
-import { isOfType, TYPES_HOME, type Type } from '../types/type-set.js';
+import { isOfType, TYPES_HOME } from '../types/type-name.js';
+import type { Type } from '../types/type-set.js';
 import type { Save } from './draft.js';
 import { InputFault } from './parse-node.js';
 

@@ -6,7 +6,7 @@ import type { LoadResult } from '../mesh.js';
 import type { MeshNode, NodeInput } from '../node.js';
 import { idOf, joinPath, parentOf, pathKey } from '../paths.js';
 import type { Stored } from '../storage/storage.js';
-import { isOfType } from '../types/type-set.js';
+import { isOfType } from '../types/type-name.js';
 import { checkAgainstType, requireType } from './checks.js';
 import { changesNothing, placeNode, type Save } from './draft.js';
 import { checkPath, checkReserved, InputFault, parseNode } from './parse-node.js';

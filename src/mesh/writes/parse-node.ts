@@ -5,7 +5,7 @@ import { nodeInputSchema, nodeSchema } from '../node-schema.js';
 import type { NodeInput } from '../node.js';
 import { cleanPath, idOf, joinPath, MAX_PATH_LENGTH, parentOf, partitionOf, pathKey } from '../paths.js';
 import { suggestion } from '../suggestion.js';
-import { isOfType } from '../types/type-set.js';
+import { isOfType } from '../types/type-name.js';
 
 export const MAX_NODE_BYTES = 4 * 1024 * 1024;
 export const MAX_DEPTH = 32;

@@ -90,6 +90,7 @@ function executeScript(services: CodeServices): Tool {
       timeoutSeconds: z.int().min(1).max(3600).default(120).describe('How long to wait for acceptance'),
     }),
     effect: 'slow',
+    writesLater: true,
     destructive: true,
     run: (input, context) =>
       statusReply(async () => ({

@@ -1,3 +1,4 @@
+import { hasForwardPrefix, withoutPrefixes } from '../../../common/subject.js';
 import type { ThreadMail } from '../../model.js';
 import { anyWord, flatten, languageOf, type Language } from './language.js';
 import { additionsTo, authorLine, dateLine, isForward, splitQuotes, type Quote } from './quotes.js';
@@ -6,8 +7,6 @@ import { additionsTo, authorLine, dateLine, isForward, splitQuotes, type Quote }
 const MAX_BODY_LENGTH = 20_000;
 const MAX_MESSAGES = 30;
 
-const SUBJECT_PREFIXES = /^(?:\s*(?:re|aw|antw|fwd?|wg|tr|rv)\s?:)+/i;
-const FORWARD_PREFIX = /^\s*(?:fwd?|wg|tr|rv)\s?:/i;
 const WRAPPED_LINE = /\n(?<=[^\n:]{55}[^\n.:!?]\n)(?![\s*•-]|[^\n:]{1,30}:\s)/g;
 const GREETING =
   /^\s*(?:dear|hello|hi|hey|good \w+|sehr geehrte|guten|hallo|liebe|bonjour|bonsoir|madame|monsieur|hola|buen[oa]s|estimad[oa])s?r?\b/;
@@ -57,7 +56,7 @@ function letterOf(mail: ThreadMail, earlier: ThreadMail[]): Letter {
 
   for (const quote of quotes) {
     const additions = additionsTo(quote, earlierBodies);
-    const forwarded = isForward(quote) || FORWARD_PREFIX.test(mail.subject ?? '');
+    const forwarded = isForward(quote) || hasForwardPrefix(mail.subject);
     if (additions) own.push(...additions);
     else if (!isEarlierMail(quote) && (forwarded || earlier.length === 0))
       enclosed.push({ text: unwrap(quote.lines), dateLine: dateLine(quote), isForward: forwarded });
@@ -77,7 +76,7 @@ function letterOf(mail: ThreadMail, earlier: ThreadMail[]): Letter {
 }
 
 function subjectOf({ subject = '' }: ThreadMail): string {
-  return subject.slice(0, 500).normalize('NFC').replace(SUBJECT_PREFIXES, '').trim();
+  return withoutPrefixes(subject.slice(0, 500).normalize('NFC'));
 }
 
 function unwrap(lines: string[]): string {

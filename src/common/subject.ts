@@ -14,10 +14,12 @@ const FORWARDED = startsWith(prefix(FORWARD_WORDS));
 
 export const hasPrefix = (subject = ''): boolean => PREFIXED.test(subject);
 
-export const isForward = (subject = ''): boolean => FORWARDED.test(subject);
+export const hasForwardPrefix = (subject = ''): boolean => FORWARDED.test(subject);
+
+export const withoutPrefixes = (subject = ''): string => subject.replace(LEAD, '').trim();
 
 /** What the subjects of one thread have in common. */
-export const topicOf = (subject = ''): string => subject.replace(LEAD, '').trim().toLowerCase();
+export const topicOf = (subject?: string): string => withoutPrefixes(subject).toLowerCase();
 
 export function replySubject(subject = ''): string {
   return /^re:/i.test(subject) ? subject : `Re: ${subject}`.trim();
