@@ -5,10 +5,10 @@ import type { Caller } from '../mesh/caller.js';
 import { cleanPath } from '../mesh/paths.js';
 import type { Jobs } from '../runs/jobs.js';
 import { isOpen, type RunRecord } from '../runs/record.js';
-import type { Run } from '../runs/run.js';
+import type { Run, UndoReport } from '../runs/run.js';
 import { requireSteering, signature } from '../runs/steering.js';
 import { familyOf, wholeRuns } from './family.js';
-import type { Recall, RecallRequest, Reversal } from './reports.js';
+import type { Recall, RecallRequest } from './reports.js';
 import type { Services } from './services.js';
 import { undoRun, writtenBy, type Assumed } from './undo.js';
 
@@ -117,17 +117,14 @@ export class Recalls {
     const result = earlier ?? resultOf(run, await undoRun(this.services, caller, run), plan.handleAgain);
     await this.jobs.addResult(jobId, index, result, run.sender);
 
-    const { reverted, leftAlone, withdrawn, sent } = result;
+    const { runId, title, handledAgain, ...report } = result;
     const signed = signature(this.services.viewerFor(caller));
-    const nothing = { reverted: [], leftAlone: [], withdrawn: [], sent: [] };
+    const nothing = { reverted: [], deleted: [], leftAlone: [], withdrawn: [], sent: [] };
     await runs.updateMany(
       { ancestors: run._id, undone: { $exists: false } },
       { $set: { undone: { ...signed, ...nothing }, needsPerson: false } },
     );
-    await runs.updateOne(
-      { _id: run._id },
-      { $set: { undone: { ...signed, reverted, leftAlone, withdrawn, sent }, needsPerson: false } },
-    );
+    await runs.updateOne({ _id: run._id }, { $set: { undone: { ...signed, ...report }, needsPerson: false } });
   }
 
   /** Starts an undone run afresh, if the recall asks for that. */
@@ -165,7 +162,7 @@ export class Recalls {
 }
 
 /** Mail whose record a person has taken over is not handled again. */
-function resultOf(run: RunRecord, report: Reversal, handleAgain: boolean): Result {
+function resultOf(run: RunRecord, report: UndoReport, handleAgain: boolean): Result {
   return {
     runId: run._id,
     title: run.title,

@@ -80,16 +80,11 @@ export const recallRequestSchema = z.strictObject({
 });
 export type RecallRequest = z.infer<typeof recallRequestSchema>;
 
-const reversalSchema = undoReportSchema.extend({
-  deleted: z.array(z.string()).describe('Those of `reverted` that the run had created'),
-});
-export type Reversal = z.infer<typeof reversalSchema>;
-
 export const recallSchema = z.object({
   id: z.string().optional().describe('Absent in a preview'),
   status: z.enum(['preview', ...jobStatus.options]),
   planned: z.int(),
   truncated: z.boolean().describe('More runs remain; recall again'),
-  runs: z.array(reversalSchema.extend({ runId: z.string(), title: z.string(), handledAgain: z.boolean() })),
+  runs: z.array(undoReportSchema.extend({ runId: z.string(), title: z.string(), handledAgain: z.boolean() })),
 });
 export type Recall = z.infer<typeof recallSchema>;

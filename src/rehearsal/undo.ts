@@ -5,9 +5,9 @@ import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode, NodeVersion } from '../mesh/node.js';
 import { isWithin, joinPath, pathKey } from '../mesh/paths.js';
 import type { RunRecord } from '../runs/record.js';
+import type { UndoReport } from '../runs/run.js';
 import { familyOf } from './family.js';
 import { isSameState } from './fields.js';
-import type { Reversal } from './reports.js';
 import type { Services } from './services.js';
 import { undoMark } from './undo-mark.js';
 
@@ -31,10 +31,10 @@ export async function undoRun(
   caller: Caller,
   run: RunRecord,
   assumed?: Assumed,
-): Promise<Reversal> {
+): Promise<UndoReport> {
   const family = (await familyOf(services.runs, run)).filter((member) => member === run || !member.undone);
   const mesh = services.store.as(caller, { runId: undoMark(run._id), dryRun: assumed !== undefined });
-  const report: Reversal = { reverted: [], deleted: [], leftAlone: [], withdrawn: [], sent: [] };
+  const report: UndoReport = { reverted: [], deleted: [], leftAlone: [], withdrawn: [], sent: [] };
   const written = await writtenBy(services, family);
   for (const node of written) {
     const reason = await revert(services, { mesh, assumed, reverted: report.reverted }, node);

@@ -10,7 +10,7 @@ import { OPEN, workflowIdOf, type RunCollection, type RunRecord } from './record
 
 /** Past this, the caller goes on and the sweep tries again. */
 const TEMPORAL_DEADLINE_MS = 3_000;
-const CHECK_ALIVE_EVERY_MS = 5 * 60_000;
+export const CHECK_ALIVE_EVERY_MS = 5 * 60_000;
 const CHECKS_PER_SWEEP = 50;
 const LOWEST_PRIORITY = 5;
 
@@ -57,6 +57,15 @@ export class Dispatcher {
   /** Starts a workflow once, however often it is asked. Says whether Temporal could be reached. */
   start(type: string, options: StartOptions): Promise<boolean> {
     return this.reach(options.workflowId, () => this.startUnlessTaken(type, options));
+  }
+
+  /** Undefined if Temporal cannot be reached. */
+  async isAlive(workflowId: string): Promise<boolean | undefined> {
+    let alive = false;
+    const reached = await this.reach(workflowId, async () => {
+      alive = (await this.temporal.workflow.getHandle(workflowId).describe()).status.name === 'RUNNING';
+    });
+    return reached ? alive : undefined;
   }
 
   /** False if a workflow, open or closed, has the id already. */
@@ -115,11 +124,8 @@ export class Dispatcher {
   private async replaceLostWorkflows(): Promise<void> {
     const due = { ...OPEN, lane: { $exists: true }, checkedAt: { $lt: new Date(Date.now() - CHECK_ALIVE_EVERY_MS) } };
     for (const run of await this.runs.find(due).limit(CHECKS_PER_SWEEP).toArray()) {
-      let alive = false;
-      const reached = await this.reach(run._id, async () => {
-        alive = (await this.temporal.workflow.getHandle(workflowIdOf(run)).describe()).status.name === 'RUNNING';
-      });
-      if (!reached) return;
+      const alive = await this.isAlive(workflowIdOf(run));
+      if (alive === undefined) return;
       await this.runs.updateOne(
         { _id: run._id, execution: run.execution, ...OPEN },
         alive

@@ -3,7 +3,7 @@ import type { Collection, Db } from 'mongodb';
 import { MeshflowError } from '../common/errors.js';
 import { isUnrestricted, type Caller } from '../mesh/caller.js';
 import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
-import type { Dispatcher } from './dispatcher.js';
+import { CHECK_ALIVE_EVERY_MS, type Dispatcher } from './dispatcher.js';
 
 const KEPT_SECONDS = 30 * 86_400;
 const POLL_MS = 100;
@@ -23,6 +23,8 @@ export interface Job<Plan> {
 
 interface JobDocument extends Omit<Job<unknown>, 'plan'> {
   plan: string;
+  /** When its workflow was last known to be alive. */
+  checkedAt?: Date;
 }
 
 interface ResultDocument {
@@ -47,7 +49,7 @@ export class Jobs {
     const jobs = db.collection<JobDocument>('jobs', { ignoreUndefined: true });
     const results = db.collection<ResultDocument>('jobResults', { ignoreUndefined: true });
     const expiry = { key: { createdAt: 1 }, expireAfterSeconds: KEPT_SECONDS } as const;
-    await jobs.createIndexes([expiry, { key: { launched: 1 } }]);
+    await jobs.createIndexes([expiry, { key: { launched: 1 } }, { key: { status: 1, checkedAt: 1 } }]);
     await results.createIndexes([expiry, { key: { job: 1, index: 1 } }, { key: { sender: 1 }, sparse: true }]);
     return new Jobs(jobs, results, dispatcher);
   }
@@ -119,15 +121,29 @@ export class Jobs {
 
   async sweep(): Promise<void> {
     for await (const job of this.jobs.find({ launched: false })) await this.launch(job);
+    const due = { status: 'running' as const, checkedAt: { $lt: new Date(Date.now() - CHECK_ALIVE_EVERY_MS) } };
+    for await (const job of this.jobs.find(due)) await this.failIfLost(job);
   }
 
-  private async launch({ _id, kind, runIds, createdAt }: JobDocument): Promise<void> {
-    const options = {
-      workflowId: `${kind}-${_id}-${createdAt.getTime()}`,
-      args: [{ jobId: _id, count: runIds.length }],
-    };
+  /** A job whose workflow was terminated, or lost with its server, must not seem to run for ever. */
+  private async failIfLost(job: JobDocument): Promise<void> {
+    const alive = await this.dispatcher.isAlive(workflowIdOf(job));
+    if (alive === undefined) return;
+    await this.jobs.updateOne(
+      { _id: job._id, status: 'running' },
+      { $set: alive ? { checkedAt: new Date() } : { status: 'failed' } },
+    );
+  }
+
+  private async launch(job: JobDocument): Promise<void> {
+    const { _id, kind, runIds } = job;
+    const options = { workflowId: workflowIdOf(job), args: [{ jobId: _id, count: runIds.length }] };
     if (await this.dispatcher.start(kind, { ...options, inBackground: kind === 'rehearse' })) {
-      await this.jobs.updateOne({ _id }, { $set: { launched: true } });
+      await this.jobs.updateOne({ _id }, { $set: { launched: true, checkedAt: new Date() } });
     }
   }
+}
+
+function workflowIdOf({ kind, _id, createdAt }: JobDocument): string {
+  return `${kind}-${_id}-${createdAt.getTime()}`;
 }

@@ -14,6 +14,7 @@ const usage = z.object({
 
 export const undoReportSchema = z.object({
   reverted: z.array(z.string()),
+  deleted: z.array(z.string()).describe('Those of `reverted` that the run had created'),
   leftAlone: z.array(z.object({ path: z.string(), reason: z.string() })),
   withdrawn: z.array(z.string()).describe('Replies that had not been sent'),
   sent: z.array(z.string()).describe('Replies that cannot be taken back'),

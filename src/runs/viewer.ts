@@ -76,7 +76,7 @@ export class Viewer {
       },
       approvals: run.approvals.map(({ step, ...approval }) => approval),
       handled: run.handled,
-      undone: run.undone && (open ? run.undone : { ...run.undone, reverted: [], leftAlone: [] }),
+      undone: run.undone && (open ? run.undone : { ...run.undone, reverted: [], deleted: [], leftAlone: [] }),
       summary: open ? (run.summary ?? (run.failure && `Held up, and trying again: ${run.failure}`)) : WITHHELD,
       usage: run.usage,
       createdAt: run.createdAt.toISOString(),

@@ -1,4 +1,6 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { connect } from '../../src/runtime/connect.js';
+import { readSettings } from '../../src/runtime/settings.js';
 import { apiAt } from '../support/api-client.js';
 import { MOTOR_RULES, motorRulesFor, reportOf } from '../support/claims.js';
 import { spawnMeshflow, type Spawned } from '../support/process.js';
@@ -42,6 +44,7 @@ test('undo deletes what a run created, keeps its history and withdraws the draft
   expect((await it.act(run.id, 'undo')).undone).toMatchObject({
     by: 'admin',
     reverted: [claim],
+    deleted: [claim],
     withdrawn: run.replies,
     sent: [],
   });
@@ -93,4 +96,22 @@ test('a recall that is killed halfway puts 19 claims right, and names the one th
   expect(await it.search('nodeType:Claim department:Wrong')).toMatchObject([{ path: edited }]);
   expect(await it.search('nodeType:Claim department:Right')).toHaveLength(19);
   expect((await it.json(`/api/why/${runs[0]!.wrote[0]!.path}`)).text).toContain(`admin undid run ${runs[0]!.id}`);
+});
+
+test('an undo whose workflow was terminated ends as failed, and can be made again', async () => {
+  const run = await it.post(await reportOf(it, 103));
+  await worker.stop('SIGKILL');
+  await it.json(`/api/runs/${run.id}/undo`, { json: {} });
+  const { db, temporal, close } = await connect(readSettings(env));
+  try {
+    const jobs = db.collection('jobs');
+    const { _id, createdAt } = (await jobs.findOne({ runIds: run.id }))!;
+    await temporal.workflow.getHandle(`recall-${_id}-${createdAt.getTime()}`).terminate();
+    await jobs.updateOne({ _id }, { $set: { checkedAt: new Date(0) } });
+    await until(async () => (await jobs.findOne({ _id }))!.status === 'failed');
+  } finally {
+    await close();
+  }
+  worker = spawnMeshflow(['worker'], { env });
+  expect((await it.act(run.id, 'undo')).undone).toMatchObject({ deleted: [run.wrote[0]!.path] });
 });

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { Recall, Reversal } from '../../rehearsal/reports.js';
-import type { Run } from '../../runs/run.js';
+import type { Recall } from '../../rehearsal/reports.js';
+import type { Run, UndoReport } from '../../runs/run.js';
 import { clientCommand, positiveInteger, type ClientOptions } from '../client-command.js';
 import { connectClient } from '../client.js';
 import { runPath } from '../follow-run.js';
@@ -36,9 +36,8 @@ export function register(program: Command): void {
 async function undo(id: string, options: ClientOptions): Promise<void> {
   const client = await connectClient(options);
   const run = await client.json<Run>('POST', `${runPath(id)}/undo`, { query: { wait: UNDO_WAIT_SECONDS } });
-  const deleted = run.wrote.filter(({ operation }) => operation === 'create').map(({ path }) => path);
   if (options.json) printJson(run);
-  else if (run.undone) print([`Run ${id} is undone.`, ...linesOf({ ...run.undone, deleted }, DONE)].join('\n'));
+  else if (run.undone) print([`Run ${id} is undone.`, ...linesOf(run.undone, DONE)].join('\n'));
   else print(`The undo has not finished yet. \`meshflow undo ${id}\` waits for it again.`);
   if (!run.undone) process.exitCode = 1;
 }
@@ -78,7 +77,7 @@ async function recall(
   if (report.truncated) print('More runs remain. Recall again afterwards.');
 }
 
-function linesOf({ reverted, deleted, leftAlone, withdrawn, sent }: Reversal, words: typeof DONE): string[] {
+function linesOf({ reverted, deleted, leftAlone, withdrawn, sent }: UndoReport, words: typeof DONE): string[] {
   const line = (label: string, text: string): string => `  ${label.padEnd(16)}${text}`;
   return [
     ...reverted.map((path) => line(deleted.includes(path) ? words.delete : words.revert, path)),

@@ -4,7 +4,7 @@ import { MeshflowError } from '../../common/errors.js';
 import type { Mesh } from '../../mesh/mesh.js';
 import type { MeshNode } from '../../mesh/node.js';
 import { samePath } from '../../mesh/paths.js';
-import { isOfType } from '../../mesh/types/type-set.js';
+import { isOfType } from '../../mesh/types/type-name.js';
 
 /** Hosts show prompts as a menu. Any further skills are found by searching, and can be asked for by path. */
 const MOST_LISTED = 200;

@@ -15,7 +15,7 @@ import { runApi } from './use-run.js';
 /** What a run asks of a person, or what a person has done about it. */
 export function RunAttention({ run }: { run: Run }): VNode | null {
   const { status, pending, handled, undone, summary } = run;
-  if (undone) return <UndoReport report={undone} wrote={run.wrote} />;
+  if (undone) return <UndoReport report={undone} />;
   if (pending) return <Approval key={pending.step} id={run.id} pending={pending} />;
   if (handled) {
     return (
@@ -111,10 +111,8 @@ function HandOver({ run: { id, status, summary, email, sender, mailbox } }: { ru
   );
 }
 
-function UndoReport({ report, wrote }: { report: NonNullable<Run['undone']>; wrote: Run['wrote'] }): VNode {
-  const { by, at, reverted, leftAlone, withdrawn, sent } = report;
-  const wasCreated = (path: string): boolean =>
-    wrote.some((write) => write.path === path && write.operation === 'create');
+function UndoReport({ report }: { report: NonNullable<Run['undone']> }): VNode {
+  const { by, at, reverted, deleted, leftAlone, withdrawn, sent } = report;
   const link = (path: string): VNode => <a href={nodePage(path)}>{path}</a>;
   return (
     <Notice tone={leftAlone.length + sent.length > 0 ? 'warn' : 'good'}>
@@ -124,7 +122,7 @@ function UndoReport({ report, wrote }: { report: NonNullable<Run['undone']>; wro
       <ul>
         {reverted.slice(0, 20).map((path) => (
           <li key={path}>
-            {wasCreated(path) ? 'Deleted' : 'Reverted'} {link(path)}
+            {deleted.includes(path) ? 'Deleted' : 'Reverted'} {link(path)}
           </li>
         ))}
         {reverted.length > 20 && <li>Reverted {plural(reverted.length - 20, 'more node')}</li>}
