@@ -27,6 +27,16 @@ function namesServer({ content }: MeshNode): boolean {
   return isObject(content) && (content.imap !== undefined || content.smtp !== undefined);
 }
 
+function lostServers(before: MeshNode, after: MeshNode): string | undefined {
+  const has = ({ content }: MeshNode, server: string): boolean => isObject(content) && content[server] !== undefined;
+  const lost = ['imap', 'smtp'].filter((server) => has(before, server) && !has(after, server));
+  if (lost.length === 0) return undefined;
+  return (
+    `The mailbox is DISCONNECTED, since this file lacks its ${lost.join(' and ')} settings. ` +
+    `To connect it again, restore version ${before.version} in its history. Then take this file out of the folder, or add them to it.`
+  );
+}
+
 function checkMailbox(node: MeshNode): void {
   const { imap, approve, writes = [] } = (node.content ?? {}) as Partial<MailboxContent>;
   if (imap && imap.moveTo?.toLowerCase() === folderOf(imap).toLowerCase()) {
@@ -50,6 +60,7 @@ export const MAIL_TYPES: BuiltInType[] = [
     isResident: true,
     hiddenWhenConfined: true,
     needsAdmin: namesServer,
+    lossByImport: lostServers,
     check: checkMailbox,
   },
   {

@@ -46,6 +46,8 @@ export interface BuiltInType {
   platformOnly?: string;
   /** Whether only `admin` may write this node. Asked of it both as it stands and as it would be. */
   needsAdmin?(node: MeshNode): boolean;
+  /** A warning for an import that replaces an instance, if it loses something that would not be missed at once. */
+  lossByImport?(before: MeshNode, after: MeshNode): string | undefined;
   /** Checks what a schema cannot, before a save. Throws `invalid_input` with the place of the fault. */
   check?(node: MeshNode, mesh: Mesh): Promise<void> | void;
 }

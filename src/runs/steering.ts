@@ -109,7 +109,10 @@ export class Steering {
       (id) => ({ status: 'done' as const, summary: `Fetched again, and handed to run ${id}.`, needsPerson: false }),
       (error: unknown) => {
         if (!isRefusal(error)) throw error;
-        throw new MeshflowError('conflict', `The message still cannot be taken in. ${error.message}`);
+        throw new MeshflowError(
+          'conflict',
+          `The message still cannot be taken in. If it needs nothing more, mark the run as handled. The cause: ${error.message}`,
+        );
       },
     );
     await this.parts.runs.updateOne({ _id, execution }, { $set: outcome, $unset: { whereabouts: true } });

@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
@@ -11,6 +11,7 @@ import { say, startAnthropic } from '../support/anthropic.js';
 import { serve } from '../support/http-server.js';
 import { startTestPlatform, type TestPlatform } from '../support/platform.js';
 import { spawnMeshflow, spawnNode } from '../support/process.js';
+import { freePort } from '../support/tcp.js';
 
 const REPORT = `From: dele.okonkwo@example.com
 To: claims@insurer.example
@@ -126,6 +127,21 @@ describe('the mesh', () => {
     await meshflow(`token revoke ${id}`);
     expect(await meshflow('runs', env)).toMatchObject({ code: 1, stderr: expect.stringContaining('revoked') });
   });
+});
+
+test('mailbox add connects a mailbox that has no servers, never to a folder twice, and import warns of undoing that', async () => {
+  const closedPort = await freePort();
+  const add = (path: string) =>
+    meshflow(`mailbox add ${path} --address invoices@payables.example --imap 127.0.0.1:${closedPort} --no-test`);
+  const rules = await mkdtemp(join(tmpdir(), 'meshflow-rules-'));
+  await cp(packagePath('seeds/Payables/Mailbox'), join(rules, 'Payables/Mailbox'), { recursive: true });
+
+  expect((await add('Payables/Mailbox/invoices')).stdout).toContain('Connected');
+  const { content } = await (await running.api('/api/nodes/Payables/Mailbox/invoices')).json();
+  expect(content).toMatchObject({ imap: { port: closedPort }, writes: [expect.any(String)] });
+  expect((await add('Payables/Mailbox/second')).stderr).toContain('Payables/Mailbox/invoices reads this folder');
+  expect((await meshflow(`import ${rules}`)).stderr).toMatch(/DISCONNECTED.*imap/);
+  await rm(rules, { recursive: true });
 });
 
 describe('doctor', () => {

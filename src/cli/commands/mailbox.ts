@@ -3,7 +3,8 @@ import { MeshflowError } from '../../common/errors.js';
 import type { ConnectionCheck, MailboxContent, MailboxHealth } from '../../mail/index.js';
 import { cleanPath, idOf } from '../../mesh/paths.js';
 import { clientCommand, type ClientOptions } from '../client-command.js';
-import { connectClient, encodePath, type Client } from '../client.js';
+import { connectClient, encodePath } from '../client.js';
+import { requireType, requireUnread, unconnectedAt } from '../mailbox-checks.js';
 import { print, printJson, printTable } from '../output.js';
 
 type Server = NonNullable<MailboxContent['smtp']>;
@@ -36,7 +37,9 @@ export function register(program: Command): void {
   clientCommand(mailbox, 'list', { isDefault: true }).description('show the state and lag of each').action(list);
   clientCommand(mailbox, 'test <path>').description('sign in to its servers, and say what is wrong').action(test);
   clientCommand(mailbox, 'add <path>')
-    .description('test the connection, then add a mailbox, such as Acme/Mailbox/desk')
+    .description(
+      'test the connection, then add a mailbox, such as Acme/Mailbox/desk, or connect one that has no servers',
+    )
     .requiredOption('--address <address>', 'the address that people write to')
     .option('--imap <host[:port]>', 'the server to read from; imaps:// in front means TLS on any port', parseServer)
     .option('--smtp <host[:port]>', 'the server to send through; smtps:// likewise', parseServer)
@@ -87,28 +90,12 @@ function contentOf(options: AddOptions): MailboxContent {
   };
 }
 
-async function requireType(client: Client, type: string): Promise<void> {
-  const q = `[${cleanPath(type)}, NodeType/${cleanPath(type)}]`;
-  if ((await client.list('/api/search', { q }, 1)).items.length > 0) return;
-  throw new MeshflowError(
-    'invalid_input',
-    `There is no type '${type}'. Give its whole path; \`meshflow get 'NodeType/*'\` lists them.`,
-  );
-}
-
-async function requireFree(client: Client, path: string): Promise<void> {
-  if (!(await client.node(path))) return;
-  throw new MeshflowError(
-    'already_exists',
-    `${path} exists already. Choose another path, or change it with Edit on its page: ${client.server.url}/${encodePath(path)}`,
-  );
-}
-
 async function add(argument: string, options: AddOptions): Promise<void> {
   const client = await connectClient(options);
   const path = cleanPath(argument);
   const content = contentOf(options);
-  await requireFree(client, path);
+  const existing = await unconnectedAt(client, path, content.address);
+  await requireUnread(client, content);
   for (const type of content.writes ?? []) await requireType(client, type);
   const check = options.test
     ? await client.json<ConnectionCheck>('POST', '/api/mailboxes/test', { json: { content } })
@@ -118,11 +105,16 @@ async function add(argument: string, options: AddOptions): Promise<void> {
     if (options.json) printJson({ check });
     throw new MeshflowError('misconfigured', `${path} was not added. Correct the settings, or pass --no-test.`);
   }
-  const json = { name: idOf(path), nodeType: 'Mailbox', content };
-  const node = await client.json('PUT', `/api/nodes/${encodePath(path)}`, { json, headers: { 'if-none-match': '*' } });
+  const url = `/api/nodes/${encodePath(path)}`;
+  const node = existing
+    ? await client.json('PATCH', url, { json: { content }, headers: { 'if-match': `"${existing.version}"` } })
+    : await client.json('PUT', url, {
+        json: { name: idOf(path), nodeType: 'Mailbox', content },
+        headers: { 'if-none-match': '*' },
+      });
   if (options.json) return printJson({ check, node });
   const since = content.imap?.since ? ` Mail from before ${content.imap.since} is left alone (see --since).` : '';
-  print(`Added ${path}.${since}`);
+  print(`${existing ? 'Connected' : 'Added'} ${path}.${since}`);
 }
 
 async function list(options: ClientOptions): Promise<void> {

@@ -54,6 +54,10 @@ export async function planLoad(context: Context, inputs: unknown[], keepExisting
     await warnOfRefusal(item, async () =>
       checkAgainstType(loaded, await requireType(loaded, save.after.nodeType), save),
     );
+    const loss =
+      save.before &&
+      loaded.types.resolve(save.before.node.nodeType)?.builtIn?.lossByImport?.(save.before.node, save.after);
+    if (loss) result.warnings.push(loss);
     const parent = parentOf(result.path);
     if (!save.before && expectsNode(parent) && !(await hasNode(pathKey(parent)))) {
       result.warnings.push(`There is no node at its parent path, ${parent}.`);
