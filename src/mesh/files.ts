@@ -1,3 +1,4 @@
+import { extname } from 'node:path';
 import { MeshflowError } from '../common/errors.js';
 import type { Context } from './context.js';
 import type { FileCopy, FileInfo } from './mesh.js';
@@ -27,6 +28,16 @@ export function checkFileName(name: string): string {
   );
 }
 
+/** The name, with a number if it is among `taken`, where it is then added. */
+export function freeName(wanted: string, taken: Set<string>): string {
+  const extension = extname(wanted);
+  const stem = wanted.slice(0, wanted.length - extension.length);
+  let name = wanted;
+  for (let copy = 2; taken.has(pathKey(name)); copy += 1) name = `${stem}-${copy}${extension}`;
+  taken.add(pathKey(name));
+  return name;
+}
+
 /** Attaching a file takes the rights of changing its node. */
 export async function checkAttaching(context: Context, path: string): Promise<void> {
   const { node } = await requireStored(context, path);
@@ -45,10 +56,13 @@ export async function planAttaching(context: Context, path: string, files: FileR
 }
 
 export async function planCopyingFiles(context: Context, path: string, copies: FileCopy[]): Promise<Plan<FileInfo[]>> {
+  const present = await listFiles(context, path);
+  const taken = new Set(present.map(({ name }) => pathKey(name)));
   const files: FileRef[] = [];
   for (const copy of copies) {
     const [file] = await listFiles(context, copy.path, copy.name);
-    if (file) files.push({ ...file, name: checkFileName(copy.as) });
+    if (!file || [...present, ...files].some(({ hash }) => hash === file.hash)) continue;
+    files.push({ ...file, name: checkFileName(freeName(file.name, taken)) });
   }
   return planAttaching(context, path, files);
 }

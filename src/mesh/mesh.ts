@@ -78,11 +78,10 @@ export interface CreateOptions {
   files?: (NewFile & { path: string })[];
 }
 
-/** The file `name` of the node at `path`, and what its copy is called. */
+/** The file `name` of the node at `path`. */
 export interface FileCopy {
   path: string;
   name: string;
-  as: string;
 }
 
 export interface LoadResult {
@@ -132,7 +131,10 @@ export interface Mesh {
   files(path: string): Promise<FileInfo[]>;
   file(path: string, name: string): Promise<StoredFile | undefined>;
   putFile(path: string, file: NewFile): Promise<FileInfo>;
-  /** Gives the node at `path` the files of others, which share their bytes. One that is absent is left out. */
+  /**
+   * Gives the node at `path` the files of others, which share their bytes. One that is absent, or that the node has
+   * already, is left out. None is replaced: a name that is taken gets a number.
+   */
   copyFiles(path: string, files: FileCopy[]): Promise<void>;
 }
 

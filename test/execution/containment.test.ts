@@ -276,6 +276,24 @@ describe("a thread's PDFs and images", () => {
     ]);
   });
 
+  it('join a record that a later mail changes, once each, and replace none of its files', async () => {
+    const [sender, record] = ['later@example.org', 'Insurance/Claims/amended'];
+    await post(sender, script(claim('amended')), [file('a.jpg', 'one')]);
+    const before = await filesOf(record);
+    const cue = script(patch(record, { amount: 1 }), patch(record, { amount: 2 }));
+    await post(sender, cue, [file('a.jpg', 'another one')], { Subject: 'More' });
+    expect(await filesOf(record)).toEqual([expect.stringMatching(/^a-2.jpg 1[12]$/), ...before]);
+  });
+
+  it('stay off a changed record that every sender may read', async () => {
+    await meshflow.put('NodeType/Tally', { name: 'Tally', nodeType: 'NodeType', content: {} });
+    await meshflow.put('Insurance/Tally', { name: 'Tally', nodeType: 'Tally', content: { count: 0 } });
+    const { writes } = (await meshflow.node(CLAIMS_MAILBOX)).content;
+    await meshflow.patch(CLAIMS_MAILBOX, { content: { writes: [...writes, 'Tally'] } });
+    const run = await post('counted@example.org', script(patch('Insurance/Tally', { count: 1 })), [file('a.jpg', 'x')]);
+    expect([run.wrote.length, await filesOf('Insurance/Tally')]).toEqual([1, []]);
+  });
+
   it('are not attached by a rehearsal, and go when their sender is erased, with all else but the record', async () => {
     const sender = 'forgotten@example.org';
     const task = `${script(use('Search', { query: 'inbody' }))} inbody`;

@@ -1,6 +1,6 @@
 import { extname } from 'node:path';
 import { detectExtension } from 'nodemailer/lib/mime-funcs';
-import { pathKey } from '../../mesh/paths.js';
+import { freeName } from '../../mesh/files.js';
 import { RAW_FILE, type EmailContent, type EmailFile } from '../email.js';
 import { cut, type Message, type Part } from '../reading/message.js';
 
@@ -21,7 +21,7 @@ export function layOut(emailPath: string, message: Message, raw: Buffer): Layout
   const files: NamedFile[] = [];
   const taken = new Set<string>();
   const add = ({ name, mediaType, data }: Part): EmailFile => {
-    const fileName = freeName(name ?? `part.${detectExtension(mediaType)}`, taken);
+    const fileName = freeName(safeName(name ?? `part.${detectExtension(mediaType)}`), taken);
     files.push({ name: fileName, mediaType, data });
     return { name: name ?? fileName, mediaType, size: data.length, path: `${emailPath}/content/${fileName}` };
   };
@@ -38,18 +38,13 @@ export function layOut(emailPath: string, message: Message, raw: Buffer): Layout
   return { content: { body, attachments, ...(parts.length > 0 && { parts }) }, files };
 }
 
-/** A sender's file name as one harmless path segment that is not among `taken`, where it is then added. */
-export function freeName(wanted: string, taken: Set<string>): string {
+/** A sender's file name as one harmless path segment. */
+function safeName(wanted: string): string {
   const safe = wanted
     .normalize('NFC')
     .replace(/[\p{C}/\\:*?"'`<>|#%@]/gu, '_')
     .replace(/^[. ]+|\.{2,}/g, '_');
   const extension = cut(extname(safe), 16);
   const stem = cut(safe.slice(0, safe.length - extension.length), MAX_STEM_LENGTH).trim();
-  for (let copy = 1; ; copy += 1) {
-    const name = `${stem}${copy > 1 ? `-${copy}` : ''}${extension}`.trim();
-    if (taken.has(pathKey(name))) continue;
-    taken.add(pathKey(name));
-    return name;
-  }
+  return `${stem}${extension}`.trim();
 }

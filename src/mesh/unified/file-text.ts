@@ -3,7 +3,7 @@ import { lookup } from 'mime-types';
 import { MeshflowError, messageOf } from '../../common/errors.js';
 import { decodeText } from '../../common/decode-text.js';
 import type { StoredFile } from '../mesh.js';
-import { DOCX, readSheets, textOfDocx, XLSX, type Sheet } from './office.js';
+import { DOCX, readPdf, readSheets, textOfDocx, XLSX, type Sheet } from './documents.js';
 
 const UNKNOWN = 'application/octet-stream';
 const TEXT = /^(text|message)\/|[/+-](json|ndjson|xml|yaml|toml|javascript|sql|sh)$/;
@@ -45,14 +45,8 @@ export function unreadable(file: StoredFile, cause: unknown): MeshflowError {
 }
 
 async function textOfPdf(bytes: Buffer): Promise<string> {
-  const { extractText, getDocumentProxy } = await import('unpdf');
-  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
-  try {
-    const { text: pages } = await extractText(pdf);
-    return pages.join('\n\n').trim() || '(This PDF holds no text. It may be a scan.)';
-  } finally {
-    await pdf.loadingTask.destroy();
-  }
+  const { pages } = await readPdf(bytes);
+  return pages.join('\n\n').trim() || '(This PDF holds no text. It may be a scan.)';
 }
 
 function sheetAsMarkdown({ name, rows }: Sheet): string {

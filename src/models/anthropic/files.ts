@@ -2,6 +2,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { imageSize } from 'image-size';
 import { LRUCache } from 'lru-cache';
 import { sha256 } from '../../common/hash.js';
+import { readPdf } from '../../mesh/unified/documents.js';
 import { attachmentKind } from '../attachment-kind.js';
 import type { Attachment } from '../model.js';
 
@@ -92,18 +93,7 @@ const pdfVerdicts = new LRUCache<string, boolean, { bytes: Uint8Array; tokens: n
 });
 
 async function pdfFits(bytes: Uint8Array, tokens: number): Promise<boolean> {
-  const { extractText, getDocumentProxy, getMeta, getResolvedPDFJS } = await import('unpdf');
-  // A parser that fails to load must not pass for a damaged file.
-  await getResolvedPDFJS();
-  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch(() => undefined);
-  if (!pdf) return false;
-  try {
-    const leftForText = tokens - pdf.numPages * PICTURE_TOKENS;
-    if (leftForText < 0 || (await getMeta(pdf)).info.EncryptFilterName) return false;
-    return Buffer.byteLength((await extractText(pdf, { mergePages: true })).text) <= leftForText;
-  } catch {
-    return false;
-  } finally {
-    await pdf.loadingTask.destroy();
-  }
+  const pdf = await readPdf(bytes, { maxPages: tokens / PICTURE_TOKENS }).catch(() => undefined);
+  if (!pdf || pdf.isEncrypted) return false;
+  return pdf.pages.length * PICTURE_TOKENS + Buffer.byteLength(pdf.pages.join('\n')) <= tokens;
 }

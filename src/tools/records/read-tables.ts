@@ -5,7 +5,7 @@ import { encodingOf } from '../../common/decode-text.js';
 import { MeshflowError, messageOf } from '../../common/errors.js';
 import type { StoredFile } from '../../mesh/mesh.js';
 import { bytesOf, unreadable } from '../../mesh/unified/file-text.js';
-import { readSheets } from '../../mesh/unified/office.js';
+import { readSheets } from '../../mesh/unified/documents.js';
 import { MAX_NODE_BYTES } from '../../mesh/writes/parse-node.js';
 import { jsonItems, listTables } from './list-tables.js';
 import { paced } from './paced.js';
@@ -14,12 +14,15 @@ import { xmlItems } from './xml.js';
 
 const SEPARATORS = [',', ';', '\t', '|'];
 const CHUNK_BYTES = 16 * 1024;
+const WORKBOOK_SECONDS = 600;
 const FORMATS = 'Save it as XLSX, or as CSV, TSV, JSON or XML in UTF-8.';
 
 export async function readTables(file: StoredFile): Promise<Table[]> {
   const bytes = await bytesOf(file);
   if (/\.xls[xm]$/i.test(file.name)) {
-    const sheets = await readSheets(bytes).catch((error: unknown) => Promise.reject(unreadable(file, error)));
+    const sheets = await readSheets(bytes, WORKBOOK_SECONDS).catch((error: unknown) =>
+      Promise.reject(unreadable(file, error)),
+    );
     return sheets.map(({ name, rows }) => ({
       name,
       rows: () => paced(rows.map((cells, index) => ({ number: index + 1, cells }))),

@@ -223,7 +223,7 @@ describe('files', () => {
       'stray.xlsx',
       zipSync({ ...parts, [sheet]: strToU8(strFromU8(parts[sheet]!).replace('</sheetData>', stray)) }),
     );
-    await expect(read('Shop/Page/content/stray.xlsx')).rejects.toThrow('spans too many cells');
+    await expect(read('Shop/Page/content/stray.xlsx')).rejects.toThrow('too many cells');
   });
 
   it.each(['pdf', 'docx', 'xlsx'])('explains a damaged %s', async (kind) => {

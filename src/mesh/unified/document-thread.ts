@@ -1,8 +1,15 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import type { OfficeJob, Sheet } from './office.js';
+import type { DocumentJob, Pdf, Sheet } from './documents.js';
 
 /** Every row is as wide as the widest, so one stray cell can make billions. */
 const MAX_CELLS = 10_000_000;
+
+async function pdfOf(buffer: Buffer, maxPages = Infinity): Promise<Pdf | undefined> {
+  const { extractText, getDocumentProxy, getMeta } = await import('unpdf');
+  const pdf = await getDocumentProxy(new Uint8Array(buffer), { verbosity: 0 });
+  if (pdf.numPages > maxPages) return undefined;
+  return { pages: (await extractText(pdf)).text, isEncrypted: Boolean((await getMeta(pdf)).info.EncryptFilterName) };
+}
 
 async function textOf(buffer: Buffer): Promise<string> {
   const { default: mammoth } = await import('mammoth');
@@ -22,7 +29,8 @@ function plainCell(cell: unknown): string | number | boolean {
   return (cell as string | number | boolean | null) ?? '';
 }
 
-const { kind, bytes } = workerData as OfficeJob;
-const read = kind === 'document' ? textOf : sheetsOf;
+const { kind, bytes, maxPages } = workerData as DocumentJob;
+/** Each gives undefined for a file that is too large. */
+const read = { pdf: pdfOf, document: textOf, workbook: sheetsOf }[kind];
 // A rejection ends the thread, and reaches its parent as the thread's error.
-void read(Buffer.from(bytes)).then((result) => parentPort?.postMessage(result));
+void read(Buffer.from(bytes), maxPages).then((result) => parentPort?.postMessage(result));
