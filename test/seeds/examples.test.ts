@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import MailComposer from 'nodemailer/lib/mail-composer/index.js';
+import writeWorkbook from 'write-excel-file/node';
 import { readInbox } from '../../eval/inbox.js';
 import type { JsonObject } from '../../src/common/json.js';
 import { ADMIN } from '../../src/mesh/caller.js';
@@ -91,6 +92,21 @@ describe('the example businesses', () => {
     const text = 'Please find our invoice INV-20990. The total is €300.00.';
     const { reply } = await send('billing@cartonworks.example', text, { to: 'invoices@payables.example' });
     expect(reply).toBe('To book your invoice we still need: order number.');
+  });
+
+  it('hand over the details that the reply to a new claim asked for', async () => {
+    const messageId = '<mirror@example.org>';
+    const { record } = await send(HOLDER, 'A lorry hit my car on 12 November. POL-2026-7002', { messageId });
+    const answer = await send(HOLDER, 'The car that the lorry hit is FR-MO 412. Its door is smashed.', { inReplyTo: messageId });
+    expect(answer).toMatchObject({ status: 'escalated', summary: expect.stringContaining(String(record?.claimReference)) });
+  });
+
+  it('import a workbook as a list, unless the mail is a whole report', async () => {
+    const rows = [['Ref', 'Policy', 'Date', 'Details'], ['X1', 'POL-2026-7003', '2026-02-17', 'Theft']];
+    const attachments = [{ filename: 'List.XLSX', content: await writeWorkbook(rows).toBuffer() }];
+    const report = await send(HOLDER, 'A lorry hit my car on 13 November. POL-2026-7002', { attachments });
+    expect(report.record).toMatchObject({ lossDate: '2026-11-13' });
+    expect(await statusesAfter(await send(BROKER, 'Our list of new claims is attached.', { attachments }))).toEqual(['Open']);
   });
 
   it('hand over a loss outside the policy period', async () => {
