@@ -49,4 +49,9 @@ export interface NodeVersion extends WriteRef {
   changedAt: string;
   changedBy: string;
   runId?: string;
+  /** A move is a deletion with `movedTo`, and a creation with `movedFrom`, the last version at the old path. */
+  movedTo?: string;
+  movedFrom?: NodeRef;
 }
+
+export type MoveMarks = Pick<NodeVersion, 'movedTo' | 'movedFrom'>;

@@ -124,7 +124,8 @@ export class Recalls {
       { ancestors: run._id, undone: { $exists: false } },
       { $set: { undone: { ...signed, ...nothing }, needsPerson: false } },
     );
-    await runs.updateOne({ _id: run._id }, { $set: { undone: { ...signed, ...report }, needsPerson: false } });
+    const needsPerson = report.leftAlone.length > 0;
+    await runs.updateOne({ _id: run._id }, { $set: { undone: { ...signed, ...report }, needsPerson } });
   }
 
   /** Starts an undone run afresh, if the recall asks for that. */

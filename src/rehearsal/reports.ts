@@ -10,8 +10,10 @@ export const whySchema = z.object({
   versions: z
     .array(
       z.object({
+        path: z.string().describe('Where the node was then'),
         version: z.int(),
         operation: z.enum(['create', 'update', 'delete']),
+        moved: z.boolean().optional().describe('This creation or deletion is one half of a move'),
         at: z.string(),
         by: z.string(),
         fields: z.array(z.string()).describe('The fields that an update changed'),

@@ -9,7 +9,7 @@ import type { UndoReport } from '../runs/run.js';
 import { familyOf } from './family.js';
 import { isSameState } from './fields.js';
 import type { Services } from './services.js';
-import { undoMark } from './undo-mark.js';
+import { originOf, undoMark } from './undo-mark.js';
 
 /** One node that a run wrote: from its first write there to its last. */
 interface Written {
@@ -70,6 +70,10 @@ async function revert(
   const stored = await all.get(path);
   const current = assumed?.has(path) ? assumed.get(path) : stored;
   const target = first.operation === 'create' ? undefined : (await all.version(path, first.version - 1))?.node;
+  const removal = !stored && !assumed?.has(path) && last.operation !== 'delete' && (await all.versions(path))[0];
+  // A record that someone has removed looks like one that was never made, but handling its mail again would bring it back.
+  if (removal && !originOf(removal).undoOf)
+    return `${removal.changedBy} has ${removal.movedTo ? 'moved' : 'deleted'} it since.`;
   if (isSameState(current, target)) return undefined;
   if (last.version - first.version + 1 > count) return 'Someone else changed it while the run was at work.';
   if (!isSameState(current, last.operation === 'delete' ? undefined : last.node)) {

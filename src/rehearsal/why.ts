@@ -21,7 +21,7 @@ type Entry = Why['versions'][number];
 export async function why(services: Services, caller: Caller, path: string): Promise<Why> {
   const mesh = services.store.as(caller);
   const viewer = services.viewerFor(caller);
-  const history = (await mesh.versions(path)).reverse();
+  const history = await historyOf(mesh, path);
   const latest = history.at(-1);
   if (!latest) throw new MeshflowError('not_found', `Not found: ${path}. There is no such node, now or earlier.`);
   const versions: Entry[] = [];
@@ -29,15 +29,25 @@ export async function why(services: Services, caller: Caller, path: string): Pro
     if (index > 0 && index < history.length - LATEST_VERSIONS) continue;
     const isUpdate = version.operation === 'update';
     versions.push({
+      path: version.path,
       version: version.version,
       operation: version.operation,
+      moved: (version.movedFrom ?? version.movedTo) ? true : undefined,
       at: version.changedAt,
       by: version.changedBy,
       fields: isUpdate ? changedFields(fieldsOf(history[index - 1]?.node), fieldsOf(version.node)) : [],
       ...(await causeOf(services, { mesh, viewer }, version)),
     });
   }
-  return { path: latest.path, text: versions.map((entry) => inWords(latest.path, entry)).join('\n\n'), versions };
+  return { path: latest.path, text: versions.map(inWords).join('\n\n'), versions };
+}
+
+/** Oldest first, and back through every move as far as the caller may read. */
+async function historyOf(mesh: Mesh, path: string, upTo = Infinity): Promise<NodeVersion[]> {
+  const here = (await mesh.versions(path)).filter(({ version }) => version <= upTo).reverse();
+  const arrival = here.findLastIndex(({ movedFrom }) => movedFrom);
+  const from = here[arrival]?.movedFrom;
+  return from ? [...(await historyOf(mesh, from.path, from.version)), ...here.slice(arrival)] : here;
 }
 
 async function causeOf(
@@ -72,11 +82,11 @@ async function rulesOf(mesh: Mesh, reads: NodeRef[], purpose?: string): Promise<
   });
 }
 
-function inWords(path: string, { version, operation, at, by, fields, run, undoOf, rules }: Entry): string {
+function inWords({ path, version, operation, moved, at, by, fields, run, undoOf, rules }: Entry): string {
   const deeds = {
-    create: `created ${path}`,
+    create: moved ? `moved it to ${path}` : `created ${path}`,
     update: `changed ${fields.join(', ') || path}`,
-    delete: `deleted ${path}`,
+    delete: moved ? `moved it away from ${path}` : `deleted ${path}`,
   };
   const deed = deeds[operation];
   if (undoOf) return `Version ${version}: ${by} undid run ${undoOf} on ${dayAndTime(at)}, which ${deed}.`;

@@ -1,4 +1,5 @@
 import { isRefusal, MeshflowError } from '../common/errors.js';
+import { SYSTEM } from '../mesh/caller.js';
 import type { MeshStore } from '../mesh/mesh.js';
 import { pathKey } from '../mesh/paths.js';
 import type { Dispatcher } from './dispatcher.js';
@@ -69,6 +70,7 @@ export class Steering {
     const { runs, steps, store, dispatcher } = this.parts;
     await requireSteering(viewer, run);
     checkRetry(viewer, run);
+    await this.refuseSecondRecord(run);
     const lane = run.kind === 'mail' ? mailLane(run.mailbox ?? '', run.sender) : pathKey(run.thread ?? run._id);
     const resumes = await this.hasHadEffects(run);
     const { matchedCount } = await runs.updateOne(
@@ -126,6 +128,18 @@ export class Steering {
       { _id: run._id },
       { $set: { needsPerson: false, handled: { ...signature(viewer), note } } },
     );
+  }
+
+  /** An undone run starts afresh, and would make again what its undo had to leave. */
+  private async refuseSecondRecord({ _id, undone, wrote }: RunRecord): Promise<void> {
+    for (const { path } of undone?.leftAlone ?? []) {
+      const wasMade = wrote.some((write) => write.path === path && write.operation === 'create');
+      if (!wasMade || !(await this.parts.store.as(SYSTEM).get(path))) continue;
+      throw new MeshflowError(
+        'conflict',
+        `The undo of run ${_id} left a record that it made, so a retry would make a second. Correct that record, or delete it and retry.`,
+      );
+    }
   }
 
   private async hasHadEffects(run: RunRecord): Promise<boolean> {

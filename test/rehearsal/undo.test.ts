@@ -59,6 +59,42 @@ test('undo deletes what a run created, keeps its history and withdraws the draft
   expect([latest.undoOf, latest.runId]).toEqual([run.id, undefined]);
 });
 
+test('why follows a record through its moves, and undo leaves it alone', async () => {
+  const run = await it.post(await reportOf(it, 104));
+  const paths = [run.wrote[0]!.path, 'Insurance/Claims/aside', 'Insurance/Claims/filed'];
+  for (const step of [0, 1])
+    await it.json('/api/tools/move', { json: { sourcePath: paths[step], targetPath: paths[step + 1] } });
+  const { versions, text } = await it.json(`/api/why/${paths[2]}`);
+  expect(versions).toMatchObject([
+    { path: paths[0], run: { id: run.id } },
+    { path: paths[1], moved: true },
+    { moved: true },
+  ]);
+  expect(text).toContain(`admin moved it to ${paths[2]}`);
+  expect(await it.act(run.id, 'undo')).toMatchObject({
+    undone: { deleted: [], leftAlone: [{ reason: 'admin has moved it since.' }] },
+  });
+  expect((await it.json('/api/runs?needsPerson=true')).items).toMatchObject([{ id: run.id }]);
+});
+
+test('a recall does not bring back a record that a person has deleted', async () => {
+  const { version } = await it.patch(MOTOR_RULES, { description: 'Soon recalled' });
+  const run = await it.post(await reportOf(it, 105));
+  await it.json('/api/tools/delete', { json: { paths: [run.wrote[0]!.path] } });
+  const { runs } = await it.json('/api/recalls', { json: { path: MOTOR_RULES, version, handleAgain: true } });
+  expect(runs).toMatchObject([{ handledAgain: false, leftAlone: [{ reason: 'admin has deleted it since.' }] }]);
+});
+
+test('an undone run is retried only once the record that was left alone is gone', async () => {
+  const run = await it.post(await reportOf(it, 106));
+  const claim = run.wrote[0]!.path;
+  await it.patch(claim, { content: { assignee: 'Desk' } });
+  await it.act(run.id, 'undo');
+  expect((await api(`/api/runs/${run.id}/retry`, { json: {} })).status).toBe(409);
+  await it.json('/api/tools/delete', { json: { paths: [claim] } });
+  expect(await it.act(run.id, 'retry')).toMatchObject({ status: 'done', wrote: [{ operation: 'create' }] });
+});
+
 test('undo restores what a run changed, as a new version', async () => {
   const claim = (await it.post(await reportOf(it, 102))).wrote[0]!.path;
   const run = await it.start({ task: '/assign', contextPath: claim });

@@ -220,6 +220,6 @@ async function pageOfVersions(
   const size = Math.min(limit, 200);
   const items = remaining
     .slice(0, size)
-    .map(({ moment, path, runId, ...version }) => ({ ...version, ...originOf({ runId }) }));
+    .map(({ moment, path, runId, movedTo, movedFrom, ...version }) => ({ ...version, ...originOf({ runId }) }));
   return { items, next: remaining[size]?.version.toString() };
 }

@@ -1,6 +1,6 @@
 import type { Collection, Db } from 'mongodb';
 import { MeshflowError } from '../../common/errors.js';
-import type { Moment, Operation } from '../node.js';
+import type { Moment, NodeRef, Operation } from '../node.js';
 import { NODE_INDEXES, type NodeDocument } from './node-document.js';
 import type { AssignedNumber, FileRef, Job } from './storage.js';
 
@@ -29,6 +29,8 @@ export interface VersionDocument {
   /** The moment of the state that this version ended, and the order of magnitude of how long that had lasted. */
   replaces?: Moment;
   span?: number;
+  movedTo?: string;
+  movedFrom?: NodeRef;
   number?: AssignedNumber;
 }
 

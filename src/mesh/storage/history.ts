@@ -19,7 +19,7 @@ const keyOf = (id: string): string => id.slice(0, id.lastIndexOf(' '));
 const ofKey = (key: string): Filter<VersionDocument> => ({ _id: { $gt: `${key} `, $lt: `${key}!` } });
 
 export function toVersionDocument({ before, version, number }: Write): VersionDocument {
-  const { operation, moment, changedBy, runId } = version;
+  const { operation, moment, changedBy, runId, movedTo, movedFrom } = version;
   return {
     _id: versionId(pathKey(version.path), version.version),
     version: version.version,
@@ -31,14 +31,17 @@ export function toVersionDocument({ before, version, number }: Write): VersionDo
     replaces: before?.moment,
     span: before && SPANS.find((span) => moment - before.moment <= SPAN_BASE ** span),
     number,
+    movedTo,
+    movedFrom,
   };
 }
 
 function fromVersionDocument(document: VersionDocument): NodeVersion {
-  const { version, operation, moment, changedBy, runId } = document;
+  const { version, operation, moment, changedBy, runId, movedTo, movedFrom } = document;
   const node = JSON.parse(document.node) as MeshNode;
   const changedAt = dateOf(moment).toISOString();
-  return { path: node.path, version, operation, node, moment, changedAt, changedBy, ...(runId && { runId }) };
+  const marks = { ...(runId && { runId }), ...(movedTo && { movedTo }), ...(movedFrom && { movedFrom }) };
+  return { path: node.path, version, operation, node, moment, changedAt, changedBy, ...marks };
 }
 
 /** Questions to the versions of all nodes. */

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { nodeInputSchema } from '../node-schema.js';
-import type { MeshNode, NodeInput, NodeVersion } from '../node.js';
+import type { MeshNode, MoveMarks, NodeInput, NodeVersion } from '../node.js';
 import { hostOf, idOf, parentOf, pathKey } from '../paths.js';
 import { dateOf } from '../storage/clock.js';
 import type { AssignedNumber, Storage, Stored, Write } from '../storage/storage.js';
@@ -11,6 +11,7 @@ export interface Draft {
   after?: MeshNode;
   claims?: string[];
   number?: AssignedNumber;
+  move?: MoveMarks;
   /** Nobody has looked whether the path is or was in use. If it is, the commit fails on the version's number. */
   assumesUnused?: boolean;
 }
@@ -56,7 +57,7 @@ export async function stamp(drafts: Draft[], storage: Storage, signature: Signat
   );
   const deletions = await storage.deletions(created);
   const changedAt = dateOf(moment).toISOString();
-  return drafts.map(({ before, after, claims, number }): Write => {
+  return drafts.map(({ before, after, claims, number, move }): Write => {
     const last = (after ?? before?.node) as MeshNode;
     const version = (before?.node.version ?? deletions.get(pathKey(last.path)) ?? 0) + 1;
     const node = after && {
@@ -68,7 +69,7 @@ export async function stamp(drafts: Draft[], storage: Storage, signature: Signat
       lastModifiedBy: changedBy,
     };
     const operation = !after ? 'delete' : before ? 'update' : 'create';
-    const signed = { moment, changedAt, changedBy, ...(runId && { runId }) };
+    const signed = { moment, changedAt, changedBy, ...(runId && { runId }), ...move };
     return { before, claims, number, version: { path: last.path, version, operation, node: node ?? last, ...signed } };
   });
 }

@@ -76,7 +76,12 @@ async function planOf(
   job: Job,
   { steps, leaving, end }: { steps: Step[]; leaving: Stored[]; end?: string },
 ): Promise<Plan<number> & { after?: Job }> {
-  const deletions: Draft[] = job.action.kind === 'copy' ? [] : leaving.map((before) => ({ before }));
+  const { action } = job;
+  const deletionOf = (before: Stored): Draft =>
+    action.kind === 'move'
+      ? { before, move: { movedTo: rebase(before.node.path, action.source, action.target) } }
+      : { before };
+  const deletions = action.kind === 'copy' ? [] : leaving.map(deletionOf);
   const saves = steps.flatMap(({ save }) => (save && !changesNothing(save) ? [save] : []));
   const count = job.count + steps.length;
   return {
@@ -148,8 +153,10 @@ async function stepsFor(context: Context, action: SubtreeAction, items: Stored[]
     const before = occupants.get(keyAtTarget(source));
     if (before && action.kind === 'copy' && !action.force) return [];
     const after = relocated(action, source.node, before?.node);
-    const claims = action.kind === 'move' && after.nodeType === source.node.nodeType ? source.claims : undefined;
-    return [{ source, save: { before, after, claims } }];
+    if (action.kind === 'copy') return [{ source, save: { before, after } }];
+    const { path, version, nodeType } = source.node;
+    const claims = after.nodeType === nodeType ? source.claims : undefined;
+    return [{ source, save: { before, after, claims, move: { movedFrom: { path, version } } } }];
   });
 }
 

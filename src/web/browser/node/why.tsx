@@ -14,19 +14,26 @@ export function Why({ path }: { path: string }): VNode {
   return (
     <>
       <Loaded from={useGet<Explanation>(`/api/why/${encodePath(path)}`)}>
-        {({ versions }) => versions.toReversed().map((version) => <Cause key={version.version} of={version} />)}
+        {({ versions }) =>
+          versions.toReversed().map((version) => <Cause key={`${version.path} ${version.version}`} of={version} />)
+        }
       </Loaded>
       <RunsOf title="Runs and chats that read it" filter={{ read: path }} />
     </>
   );
 }
 
-function Cause({ of: { version, operation, at, by, fields, run, undoOf, rules } }: { of: Version }): VNode {
+function Cause({
+  of: { path, version, operation, moved, at, by, fields, run, undoOf, rules },
+}: {
+  of: Version;
+}): VNode {
   const facts: [string, VNode | string][] = [];
   if (run) facts.push(['Because of', <a href={runPage(run.id)}>{run.title}</a>]);
   if (run?.sender) facts.push(['Sender', run.sender]);
   if (undoOf) facts.push(['Because of', <a href={runPage(undoOf)}>The undo of a run</a>]);
   if (!run) facts.push(['By', by]);
+  if (moved) facts.push([operation === 'create' ? 'To' : 'From', path]);
   if (fields.length > 0) facts.push(['Fields', fields.map(humanise).join(', ')]);
   if (rules.length > 0) facts.push(['Under the rules', <Rules rules={rules} />]);
   const approvers = run?.approvals.filter(({ approved }) => approved).map((approval) => approval.by) ?? [];
@@ -36,7 +43,7 @@ function Cause({ of: { version, operation, at, by, fields, run, undoOf, rules } 
     <section class="card padded stack">
       <div class="cluster">
         <h2>
-          {OPERATIONS[operation]} in version {version}
+          {moved ? 'Moved' : OPERATIONS[operation]} in version {version}
         </h2>
         <span class="muted">{formatMoment(at)}</span>
       </div>

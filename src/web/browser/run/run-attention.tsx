@@ -15,7 +15,15 @@ import { runApi } from './use-run.js';
 /** What a run asks of a person, or what a person has done about it. */
 export function RunAttention({ run }: { run: Run }): VNode | null {
   const { status, pending, handled, undone, summary } = run;
-  if (undone) return <UndoReport report={undone} />;
+  if (undone) {
+    const isOpen = undone.leftAlone.length > 0 && !(handled && handled.at >= undone.at);
+    return (
+      <>
+        <UndoReport report={undone} />
+        {isOpen && <HandOver run={{ ...run, summary: 'Check what the undo has left alone.' }} />}
+      </>
+    );
+  }
   if (pending) return <Approval key={pending.step} id={run.id} pending={pending} />;
   if (handled) {
     return (
