@@ -3,6 +3,7 @@ import { MeshflowError } from '../common/errors.js';
 import { isUnrestricted, type Caller } from '../mesh/caller.js';
 import type { MeshStore } from '../mesh/mesh.js';
 import type { Runs } from '../runs/runs.js';
+import { addressesIn } from './reading/message.js';
 import { senderKeyOf, type Records } from './records.js';
 
 export const erasureSchema = z.object({ messages: z.int(), replies: z.int(), runs: z.int() });
@@ -15,7 +16,10 @@ export async function eraseSender(
   address: string,
 ): Promise<Erasure> {
   if (!isUnrestricted(caller)) throw new MeshflowError('forbidden', "Only admin may erase a sender's mail.");
-  const sender = address.trim().toLowerCase();
+  const [sender, ...others] = addressesIn([{ key: 'from', originalKey: 'From', value: address }], 'from');
+  if (!sender || others.length > 0) {
+    throw new MeshflowError('invalid_input', 'Name one sender by their address, such as someone@example.org.');
+  }
   const senderKey = senderKeyOf(sender);
   const messages = await arrivals.find({ senderKey }).toArray();
   const erasedRuns = await runs.eraseSender(sender);

@@ -157,7 +157,8 @@ describe('erasure', () => {
     expect((await placesOf('zanzibar')).length).toBeGreaterThan(3);
 
     expect((await cli('erase', 'zanzibar@example.org')).stderr).toContain('--yes');
-    const { stdout } = await cli('erase', 'Zanzibar@example.org', '--yes', '--json');
+    expect((await cli('erase', 'zanzibra@example.org', '--yes')).stdout).toContain('Nothing was erased');
+    const { stdout } = await cli('erase', 'Zan <Zanzibar@example.org>', '--yes', '--json');
     expect(JSON.parse(stdout)).toEqual({ messages: 1, replies: 1, runs: 1 });
     expect((await post(raw, desk)).id).toBe(run.id);
     expect(await placesOf('zanzibar')).toEqual([]);

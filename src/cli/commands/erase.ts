@@ -19,6 +19,9 @@ async function erase(sender: string, options: ClientOptions & { yes?: boolean })
   const client = await connectClient(options);
   const erased = await client.json<Erasure>('POST', '/api/erasures', { json: { sender } });
   if (options.json) return printJson(erased);
+  if (erased.messages + erased.replies + erased.runs === 0) {
+    return print(`Nothing was erased: no mail of ${sender} is stored. Check the address.`);
+  }
   print(`Erased for ${sender}: messages ${erased.messages}, replies ${erased.replies}, runs ${erased.runs}.`);
   print('Business records, and the mail on the IMAP server, are still there.');
 }
