@@ -46,7 +46,8 @@ export class Procedure {
       }
       return undefined;
     } catch (error) {
-      return { kind: 'escalate', text: `${place}: ${messageOf(error)}` };
+      const fault = messageOf(error);
+      return { kind: 'escalate', text: fault.startsWith(place) ? fault : `${place}: ${fault}` };
     }
   }
 
@@ -119,7 +120,7 @@ export class Procedure {
     if (type.content && this.repeatedTypes.has(type.content)) {
       throw new MeshflowError(
         'conflict',
-        `the message adds nothing to what its thread already said, so a new ${type.name} could be a duplicate.`,
+        `the message changes no required field that its thread gave, so a new ${type.name} could be a duplicate.`,
       );
     }
     const { thread, facts } = this.briefing;

@@ -71,6 +71,25 @@ describe('a date in the past', () => {
   });
 });
 
+describe('the direction of a date', () => {
+  const dayIn = (text: string, description?: string) => read(typeOf({ day: date({ description }) }), text).values.day;
+
+  it.each([
+    ['The day the fault started', undefined],
+    ['The date on which the water pump broke down.', undefined],
+    ['The day the car is returned', '2026-03-18'],
+  ])('follows the tense of "%s"', (description, expected) => {
+    expect(dayIn('I am at home on 18 March.', description)).toBe(expected);
+  });
+
+  it.each([
+    ['Die Heizung ist seit Freitag kaputt, bitte reparieren.', '2026-03-06'],
+    ['El grifo está roto desde el viernes, necesito una reparación.', '2026-03-06'],
+  ])('is back for "since", even in a request: %s', (text, expected) => {
+    expect(dayIn(text)).toBe(expected);
+  });
+});
+
 describe('a date with words for its event', () => {
   const type = typeOf({ day: date({ description: 'When it happened', near: ['jammed'] }) });
 
@@ -178,6 +197,11 @@ describe('numbers, options and labelled text', () => {
     ['Vegan please, no fish. We have paid.', { menu: 'vegan' }],
     ['Vegan or fish? Ring 555 0100 at 5pm.', {}],
   ])('%s', (text, values) => expect(read(order, text).values).toEqual(values));
+});
+
+it('reads a number behind its label with no colon', () => {
+  const type = typeOf({ phone: { type: 'string', aliases: ['Tel'] } });
+  expect(read(type, 'Please call.\nTel. 0171 2345678').values).toEqual({ phone: '0171 2345678' });
 });
 
 describe('a thread', () => {

@@ -12,6 +12,9 @@ import { datesBackground } from './other-events.js';
 type Direction = 'past' | 'future';
 
 const LOOKS_BACK = anyWord('was|were|happened|occurred|took place|began|wurde|war|geschah|a eu lieu|ocurrio');
+/** The verb of "the day the fault started". */
+const EVENT_VERB =
+  /\b(?:day|date|time|when) (?:on which |that |when )?(?:it|they|the(?: (?!is |are |be )\w+){1,2}?) (\w+)(?: \w+)?\W*$/;
 const LOOKS_AHEAD = anyWord('will|should|due|deadline|wanted|needed|requested|preferred|expected|desired|planned');
 const START_NAME = /^(?:start\w*|from|begin\w*|first|arriv\w*|in)$/;
 const END_NAME = /^(?:end\w*|until|to|last|due|deadline|return\w*|out|by)$/;
@@ -72,7 +75,14 @@ function rangeFor(fields: Field[], mentions: DateMention[]): Map<DateMention, Fi
 
 function directionOfField({ about }: Field): Direction | undefined {
   if (LOOKS_AHEAD.test(about)) return 'future';
-  return LOOKS_BACK.test(about) ? 'past' : undefined;
+  return LOOKS_BACK.test(about) || PAST_TENSE.test(EVENT_VERB.exec(about)?.[1] ?? '') ? 'past' : undefined;
+}
+
+/** "Since Friday" is the last one, whatever else the sentence wishes. Spanish opens a span ahead with the same word. */
+function isSince(field: Field, mention: DateMention): boolean {
+  const { before, after } = clauseOf(mention);
+  const [word] = words.SINCE.exec(before) ?? [];
+  return word !== undefined && !(word.startsWith('desde') && (hasName(field, START_NAME) || /\bhasta\b/.test(after)));
 }
 
 function tenseOf({ before, after }: { before: string; after: string }): Direction | undefined {
@@ -128,7 +138,7 @@ function cannotBePast(field: Field, mention: DateMention, value: string | undefi
 
 /** Which of a mention's days is meant, by the tense around it and by whether the field looks back or ahead. */
 function dayFor(field: Field, mention: DateMention): string | undefined {
-  const ofField = directionOfField(field);
+  const ofField = directionOfField(field) ?? (isSince(field, mention) ? 'past' : undefined);
   const { days, kind, passage } = mention;
   const today = passage.day ?? '';
   const past = days.filter((day) => day <= today);

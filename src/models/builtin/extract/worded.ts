@@ -7,6 +7,8 @@ import { matchesIn, overlap, spanOf, Tie, tieOf, type Candidate, type Mention, t
 const YES = anyWord('yes|true|ja|oui|si');
 const NO = anyWord('no|none|false|nein|keine?|non');
 const AFTER_LABEL = /^[ .]*[:=]\s*([^\n]+)/;
+/** As in "Tel. 0171 2345678". */
+const BARE_DIGITS = /^\.? +(\+?\d[\d ()/-]{5,})(?:\n|$)/;
 const AFTER_VERB = /^ (?:is|ist|lautet|est|es) ([\p{Lu}\d][^\n,;]*?)(?:[.!](?:\s|$)|[\n,;]| (?:and|und|et|y) |$)/u;
 
 interface Option {
@@ -51,7 +53,7 @@ export function findLabelled(field: Field, { text, flat }: Passage): Candidate[]
   return matchesIn(flat, field.cues).flatMap((match) => {
     const rest = text.slice(spanOf(match).end, spanOf(match).end + 300);
     const startsLabel = /(?:^|[\n.,;])[\s*•-]*(?:\w+ )?$/.test(flat.slice(Math.max(0, match.index - 30), match.index));
-    const labelled = startsLabel ? AFTER_LABEL.exec(rest)?.[1] : undefined;
+    const labelled = startsLabel ? (AFTER_LABEL.exec(rest) ?? BARE_DIGITS.exec(rest))?.[1] : undefined;
     const value = (labelled ?? AFTER_VERB.exec(rest)?.[1])?.trim();
     if (!value) return [];
     return [{ value: field.type === 'boolean' ? truthOf(value) : value, tie: labelled ? Tie.labelled : Tie.direct }];
