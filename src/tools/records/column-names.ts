@@ -21,6 +21,12 @@ const SYNONYMS = [
   'quantity qty menge quantite cantidad',
 ].map((group) => group.split(' ').map(stemOf));
 
+/** Whatever the business, a "VAT amount" is not the amount, nor a "Due date" the date. */
+const PART_OF_SUM =
+  /^(?:(?:amount|total|montant|importe|betrag)(?: of| de| del)? )?(?:tax|vat|gst|mw ?st|u ?st|tva|iva|discount|rabatt|remise|descuento)\b(?! incl)/;
+const OTHER_DAY = /\b(?:due|expir\w*|birth|fallig\w*|ablauf\w*|geburt\w*|echeance|naissance|vencimiento|nacimiento)\b/;
+const OTHER_MATTERS: Partial<Record<Field['kind'], RegExp>> = { number: PART_OF_SUM, date: OTHER_DAY };
+
 interface Name {
   /** Its words, with a space between them. */
   phrase: string;
@@ -84,8 +90,11 @@ function fitBetween(column: Name, name: Name): number {
   return liesInName ? FIT.fewerWords : FIT.none;
 }
 
-/** Whether the header holds one of the field's `notNear` phrases, where a final `*` allows any ending. */
-export function isAboutSomethingElse(header: string, { notNear }: Field): boolean {
-  const words = ` ${parsed.memo(header.slice(0, MAX_NAME_LENGTH)).phrase} `;
+/** Whether the header names another matter, or holds a `notNear` phrase, in which a final `*` allows any ending. */
+export function isAboutSomethingElse(header: string, { kind, names, notNear }: Field): boolean {
+  const { phrase } = parsed.memo(header.slice(0, MAX_NAME_LENGTH));
+  const other = OTHER_MATTERS[kind];
+  if (other?.test(phrase) && !names.some((name) => other.test(parsed.memo(name).phrase))) return true;
+  const words = ` ${phrase} `;
   return notNear.some((other) => words.includes(` ${parsed.memo(other).phrase}${other.endsWith('*') ? '' : ' '}`));
 }

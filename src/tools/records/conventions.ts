@@ -10,7 +10,7 @@ const ALL: Convention[] = ['dmy', 'mdy', 'ymd', '.', ','];
 const SIGNS: [RegExp, Convention][] = [
   [/\b(dd|tt|jj)\W?mm\W?(yy|jj|aa)/i, 'dmy'],
   [/\bmm\W?dd\W?yy/i, 'mdy'],
-  [/^\d\d?\. ?\d\d?\./, 'dmy'],
+  [/^(?:\p{L}+[.,]* +)?\d\d?\. ?\d\d?\./u, 'dmy'],
   [/^-?[£$] ?\d+,\d{3}$/, '.'],
 ];
 

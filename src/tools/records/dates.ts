@@ -13,6 +13,7 @@ const SPREADSHEET_EPOCH = Date.UTC(1899, 11, 30);
 const TIME =
   /(?:(?<=\d)T|,?\s+)(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*(?:([ap])\.?m\.?|uhr|h)?\s*(?:z|utc|gmt)?(?:([+-]\d\d):?(\d\d)?)?$/i;
 const NUMERIC = /^(\d{1,4})\s*([./ -])\s*(\d{1,2})\s*\2\s*(\d{1,4})\.?$/;
+const LEADING_WORD = /^(\p{L}{2,})[.,]* +/u;
 const FILLERS = ['st', 'nd', 'rd', 'th', 'er', 'of', 'the', 'de', 'del', 'den', 'le', 'el'];
 
 const namesOf = (date: Date, options: Intl.DateTimeFormatOptions): string[] =>
@@ -22,11 +23,13 @@ const MONTHS = Array.from({ length: 12 }, (_, month) => namesOf(new Date(Date.UT
 MONTHS[2]?.push('mrz', 'maerz');
 const WEEKDAYS = [0, 1, 2, 3, 4, 5, 6].flatMap((day) => namesOf(new Date(day * DAY_MS), { weekday: 'long' }));
 
+const isWeekday = (word: string): boolean => WEEKDAYS.some((name) => name.startsWith(word));
+
 /** A time of day after the date is ignored. */
 export function dateReadings(text: string): DateReadings {
   if (text.length > MAX_LENGTH) return {};
   const date = text.replace(TIME, '');
-  const numeric = NUMERIC.exec(date);
+  const numeric = NUMERIC.exec(date.replace(LEADING_WORD, (all, word: string) => (isWeekday(fold(word)) ? '' : all)));
   if (numeric) return numericReadings(numeric);
   const certain = fromDigits(date) ?? fromWords(date);
   return certain ? { dmy: certain, mdy: certain, ymd: certain } : {};
@@ -66,7 +69,7 @@ function fromWords(text: string): string | undefined {
   const words = (fold(text).match(/[a-z]+/g) ?? []).filter((word) => !FILLERS.includes(word));
   const monthWord = words.pop() ?? '';
   const months = MONTHS.flatMap((names, index) => (names.some((name) => name.startsWith(monthWord)) ? index + 1 : []));
-  const restIsWeekday = words.every((word) => WEEKDAYS.some((name) => name.startsWith(word)));
+  const restIsWeekday = words.every(isWeekday);
   if (monthWord.length < 3 || months.length !== 1 || !restIsWeekday || surplus.length > 0) return undefined;
   const month = String(months[0]);
   return first.length === 4 ? isoDate(first, month, second) : isoDate(second, month, first);

@@ -5,7 +5,8 @@ import { MAX_COLUMNS, type Row, type Table } from './table.js';
 
 const HEADER_WITHIN_ROWS = 30;
 const SAMPLE_ROWS = 100;
-const TOTAL = /^(?:(?:grand |sub-?)?totals?|sum|(?:gesamt|zwischen)?summe|gesamt|total g[eé]n[eé]ral|totaux|suma)\W*$/i;
+const TOTAL =
+  /^(?:(?:grand |sub-?)?totals?|sum|(?:gesamt|zwischen)?summe|gesamt|total g[eé]n[eé]ral|totaux|suma)(?:\W+(?:net|gross|netto|brutto|ht|ttc|neto|bruto|amount))?\W*$/i;
 
 /** The records of a file: the rows below the header that fits the type best. */
 export interface RecordList {

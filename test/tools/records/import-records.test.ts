@@ -182,6 +182,7 @@ describe('values', () => {
     ['faultDate', ['03.04.2031'], {}],
     ['faultDate', ['04.03.2031', '04.13.2031'], {}],
     ['faultDate', ['Thursday, April 3rd, 2031'], {}],
+    ['faultDate', ['Do., 03.04.2031'], {}],
     ['faultDate', ['20310403'], {}],
     ['faultDate', ['47941'], {}],
     ['Fault date (MM/DD/YYYY)', ['04/03/2031'], {}],
@@ -322,6 +323,13 @@ describe('an import', () => {
   it('takes every column as it is for a type with no schema', async () => {
     await send('Stock list\nname;2031;__proto__\nBolt;007;x', { nodeType: 'Loose' });
     expect(JSON.stringify(await stored())).toBe('[{"2031":"007","name":"Bolt","__proto__":"x"}]');
+  });
+
+  it('takes neither a tax for the sum nor a due date for the date, and passes over a net total', async () => {
+    const header = 'ticket,machine,Due date,Seen on,description,MwSt-Betrag,Betrag inkl. MwSt';
+    const report = await send(`${header}\nA/1,MX-01-001,2031-05-01,2031-04-03,Leak,20,120\nSumme netto,,,,,,100`);
+    expect(report).toMatchObject({ created: 1, rejected: [], ignoredColumns: ['Due date', 'MwSt-Betrag'] });
+    expect(await stored()).toMatchObject([{ faultDate: '2031-04-03', cost: 120 }]);
   });
 
   it('only counts in a dry run', async () => {
