@@ -3,6 +3,7 @@ import { MeshflowError } from '../../common/errors.js';
 import type { JsonObject } from '../../common/json.js';
 import type { Page } from '../../common/page.js';
 import { cleanPath } from '../../mesh/paths.js';
+import { adviceOn } from '../../mesh/query/slips.js';
 import { clientCommand, positiveInteger, type ClientOptions } from '../client-command.js';
 import { connectClient, encodePath } from '../client.js';
 import { note, print, printJson, printTable } from '../output.js';
@@ -25,6 +26,7 @@ export function register(program: Command): void {
     .option('--base <path>', 'search only below this path')
     .option('--limit <n>', 'how many', positiveInteger, 50)
     .addHelpText('after', SEARCH_EXAMPLES)
+    .showHelpAfterError('A query that starts with a minus goes after --. Add --help for examples.')
     .action(search);
 }
 
@@ -43,7 +45,11 @@ async function get(argument: string, options: ClientOptions): Promise<void> {
 
 async function search(terms: string[], options: ClientOptions & { base?: string; limit: number }): Promise<void> {
   const client = await connectClient(options);
-  printRows(await client.list('/api/search', { q: terms.join(' '), basePath: options.base }, options.limit), options);
+  const q = terms.join(' ');
+  const page = await client.list<JsonObject>('/api/search', { q, basePath: options.base }, options.limit);
+  printRows(page, options);
+  const advice = adviceOn(q, page.items.length > 0);
+  if (advice && !options.json) note(advice);
 }
 
 function printRows(page: Page<JsonObject>, { json }: ClientOptions): void {

@@ -45,6 +45,7 @@ function readScope(value: string, fail: Fail): Qualifiers {
 }
 
 function readSort(value: string, fail: Fail): Qualifiers {
+  if (/^-\p{L}/u.test(value)) fail(`Cannot sort by "${value}"`, `To sort downwards, write sort:${value.slice(1)}-desc`);
   const key = value.replace(/-(asc|desc)$/i, '');
   const [, wrapper, name = key] = /^(length|lower|upper)\((.*)\)$/i.exec(key) ?? [];
   if (!WHOLE_FIELD_NAME.test(name)) {

@@ -1,6 +1,7 @@
 import { SearchX } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
+import { adviceOn } from '../../../mesh/query/slips.js';
 import { searchApi, searchPage } from '../addresses.js';
 import { SUMMARY } from '../api/lookups.js';
 import { humanise } from '../format.js';
@@ -8,7 +9,7 @@ import { NodeTable } from '../node/area-data.js';
 import { NodeRows, type NodeRow } from '../node/node-rows.js';
 import { PageHeader, Section } from '../ui/layout.js';
 import { Paged } from '../ui/paged.js';
-import { Empty } from '../ui/states.js';
+import { Empty, Notice } from '../ui/states.js';
 import { Facts } from '../ui/value.js';
 import { SearchBox } from './search-box.js';
 
@@ -22,9 +23,10 @@ const EXAMPLES = [
 export function SearchPage(): VNode {
   const { q = '' } = useLocation().query;
   const selects = /(^|\s)select:/.test(q);
+  const slip = adviceOn(q, true);
   const empty = (
     <Empty icon={SearchX} title="Nothing matches">
-      Try fewer words. To search mail, add <code>nodeType:Email</code>.
+      {!slip && adviceOn(q, false)} Try fewer words. To search mail, add <code>nodeType:Email</code>.
     </Empty>
   );
   return (
@@ -33,6 +35,7 @@ export function SearchPage(): VNode {
       <div class="card">
         <SearchBox key={q} initial={q} />
       </div>
+      {slip && <Notice tone="warn">{slip}</Notice>}
       {q ? (
         <Paged<NodeRow> url={searchApi(selects ? q : `${q} ${SUMMARY}`)} empty={empty}>
           {(nodes) =>
