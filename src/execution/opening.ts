@@ -85,7 +85,10 @@ export async function openAfterImport(mesh: Mesh, run: RunRecord, scope: Scope):
 }
 
 function dangling(pointer: string): MeshflowError {
-  return new MeshflowError('not_found', `${pointer}, which does not exist. Correct the path, then retry.`);
+  return new MeshflowError(
+    'not_found',
+    `${pointer}, which does not exist or has an unknown nodeType. Correct that, then retry.`,
+  );
 }
 
 function contentOf(node?: MeshNode): JsonObject {

@@ -110,6 +110,15 @@ describe('with the built-in engine', () => {
       code: 1,
       stdout: expect.stringContaining('department: "Motor" -> "Fleet"'),
     });
+    expect(await cli('rehearse', join(dir, 'Insurance/Departments'), '--fail-on-change', '--estimate')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('name the folder above'),
+    });
+    await writeFile(file, (await readFile(file, 'utf8')).replace('nodeType: Instructions', 'nodeType: Instruction'));
+    expect(await cli('rehearse', dir, '--fail-on-change')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("'Instruction' is unknown"),
+    });
     await rm(dir, { recursive: true });
   });
 

@@ -1,14 +1,8 @@
-import { readFile, stat } from 'node:fs/promises';
 import { InvalidArgumentError, type Command } from 'commander';
-import { MeshflowError, messageOf } from '../../common/errors.js';
-import type { DraftEdit } from '../../mesh/mesh.js';
-import type { MeshNode } from '../../mesh/node.js';
-import { joinPath } from '../../mesh/paths.js';
-import { isSameState } from '../../rehearsal/fields.js';
 import type { Rehearsal } from '../../rehearsal/reports.js';
-import { isRule } from '../../rehearsal/rules.js';
 import { clientCommand, positiveInteger, type ClientOptions } from '../client-command.js';
 import { connectClient, type Client } from '../client.js';
+import { readEdits } from '../edits.js';
 import { note, oneLine, print, printJson, startProgress } from '../output.js';
 
 interface Options extends ClientOptions {
@@ -39,9 +33,10 @@ function dollars(text: string): number {
 
 async function rehearse(source: string, options: Options): Promise<void> {
   const client = await connectClient(options);
-  const edits = (await stat(source)).isDirectory()
-    ? await editsInFolder(client, source, options)
-    : await editsInFile(source);
+  const edits = await readEdits(client, source, (doubt) => {
+    note(doubt);
+    if (options.failOnChange) process.exitCode = 1;
+  });
   if (edits.length === 0) {
     const nothing = { status: 'done', planned: 0, rehearsed: 0, changed: [], notComparable: [] };
     return options.json ? printJson(nothing) : print(`No rule in ${source} differs from the mesh.`);
@@ -58,39 +53,6 @@ async function rehearse(source: string, options: Options): Promise<void> {
   else print(describe(report));
   const isUnsafe = report.changed.length > 0 || report.notComparable.length > 0;
   if (report.status === 'failed' || (options.failOnChange && isUnsafe)) process.exitCode = 1;
-}
-
-async function editsInFile(file: string): Promise<DraftEdit[]> {
-  const text = await readFile(file).then((bytes) => new TextDecoder().decode(bytes));
-  try {
-    const given = JSON.parse(text) as DraftEdit[] | { edits: DraftEdit[] };
-    return Array.isArray(given) ? given : [...given.edits];
-  } catch (error) {
-    throw new MeshflowError(
-      'invalid_input',
-      `${file} is not a JSON list of edits (${messageOf(error)}). For edited rule files, name their folder.`,
-    );
-  }
-}
-
-/** The rules of the folder that differ from the mesh. A record that differs has most likely moved on since its export. */
-async function editsInFolder(client: Client, dir: string, { failOnChange }: Options): Promise<DraftEdit[]> {
-  const { readFolder } = await import('../../mesh/folder/index.js');
-  const edits: DraftEdit[] = [];
-  for await (const item of readFolder(dir)) {
-    if (item.kind === 'skipped') {
-      note(`Skipped ${item.source}: ${item.reason}`);
-      // It may be a rule that an edit has broken, which a check must not pass.
-      if (failOnChange) process.exitCode = 1;
-    }
-    if (item.kind !== 'node' || !isRule({ nodeType: item.node.nodeType ?? 'Markdown' })) continue;
-    for (const warning of item.warnings) note(`${item.source}: ${warning}`);
-    const path = joinPath(item.node.namespace, item.node.id);
-    const stored = await client.node(path);
-    if (!stored || !isSameState(stored, { ...item.node, path } as MeshNode))
-      edits.push({ path, fields: { ...item.node } });
-  }
-  return edits;
 }
 
 async function follow(client: Client, started: Rehearsal): Promise<Rehearsal> {

@@ -13,7 +13,11 @@ type Procedure = Pick<MeshNode, 'path' | 'content'>;
 /** A node's steps, or none. Throws `invalid_input`, with the place, if they are malformed. */
 export function stepsOf({ path, content }: Procedure): Step[] {
   const parsed = stepsSchema.safeParse((isObject(content) && content.steps) || []);
-  if (parsed.success) return parsed.data;
+  if (parsed.success) {
+    const index = parsed.data.findIndex(hasCurlyQuotes);
+    if (index < 0) return parsed.data;
+    throw faultAt(path, index, 'a query has curly quotes, which would be searched for. Write straight ones: "…"');
+  }
   const [issue] = parsed.error.issues;
   const [index, ...keys] = issue?.path ?? [];
   const fault =
@@ -50,6 +54,13 @@ export async function checkProcedure(node: Procedure, mesh: Pick<Mesh, 'get'>): 
 
 export function placeOf(path: string, index?: number): string {
   return index === undefined ? `${path}, steps` : `${path}, step ${index + 1}`;
+}
+
+/** Word processors type them unasked, and a `when` in them is valid but never holds. */
+function hasCurlyQuotes({ when = '', find = {} }: Step): boolean {
+  return [when, ...Object.values(find)].some((query) =>
+    /(?:^|[\s(:|-])[“”„‘«]/.test(query.replace(/"[^"]*"|'[^']*'/g, '')),
+  );
 }
 
 function checkStrings(step: Step, path: string, index: number): void {

@@ -18,6 +18,8 @@ describe('saving steps', () => {
     [{ set: { a: { b: '{% if x %}' } } }, /step 2: bad template in set/],
     [{ reply: '{% include "package.json" %}' }, /step 2: bad template in reply.*include/],
     [{ when: '(a:1', reply: 'x' }, /step 2: bad query in when/],
+    [{ when: '“a:>1”', reply: 'x' }, /step 2: a query has curly quotes/],
+    [{ find: { x: 'a:„b c“' } }, /step 2: a query has curly quotes/],
     [{ find: { x: 'a:{{ b }} OR' } }, /step 2: bad query in find.x/],
   ])('refuses %j with its place', async (step, message) => {
     await expect(check([{ set: { a: 1 } }, step])).rejects.toMatchObject({
