@@ -50,7 +50,9 @@ export async function planAttaching(context: Context, path: string, files: FileR
   const changed = [];
   for (const file of files) {
     const [stored] = await context.storage.files([key], { name: file.name });
-    if (stored?.file.hash !== file.hash || stored.file.mediaType !== file.mediaType) changed.push({ key, file });
+    if (stored?.file.hash === file.hash && stored.file.mediaType === file.mediaType) continue;
+    // In another letter case it is the same file, as on the disks that an export may go to.
+    changed.push({ key, file: { ...file, name: stored?.file.name ?? file.name } });
   }
   return { drafts: [], attachments: changed, outcome: files.map(infoOf) };
 }

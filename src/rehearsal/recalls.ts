@@ -7,6 +7,7 @@ import type { Jobs } from '../runs/jobs.js';
 import { isOpen, type RunRecord } from '../runs/record.js';
 import type { Run, UndoReport } from '../runs/run.js';
 import { requireSteering, signature } from '../runs/steering.js';
+import type { Viewer } from '../runs/viewer.js';
 import { familyOf, wholeRuns } from './family.js';
 import type { Recall, RecallRequest } from './reports.js';
 import type { Services } from './services.js';
@@ -81,7 +82,9 @@ export class Recalls {
       const assumed: Assumed = new Map();
       const results: Result[] = [];
       for (const run of found.runs)
-        results.push(resultOf(run, await undoRun(this.services, caller, run, assumed), handleAgain));
+        results.push(
+          resultOf(run, await undoRun(this.services, caller, run, assumed), handleAgain && mayRepeat(viewer, run)),
+        );
       return { status: 'preview', planned: results.length, truncated: found.truncated, runs: results };
     }
     for (const run of found.runs) await this.requireRights(caller, run);
@@ -114,11 +117,13 @@ export class Recalls {
     await steering.stop(found, `Undone by ${caller.userId}.`);
     const run = (await runs.findOne({ _id: found._id })) ?? found;
     const [earlier] = await this.jobs.resultsOf<Result>(jobId, index);
-    const result = earlier ?? resultOf(run, await undoRun(this.services, caller, run), plan.handleAgain);
+    const viewer = this.services.viewerFor(caller);
+    const handleAgain = plan.handleAgain && mayRepeat(viewer, run);
+    const result = earlier ?? resultOf(run, await undoRun(this.services, caller, run), handleAgain);
     await this.jobs.addResult(jobId, index, result, run.sender);
 
     const { runId, title, handledAgain, ...report } = result;
-    const signed = signature(this.services.viewerFor(caller));
+    const signed = signature(viewer);
     const nothing = { reverted: [], deleted: [], leftAlone: [], withdrawn: [], sent: [] };
     await runs.updateMany(
       { ancestors: run._id, undone: { $exists: false } },
@@ -162,6 +167,11 @@ export class Recalls {
   }
 }
 
+/** A run acts with the rights that it had, which must not be another user's. */
+function mayRepeat(viewer: Viewer, run: RunRecord): boolean {
+  return run.kind !== 'task' && (run.caller.confinement !== undefined || viewer.isStarter(run));
+}
+
 /** Mail whose record a person has taken over is not handled again. */
 function resultOf(run: RunRecord, report: UndoReport, handleAgain: boolean): Result {
   return {
@@ -172,7 +182,6 @@ function resultOf(run: RunRecord, report: UndoReport, handleAgain: boolean): Res
     leftAlone: report.leftAlone.slice(0, MAX_LISTED),
     withdrawn: report.withdrawn,
     sent: report.sent,
-    handledAgain:
-      handleAgain && run.kind !== 'task' && run.caller.confinement !== undefined && report.leftAlone.length === 0,
+    handledAgain: handleAgain && report.leftAlone.length === 0,
   };
 }

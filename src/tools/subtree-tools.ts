@@ -1,4 +1,7 @@
 import { z } from 'zod';
+import type { Mesh } from '../mesh/mesh.js';
+import { literal } from '../mesh/query/index.js';
+import { typeNameOf } from '../mesh/types/type-name.js';
 import { jsonArgument, parseArrayArgument } from './arguments.js';
 import { candidatePaths, requiredPaths, resolvePath } from './path-argument.js';
 import { attempt, failure, itemByItem, statusReply } from './replies.js';
@@ -26,11 +29,25 @@ async function deleteOne(argument: unknown, context: ToolContext): Promise<ToolR
   const path = await resolvePath(argument, context);
   return attempt(
     async () => {
-      await context.mesh.delete(path);
-      return `Deleted: ${path}`;
+      const warning = await warningOfOrphans(context.mesh, path, () => context.mesh.delete(path));
+      return `Deleted: ${path}${warning}`;
     },
     ({ message }) => `Error deleting ${path}: ${message}`,
   );
+}
+
+/** Takes a subtree away, and gives a line for each type in it whose instances stay behind. */
+async function warningOfOrphans(mesh: Mesh, top: string, takeAway: () => Promise<void>): Promise<string> {
+  const types = await mesh.search(`path:${literal(top)} scope:subtree nodeType:NodeType`);
+  await takeAway();
+  let warning = '';
+  for (const { path } of types.items) {
+    const spellings = `${path}|${typeNameOf({ nodeType: path })}`;
+    if ((await mesh.type(path)) || (await mesh.search(`nodeType:${spellings}`, { limit: 1 })).items.length === 0)
+      continue;
+    warning += `\nWarning: nodes of the type ${path} remain, and are no longer checked. Put the type back, or change their nodeType.`;
+  }
+  return warning;
 }
 
 export const moveTool = defineTool({
@@ -46,8 +63,8 @@ export const moveTool = defineTool({
     const [target] = requiredPaths(targetPath, context, 'targetPath');
     return attempt(
       async () => {
-        await context.mesh.move(source, target);
-        return `Moved: ${source} -> ${target}`;
+        const warning = await warningOfOrphans(context.mesh, source, () => context.mesh.move(source, target));
+        return `Moved: ${source} -> ${target}${warning}`;
       },
       ({ message }) => `Error moving ${source} -> ${target}: ${message}`,
     );

@@ -248,6 +248,14 @@ describe('files', () => {
     await refusal(admin.putFile('A/None', textFile('x', '')), 'not_found');
   });
 
+  it('are found and replaced by their name in any letter case', async () => {
+    await admin.create(page('A/Cased'));
+    await admin.putFile('A/Cased', textFile('Übersicht (1).txt', 'old'));
+    await admin.putFile('A/Cased', textFile('übersicht (1).TXT', 'new'));
+    expect(await admin.files('A/Cased')).toMatchObject([{ name: 'Übersicht (1).txt' }]);
+    expect(await fileText(admin, 'A/Cased', 'ÜBERSICHT (1).txt')).toBe('new');
+  });
+
   it('go for good with an erased node, also from its copies', async () => {
     const before = await blobCount();
     await mesh.store.as(ADMIN, { operationKey: 'secret' }).create(page('E/One/Child'));

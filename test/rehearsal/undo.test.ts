@@ -85,6 +85,20 @@ test('a recall does not bring back a record that a person has deleted', async ()
   expect(runs).toMatchObject([{ handledAgain: false, leftAlone: [{ reason: 'admin has deleted it since.' }] }]);
 });
 
+test('a recall checks again a record that was imported in a chat', async () => {
+  const { version } = await it.patch(MOTOR_RULES, { description: 'Recalled after an import' });
+  const body = 'Ref,Policy,Date,Details\nR1,POL-2026-7002,2026-11-03,Dented';
+  const upload = await api('/api/content/Insurance/Claims/content/r.csv', { method: 'PUT', body });
+  expect(upload.ok).toBe(true);
+  await it.start({ task: '/import Insurance/Claims/content/r.csv', contextPath: 'Insurance/Claims' });
+  const request = { path: MOTOR_RULES, version, handleAgain: true };
+  const { runs } = await until(async () => {
+    const preview = await it.json('/api/recalls', { json: request });
+    return preview.runs.length > 0 && preview;
+  });
+  expect(runs).toMatchObject([{ reverted: ['Insurance/Claims/R1'], handledAgain: true }]);
+});
+
 test('an undone run is retried only once the record that was left alone is gone', async () => {
   const run = await it.post(await reportOf(it, 106));
   const claim = run.wrote[0]!.path;

@@ -306,6 +306,15 @@ describe('Delete, Move, Copy and Recycle', () => {
     expect(await tools.text('Delete', { paths: [] })).toBe('No paths provided.');
   });
 
+  it('warns when a type leaves its instances behind, but not when they go along', async () => {
+    await tools.admin().create(node('Scratch/Kinds/Pupil', 'NodeType', {}));
+    await tools.admin().create(node('Scratch/Kinds/ann', 'Scratch/Kinds/Pupil', {}));
+    expect(await tools.text('Move', { sourcePath: 'Scratch/Kinds', targetPath: 'Scratch/Sorts' })).not.toContain(
+      'Warning',
+    );
+    expect(await tools.text('Delete', { paths: ['Scratch/Sorts/Pupil'] })).toContain('type Scratch/Sorts/Pupil remain');
+  });
+
   it('moves and copies a subtree', async () => {
     await add('Scratch/From');
     await add('Scratch/From/Child');

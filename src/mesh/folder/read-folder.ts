@@ -1,11 +1,11 @@
-import { readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { MeshflowError, messageOf } from '../../common/errors.js';
 import { isWithin, joinPath, lineageOf, parentOf, pathKey, samePath } from '../paths.js';
 import { isOfType } from '../types/type-name.js';
-import { MAX_NODE_BYTES } from '../writes/parse-node.js';
+import { isSegment, MAX_NODE_BYTES } from '../writes/parse-node.js';
 import { extensionOf, filesIn, FILES_FOLDER, isVisible, MEDIA_TYPES_FILE, slotsOf, type Slot } from './layout.js';
 import { pathOf, readNodeFile, type FolderNode, type ReadOptions } from './node-file.js';
 
@@ -59,10 +59,26 @@ async function* typesWithAncestors(dir: string, options: ReadOptions): AsyncGene
 function readSlot(dir: string, { location, sources }: Slot, options: ReadOptions): NodeItem[] {
   const items: NodeItem[] = [];
   for (const source of sources) {
-    const item = readSource(dir, source, location, options);
+    const item = unlessCopied(dir, readSource(dir, source, location, options), location, options);
     if (!absorb(items[0], item)) items.push(item);
   }
   return items;
+}
+
+/** A copy of a file still has the original's id, and must not take its place. */
+function unlessCopied(dir: string, item: NodeItem, location: string, options: ReadOptions): NodeItem {
+  if (item.kind !== 'node') return item;
+  const path = pathOf(item.node);
+  const home = options.namespace ? path.slice(options.namespace.length + 1) : path;
+  const original = `${home}.json`;
+  if (samePath(home, location) || !home.split('/').every(isSegment) || !existsSync(join(dir, original))) return item;
+  const rival = readSource(dir, original, home, options);
+  if (rival.kind !== 'node' || !samePath(pathOf(rival.node), path)) return item;
+  return {
+    kind: 'skipped',
+    source: item.source,
+    reason: `its id names ${path}, which is ${original}. Change or remove the id.`,
+  };
 }
 
 /** Reads synchronously: for many small files, the thread pool costs several times more than the reading. */

@@ -18,7 +18,7 @@ const WHEN_EMPTY: [RegExp, string][] = [
     'A bare date is midnight. For the day, write 2031-05-01*.',
   ],
   [/(?:^|[\s(])description:/i, "description is the node's own field. For the content's, write content.description."],
-  [/\bnodeType:\w+(?:\s|$)/i, 'A type that lives in a space goes by its path, so try nodeType:*/Name.'],
+  [/\bnodeType:\w+(?:\s|$)/i, 'If the type lives in a space, it goes by its path: try nodeType:*/Name.'],
 ];
 
 export function adviceOn(query: string, foundAny: boolean): string | undefined {

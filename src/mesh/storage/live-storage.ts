@@ -12,7 +12,7 @@ import { History, type Overlay } from './history.js';
 import { fromDocument, NODE_ONLY } from './node-document.js';
 import { loadResidents, type Residents } from './residents.js';
 import { searchNodes } from './search.js';
-import { toFilter } from './search-filter.js';
+import { escapeRegex, toFilter } from './search-filter.js';
 import { BULKY, lookupsFor } from './search-keys.js';
 import {
   BATCH_BYTES,
@@ -173,7 +173,8 @@ export class LiveStorage implements Storage {
 
   async files(keys: string[], { name, asOf }: FileChoice = {}): Promise<Attachment[]> {
     const period = asOf ? { from: { $lte: asOf }, until: { $not: { $lte: asOf } } } : { until: { $exists: false } };
-    const documents = await this.database.collections.files.find({ key: { $in: keys }, name, ...period }).toArray();
+    const named = name === undefined ? {} : { name: { $regex: `^${escapeRegex(name)}\\z`, $options: 'i' } };
+    const documents = await this.database.collections.files.find({ key: { $in: keys }, ...named, ...period }).toArray();
     return documents.map(({ _id, key, from, until, ...file }) => ({ key, file }));
   }
 

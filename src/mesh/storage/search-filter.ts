@@ -54,12 +54,12 @@ export function readingsPath(field: Field): string {
 }
 
 export function startsWith(prefix: string): BSONRegExp {
-  return new BSONRegExp(`^${escape(prefix)}`);
+  return new BSONRegExp(`^${escapeRegex(prefix)}`);
 }
 
 function exactTermFilter(term: Term, _negated: boolean): Document {
   return term.kind === 'text'
-    ? { text: new BSONRegExp(escape(term.text)) }
+    ? { text: new BSONRegExp(escapeRegex(term.text)) }
     : testFilter(readingsPath(term.field), term.test);
 }
 
@@ -80,7 +80,7 @@ function testFilter(path: string, test: Test): Document {
 
 /** Atomic groups keep each middle part where it first occurs, so many wildcards cannot make matching slow. */
 function wildcardPattern(parts: string[]): BSONRegExp {
-  const [first, ...middle] = parts.map(escape);
+  const [first, ...middle] = parts.map(escapeRegex);
   const last = middle.pop();
   return new BSONRegExp(
     `^${first}${middle.map((part) => `(?>.*?${part})`).join('')}${last ? `.*${last}\\z` : ''}`,
@@ -88,6 +88,6 @@ function wildcardPattern(parts: string[]): BSONRegExp {
   );
 }
 
-function escape(text: string): string {
+export function escapeRegex(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replaceAll('\0', '\\x00');
 }

@@ -1,7 +1,7 @@
 import type { Page } from '../../common/page.js';
 import type { Change, View } from '../mesh.js';
 import type { MeshNode, NodeVersion } from '../node.js';
-import { isWithin, pathKey } from '../paths.js';
+import { isWithin, pathKey, samePath } from '../paths.js';
 import { EVERYTHING, holds, ofType } from '../query/index.js';
 import { compareText } from '../query/values.js';
 import type { TypeSet } from '../types/type-set.js';
@@ -153,7 +153,7 @@ export class ViewStorage implements Storage {
         deleted.includes(key) || attachments.some((added) => added.key === key && added.file.name === file.name);
       files = [...files.filter((attachment) => !isEnded(attachment)), ...attachments];
     }
-    return files.filter(({ key, file }) => keys.includes(key) && (name === undefined || file.name === name));
+    return files.filter(({ key, file }) => keys.includes(key) && (name === undefined || samePath(file.name, name)));
   }
 
   async takeNumbers(counter: string, count: number, above: number): Promise<number[]> {

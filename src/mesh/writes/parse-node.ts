@@ -101,7 +101,7 @@ export function checkPath(path: string, what = 'path'): string {
   if (normal.split('/').every(isSegment)) return normal;
   throw new InputFault(
     `the ${what} '${path}' is malformed. Join segments of letters, digits, '-', '_' and '.' with single slashes, ` +
-      'and put none at the end.',
+      'and put none at the end. Spaces are not allowed.',
   );
 }
 

@@ -202,6 +202,14 @@ it('each bad file is reported with its cause', async () => {
   ]);
 });
 
+it('a copy that kept its id does not replace the original', async () => {
+  const dir = folderWith({ 'P/a-copy.json': { ...thing, id: 'claim' }, 'P/claim.json': { ...thing, id: 'claim' } });
+  expect(await itemsOf(dir)).toMatchObject([
+    { kind: 'skipped', source: 'P/a-copy.json', reason: expect.stringContaining('Change or remove the id') },
+    { kind: 'node', source: 'P/claim.json' },
+  ]);
+});
+
 it('a folder that does not exist is refused', async () => {
   await expect(itemsOf(join(folderWith(), 'absent'))).rejects.toMatchObject({ code: 'not_found' });
 });
