@@ -199,6 +199,53 @@ describe('numbers, options and labelled text', () => {
   ])('%s', (text, values) => expect(read(order, text).values).toEqual(values));
 });
 
+describe('a number that needs working out', () => {
+  const load = typeOf({
+    weightKg: { type: 'number', aliases: ['kg', 'weight', 'Gewicht'] },
+    crates: { type: 'integer', aliases: ['caisses'] },
+    amount: { type: 'number' },
+    currency: { type: 'string' },
+  });
+
+  it.each([
+    ['amount', 'It comes to EUR 1.2 million.'],
+    ['amount', 'Betrag: 1,2 Mio. Euro.'],
+    ['amount', 'Amount: 3 mil euros.'],
+    ['amount', 'Gesamtbetrag, amount 3 TEUR.'],
+    ['amount', 'It is 40 EUR per unit, 100 units.'],
+    ['amount', 'It is attached.\n\nDupont SAS au capital de 4 000 €'],
+    ['weightKg', 'Weight 2.5 t.'],
+    ['weightKg', 'Das Gewicht ist 1,5 to.'],
+    ['weightKg', 'Weight 750 g.'],
+    ['weightKg', 'Weight 1 1/2 tons.'],
+    ['weightKg', 'Weight two hundred and fifty kg.'],
+    ['weightKg', 'We have 4 x 250 kg for you.'],
+    ['weightKg', 'Es sind 3 Paletten à 400 kg.'],
+    ['weightKg', 'Weight between 800 and 900 kg.'],
+    ['crates', 'Il y a vingt-deux caisses.'],
+  ])('leaves %s missing in: %s', (field, text) => expect(read(load, text).missing).toContain(field));
+
+  it.each([
+    ['Weight 640 kg to Leeds.', { weightKg: 640 }],
+    ['Weight 640 to Leeds, please.', { weightKg: 640 }],
+    ['The amount is €900 per month.', { amount: 900 }],
+    ['It comes to CAD $4,000.', { amount: 4000, currency: 'CAD' }],
+  ])('is not seen in: %s', (text, values) => expect(read(load, text).values).toMatchObject(values));
+});
+
+it.each([
+  'Pickup any day except 20 March.',
+  'Pickup two days before 20 March.',
+  'Pickup 30 days after 20 March.',
+  'Pickup a week on Tuesday.',
+  'Pickup bitte übernächsten Dienstag.',
+  'Pickup am Dienstag in acht Tagen.',
+  'Pickup mardi en huit.',
+  'Our order is dated 9 March. More to follow.',
+])('takes no requested day from: %s', (text) => {
+  expect(read(typeOf({ pickup: date({ description: 'The requested day' }) }), text).missing).toEqual(['pickup']);
+});
+
 it('reads a number behind its label with no colon', () => {
   const type = typeOf({ phone: { type: 'string', aliases: ['Tel'] } });
   expect(read(type, 'Please call.\nTel. 0171 2345678').values).toEqual({ phone: '0171 2345678' });

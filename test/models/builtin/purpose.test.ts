@@ -100,3 +100,8 @@ it('leaves an everyday kind of mail to a purpose that is about it', () => {
     'application',
   );
 });
+
+it('gives no purpose to an answer that takes the request back', () => {
+  const thread = [inbound('Our tap is leaking.'), outbound('Which flat?'), inbound('Never mind, W-101 is dry again.')];
+  expect(choose([repair, parking], thread, { purpose: 'repair', wroteRecords: false })).toBeUndefined();
+});

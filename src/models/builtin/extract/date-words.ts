@@ -67,10 +67,12 @@ export const LAST = anyWord('last|past|(?:letzte|vergangene|vorige)[nr]?|dernier
 export const NEXT = anyWord('next|coming|(?:nachste|kommende)[nr]?|prochain|proximo|que viene');
 /** Next to a weekday, these make it one that we cannot count. */
 export const OTHER_WEEK = anyWord(
-  'following|previous|weeks?|fortnight|easter|good|holiday|every|vorletzte[nr]?|wochen?|semaines?|paques|semanas?|santo',
+  'following|previous|weeks?|fortnight|easter|good|holiday|every|vorletzte[nr]?|ubernachste[nr]?|wochen?|semaines?|paques|semanas?|santo',
 );
 
-export const OTHER_WEEK_NEARBY = anyWord('weeks|week ago|before last|after next|wochen|semaines|semanas');
+export const OTHER_WEEK_NEARBY = anyWord(
+  'weeks|week (?:ago|on|from)|before last|after next|wochen|in (?:acht|8|vierzehn|14) tagen|semaines|en (?:huit|quinze)|semanas',
+);
 
 /** Words for a stretch of time, with the least and the most days ago that it can mean. */
 export const PERIODS: [RegExp, number, number][] = [
@@ -119,6 +121,11 @@ export const COUNTED_DAY = anyWord(
    (?:tage?|abend|nacht|wochen?) (?:zuvor|davor|vorher|darauf|danach|spater)|vortag|vorabend|folgetag|nachsten (?:tag|morgen)
    veille|lendemain|jours? (?:plus (?:tot|tard)|avant|apres)|vispera|(?:dias?|noche) (?:antes|despues|anterior|siguiente)`,
   'g',
+);
+
+/** Before a date, these make it the day that another is counted from. */
+export const COUNTED_FROM = new RegExp(
+  `\\b(?:\\d+|${AMOUNT}) (?:working |business )?(?:${UNIT}|tage) (?:before|after|from|vor|nach|avant|apres|antes del?|despues del?)(?: the| dem| le)? $`,
 );
 
 export const RANGE_LINK =

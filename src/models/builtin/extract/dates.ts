@@ -92,7 +92,7 @@ function tenseOf({ before, after }: { before: string; after: string }): Directio
 }
 
 function candidateFor(field: Field, mention: DateMention, isPlaced: boolean): DateCandidate {
-  const value = dayFor(field, mention);
+  const value = words.COUNTED_FROM.test(clauseOf(mention).before) ? undefined : dayFor(field, mention);
   const tie = tieOf(field, mention);
   if (isPlaced && tie !== Tie.aside) return { mention, value, tie: Math.max(tie, Tie.direct) };
   const looksBack = directionOfField(field) === 'past';
@@ -104,7 +104,8 @@ function candidateFor(field: Field, mention: DateMention, isPlaced: boolean): Da
   const isAside =
     isAbout(words.CORRESPONDENCE) ||
     datesBackground(field, mention) ||
-    (looksBack && cannotBePast(field, mention, value, tie));
+    (looksBack && cannotBePast(field, mention, value, tie)) ||
+    (directionOfField(field) === 'future' && tie === Tie.none && !!value && value < (mention.passage.day ?? ''));
   if (isAside) return { mention, value, tie: Tie.aside };
   const isWeak = isAbout(words.DISCOVERY) || (looksBack && isInPassing(field, mention, value));
   return { mention, value, tie: tie === Tie.none && isWeak ? Tie.weak : tie };

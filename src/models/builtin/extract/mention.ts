@@ -40,7 +40,7 @@ const SENTENCE_END =
   /[!?\n]|(?<!\b(?:no|nr|ref|ca|approx|mrs?|ms|dr|st|num|incl|inkl|vers|[a-z]|\d\d?))\.(?:\s|$)|(?<=\d)\.\s(?=\D)/;
 const CLAUSE_END = /[;,]\s|\s[-–—]\s|\s(?:and|but|while|when|so|und|aber|als|et|mais|quand|y|pero|cuando|mientras)\s/;
 const NEGATION =
-  /\b(?:not|no|never|instead of|rather than|\w+n't|nicht|keine?[nr]?|statt|anstatt|pas|non|sans|aucune?|au lieu d[eu]|sin|en (?:vez|lugar) del?)\s+(?:(?:on|the|a|an|am|der|den|die|le|la|de|el|fue|era|es|hubo|hay)\s+){0,2}$/;
+  /\b(?:not|no|never|instead of|rather than|except|apart from|ausser|auser|sauf|excepto|salvo|\w+n't|nicht|keine?[nr]?|statt|anstatt|pas|non|sans|aucune?|au lieu d[eu]|sin|en (?:vez|lugar) del?)\s+(?:(?:on|the|a|an|am|der|den|die|le|la|de|el|fue|era|es|hubo|hay)\s+){0,2}$/;
 const LINKING_WORDS = anyWord(
   `is|was|of|on|the|at|for|about|around|approx|number|no|nr|n|ist|war|sich|am|vom|den|der|lautet|betragt|ca|von
    est|le|du|de|numero|es|fue|el|del|dia|unos|environ`,

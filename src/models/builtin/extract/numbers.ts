@@ -19,6 +19,7 @@ import {
   type Passage,
   type Span,
 } from './mention.js';
+import { isLegalNotice, needsWorkingOut } from './number-doubts.js';
 
 export interface NumberMention extends Mention<number> {
   /** The ISO code, or the sign as typed if it stands for several currencies. */
@@ -35,7 +36,8 @@ const CURRENCIES: Record<string, string> = {
   dollar: 'USD',
   franken: 'CHF',
 };
-const CURRENCY = String.raw`\p{Sc}|${Intl.supportedValuesOf('currency').join('|')}|eur|gbp|usd|chf|[Ee]uros?|EUROS?|[Pp]ounds?|quid|[Dd]ollars?|Franken`;
+const CODES = Intl.supportedValuesOf('currency');
+const CURRENCY = String.raw`\p{Sc}|${CODES.join('|')}|eur|gbp|usd|chf|[Ee]uros?|EUROS?|[Pp]ounds?|quid|[Dd]ollars?|Franken`;
 const NUMBER = new RegExp(
   String.raw`(?<![\p{L}\p{N}]|\d[.,:/]|\p{L}-)(?:(${CURRENCY}) ?)?(-?(?:\d{1,3}(?:[ '’\u00a0\u202f]\d{3})+(?!\d)(?:[.,]\d\d?)?|\d+(?:[.,]\d+)*))(k\b)?(?:[.,]-+)?(?:\s?(${CURRENCY})(?![\p{L}\d]))?(?![:/]\d|\d)`,
   'gu',
@@ -51,7 +53,11 @@ const TOTAL = anyWord('total|altogether|in all|gross|gesamt\\w*|insgesamt|brutto
 export function findNumbers(passage: Passage, taken: Span[]): NumberMention[] {
   const inDigits = matchesIn(passage.text, NUMBER).map((match): NumberMention => {
     const [, signBefore, digits = '', thousands, signAfter] = match;
-    const sign = (signBefore ?? signAfter)?.toLowerCase().replace(/(?<=....)s$/, '');
+    const code =
+      signBefore === '$' ? /\b([A-Z]{3}) ?$/.exec(passage.text.slice(0, match.index).slice(-5))?.[1] : undefined;
+    const sign = (code && CODES.includes(code) ? code : (signBefore ?? signAfter))
+      ?.toLowerCase()
+      .replace(/(?<=....)s$/, '');
     // Money has no third decimal place, so there 1.200 and 1,200 are both twelve hundred.
     const asMoney = digits.includes('.') ? ',' : '.';
     const byLanguage = passage.language && (passage.language === 'en' ? '.' : ',');
@@ -71,6 +77,7 @@ export function findNumbers(passage: Passage, taken: Span[]): NumberMention[] {
   return [...inDigits, ...inWords].filter(
     (mention) =>
       !taken.some((span) => overlap(mention, span)) &&
+      !isLegalNotice(mention) &&
       !NOT_A_QUANTITY.test(passage.flat.slice(mention.end, mention.end + 9)),
   );
 }
@@ -94,7 +101,13 @@ export function readNumbers(
         ownSums.length > 0 ? ownSums : (plainOf.get(field) ?? []).filter((mention) => isQuantityOf(field, mention));
       const candidates = own.map((mention) => ({
         mention,
-        value: fits(field, mention.value),
+        value: needsWorkingOut(
+          field,
+          mention,
+          mentions.filter((other) => other !== mention),
+        )
+          ? undefined
+          : fits(field, mention.value),
         tie: tieOf(field, mention),
       }));
       const totals = candidates.filter(

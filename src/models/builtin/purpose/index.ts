@@ -1,6 +1,6 @@
 import { wordsOf } from '../../../common/words.js';
 import type { PurposeRequest } from '../../model.js';
-import { MONTHS, WEEKDAYS } from '../text/language.js';
+import { anyWord, flatten, MONTHS, WEEKDAYS } from '../text/language.js';
 import { lettersOf, withoutCourtesies, type Letter } from '../text/letters.js';
 import { featuresOf, type Features } from './features.js';
 import { judgeFor, type Judge, type Verdict } from './judge.js';
@@ -8,6 +8,9 @@ import { judgeFor, type Judge, type Verdict } from './judge.js';
 const SUBJECT_WEIGHT = 1.2;
 const CONFIDENT = 0.55;
 const CERTAIN = 0.8;
+const WITHDRAWAL = anyWord(`
+  never ?mind|forget (?:about )?it|no longer (?:need|want|required|necessary)\\w*|(?:disregard|ignore) my (?:request|order)
+  hat sich erledigt|nicht mehr (?:notig|benotigt)|laissez tomber|plus besoin|ya no (?:hace falta|lo necesit\\w+|es necesario)`);
 
 export interface Choice {
   purpose?: string;
@@ -23,6 +26,7 @@ export function choosePurpose({ purposes, thread, earlier }: PurposeRequest): Ch
   const purpose = purposes.find(({ id }) => id === earlier?.purpose)?.id;
   if (purpose === undefined) return choiceOf(verdict);
 
+  if (WITHDRAWAL.test(flatten(letter.own))) return { reason: 'It may take back what its thread asked for.' };
   if (earlier?.wroteRecords) {
     const repeatsWork = verdict.kind === 'purpose' && verdict.id === purpose && verdict.probability < CERTAIN;
     return repeatsWork ? { reason: 'It follows up on work that is done, and is not clearly new.' } : choiceOf(verdict);

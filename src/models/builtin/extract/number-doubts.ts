@@ -1,0 +1,66 @@
+// Figures that are not the value as they stand. The sender is asked, rather than a wrong number stored.
+import { anyWord } from '../text/language.js';
+import type { Field } from './fields.js';
+import { sentenceOf, type Mention } from './mention.js';
+
+const SCALE = String.raw`millions?|millionen|millon(?:es)?|mio|mn|m(?= ?(?:eur|gbp|usd|chf))|billions?|bn|mrd|milliard\w*|thousands?|tausend|tsd|mil|mille|teur|keur|hundred|hundert|dozen|dutzend`;
+const TENS = String.raw`twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|dix|vingts?|trente|quarante|cinquante|soixante|(?:treinta|cuarenta|cincuenta) y|hundred(?: and)?`;
+
+const UNFINISHED_BEFORE = new RegExp(
+  String.raw`\b(?:${TENS})[ -]$|\d ?[x*] ?$|\b(?:between|zwischen|entre) (?:\S+ ){1,2}(?:and|und|et|y) $`,
+);
+const UNFINISHED_AFTER = new RegExp(String.raw`^ ?(?:${SCALE})\b|^-vingt|^ \d/\d|^ ?[x*] ?\d|^ and a half\b`);
+const OPENS_RANGE = { before: /\b(?:between|zwischen|entre) $/, after: /^(?: \w+)? (?:and|und|et|y) \W?\d/ };
+const PER_PIECE = {
+  before: /\b(?:a|je|jeweils) $/,
+  after: /^(?: ?\w+)? (?:per|each|apiece|pro|je|par|por|chacune?|cada)\b/,
+};
+const IS_RATE = anyWord('per|each|unit|rate|pro|\\w+ly');
+/** What the law makes companies put below every mail. */
+const LEGAL_NOTICE =
+  /\b(?:au capital(?: social)?|capital social|share capital|(?:stamm|grund)kapital)(?: de| of| von)?:? $/;
+
+/** For each thing that is measured, the spellings of each of its units. */
+const UNITS = [
+  ['kgs?|kilos?|kilogramm?e?s?', 't|to|tons?|tonnes?|tonnen|toneladas?', 'g|gr|gramm?e?s?|gramos?', 'lbs?'],
+  ['km|kilometres?|kilometers?', 'm|metres?|meters?|metros?', 'cm', 'mm', 'miles?', 'ft|feet', 'inch(?:es)?'],
+  [
+    'minutes?|minuten|minutos?|mins?',
+    'hours?|hrs?|stunden?|heures?|horas?',
+    'days?|tagen?|jours?|dias?',
+    'weeks?|wochen?|semaines?|semanas?',
+    'months?|monaten?|mois|meses',
+  ],
+].map((units) =>
+  units.map((unit) => ({
+    // As words of a description, "to" and single letters are no units.
+    named: anyWord(unit.replace(/^t\|to\||^[gm]\|/, '')),
+    follows: new RegExp(`^ ?(?:${unit})(?![a-z0-9])(?<!\\bto(?! ?[.,]| ?$))`),
+  })),
+);
+
+export function isLegalNotice(mention: Mention): boolean {
+  return LEGAL_NOTICE.test(sentenceOf(mention).before);
+}
+
+/** `others` are the further numbers of the mail. */
+export function needsWorkingOut(field: Field, mention: Mention, others: Mention[]): boolean {
+  const { before, after } = sentenceOf(mention);
+  const isInSentence = ({ passage, start }: Mention): boolean =>
+    passage === mention.passage && start >= mention.start - before.length && start <= mention.end + after.length;
+  const isPerPiece = PER_PIECE.after.test(after) || (PER_PIECE.before.test(before) && /\d \w+ \w+ $/.test(before));
+  return (
+    UNFINISHED_BEFORE.test(before) ||
+    UNFINISHED_AFTER.test(after) ||
+    (OPENS_RANGE.before.test(before) && OPENS_RANGE.after.test(after)) ||
+    (isPerPiece && !IS_RATE.test(field.about) && others.some(isInSentence)) ||
+    isInAnotherUnit(field, after)
+  );
+}
+
+function isInAnotherUnit({ about }: Field, after: string): boolean {
+  return UNITS.some((units) => {
+    const given = units.find(({ follows }) => follows.test(after));
+    return given !== undefined && !given.named.test(about) && units.some(({ named }) => named.test(about));
+  });
+}
