@@ -1,4 +1,6 @@
 // What some calls need once they have been made.
+import type { EmailContent } from '../mail/email.js';
+import { SYSTEM } from '../mesh/caller.js';
 import { isOpen, type RunRecord } from '../runs/record.js';
 import { stepId } from '../runs/step-log.js';
 import { decisionOn } from './approval.js';
@@ -9,7 +11,7 @@ import { GO_ON, type CallOutcome, type CallRef, type Progress } from './wire.js'
 
 /** Sends a stored reply, once a person agrees if the mailbox asks for that. */
 export async function sendReply(services: Services, run: RunRecord, ref: CallRef): Promise<CallOutcome> {
-  const { mail, lifecycle } = services;
+  const { mail, lifecycle, store } = services;
   const { call, key, stored } = await loadCall(services, run, ref);
   const reply = stored?.data.reply;
   if (!reply) return GO_ON;
@@ -32,12 +34,15 @@ export async function sendReply(services: Services, run: RunRecord, ref: CallRef
       return GO_ON;
     }
   }
-  const status = await mail.deliver(reply.path);
-  if (status === 'Sent' || isOverruled(run, stored)) return GO_ON;
+  const status = await mail.deliver(reply.path, isOverruled(run, stored) ? run.resumed?.moment : undefined);
+  if (status === 'Sent') return GO_ON;
+  const email = await store.as(SYSTEM).get<EmailContent>(reply.path);
+  // A person has discarded it.
+  if (!email) return GO_ON;
   const summary =
     status === 'Unknown'
       ? `The connection broke while ${reply.path} was being sent, so it may or may not have arrived. Check, and settle it.`
-      : `The reply ${reply.path} could not be sent. It says why.`;
+      : `The reply ${reply.path} could not be sent. ${email.content?.problem ?? ''} Retry the run to send it again.`;
   return end(services, run, { status: 'escalated', summary });
 }
 

@@ -22,6 +22,14 @@ export function createMetrics({ runs, mail }: PlatformServices): Registry {
       for (const [status, count] of Object.entries(await runs.countOpen())) this.set({ status }, count);
     },
   });
+  new Gauge({
+    name: 'meshflow_runs_needing_person',
+    help: 'Runs that wait, failed or were handed over, and that nobody has dealt with',
+    registers: [registry],
+    async collect() {
+      this.set(await runs.countNeedingPerson());
+    },
+  });
   for (const [name, help, valueOf] of MAILBOX_GAUGES) {
     new Gauge({
       name: `meshflow_mailbox_${name}`,

@@ -42,6 +42,8 @@ export interface Dispatch {
   chainKey?: string;
   /** Unique: which of the replies allowed for its run this is. A person's own reply has none. */
   slot?: string;
+  /** The retry of its run that last gave it another chance. */
+  retry?: number;
   runId?: string;
   status: ReplyStatus | 'Withdrawn';
   problem?: string;

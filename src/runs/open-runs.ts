@@ -91,6 +91,7 @@ export function createRuns(parts: RunParts, fetchAgain: FetchAgain): Runs {
     steps: (caller, id) => reader.stepsOf(parts.viewerFor(caller), id),
     events: (caller, id, signal) => reader.events(parts.viewerFor(caller), id, signal),
     days: (caller, count) => reader.days(parts.viewerFor(caller), count),
+    countNeedingPerson: () => runs.countDocuments({ needsPerson: true }),
     countOpen: async () => ({
       running: await runs.countDocuments({ status: 'running' }),
       waiting: await runs.countDocuments({ status: 'waiting' }),

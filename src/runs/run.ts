@@ -46,6 +46,7 @@ export const runSchema = z.object({
   approvals: z.array(
     z.object({ tool: z.string(), approved: z.boolean(), by: z.string(), at: z.string(), note: z.string().optional() }),
   ),
+  needsPerson: z.boolean().describe('It is in the list of what people must look at'),
   handled: z.object({ by: z.string(), at: z.string(), note: z.string().optional() }).optional(),
   undone: undoReportSchema.extend({ by: z.string(), at: z.string() }).optional(),
   summary: z.string().optional(),

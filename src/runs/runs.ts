@@ -42,7 +42,7 @@ export interface MailRunRequest {
   /** The mailbox demands a DMARC pass and the message has none. */
   unverified?: boolean;
   /** Set when intake already knows the end: automated mail, or a message that cannot be handled. */
-  outcome?: { status: 'done' | 'escalated' | 'failed'; summary: string };
+  outcome?: { status: 'done' | 'escalated' | 'failed'; summary: string; needsPerson?: boolean };
 }
 
 export interface RunFilter {
@@ -78,6 +78,7 @@ export interface Runs {
   /** Everything so far, then what follows, until the run ends. */
   events(caller: Caller, id: string, signal: AbortSignal): AsyncIterable<RunEvent>;
   days(caller: Caller, count: number): Promise<RunDay[]>;
+  countNeedingPerson(): Promise<number>;
   countOpen(): Promise<{ running: number; waiting: number }>;
   decide(caller: Caller, id: string, decision: Decision): Promise<Run>;
   cancel(caller: Caller, id: string): Promise<Run>;

@@ -35,7 +35,7 @@ export class Starter {
   startMail({ id, outcome, title, ...request }: MailRunRequest): Promise<RunRecord> {
     const sender = request.caller.confinement?.sender;
     const state = outcome
-      ? { ...outcome, needsPerson: outcome.status !== 'done', finishedAt: new Date() }
+      ? { needsPerson: outcome.status !== 'done', ...outcome, finishedAt: new Date() }
       : { lane: mailLane(request.mailbox, sender) };
     return this.store(
       this.record({

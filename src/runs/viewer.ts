@@ -75,6 +75,7 @@ export class Viewer {
         reason: open ? pending.reason : WITHHELD,
       },
       approvals: run.approvals.map(({ step, ...approval }) => approval),
+      needsPerson: run.needsPerson,
       handled: run.handled,
       undone: run.undone && (open ? run.undone : { ...run.undone, reverted: [], deleted: [], leftAlone: [] }),
       summary: open ? (run.summary ?? (run.failure && `Held up, and trying again: ${run.failure}`)) : WITHHELD,

@@ -255,6 +255,8 @@ describe('runs', () => {
     expect(items.some((day: { runs: number }) => day.runs > 0)).toBe(true);
     const metrics = await (await api('/metrics')).text();
     expect(metrics).toMatch(/meshflow_open_runs{status="waiting"} 0/);
+    const needed = await (await api('/api/runs?needsPerson=true')).json();
+    expect(metrics).toContain(`meshflow_runs_needing_person ${needed.items.length}\n`);
     expect(metrics).toMatch(/duration_seconds_count{route="startRun",status="200"} [1-9]/);
   });
 });

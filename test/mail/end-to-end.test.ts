@@ -79,6 +79,15 @@ describe('POST /api/emails', () => {
   });
 });
 
+describe('automated mail', () => {
+  it('is never answered, but shown to a person if it may be a request', async () => {
+    const desk = await addShop('Robots');
+    const body = `${QUESTION}\n\nThis message was generated automatically by our ordering system.`;
+    expect(await post(letter({ body }), desk)).toMatchObject({ status: 'done', replies: [], needsPerson: true });
+    expect(await post(letter({ body, Subject: 'Re: Hours' }), desk)).toMatchObject({ replies: [], needsPerson: false });
+  });
+});
+
 describe('replies', () => {
   it('stay drafts until a person sends them, and a person can add their own', async () => {
     const run = await post(question('draft@example.org'), await addShop('Drafts'));
@@ -106,6 +115,20 @@ describe('replies', () => {
       await ended(run.id);
       expect(sentTo(`${name}@example.org`)).toHaveLength(name === 'discarded' ? 0 : 1);
     }
+  });
+
+  it('that failed are sent by a retry, which does not end as done before that', async () => {
+    onMessage = () => 550;
+    const { id, summary } = await post(question('refused@example.org'), await addShop('Refused', { replies: 'send' }));
+    expect(summary).toContain('550');
+    const retried = async () => {
+      await meshflow.api(`/api/runs/${id}/retry`, { json: {} });
+      return ended(id);
+    };
+    expect((await retried()).status).toBe('escalated');
+    onMessage = () => 'accept';
+    const run = await retried();
+    expect([run.status, (await emailAt(run.replies[0])).status]).toEqual(['done', 'Sent']);
   });
 
   it('go to a person when their fate is unknown', async () => {

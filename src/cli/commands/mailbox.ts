@@ -115,6 +115,7 @@ async function add(argument: string, options: AddOptions): Promise<void> {
   if (options.json) return printJson({ check, node });
   const since = content.imap?.since ? ` Mail from before ${content.imap.since} is left alone (see --since).` : '';
   print(`${existing ? 'Connected' : 'Added'} ${path}.${since}`);
+  if (options.since) print('Older mail is handled now, even if a mailbox at another path has handled it before.');
 }
 
 async function list(options: ClientOptions): Promise<void> {

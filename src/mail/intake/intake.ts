@@ -12,7 +12,7 @@ import { createKeyedQueue } from '../keyed-queue.js';
 import type { Mailbox } from '../mailbox.js';
 import type { Mailboxes } from '../mailboxes.js';
 import { mandateOf } from '../mandate.js';
-import { automatedKind } from '../reading/automated.js';
+import { automatedKind, PERHAPS_A_REQUEST } from '../reading/automated.js';
 import { passesDmarc } from '../reading/dmarc.js';
 import { readMessage, type Message } from '../reading/message.js';
 import { keyIn, type Arrival, type Records } from '../records.js';
@@ -135,7 +135,10 @@ export function createIntake({ store, runs, records, mailboxes, logger }: Depend
 const nobody = (id: string): string => `${id}@no-sender.invalid`;
 
 function knownOutcome({ from, parts }: Message, automated: string | undefined): MailRunRequest['outcome'] {
-  if (automated) return { status: 'done', summary: `Not answered: this message is automated (${automated}).` };
+  if (automated) {
+    const summary = `Not answered: this message is automated (${automated}).`;
+    return { status: 'done', summary, needsPerson: automated === PERHAPS_A_REQUEST };
+  }
   if (!from) {
     return { status: 'escalated', summary: 'The message has no usable From address, so nobody can be answered.' };
   }

@@ -33,15 +33,19 @@ interface Dependencies {
   logger: Logger;
 }
 
-/** Safe to repeat, from any number of processes. Throws `unavailable` or `rate_limited` to be called again later. */
-export type Deliver = (replyPath: string) => Promise<DeliveryOutcome>;
+/**
+ * Safe to repeat, from any number of processes. Throws `unavailable` or `rate_limited` to be called again later.
+ * A reply that has failed gets one more chance for each new `retry`.
+ */
+export type Deliver = (replyPath: string, retry?: number) => Promise<DeliveryOutcome>;
 
 export function createDelivery({ store, records, outbox, mailboxes, signIn, logger }: Dependencies): Deliver {
   const { dispatches } = records;
   const byMailbox = createKeyedQueue();
 
-  async function deliver(replyPath: string): Promise<DeliveryOutcome> {
+  async function deliver(replyPath: string, retry?: number): Promise<DeliveryOutcome> {
     let dispatch = await outbox.get(replyPath);
+    if (dispatch.status === 'Failed' && retry !== undefined) dispatch = await revive(dispatch, retry);
     if (dispatch.status === 'Draft') dispatch = await attempt(dispatch);
     if (dispatch.status === 'Sending') dispatch = await giveUpOnDeadSender(dispatch);
     const { status } = dispatch;
@@ -49,6 +53,15 @@ export function createDelivery({ store, records, outbox, mailboxes, signIn, logg
     await outbox.show(dispatch);
     await outbox.change(dispatch._id, { status }, { $unset: { dueAt: true } });
     return status === 'Withdrawn' ? 'Failed' : status;
+  }
+
+  async function revive({ _id: id, path }: Dispatch, retry: number): Promise<Dispatch> {
+    await outbox.change(
+      id,
+      { status: 'Failed', retry: { $ne: retry } },
+      { $set: { status: 'Draft', retry }, $unset: { problem: true, deferredSince: true } },
+    );
+    return outbox.get(path);
   }
 
   async function giveUpOnDeadSender(dispatch: Dispatch): Promise<Dispatch> {

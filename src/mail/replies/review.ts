@@ -70,7 +70,8 @@ export function createReview({ store, runs, records, mailboxes, outbox, deliver,
         $unset: { problem: true, deferredSince: true },
       },
     );
-    if (!released) throw wrongState(dispatch, 'Only a draft, or a reply that failed, can be sent.');
+    if (!released)
+      throw wrongState(await outbox.get(dispatch.path), 'Only a draft, or a reply that failed, can be sent.');
     await outbox.show(released);
     await tellWaitingRun(caller, dispatch, true);
     await deliverOrPostpone(released);

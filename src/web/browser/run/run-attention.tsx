@@ -16,11 +16,10 @@ import { runApi } from './use-run.js';
 export function RunAttention({ run }: { run: Run }): VNode | null {
   const { status, pending, handled, undone, summary } = run;
   if (undone) {
-    const isOpen = undone.leftAlone.length > 0 && !(handled && handled.at >= undone.at);
     return (
       <>
         <UndoReport report={undone} />
-        {isOpen && <HandOver run={{ ...run, summary: 'Check what the undo has left alone.' }} />}
+        {run.needsPerson && <HandOver run={{ ...run, summary: 'Check what the undo has left alone.' }} />}
       </>
     );
   }
@@ -33,7 +32,7 @@ export function RunAttention({ run }: { run: Run }): VNode | null {
       </Notice>
     );
   }
-  if (status === 'escalated' || status === 'failed') return <HandOver run={run} />;
+  if (status === 'escalated' || status === 'failed' || run.needsPerson) return <HandOver run={run} />;
   return summary && (status !== 'done' || (run.mailbox && run.replies.length === 0)) ? (
     <Notice tone="neutral">{summary}</Notice>
   ) : null;
@@ -72,7 +71,10 @@ export function Approval({ id, pending }: { id: string; pending: NonNullable<Run
   );
 }
 
-function HandOver({ run: { id, status, summary, email, sender, mailbox } }: { run: Run }): VNode {
+function HandOver({ run }: { run: Run }): VNode {
+  const { id, status, summary, sender, mailbox } = run;
+  // Automated mail, which ends done, takes no answer.
+  const email = status === 'done' && !run.undone ? undefined : run.email;
   // A new key for each text: pressing the button again after a fault sends nothing twice.
   const [answer, setAnswer] = useState({ body: '', key: '' });
   const action = useAction();
