@@ -14,7 +14,7 @@ export const NAMED_DAYS: [RegExp, number][] = [
     -2,
   ],
   [anyWord('day after tomorrow|ubermorgen|apres[- ]demain|pasado manana', 'g'), 2],
-  [anyWord('yesterday|last (?:night|evening)|gestern|gestrigen?|ayer|anoche', 'g'), -1],
+  [anyWord("yesterday|y'?day|last (?:night|nite|evening)|gestern|gestrigen?|ayer|anoche", 'g'), -1],
   [
     anyWord(
       `today|tonight|this (?:morning|afternoon|evening|lunchtime)|just now|(?:an?|${COUNT}) (?:hours?|minutes) ago
@@ -140,14 +140,14 @@ export const UNTIL =
 export const CORRESPONDENCE = anyWord(
   `reported|wrote|written|called|rang|phoned|spoke|emailed|sent|told|informed|notified|contacted|received|got this|complained|(?:letter|e-?mail|message|call) (?:of|dated|from)
    gemeldet|angerufen|geschrieben|geschickt|gesendet|mitgeteilt|informiert|erhalten|telefon(?:at|iert)|(?:schreiben|brief|e-?mail|nachricht) vom
-   (?:a|ai|avons|ont) (?:\\w+ )?(?:declare|signale|appele|ecrit|envoye|contacte|prevenu)|recu|(?:courrier|lettre|message|appel|mail) du
+   (?:a|ai|avons|ont) (?:\\w+ )?(?:declare|signale|appele|ecrit|contacte|prevenu)|(?:ai|avons|avez) (?:\\w+ )?envoye|recu|(?:courrier|lettre|message|appel|mail) du
    llame|llamamos|escribi|envie|enviamos|comunique|avise|recibi|recibido|recibimos|(?:carta|correo|llamada) del`,
   'g',
 );
 
 /** A date beside these is when the writer learnt of the matter, which may be later than the matter itself. */
 export const DISCOVERY = anyWord(
-  `noticed|discovered|showed|revealed|found|spotted|realised|realized|(?:got|came|arrived) (?:back|home)|returned|woke
+  `noticed|(?:didn'?t|not) (?:notice|realise|realize)|discovered|showed|revealed|found|spotted|realised|realized|(?:got|came|arrived) (?:back|home)|returned|woke
    bemerkt|entdeckt|festgestellt|aufgefallen|zuruckgekommen|constate|decouvert|remarque|retrouve|rentres?|rentrant|descubri\\w*|encontr\\w+|(?:di|dimos|dado) cuenta|volvimos`,
   'g',
 );

@@ -44,8 +44,9 @@ export function datesOtherEvent(field: Field, mention: DateMention): boolean {
 export function isBare(mention: DateMention): boolean {
   const { before, after } = clauseOf(mention);
   return (
-    /\b(?:(?:it|this|that) was|(?:das|es) war|c'etait|fue|date|datum|fecha)\b/.test(before) ||
-    wordCount(before + after) <= 2
+    /\b(?:(?:it|this|that) was(?! [a-z]{3,}ed\b)|(?:das|es) war|c'etait|fue(?! [a-z]{3,}[ai]d[oa]\b)|date|datum|fecha)\b/.test(
+      before,
+    ) || wordCount(before + after) <= 2
   );
 }
 
