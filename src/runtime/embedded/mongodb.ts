@@ -37,7 +37,14 @@ export async function startMongoDb(
   ];
   const isReady = async (): Promise<boolean> => {
     const client = new MongoClient(uri, { serverSelectionTimeoutMS: 1000, minHeartbeatFrequencyMS: 50 });
-    return becomePrimary(client.db('admin'), host).finally(() => client.close());
+    const admin = client.db('admin');
+    try {
+      // Another instance may have taken the port in the same moment.
+      const { argv } = (await admin.command({ getCmdLineOpts: 1 })) as { argv: string[] };
+      return argv.includes(data) && (await becomePrimary(admin, host));
+    } finally {
+      await client.close();
+    }
   };
   return { uri, ...(await supervise({ title: 'MongoDB', folder, command, args, isReady }, logger)) };
 }

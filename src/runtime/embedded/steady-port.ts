@@ -1,12 +1,20 @@
-import { readFile, writeFile } from 'node:fs/promises';
+import { readFile, realpath, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import getPort from 'get-port';
 
 export const LOOPBACK = '127.0.0.1';
 
-/** A free port, and if possible the one that `file` remembers from last time, so that links keep working. */
+const textOf = (file: string): Promise<string> => readFile(file, 'utf8').catch(() => '');
+
+/**
+ * A free port, and if possible the one that `file` remembers from last time, so that links keep working. A copy of the
+ * folder takes a new one, or it could race with its original and be answered by the original's service.
+ */
 export async function steadyPort(file: string): Promise<number> {
-  const last = Number(await readFile(file, 'utf8').catch(() => ''));
+  const [home, homeFile] = [await realpath(dirname(file)), `${file}-home`];
+  const last = (await textOf(homeFile)) === home ? Number(await textOf(file)) : 0;
   const port = await getPort({ host: LOOPBACK, port: last || undefined });
   await writeFile(file, String(port));
+  await writeFile(homeFile, home);
   return port;
 }
