@@ -15,6 +15,9 @@ import { byId } from '../mesh/storage/by-id.js';
 import { isOpen, type RunRecord } from '../runs/record.js';
 import { asActivity } from './wrap.js';
 
+const UNKNOWN_RUN =
+  'This database has no such run. Give all servers and workers the same MONGODB_URI and MESHFLOW_DATABASE.';
+
 export interface RunActivities {
   prepare(ref: RunRef): Promise<Progress>;
   detectPurpose(ref: RunRef): Promise<Progress>;
@@ -45,6 +48,7 @@ export function createRunActivities(services: Services, logger: Logger): RunActi
       logger.child({ runId: ref.runId }),
       async (signal) => {
         const run = await readRun(ref.runId);
+        if (!run) logger.warn({ runId: ref.runId }, UNKNOWN_RUN);
         if (run?.execution !== ref.execution || !isOpen(run)) return ENDED;
         if (run.failure) await runs.updateOne(current(ref), { $unset: { failure: true } });
         return work(run, signal).catch((error: unknown) => {

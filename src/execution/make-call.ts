@@ -42,7 +42,7 @@ export async function makeCall(
 
   if (run.rehearsal && tool.effect.startsWith('outside')) return fromRecord(services, at, recorded);
   if (tool.effect === 'outside' && !(await markStarted(services, at)))
-    return storeResult(services, at, unknownOutcome(tool));
+    return storeResult(services, at, unknownOutcome(tool, run));
 
   const session = openSession(services.store, run, { operationKey: stepId(run, key) });
   const result = await callTool(tool, call.input, contextFor(services, at, session.mesh, signal));
@@ -123,7 +123,7 @@ async function markStarted({ steps }: Services, { run, key, turn }: CallAtHand):
   return (await steps.add(run, { key: `${key}/started`, turn, data: attempt })).data === attempt;
 }
 
-function unknownOutcome({ name }: Tool): ToolResult {
-  const summary = `The call to ${name} was interrupted, and may or may not have taken effect. Check the other system.`;
+function unknownOutcome({ name }: Tool, { failure }: RunRecord): ToolResult {
+  const summary = `The call to ${name} was interrupted, and may or may not have taken effect. Check the other system.${failure ? ` ${failure}` : ''}`;
   return { text: `Error: ${summary}`, isError: true, ends: { status: 'escalated', summary } };
 }

@@ -50,7 +50,7 @@ export async function connectMongoDb({ mongodbUri, database }: Settings): Promis
   const mongo = await Promise.resolve()
     .then(() => MongoClient.connect(mongodbUri, options))
     .catch((cause: unknown) => {
-      const message = `MongoDB cannot be reached: ${messageOf(cause)}. Start it, or correct MONGODB_URI.`;
+      const message = `MongoDB cannot be reached: ${messageOf(cause).replace(/\.$/, '')}. Start it, or correct the address and login in MONGODB_URI.`;
       throw new MeshflowError('unavailable', message, { cause });
     });
   const fault = unfitness(await mongo.db('admin').command({ hello: 1 }));

@@ -1,9 +1,14 @@
-import { destination, pino, stdTimeFunctions, type Logger } from 'pino';
+import { destination, pino, stdSerializers, stdTimeFunctions, type DestinationStream, type Logger } from 'pino';
 
 /** JSON lines on stderr, which leaves stdout to what a command prints for a person. */
-export function createLogger(level: string): Logger {
-  return pino(
-    { level, timestamp: stdTimeFunctions.isoTime, formatters: { level: (label) => ({ level: label }) } },
-    destination({ fd: 2, sync: true }),
-  );
+export function createLogger(level: string, to: DestinationStream = destination({ fd: 2, sync: true })): Logger {
+  const formatters = { level: (label: string) => ({ level: label }) };
+  return pino({ level, timestamp: stdTimeFunctions.isoTime, formatters, serializers: { err: bareError } }, to);
+}
+
+/** HTTP and database clients hang whole requests on their errors, with headers and data. */
+function bareError(error: unknown): object {
+  if (!(error instanceof Error)) return { type: typeof error };
+  const { type, message, stack } = stdSerializers.err(error);
+  return { type, code: (error as NodeJS.ErrnoException).code, message, stack };
 }

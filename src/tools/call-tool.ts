@@ -1,3 +1,4 @@
+import { isObject } from '../common/json.js';
 import type { ToolOffer } from '../models/model.js';
 import { checkArguments } from './arguments.js';
 import { inputSchemaOf } from './input-schema.js';
@@ -7,7 +8,13 @@ import type { Tool, ToolContext, ToolResult } from './tool.js';
 /** Checks the arguments and runs the tool. A refusal becomes an error reply; an outage or a bug is thrown. */
 export function callTool(tool: Tool, rawInput: unknown, context: ToolContext): Promise<ToolResult> {
   const calledAs = context.surface === 'mcp' ? (tool.mcpName ?? tool.name) : tool.name;
-  return attempt(() => tool.run(checkArguments(tool, rawInput, calledAs), context));
+  return attempt(async () => asResult(await tool.run(checkArguments(tool, rawInput, calledAs), context)));
+}
+
+/** A tool written in JavaScript may return anything, and by then it has had its effect. */
+function asResult(returned: unknown): ToolResult | string {
+  const isResult = typeof returned === 'string' || (isObject(returned) && typeof returned.text === 'string');
+  return isResult ? (returned as ToolResult | string) : (JSON.stringify(returned) ?? '');
 }
 
 export function offerOf(tool: Tool): ToolOffer {

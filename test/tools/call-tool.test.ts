@@ -21,6 +21,14 @@ const throwing = (error: Error): Tool => ({ ...echo, run: () => Promise.reject(e
 
 describe('callTool', () => {
   it.each([
+    [{ n: 5 }, '{"n":5}'],
+    [undefined, ''],
+  ])('gives %j, which only JavaScript can return, as text', async (returned, text) => {
+    const loose = { ...echo, run: async () => returned } as unknown as Tool;
+    expect(await callTool(loose, { path: 'a' }, context)).toMatchObject({ text });
+  });
+
+  it.each([
     [
       { path: 'a', limt: 1 },
       "unknown argument 'limt' for tool 'echo_back'. Did you mean 'limit'? Valid arguments: path, limit, force.",
