@@ -34,8 +34,9 @@ export class Starter {
 
   startMail({ id, outcome, title, ...request }: MailRunRequest): Promise<RunRecord> {
     const sender = request.caller.confinement?.sender;
+    const now = new Date();
     const state = outcome
-      ? { needsPerson: outcome.status !== 'done', ...outcome, finishedAt: new Date() }
+      ? { needsPerson: outcome.status !== 'done', ...outcome, createdAt: now, finishedAt: now }
       : { lane: mailLane(request.mailbox, sender) };
     return this.store(
       this.record({

@@ -166,7 +166,7 @@ export function signature(viewer: Viewer): { by: string; at: string } {
 }
 
 function checkRetry(viewer: Viewer, run: RunRecord): void {
-  if (isOpen(run) || (run.status === 'done' && !run.undone)) {
+  if (isOpen(run) || (run.status === 'done' && !run.undone && !run.needsPerson)) {
     throw new MeshflowError(
       'conflict',
       `Run ${run._id} is ${run.status}. Only a failed, escalated, cancelled or undone run can be retried.`,

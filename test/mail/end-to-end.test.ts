@@ -83,7 +83,10 @@ describe('automated mail', () => {
   it('is never answered, but shown to a person if it may be a request', async () => {
     const desk = await addShop('Robots');
     const body = `${QUESTION}\n\nThis message was generated automatically by our ordering system.`;
-    expect(await post(letter({ body }), desk)).toMatchObject({ status: 'done', replies: [], needsPerson: true });
+    const run = await post(letter({ body }), desk);
+    expect(run).toMatchObject({ status: 'done', replies: [], needsPerson: true });
+    await meshflow.api(`/api/runs/${run.id}/retry`, { json: {} });
+    expect(await ended(run.id)).toMatchObject({ status: 'escalated', purpose: expect.any(String), replies: [] });
     expect(await post(letter({ body, Subject: 'Re: Hours' }), desk)).toMatchObject({ replies: [], needsPerson: false });
   });
 });

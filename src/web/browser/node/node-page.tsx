@@ -61,7 +61,7 @@ function Body({ place, address, tab }: { place: Place; address: string; tab?: st
   if (kind === 'deleted') {
     return (
       <>
-        <Notice tone="warn">This was deleted. Restore a version to bring it back.</Notice>
+        <Notice tone="warn">This was deleted or moved. To bring back what was deleted, restore a version.</Notice>
         <History path={path} />
       </>
     );

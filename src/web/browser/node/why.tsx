@@ -15,7 +15,15 @@ export function Why({ path }: { path: string }): VNode {
     <>
       <Loaded from={useGet<Explanation>(`/api/why/${encodePath(path)}`)}>
         {({ versions }) =>
-          versions.toReversed().map((version) => <Cause key={`${version.path} ${version.version}`} of={version} />)
+          versions
+            .toReversed()
+            .map((version) => (
+              <Cause
+                key={`${version.path} ${version.version}`}
+                of={version}
+                showsPath={versions.some(({ moved }) => moved)}
+              />
+            ))
         }
       </Loaded>
       <RunsOf title="Runs and chats that read it" filter={{ read: path }} />
@@ -23,17 +31,14 @@ export function Why({ path }: { path: string }): VNode {
   );
 }
 
-function Cause({
-  of: { path, version, operation, moved, at, by, fields, run, undoOf, rules },
-}: {
-  of: Version;
-}): VNode {
+function Cause({ of, showsPath }: { of: Version; showsPath: boolean }): VNode {
+  const { path, version, operation, moved, at, by, fields, run, undoOf, rules } = of;
   const facts: [string, VNode | string][] = [];
   if (run) facts.push(['Because of', <a href={runPage(run.id)}>{run.title}</a>]);
   if (run?.sender) facts.push(['Sender', run.sender]);
   if (undoOf) facts.push(['Because of', <a href={runPage(undoOf)}>The undo of a run</a>]);
   if (!run) facts.push(['By', by]);
-  if (moved) facts.push([operation === 'create' ? 'To' : 'From', path]);
+  if (showsPath) facts.push([moved && operation === 'create' ? 'To' : 'At', path]);
   if (fields.length > 0) facts.push(['Fields', fields.map(humanise).join(', ')]);
   if (rules.length > 0) facts.push(['Under the rules', <Rules rules={rules} />]);
   const approvers = run?.approvals.filter(({ approved }) => approved).map((approval) => approval.by) ?? [];

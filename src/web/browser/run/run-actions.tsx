@@ -19,7 +19,7 @@ export function RunActions({ run }: { run: Run }): VNode {
   return (
     <>
       <Failure problem={retry.problem} />
-      {(run.status !== 'done' || run.undone) && (
+      {(run.status !== 'done' || run.undone || run.needsPerson) && (
         <button type="button" disabled={retry.busy} onClick={() => retry.run(() => post(runApi(run.id, '/retry')))}>
           Retry
         </button>

@@ -115,7 +115,7 @@ function HandOver({ run }: { run: Run }): VNode {
         <button type="button" disabled={action.busy} onClick={() => action.run(markHandled)}>
           Mark as handled
         </button>
-        {!canSend && <CannotSend />}
+        {email && !canSend && <CannotSend />}
       </div>
     </section>
   );
