@@ -34,6 +34,8 @@ async function editByHand({ put, patch, json }: Work) {
   await patch('Lab/Odd', { name: 'Odd keys, renamed' });
   const body = Buffer.from(Array.from({ length: 300_000 }, (_, index) => index % 251));
   await json('/api/content/Lab/Odd/content/bytes.bin', { method: 'PUT', body });
+  await put('Lab/Here', { name: 'Moved', nodeType: 'Markdown', content: 'Soon moved.' });
+  await json('/api/tools/move', { json: { sourcePath: 'Lab/Here', targetPath: 'Lab/There' } });
   await put('Lab/Gone', { name: 'Gone', nodeType: 'Markdown', content: 'Soon deleted.' });
   await json('/api/nodes/Lab/Gone', { method: 'DELETE' });
 }
