@@ -1,5 +1,5 @@
 // Rehearsing an edit, beside handling the same mail live, and again among many runs that it does not affect.
-import type { Rehearsal } from '../src/rehearsal/reports.js';
+import type { Rehearsal } from '../src/hindsight/reports.js';
 import { pageText } from './runs/desk.js';
 import { withMeshflow, type Meshflow } from './runs/meshflow.js';
 import { withModel } from './runs/model.js';

@@ -1,10 +1,10 @@
 // The cases of `stalls` for the built-in engine: hard threads to read, and many purposes to learn.
-import { extract } from '../../src/models/builtin/extract/index.js';
-import { choosePurpose } from '../../src/models/builtin/purpose/index.js';
-import { lettersOf } from '../../src/models/builtin/text/letters.js';
+import { extract } from '../../src/reading/matcher/extract/index.js';
+import { choosePurpose } from '../../src/reading/matcher/purpose/index.js';
+import { lettersOf } from '../../src/reading/matcher/text/letters.js';
 import { hasCode } from '../../src/common/errors.js';
-import type { PurposeRequest, ThreadMail } from '../../src/models/model.js';
-import { FAULT, inbound } from '../../test/models/builtin/threads.js';
+import type { PurposeRequest, ThreadMail } from '../../src/providers/model.js';
+import { FAULT, inbound } from '../../test/reading/matcher/threads.js';
 
 const REPORT = 'LFT-204 jammed on 3 March.\n\n';
 const times = <Item>(count: number, make: (index: number) => Item) =>

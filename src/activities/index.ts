@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Services } from '../execution/services.js';
-import type { Hindsight } from '../rehearsal/index.js';
+import type { Hindsight } from '../hindsight/index.js';
 import { createJobActivities, type JobActivities } from './job-activities.js';
 import { createRunActivities, type RunActivities } from './run-activities.js';
 

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import { MeshflowError } from '../common/errors.js';
 import type { Services } from '../execution/services.js';
-import type { Hindsight } from '../rehearsal/index.js';
+import type { Hindsight } from '../hindsight/index.js';
 import type { Job } from '../runs/jobs.js';
 import type { RunRecord } from '../runs/record.js';
 import { runScript, type ScriptJob } from '../tools/code/index.js';

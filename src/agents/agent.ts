@@ -1,4 +1,4 @@
-import type { ModelTier } from '../models/model.js';
+import type { ModelTier } from '../providers/model.js';
 
 /** The tool by which an agent calls its delegates. */
 export const DELEGATION = 'delegate_to_agent';

@@ -3,7 +3,7 @@ import { isObject } from '../common/json.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { BuiltInType } from '../mesh/node-type.js';
 import type { MeshNode } from '../mesh/node.js';
-import { checkProcedure } from '../models/steps/index.js';
+import { checkProcedure } from '../rules/index.js';
 import { checkApprovalRules } from './approval-rules.js';
 import { agentContent, contentOf, serverContent, skillContent } from './content.js';
 import { ancestryOf } from './inheritance.js';

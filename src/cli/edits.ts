@@ -6,8 +6,8 @@ import type { DraftEdit } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { joinPath, partitionOf, samePath } from '../mesh/paths.js';
 import { isOfType, TYPES_HOME } from '../mesh/types/type-name.js';
-import { isSameState } from '../rehearsal/fields.js';
-import { isRule } from '../rehearsal/rules.js';
+import { isSameState } from '../hindsight/fields.js';
+import { isRule } from '../hindsight/rules.js';
 import type { Client } from './client.js';
 import { note } from './output.js';
 

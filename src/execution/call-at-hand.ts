@@ -1,5 +1,5 @@
 import type { NodeRef, WriteRef } from '../mesh/node.js';
-import type { ToolCall } from '../models/model.js';
+import type { ToolCall } from '../providers/model.js';
 import type { RunRecord } from '../runs/record.js';
 import type { StoredStep } from '../runs/step-log.js';
 import type { ToolResult } from '../tools/tool.js';

@@ -1,5 +1,5 @@
 import { isObject } from '../common/json.js';
-import type { ToolCall, ToolOffer } from '../models/model.js';
+import type { ToolCall, ToolOffer } from '../providers/model.js';
 import type { Catalogue } from '../tools/catalogue.js';
 import type { PlannedCall } from './wire.js';
 

@@ -1,5 +1,5 @@
 import { MeshflowError } from '../common/errors.js';
-import { tokensOf, type Message, type Turn, type TurnRequest } from '../models/model.js';
+import { tokensOf, type Message, type Turn, type TurnRequest } from '../providers/model.js';
 import type { RunRecord } from '../runs/record.js';
 import { userMessage, type Conversation } from './conversation.js';
 import { askAndStore, settled } from './paid-call.js';

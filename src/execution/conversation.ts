@@ -1,7 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import { MeshflowError } from '../common/errors.js';
 import type { Mesh } from '../mesh/mesh.js';
-import type { Attachment, CallResult, Message, ThreadMail, Turn } from '../models/model.js';
+import type { Attachment, CallResult, Message, ThreadMail, Turn } from '../providers/model.js';
 import type { RunRecord } from '../runs/record.js';
 import type { Transcript } from './step-data.js';
 

@@ -4,7 +4,7 @@ import { readThread } from '../mail/index.js';
 import { SYSTEM } from '../mesh/caller.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
-import type { PurposeChoice, PurposeRequest, ThreadMail } from '../models/model.js';
+import type { PurposeChoice, PurposeRequest, ThreadMail } from '../providers/model.js';
 import { NEWEST_FIRST, type Ending, type RunRecord } from '../runs/record.js';
 import { BEFORE_TURNS, type StoredStep } from '../runs/step-log.js';
 import { inheritDoubt } from './doubt.js';

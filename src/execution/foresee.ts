@@ -4,7 +4,7 @@ import { isObject } from '../common/json.js';
 import type { Change, Mesh, SessionOptions } from '../mesh/mesh.js';
 import type { NodeRef } from '../mesh/node.js';
 import { slugOf } from '../mesh/writes/parse-node.js';
-import { changedFields } from '../rehearsal/fields.js';
+import { changedFields } from '../hindsight/fields.js';
 import { describeWrite, heldAmong, keyOf, NEW_ID, valuesSetBy } from '../tools/guarded-writes.js';
 import type { Clearance, HeldWrite, WriteRules } from '../tools/guarded-writes.js';
 

@@ -3,8 +3,8 @@ import { SYSTEM } from '../mesh/caller.js';
 import type { FileCopy, Mesh, MeshStore } from '../mesh/mesh.js';
 import type { WriteRef } from '../mesh/node.js';
 import { idOf } from '../mesh/paths.js';
-import { attachmentKind } from '../models/attachment-kind.js';
-import type { ThreadMail } from '../models/model.js';
+import { attachmentKind } from '../providers/attachment-kind.js';
+import type { ThreadMail } from '../providers/model.js';
 import type { CallAtHand } from './call-at-hand.js';
 
 const CHANGING_TOOLS = ['Update', 'Patch', 'EditContent'];

@@ -1,7 +1,7 @@
 import type { Agent, Scope } from '../agents/agent.js';
 import { scopeOf, systemPrompt } from '../agents/index.js';
 import type { Mesh } from '../mesh/mesh.js';
-import type { ToolOffer } from '../models/model.js';
+import type { ToolOffer } from '../providers/model.js';
 import type { RunRecord } from '../runs/record.js';
 import { BEFORE_TURNS } from '../runs/step-log.js';
 import { offerOf } from '../tools/call-tool.js';

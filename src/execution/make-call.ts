@@ -1,5 +1,5 @@
 import type { Mesh } from '../mesh/mesh.js';
-import type { ToolCall } from '../models/model.js';
+import type { ToolCall } from '../providers/model.js';
 import type { RunRecord } from '../runs/record.js';
 import { stepId, type StoredStep } from '../runs/step-log.js';
 import { callTool } from '../tools/call-tool.js';

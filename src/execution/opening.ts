@@ -7,7 +7,7 @@ import { readThread } from '../mail/index.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { cleanPath, joinPath } from '../mesh/paths.js';
-import type { Briefing, ThreadMail } from '../models/model.js';
+import type { Briefing, ThreadMail } from '../providers/model.js';
 import type { ThreadContent, ThreadMessageContent } from '../runs/node-types.js';
 import type { RunRecord } from '../runs/record.js';
 

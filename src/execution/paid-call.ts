@@ -7,7 +7,7 @@ import {
   type PurposeRequest,
   type TurnRequest,
   type Usage,
-} from '../models/model.js';
+} from '../providers/model.js';
 import type { RunRecord } from '../runs/record.js';
 import { stepId, type NewStep, type StoredStep } from '../runs/step-log.js';
 import { fingerprintOf, NotOnRecord, recordedAnswer } from './recording.js';

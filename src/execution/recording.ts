@@ -1,7 +1,7 @@
 // What a rehearsal takes from the record of the run that it repeats.
 import { isDeepStrictEqual } from 'node:util';
 import { sha256 } from '../common/hash.js';
-import type { PurposeRequest, ToolCall, ToolOffer, TurnRequest } from '../models/model.js';
+import type { PurposeRequest, ToolCall, ToolOffer, TurnRequest } from '../providers/model.js';
 import type { RunRecord } from '../runs/record.js';
 import type { StoredStep } from '../runs/step-log.js';
 import type { Services } from './services.js';

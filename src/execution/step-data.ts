@@ -1,5 +1,5 @@
 import type { ApprovalRule, Scope } from '../agents/agent.js';
-import type { Briefing, ModelTier, PurposeChoice, ToolOffer, Turn, Unusable } from '../models/model.js';
+import type { Briefing, ModelTier, PurposeChoice, ToolOffer, Turn, Unusable } from '../providers/model.js';
 import type { Ending } from '../runs/record.js';
 import type { StoredStep } from '../runs/step-log.js';
 import type { ToolResult } from '../tools/tool.js';

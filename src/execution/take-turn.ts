@@ -1,4 +1,4 @@
-import type { Turn, TurnRequest, Unusable } from '../models/model.js';
+import type { Turn, TurnRequest, Unusable } from '../providers/model.js';
 import type { Ending, RunRecord } from '../runs/record.js';
 import type { StoredStep } from '../runs/step-log.js';
 import { planCall } from './call-label.js';

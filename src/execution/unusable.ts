@@ -1,4 +1,4 @@
-import type { Unusable } from '../models/model.js';
+import type { Unusable } from '../providers/model.js';
 import type { Ending } from '../runs/record.js';
 
 /** A model that declines, or cannot keep to a form, leaves a case for a person. Anything else is a fault. */

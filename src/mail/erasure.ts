@@ -3,7 +3,7 @@ import { MeshflowError } from '../common/errors.js';
 import { isUnrestricted, type Caller } from '../mesh/caller.js';
 import type { MeshStore } from '../mesh/mesh.js';
 import type { Runs } from '../runs/runs.js';
-import { addressesIn } from './reading/message.js';
+import { addressesIn } from './parsing/message.js';
 import { senderKeyOf, type Records } from './records.js';
 
 export const erasureSchema = z.object({ messages: z.int(), replies: z.int(), runs: z.int() });

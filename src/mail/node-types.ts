@@ -6,7 +6,7 @@ import type { BuiltInType } from '../mesh/node-type.js';
 import type { MeshNode } from '../mesh/node.js';
 import { CORE_TYPES } from '../mesh/types/core-types.js';
 import { BuiltIns } from '../mesh/types/type-set.js';
-import { checkProcedure, stepsSchema } from '../models/steps/index.js';
+import { checkProcedure, stepsSchema } from '../rules/index.js';
 import { THREAD_TYPES } from '../runs/node-types.js';
 import { emailSchema, type EmailFile } from './email.js';
 import { imapPlaceOf } from './identity/imap-place.js';

@@ -3,7 +3,7 @@ import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { idOf, parentOf } from '../mesh/paths.js';
 import { isOfType } from '../mesh/types/type-name.js';
-import type { ThreadMail } from '../models/model.js';
+import type { ThreadMail } from '../providers/model.js';
 import type { EmailContent } from './email.js';
 
 export type EmailNode = MeshNode<EmailContent> & { content: EmailContent };

@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import type { ClientSession } from 'mongodb';
 import type { MeshflowError } from '../common/errors.js';
 import type { JsonObject } from '../common/json.js';
 import type { Page } from '../common/page.js';
@@ -23,6 +24,9 @@ export interface Change extends WriteRef {
   after?: MeshNode;
 }
 
+/** Stores more in a commit's transaction, so that both stand or neither. It may be called again, and may throw to refuse. */
+export type Alongside = (changes: Change[], transaction: ClientSession) => Promise<void>;
+
 export interface SessionOptions {
   /** Recorded on every version that the session writes. */
   runId?: string;
@@ -31,6 +35,16 @@ export interface SessionOptions {
    * the same key gets that write's stored result (and `onWrite` again) instead of writing twice.
    */
   operationKey?: string;
+  /** Not called in a view or a dry run, nor for a write that changes nothing. */
+  alongside?: Alongside;
+  /** Whom the versions name, where the platform writes at a person's word. */
+  onBehalfOf?: string;
+  /** A page's step makes the writes, so a confined caller may set `readOnly` fields and the further `owners`. */
+  isStep?: boolean;
+  /** The id of a run that a person has yet to review. What the session writes is `unchecked` until then. */
+  uncheckedBy?: string;
+  /** `get` and `search` do not find the nodes at these paths. Writes still meet them. */
+  hidden?: string[];
   view?: View;
   /** Types and other rule nodes are read as they stood at this moment, unless `runId` has changed them since. */
   rulesAsOf?: Moment;

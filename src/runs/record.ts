@@ -4,7 +4,7 @@ import type { Caller } from '../mesh/caller.js';
 import type { View } from '../mesh/mesh.js';
 import type { Moment, NodeRef, WriteRef } from '../mesh/node.js';
 import { partitionOf, pathKey } from '../mesh/paths.js';
-import { NO_USAGE, type Usage } from '../models/model.js';
+import { NO_USAGE, type Usage } from '../providers/model.js';
 import type { Run, RunStatus } from './run.js';
 import type { Execution } from './workflows.js';
 

@@ -3,6 +3,9 @@ import { z } from 'zod';
 export const RUN_STATUSES = ['running', 'waiting', 'done', 'escalated', 'failed', 'cancelled'] as const;
 export type RunStatus = (typeof RUN_STATUSES)[number];
 
+export const REVIEW_STATES = ['open', 'confirmed', 'corrected', 'refused'] as const;
+export type ReviewState = (typeof REVIEW_STATES)[number];
+
 const nodeRef = z.object({ path: z.string(), version: z.int() });
 const writeRef = nodeRef.extend({ operation: z.enum(['create', 'update', 'delete']) });
 const usage = z.object({
@@ -33,7 +36,8 @@ export const runSchema = z.object({
   email: z.string().optional(),
   mailbox: z.string().optional(),
   sender: z.string().optional(),
-  purpose: z.string().optional(),
+  purpose: z.string().optional().describe('The first of `purposes`'),
+  purposes: z.array(z.string()).optional().describe('One for each request in the mail that has a purpose, in order'),
   startedBy: z.string(),
   parent: z.string().optional().describe('The run that delegated to this one or started it'),
   read: z.array(nodeRef),
@@ -48,6 +52,9 @@ export const runSchema = z.object({
     z.object({ tool: z.string(), approved: z.boolean(), by: z.string(), at: z.string(), note: z.string().optional() }),
   ),
   needsPerson: z.boolean().describe('It is in the list of what people must look at'),
+  urgent: z.boolean().optional().describe('A step handed it over as urgent'),
+  review: z.enum(REVIEW_STATES).optional().describe('Absent if nobody has to confirm what it did'),
+  reviewed: z.object({ by: z.string(), at: z.string(), note: z.string().optional() }).optional(),
   setAside: z.string().optional().describe('Why its mail was not handled. A retry handles it anyway'),
   handled: z.object({ by: z.string(), at: z.string(), note: z.string().optional() }).optional(),
   undone: undoReportSchema.extend({ by: z.string(), at: z.string() }).optional(),

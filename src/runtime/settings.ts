@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Budget } from '../agents/agent.js';
 import { MeshflowError } from '../common/errors.js';
 import type { McpCommand } from '../mcp/outside/index.js';
-import type { AnthropicOptions } from '../models/anthropic/index.js';
+import type { AnthropicOptions } from '../providers/anthropic/index.js';
 import type { SnowflakeSettings } from '../tools/snowflake/index.js';
 import { mcpCommands, modelPrices, snowflakeSettings, snowflakeVariables } from './tool-settings.js';
 

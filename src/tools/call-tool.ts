@@ -1,5 +1,5 @@
 import { isObject } from '../common/json.js';
-import type { ToolOffer } from '../models/model.js';
+import type { ToolOffer } from '../providers/model.js';
 import { checkArguments } from './arguments.js';
 import { inputSchemaOf } from './input-schema.js';
 import { attempt } from './replies.js';

@@ -7,7 +7,7 @@ import { leavesOf } from '../mesh/query/conditions.js';
 import { CONTENT_PREFIX, valuesOf } from '../mesh/query/fields.js';
 import { matchesNode, parseQuery } from '../mesh/query/index.js';
 import { typeNameOf } from '../mesh/types/type-name.js';
-import { changedFields, fieldsOf, type Fields } from '../rehearsal/fields.js';
+import { changedFields, fieldsOf, type Fields } from '../hindsight/fields.js';
 
 /** The name of a new node's id among the values of a write. No field can have it. */
 export const NEW_ID = '';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { MeshflowError } from '../common/errors.js';
-import type { Hindsight } from '../rehearsal/index.js';
-import { rehearsalRequestSchema } from '../rehearsal/reports.js';
+import type { Hindsight } from '../hindsight/index.js';
+import { rehearsalRequestSchema } from '../hindsight/reports.js';
 import { requiredPaths } from './path-argument.js';
 import { partOf } from './replies.js';
 import { defineTool, type Tool } from './tool.js';

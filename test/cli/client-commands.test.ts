@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { MeshflowError } from '../../src/common/errors.js';
 import { createApp } from '../../src/http/app.js';
-import { createAnthropicModel } from '../../src/models/anthropic/index.js';
+import { createAnthropicModel } from '../../src/providers/anthropic/index.js';
 import { writeServerFile } from '../../src/runtime/data-folder.js';
 import { packagePath } from '../../src/runtime/package-path.js';
 import { say, startAnthropic } from '../support/anthropic.js';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
-import { NO_USAGE } from '../../src/models/model.js';
+import { NO_USAGE } from '../../src/providers/model.js';
 import { HeldUpRuns } from '../../src/runs/held-up.js';
 import { newRecord, openRunCollection, type RunRecord } from '../../src/runs/record.js';
 import type { Run } from '../../src/runs/run.js';

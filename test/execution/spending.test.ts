@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { NO_USAGE } from '../../src/models/model.js';
+import { NO_USAGE } from '../../src/providers/model.js';
 import { Ledger, type Purse } from '../../src/runs/ledger.js';
 import type { Run, Step } from '../../src/runs/run.js';
 import { fail, OUT_OF_MONEY, say, use, type Answer } from '../support/anthropic.js';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from '@jest/globals';
-import { readMessage, type Message } from '../../src/mail/reading/message.js';
+import { readMessage, type Message } from '../../src/mail/parsing/message.js';
 import { attachment, compoundFile, HEIC, letterWith } from '../support/containers.js';
 import { msg, pkcs7, storedRtf, tnef, zip } from '../support/containers.js';
 import { letter, multipart, part } from '../support/letter.js';

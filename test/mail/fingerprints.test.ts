@@ -1,5 +1,5 @@
 import { expect, it } from '@jest/globals';
-import { readMessage } from '../../src/mail/reading/message.js';
+import { readMessage } from '../../src/mail/parsing/message.js';
 import { bulkyLetter, letter, multipart, part } from '../support/letter.js';
 
 const fixed = (fields: Record<string, string>) => letter({ 'Message-ID': '<one@example.org>', ...fields });

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { readThread, type MailboxContent } from '../../src/mail/index.js';
 import { keyIn } from '../../src/mail/records.js';
-import { readMessage } from '../../src/mail/reading/message.js';
+import { readMessage } from '../../src/mail/parsing/message.js';
 import { ADMIN } from '../../src/mesh/caller.js';
 import { idOf, parentOf } from '../../src/mesh/paths.js';
 import type { RunRecord } from '../../src/runs/record.js';

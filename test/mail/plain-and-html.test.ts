@@ -1,5 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { readMessage } from '../../src/mail/reading/message.js';
+import { readMessage } from '../../src/mail/parsing/message.js';
 import { letter, multipart, part } from '../support/letter.js';
 
 const read = (plain: string, html: string) =>

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from '@jest/globals';
-import { triage } from '../../src/mail/intake/triage.js';
-import { readMessage } from '../../src/mail/reading/message.js';
+import { triage } from '../../src/mail/inbound/triage.js';
+import { readMessage } from '../../src/mail/parsing/message.js';
 import { letter } from '../support/letter.js';
 import { describeShared, sharedPath } from '../support/shared.js';
 

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { ExportSummary, ImportSummary } from '../../mesh/folder/index.js';
 import { cleanPath } from '../../mesh/paths.js';
-import { RULE_TYPES } from '../../rehearsal/rules.js';
+import { RULE_TYPES } from '../../hindsight/rules.js';
 import { clientCommand, type ClientOptions } from '../client-command.js';
 import { connectClient } from '../client.js';
 import { note, oneLine, print, printJson, startProgress } from '../output.js';

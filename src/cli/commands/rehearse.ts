@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import type { Rehearsal } from '../../rehearsal/reports.js';
+import type { Rehearsal } from '../../hindsight/reports.js';
 import { clientCommand, positiveInteger, type ClientOptions } from '../client-command.js';
 import { connectClient, type Client } from '../client.js';
 import { readEdits } from '../edits.js';

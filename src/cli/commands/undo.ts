@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Recall } from '../../rehearsal/reports.js';
+import type { Recall } from '../../hindsight/reports.js';
 import type { Run, UndoReport } from '../../runs/run.js';
 import { clientCommand, positiveInteger, type ClientOptions } from '../client-command.js';
 import { connectClient } from '../client.js';

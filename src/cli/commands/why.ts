@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { cleanPath } from '../../mesh/paths.js';
-import type { Why } from '../../rehearsal/reports.js';
+import type { Why } from '../../hindsight/reports.js';
 import { clientCommand, type ClientOptions } from '../client-command.js';
 import { connectClient, encodePath } from '../client.js';
 import { print, printJson } from '../output.js';

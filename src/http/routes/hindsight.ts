@@ -5,7 +5,7 @@ import {
   rehearsalRequestSchema,
   rehearsalSchema,
   whySchema,
-} from '../../rehearsal/reports.js';
+} from '../../hindsight/reports.js';
 import { runSchema } from '../../runs/run.js';
 import { IDEMPOTENCY_HEADER } from '../idempotency.js';
 import { defineRoute } from '../route.js';

@@ -8,7 +8,7 @@ import type { MeshNode, NodeInput } from '../../mesh/node.js';
 import { cleanPath, idOf, parentOf, samePath } from '../../mesh/paths.js';
 import { parseQuery, project } from '../../mesh/query/index.js';
 import { readPath } from '../../mesh/unified/index.js';
-import { originOf } from '../../rehearsal/undo-mark.js';
+import { originOf } from '../../hindsight/undo-mark.js';
 import { IDEMPOTENCY_HEADER } from '../idempotency.js';
 import { HttpError } from '../problem.js';
 import { defineRoute, jsonObject, pageOf, pageQuery } from '../route.js';

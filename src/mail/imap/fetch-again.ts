@@ -1,7 +1,7 @@
 import { MeshflowError } from '../../common/errors.js';
 import type { FetchAgain, Whereabouts } from '../../runs/runs.js';
 import { folderOf } from '../mailbox.js';
-import { readMessage } from '../reading/message.js';
+import { readMessage } from '../parsing/message.js';
 import { ImapFault } from '../servers/imap-fault.js';
 import { connectImap } from '../servers/imap.js';
 import { OpenFolder, stampOf, type Entry } from './open-folder.js';

@@ -4,7 +4,7 @@ import { MeshflowError } from '../../common/errors.js';
 import { sha256 } from '../../common/hash.js';
 import { MAX_MESSAGE_BYTES } from '../email.js';
 import type { ImapSettings } from '../mailbox.js';
-import { tooLarge } from '../reading/message.js';
+import { tooLarge } from '../parsing/message.js';
 import { ImapFault } from '../servers/imap-fault.js';
 import type { Folder, ImapConnection } from '../servers/imap.js';
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { messageOf } from '../../common/errors.js';
-import type { Intake } from '../intake/intake.js';
+import type { Intake } from '../inbound/intake.js';
 import type { ImapSettings, Mailbox } from '../mailbox.js';
 import type { Mailboxes } from '../mailboxes.js';
 import { ImapFault } from '../servers/imap-fault.js';

@@ -7,7 +7,7 @@ import { isObject, type JsonObject } from '../../common/json.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import type { MeshStore } from '../../mesh/mesh.js';
 import type { MeshNode } from '../../mesh/node.js';
-import type { ToolOffer } from '../../models/model.js';
+import type { ToolOffer } from '../../providers/model.js';
 import { failure } from '../../tools/replies.js';
 import type { Tool, ToolContext, ToolResult } from '../../tools/tool.js';
 import type { Connection } from './connection.js';

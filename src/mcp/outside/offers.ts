@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { messageOf } from '../../common/errors.js';
 import { sha256 } from '../../common/hash.js';
-import type { ToolOffer } from '../../models/model.js';
+import type { ToolOffer } from '../../providers/model.js';
 import type { Server } from './pool.js';
 import { vetSchema } from './tool-schema.js';
 

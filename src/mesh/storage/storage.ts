@@ -1,3 +1,4 @@
+import type { ClientSession } from 'mongodb';
 import type { Page } from '../../common/page.js';
 import type { Caller } from '../caller.js';
 import type { Change, FileInfo, SearchOptions } from '../mesh.js';
@@ -73,6 +74,7 @@ export interface Commit {
   operationId?: string;
   receipt?: Receipt;
   job?: { before?: Job; after?: Job };
+  alongside?: (transaction: ClientSession) => Promise<void>;
 }
 
 /** Something that a commit was planned on has changed. Plan it again. */

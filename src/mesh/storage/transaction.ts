@@ -45,6 +45,7 @@ export async function storeCommit({ client, collections, builtIns }: Database, c
       // Where this is not allowed, MongoDB's own time limit frees the lock.
       await abortAbandoned(client).catch(() => undefined);
     }
+    await commit.alongside?.(session);
     await storeProgress(collections, commit, session);
     // A version's id is taken if anyone else has written the node since it was read.
     await storeVersions(collections, versions, session);

@@ -103,13 +103,23 @@ export class Writer {
     const { storage, guard, reads } = context;
     const all = [...(await withDepartures(context, drafts)), ...guard.foundersGrants(drafts)];
     const moment = nextMoment(Math.max(0, ...all.map(({ before }) => before?.moment ?? 0)));
-    const author = { changedBy: guard.caller.userId, runId: this.options.runId, mailedBy: guard.confined?.mark };
+    const { runId, onBehalfOf, alongside } = this.options;
+    const author = { changedBy: onBehalfOf ?? guard.caller.userId, runId, mailedBy: guard.confined?.mark };
     const writes = await stamp(all, storage, { moment, ...author });
     const changes = writes.map(({ before, version }) => changeOf(version, before?.node));
     this.options.beforeWrite?.(attachedTo ? [changeOfFiles(attachedTo)] : changes);
     const receipt = id && !job?.after ? { outcome, reads: [...reads.values()] } : undefined;
     if (receipt || job || writes.length + attachments.length > 0) {
-      await storage.commit({ moment, writes, attachments, operationId: id, receipt, job });
+      this.announce([], [...reads.values()]);
+      await storage.commit({
+        moment,
+        writes,
+        attachments,
+        operationId: id,
+        receipt,
+        job,
+        alongside: alongside && ((transaction) => alongside(changes, transaction)),
+      });
     }
     this.announce(changes);
     for (const listener of this.listeners) await listener(changes);

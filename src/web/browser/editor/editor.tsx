@@ -5,7 +5,7 @@ import type { TypeContent } from '../../../mesh/node-type.js';
 import type { NodeInput } from '../../../mesh/node.js';
 import { joinPath } from '../../../mesh/paths.js';
 import { bundledSchema } from '../../../mesh/types/content-schema.js';
-import { isRule } from '../../../rehearsal/rules.js';
+import { isRule } from '../../../hindsight/rules.js';
 import { post, type Problem } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
 import { useLoad } from '../api/use-load.js';

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { NodeInput } from '../../../mesh/node.js';
 import { idOf } from '../../../mesh/paths.js';
-import type { Rehearsal } from '../../../rehearsal/reports.js';
+import type { Rehearsal } from '../../../hindsight/reports.js';
 import { runPage } from '../addresses.js';
 import { post, request, type Problem } from '../api/client.js';
 import { useAction } from '../api/use-action.js';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Why as Explanation } from '../../../rehearsal/reports.js';
+import type { Why as Explanation } from '../../../hindsight/reports.js';
 import { encodePath, runPage } from '../addresses.js';
 import { useGet } from '../api/use-load.js';
 import { formatMoment, humanise, OPERATIONS } from '../format.js';

@@ -1,6 +1,6 @@
 import { isObject } from '../../../common/json.js';
 import type { NodeRef } from '../../../mesh/node.js';
-import { isRule } from '../../../rehearsal/rules.js';
+import { isRule } from '../../../hindsight/rules.js';
 import type { Run, Step } from '../../../runs/run.js';
 import { nodePage, runPage } from '../addresses.js';
 import { typeIdOf, type NodeSummary } from '../api/lookups.js';

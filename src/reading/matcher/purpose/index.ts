@@ -1,0 +1,74 @@
+import { wordsOf } from '../../../common/words.js';
+import type { PurposeRequest } from '../../../providers/model.js';
+import { anyWord, flatten, MONTHS, WEEKDAYS } from '../text/language.js';
+import { lettersOf, withoutCourtesies, type Letter } from '../text/letters.js';
+import { featuresOf, type Features } from './features.js';
+import { judgeFor, type Judge, type Verdict } from './judge.js';
+
+const SUBJECT_WEIGHT = 1.2;
+const CONFIDENT = 0.55;
+const CERTAIN = 0.8;
+const MAX_NOTE_WORDS = 30;
+const WITHDRAWAL = anyWord(`
+  never ?mind|forget (?:about )?it|no longer (?:need|want|required|necessary)\\w*|(?:disregard|ignore) my (?:request|order)
+  hat sich erledigt|nicht mehr (?:notig|benotigt)|laissez tomber|plus besoin|ya no (?:hace falta|lo necesit\\w+|es necesario)`);
+
+export type Choice = { purpose?: string; reason: string };
+
+export async function choosePurpose({ purposes, thread, earlier }: PurposeRequest): Promise<Choice> {
+  const letters = lettersOf(thread);
+  const letter = letters.at(-1);
+  if (!letter || purposes.length === 0) return { reason: 'There is no purpose to choose from.' };
+
+  const verdict = judgeLetter(await judgeFor(purposes), letter);
+  const purpose = purposes.find(({ id }) => id === earlier?.purpose)?.id;
+  if (purpose === undefined) return choiceOf(verdict);
+
+  if (WITHDRAWAL.test(flatten(letter.own))) return { reason: 'It may take back what its thread asked for.' };
+  if (earlier?.wroteRecords) {
+    const repeatsWork = verdict.kind === 'purpose' && verdict.id === purpose && verdict.probability < CERTAIN;
+    return repeatsWork ? { reason: 'It follows up on work that is done, and is not clearly new.' } : choiceOf(verdict);
+  }
+  const changesSubject = bringsNewValues(letter, letters.slice(0, -1))
+    ? verdict.kind === 'purpose' && verdict.probability >= CERTAIN
+    : verdict.kind !== 'unsure' && verdict.probability >= CONFIDENT;
+  return changesSubject ? choiceOf(verdict) : { purpose, reason: 'It continues the earlier message of its thread.' };
+}
+
+/** The sender's own words decide, but a short note such as "please record this" cannot overrule what it forwards. */
+function judgeLetter(judge: Judge, letter: Letter): Verdict {
+  const own = featuresOfLetter(letter);
+  const verdict = judge(own);
+  const forwards = letter.enclosed.filter(({ isForward }) => isForward);
+  const forwarded = forwards.map(({ text }) => withoutCourtesies(text)).join('\n');
+  const isCertain = verdict.kind !== 'unsure' && verdict.probability >= CERTAIN;
+  const note = withoutCourtesies(letter.own);
+  const isNote = wordsOf(note).length <= MAX_NOTE_WORDS && !featuresOf(note).has('mood:recounting');
+  if (!forwarded || (isCertain && (!isNote || verdict.kind === 'everyday'))) return verdict;
+  const together = judge(featuresOf(forwarded, 1, own));
+  if (!isNote || together.kind !== 'purpose') return together;
+  const alone = judge(featuresOf(forwarded, 1, featuresOfLetter({ ...letter, own: '' })));
+  const isOverruled = isCertain && note.includes('?') && verdict.kind === 'purpose' && verdict.id !== together.id;
+  return alone.kind === 'purpose' && alone.id === together.id && !isOverruled ? together : { kind: 'unsure' };
+}
+
+function featuresOfLetter({ subject, own, attachmentNames }: Letter): Features {
+  const features = featuresOf(subject, SUBJECT_WEIGHT);
+  featuresOf(attachmentNames.join(' ').replace(/[\d_-]+/g, ' '), 1, features);
+  return featuresOf(withoutCourtesies(own), 1, features);
+}
+
+/** An answer to a question of ours mostly holds a number or a day that the thread lacked. */
+function bringsNewValues(letter: Letter, earlier: Letter[]): boolean {
+  const known = new Set(earlier.flatMap(({ subject, own }) => wordsOf(`${subject} ${own}`)));
+  return wordsOf(letter.own).some(
+    (word) => !known.has(word) && (/\d/.test(word) || MONTHS.has(word) || WEEKDAYS.has(word)),
+  );
+}
+
+function choiceOf(verdict: Verdict): Choice {
+  if (verdict.kind === 'purpose')
+    return { purpose: verdict.id, reason: `It is most like the examples of ${verdict.id}.` };
+  if (verdict.kind === 'everyday') return { reason: 'It asks for none of the work of this mailbox.' };
+  return { reason: 'It is not clearly like the examples of any one purpose.' };
+}

@@ -1,0 +1,4 @@
+export { checkProcedure, placeOf, stepsOf } from './check.js';
+export { renderQuery } from '../mesh/query-template.js';
+export { stepsSchema, type Step } from './schema.js';
+export { renderObject, renderText, renderValue } from './template.js';

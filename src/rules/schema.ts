@@ -1,0 +1,64 @@
+import { z } from 'zod';
+
+// prettier-ignore
+export const ACTIONS = [
+  'extract', 'judge', 'find', 'list', 'set', 'load', 'create', 'update', 'call', 'agent', 'reply', 'escalate',
+] as const;
+export type Action = (typeof ACTIONS)[number];
+
+const MAX_STEPS = 200;
+
+const text = z.string().min(1);
+const values = z.record(z.string(), z.unknown());
+
+const language = z.string().regex(/^[a-z]{2}$/, 'a language is two small letters, such as en or de');
+const wording = z.union([text, z.record(language, text).refine((texts) => Object.keys(texts).length > 0, 'is empty')]);
+/** One text, or one for each language. */
+export type Wording = z.infer<typeof wording>;
+
+const question = z.strictObject({
+  ask: text,
+  examples: z.array(text).optional(),
+  choices: z.array(text).min(2).optional(),
+});
+
+const stepSchema = z
+  .strictObject({
+    when: text.optional().describe('A query over the facts; the step is skipped unless it holds'),
+    extract: text.optional().describe("Reads the thread's inbound mail into facts, led by this type's schema"),
+    judge: z
+      .record(z.string(), z.union([text, question]))
+      .optional()
+      .describe('Sets each fact to the answer to its question: true or false, or one of its `choices`'),
+    find: z.record(z.string(), text).optional().describe('Sets each fact to the first match of its query'),
+    list: z.record(z.string(), text).optional().describe('Sets each fact to all the matches of its query'),
+    set: values.optional().describe('Sets facts'),
+    load: text.optional().describe('Runs the steps of the node at this path'),
+    create: z
+      .strictObject({ nodeType: text, namespace: text, name: text.optional() })
+      .optional()
+      .describe('Creates a node from the facts that its schema names, and sets `created`'),
+    update: z
+      .strictObject({ path: text, fields: values })
+      .optional()
+      .describe('Changes a node as Patch does, and sets `updated`'),
+    call: z
+      .strictObject({ tool: text, arguments: values.optional(), as: text.optional() })
+      .optional()
+      .describe('Calls a tool; `as` names the fact that holds its answer'),
+    agent: z
+      .union([text, z.strictObject({ task: text, agent: text.optional(), as: text.optional() })])
+      .optional()
+      .describe('Has a model do a task with tools; `as` names the fact that holds its answer'),
+    reply: wording.optional().describe('Answers, and ends the request. One text, or one for each language'),
+    escalate: z
+      .union([text, z.strictObject({ reason: text, reply: wording.optional(), urgent: z.boolean().optional() })])
+      .optional()
+      .describe('Hands over to a person, and ends the request'),
+  })
+  .refine((step) => ACTIONS.filter((action) => step[action] !== undefined).length === 1, {
+    message: `a step does exactly one of ${ACTIONS.join(', ')}`,
+  });
+
+export const stepsSchema = z.array(stepSchema).max(MAX_STEPS);
+export type Step = z.infer<typeof stepSchema>;

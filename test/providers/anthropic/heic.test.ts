@@ -1,0 +1,29 @@
+import { expect, it } from '@jest/globals';
+import { decode } from 'jpeg-js';
+import { allowancesFor, fileBlock } from '../../../src/providers/anthropic/files.js';
+import { attachmentKind } from '../../../src/providers/attachment-kind.js';
+import { HEIC } from '../../support/containers.js';
+
+function blockOf(bytes: Buffer) {
+  const file = { name: 'a.heic', mediaType: 'image/heic', size: bytes.length, read: async () => bytes };
+  return fileBlock(file, allowancesFor([file]).get(file)!);
+}
+
+it('a HEIC photo is shown as a smaller JPEG of the same picture', async () => {
+  const source = (await blockOf(HEIC))?.source as { media_type: string; data: string };
+  const { width, height, data } = decode(Buffer.from(source.data, 'base64'));
+  const colourAt = (x: number) => [...data.subarray(x * 4, x * 4 + 3)].map((channel) => Math.round(channel / 255));
+  expect([source.media_type, width, height]).toEqual(['image/jpeg', 1000, 32]);
+  expect([colourAt(400), colourAt(600)]).toEqual([
+    [1, 0, 0],
+    [0, 0, 1],
+  ]);
+});
+
+it('a damaged one is not shown', async () => {
+  expect(await blockOf(HEIC.subarray(0, 100))).toBeUndefined();
+});
+
+it('one that was stored without its type counts as a photo, and so is kept with the record', () => {
+  expect(attachmentKind({ name: 'IMG_1.HEIC', mediaType: 'application/octet-stream' })).toBe('image');
+});
