@@ -41,7 +41,8 @@ export async function sendReply(services: Services, run: RunRecord, ref: CallRef
       return GO_ON;
     }
   }
-  const status = await mail.deliver(reply.path, isOverruled(run, stored) ? run.resumed?.moment : undefined);
+  if (reply.delivery === 'approve' || isOverruled(run, stored)) await mail.release(reply.path);
+  const status = await mail.deliver(reply.path);
   if (status === 'Sent') return GO_ON;
   const email = await store.as(SYSTEM).get<EmailContent>(reply.path);
   // A person has discarded it.

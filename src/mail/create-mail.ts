@@ -21,16 +21,16 @@ import { createMailboxes } from './mailboxes.js';
 import { mandateOf, type Mandate } from './mandate.js';
 import { readMessage } from './parsing/message.js';
 import { followRename, openRecords } from './records.js';
-import { createDelivery, type Deliver } from './outbound/delivery.js';
-import { createDrafts, type StoreReply } from './outbound/drafts.js';
-import { createOutbox } from './outbound/outbox.js';
-import { createReview, type Review } from './outbound/review.js';
+import { createByHand, type ByHand } from './outbound/by-hand.js';
+import { createDelivery, type Delivery } from './outbound/delivery.js';
+import { Outbox } from './outbound/outbox.js';
+import { createStoreReply, type StoreReply } from './outbound/store-reply.js';
 import { checkConnection, type ConnectionCheck } from './servers/check-connection.js';
 import type { Environment } from './servers/secrets.js';
 import { createSignIn } from './servers/sign-in.js';
 import { SmtpGate, type SendTiming } from './servers/smtp-gate.js';
 
-export interface Mail extends Omit<Review, 'resume'> {
+export interface Mail extends ByHand, Omit<Delivery, 'sweep'> {
   /** Stores a raw message and starts its run. Without a path, the mailbox is found by the message's recipients. */
   ingest(caller: Caller, mailboxPath: string | undefined, raw: Buffer): Promise<Run>;
   /** The mailbox with this key, wherever it stands now. */
@@ -39,7 +39,14 @@ export interface Mail extends Omit<Review, 'resume'> {
   mandate(run: { mailboxKey: string; space: string; sender: string }): Promise<Mandate | undefined>;
   fetchAgain: FetchAgain;
   storeReply: StoreReply;
-  deliver: Deliver;
+  /** Turns a draft, or a reply that failed, to `Sending`. False if it is in another state or gone, as for a rival. */
+  release(replyPath: string, change?: { by?: string; body?: string }): Promise<boolean>;
+  /** Changes the text of a draft. False if it is none. */
+  rewrite(replyPath: string, body: string): Promise<boolean>;
+  /** Deletes a reply that has not gone out. False if it has, or may have. */
+  withdraw(replyPath: string): Promise<boolean>;
+  /** The id of the run that wrote a reply. */
+  runOf(replyPath: string): Promise<string | undefined>;
   /** Finishes what was interrupted or postponed. Safe to call often, from any process. */
   sweep(): Promise<void>;
   /** Reads every mailbox that has IMAP settings, sharing them with the other processes that do. */
@@ -69,11 +76,12 @@ export async function createMail({ store, db, runs, env, logger, sendTiming }: M
   const signIn = createSignIn(db, env);
   const states = new WatchStates(db);
   const gate = new SmtpGate(db, sendTiming);
-  const parts = { store, runs, logger, records, mailboxes, signIn, states, gate, outbox: createOutbox(store, records) };
+  const outbox = new Outbox(store, records);
+  const parts = { store, runs, logger, records, mailboxes, signIn, states, gate, outbox };
   const intake = createIntake(parts);
-  const storeReply = createDrafts(parts);
-  const deliver = createDelivery(parts);
-  const review = createReview({ ...parts, storeReply, deliver });
+  const storeReply = createStoreReply(parts);
+  const delivery = createDelivery(parts);
+  const byHand = createByHand({ ...parts, storeReply, delivery });
 
   // Both are made up for later if they fail, and the write stands in any case.
   const settle = (node: MailboxNode): Promise<void> =>
@@ -115,7 +123,7 @@ export async function createMail({ store, db, runs, env, logger, sendTiming }: M
     if (typeof mailbox === 'string') {
       const stored = await mailboxes.get(caller, mailbox);
       if (await store.as(caller).can('Update', mailbox)) {
-        return checkConnection(signIn, stored.content, (work) => gate.enter(stored, work, { heedsPause: false }));
+        return checkConnection(signIn, stored.content, (work) => gate.enter(stored, work, { isSending: false }));
       }
     } else if (isUnrestricted(caller)) return checkConnection(signIn, mailbox);
     throw new MeshflowError('forbidden', 'An Editor may test a stored mailbox, and only admin may test new settings.');
@@ -132,13 +140,17 @@ export async function createMail({ store, db, runs, env, logger, sendTiming }: M
     mandate: guarded(mandate),
     fetchAgain: guarded(createFetchAgain({ ...parts, intake })),
     storeReply: guarded(storeReply),
-    deliver: guarded(deliver),
-    send: guarded(review.send),
-    discard: guarded(review.discard),
-    resolve: guarded(review.resolve),
-    answer: guarded(review.answer),
-    withdraw: guarded(review.withdraw),
-    sweep: guarded(async () => void (await Promise.all([intake.resume(), review.resume()]))),
+    release: guarded((path, change) => outbox.release(path, change)),
+    rewrite: guarded((path, body) => outbox.rewrite(path, body)),
+    withdraw: guarded((path) => outbox.withdraw(path)),
+    runOf: guarded(async (path) => (await outbox.find(path))?.runId),
+    deliver: guarded(delivery.deliver),
+    deliverSoon: guarded(delivery.deliverSoon),
+    send: guarded(byHand.send),
+    discard: guarded(byHand.discard),
+    resolve: guarded(byHand.resolve),
+    answer: guarded(byHand.answer),
+    sweep: guarded(async () => void (await Promise.all([intake.resume(), delivery.sweep()]))),
     watch: (timing) => startWatcher({ ...parts, intake }, timing),
     health: guarded(health),
     check,

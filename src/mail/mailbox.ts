@@ -53,6 +53,7 @@ export const mailboxSchema = z.strictObject({
   agent: z.string().optional().describe('Agent/Mail by default'),
   writes: z.array(z.string()).optional().describe('The node types that its runs may create and change'),
   replies: replyModeSchema.optional().describe('draft by default'),
+  sendFor: z.array(z.string().min(1)).optional().describe('The purposes whose replies are sent without review'),
   approve: approvalRulesSchema,
   tools: z.array(z.string()).optional().describe('The outside MCP tools that its runs may call'),
   imap: imap.optional(),

@@ -2,7 +2,6 @@ import type { Collection, Db } from 'mongodb';
 import { stableId } from '../common/hash.js';
 import { pathKey } from '../mesh/paths.js';
 import { inOldSpace, renamedFields, type Rename } from '../mesh/storage/renamed.js';
-import type { ReplyStatus } from './email.js';
 
 /**
  * One inbound message. It settles identity and thread before any node is written, and holds no text of the mail.
@@ -33,7 +32,7 @@ export interface Arrival {
   pendingSince?: Date;
 }
 
-/** One reply. Whether it may be sent, and has been, is decided here; its Email node only shows it. */
+/** The bookkeeping of one reply. Its state is its Email's `status`, and both change in one transaction. */
 export interface Dispatch {
   /** Also the id of its Email. */
   _id: string;
@@ -45,22 +44,17 @@ export interface Dispatch {
   messageKey: string;
   /** The daily caps that it counts towards, if it goes out by itself. */
   capKeys: string[];
-  /** Unique: which of the replies allowed for its run this is. A person's own reply has none. */
-  slot?: string;
-  /** The retry of its run that last gave it another chance. */
-  retry?: number;
   runId?: string;
-  status: ReplyStatus | 'Withdrawn';
-  problem?: string;
   createdAt: Date;
-  /** A person's order to send it. */
-  release?: { by: string; at: Date };
-  editedBody?: string;
+  /** While its Email is `Sending`: a hash of the text, which is the only one that an attempt may hand over. */
+  released?: string;
+  /** The message has left, or may have. Until that is disproved, nothing releases, sends or withdraws it. */
+  isHandedOver?: true;
   /** Since when the SMTP server has been away, or asking to try later. */
   deferredSince?: Date;
   /** The last attempt that got as far as handing the message over. */
   attempt?: { id: string; at: Date };
-  /** When a sweep should look at it, unless whoever works on it has moved or cleared this by then. */
+  /** While its Email is `Sending`: when a sweep should look at it. During an attempt, that is the end of its lease. */
   dueAt?: Date;
 }
 
@@ -82,7 +76,6 @@ export async function openRecords(db: Db): Promise<Records> {
       { key: { pendingSince: 1 }, sparse: true },
     ]),
     dispatches.createIndexes([
-      { key: { slot: 1 }, unique: true, sparse: true },
       { key: { messageKey: 1 } },
       { key: { capKeys: 1, createdAt: 1 } },
       { key: { mailbox: 1, 'attempt.at': 1 }, partialFilterExpression: { 'attempt.at': { $exists: true } } },

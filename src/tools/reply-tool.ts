@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { MeshflowError } from '../common/errors.js';
-import type { Mail } from '../mail/index.js';
+import type { EmailContent, Mail, MailboxContent } from '../mail/index.js';
+import { SYSTEM } from '../mesh/caller.js';
+import type { MeshStore } from '../mesh/mesh.js';
 import { defineTool, type Tool } from './tool.js';
 
 const OUTCOMES = {
@@ -9,7 +11,7 @@ const OUTCOMES = {
   send: 'The reply is stored and will be sent.',
 };
 
-export function replyTool({ mail }: { mail: Pick<Mail, 'storeReply'> }): Tool {
+export function replyTool({ mail, store }: { mail: Pick<Mail, 'storeReply'>; store: MeshStore }): Tool {
   return defineTool({
     name: 'Reply',
     title: 'Reply to the sender',
@@ -28,16 +30,13 @@ export function replyTool({ mail }: { mail: Pick<Mail, 'storeReply'> }): Tool {
       if (check.verdict === 'hand-over')
         return { text: check.reason, ends: { status: 'escalated', summary: check.reason } };
       if (run.isRehearsal) return { text: OUTCOMES.draft, reply: { path: '', delivery: 'draft' } };
-      const { email, pass } = run.mail;
-      const staysDraft = check.verdict === 'keep-as-draft';
-      const reply = await mail.storeReply({
-        email,
-        body,
-        key: run.callKey,
-        author: { runId: run.id, pass },
-        staysDraft,
-      });
-      return { text: OUTCOMES[reply.delivery], reply };
+      const { email } = run.mail;
+      const system = store.as(SYSTEM);
+      const mailbox = await system.get<MailboxContent>((await system.get<EmailContent>(email))?.content?.mailbox ?? '');
+      const delivery = check.verdict === 'keep-as-draft' ? 'draft' : (mailbox?.content?.replies ?? 'draft');
+      const isReleased = delivery === 'send';
+      const path = await mail.storeReply({ email, body, key: run.callKey, author: { runId: run.id }, isReleased });
+      return { text: OUTCOMES[delivery], reply: { path, delivery } };
     },
   });
 }

@@ -144,11 +144,10 @@ describe('threads', () => {
       email: one.email!,
       body: 'answer',
       key: 'k',
-      author: { runId: one.id, pass: 1 },
+      author: { runId: one.id },
+      isReleased: false,
     });
-    const three = await desk.post(
-      letter({ 'In-Reply-To': (await rig.email(reply.path)).internetMessageId, body: 'three' }),
-    );
+    const three = await desk.post(letter({ 'In-Reply-To': (await rig.email(reply)).internetMessageId, body: 'three' }));
     const bodies = async (path?: string) => (await readThread(rig.admin, path!)).map(({ body }) => body);
     expect(await bodies(one.email)).toEqual(['one']);
     expect(await bodies(two.email)).toEqual(['one', 'answer', 'two']);

@@ -17,9 +17,8 @@ let users = 0;
 beforeAll(async () => void ([rig, smtp] = await Promise.all([openRig(), startSmtp()])));
 afterAll(() => Promise.all([rig.close(), smtp.stop()]));
 
-const reply = async (run: Run) =>
-  (await rig.mail.storeReply({ email: run.email!, body: 'Noted.', key: 'call', author: { runId: run.id, pass: 1 } }))
-    .path;
+const reply = (run: Run) =>
+  rig.mail.storeReply({ email: run.email!, body: 'Noted.', key: 'call', author: { runId: run.id }, isReleased: true });
 const nodeAt = (path: string, content: object) => ({
   ...{ id: idOf(path), namespace: parentOf(path), name: 'Desk', nodeType: 'Mailbox', content },
 });

@@ -15,15 +15,15 @@ beforeAll(async () => void (rig = await openRig()));
 afterEach(() => Promise.all(servers.splice(0).map((server) => server.stop())));
 afterAll(() => rig.close());
 
-async function deskWithDrafts(count: number, options?: Parameters<typeof startSmtp>[0]) {
+async function deskWithDrafts(count: number, options?: Parameters<typeof startSmtp>[0], isReleased = true) {
   const smtp = await startSmtp(options);
   servers.push(smtp);
   const desk = await rig.addMailbox({ replies: 'send', smtp: smtp.settings });
   const drafts: string[] = [];
   for (let n = 0; n < count; n += 1) {
     const run = await desk.post(letter({ From: `person${n}@example.org` }));
-    const author = { runId: run.id, pass: 1 };
-    drafts.push((await rig.mail.storeReply({ email: run.email!, body: 'Thank you.', key: 'call', author })).path);
+    const reply = { email: run.email!, body: 'Thank you.', key: 'call', author: { runId: run.id } };
+    drafts.push(await rig.mail.storeReply({ ...reply, isReleased }));
   }
   return { ...desk, smtp, drafts };
 }
@@ -68,7 +68,7 @@ describe('a quota', () => {
     expect([await deliverAll(desk.drafts, ...processes), desk.smtp.connections.total]).toEqual([waiting, 1]);
     const problem = expect.stringMatching(/Sending is paused.*5\.[24]\.[05]/);
     expect(await desk.health()).toMatchObject({ problem, sendingPausedUntil: expect.any(String) });
-    expect(await rig.email(desk.drafts[4])).toMatchObject({ status: 'Draft', problem });
+    expect(await rig.email(desk.drafts[4])).toMatchObject({ status: 'Sending', problem });
 
     await endPauses();
     expect([await deliverAll(desk.drafts, ...processes), desk.smtp.connections.total]).toEqual([waiting, 2]);
@@ -82,7 +82,7 @@ describe('a quota', () => {
   });
 
   it("holds a person's reply too, and ends with another server", async () => {
-    const desk = await deskWithDrafts(1, { onMessage: () => GMAIL });
+    const desk = await deskWithDrafts(1, { onMessage: () => GMAIL }, false);
     expect((await rig.mail.send(ADMIN, desk.drafts[0]!)).content.status).toBe('Sending');
     const other = await deskWithDrafts(0);
     await desk.change({ smtp: other.smtp.settings });

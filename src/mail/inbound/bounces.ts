@@ -2,7 +2,7 @@
 import { fold } from '../../common/words.js';
 import { headerValues, type Message } from '../parsing/message.js';
 import { keyIn, senderKeyOf, type Dispatch, type Records } from '../records.js';
-import type { Outbox } from '../outbound/outbox.js';
+import { OFF_THE_QUEUE, type Outbox } from '../outbound/outbox.js';
 
 /** Servers give up on a message within about five days. */
 const REPORTED_WITHIN_MS = 7 * 24 * 60 * 60 * 1000;
@@ -42,12 +42,13 @@ export async function findBounce(records: Records, mailbox: string, report: Mess
 /** Safe to repeat. An attempt whose answer is still to be recorded loses its claim, so it cannot say `Sent` after this. */
 export async function markAsFailed(outbox: Outbox, { reply, reason }: Bounce): Promise<void> {
   const problem = `It came back undelivered. ${reason}`.trim();
-  const failed = await outbox.change(
-    reply._id,
-    { status: { $in: ['Sending', 'Sent', 'Unknown', 'Failed'] } },
-    { $set: { status: 'Failed', problem, 'attempt.id': '', dueAt: new Date() } },
-  );
-  if (failed) await outbox.show(failed);
+  await outbox.change(reply.path, {
+    from: ['Sending', 'Sent', 'Unknown', 'Failed'],
+    // One that has been released again, and has not left yet, is not what came back.
+    when: { $or: [{ isHandedOver: true }, { released: { $exists: false } }] },
+    email: { status: 'Failed', problem },
+    dispatch: { $set: { 'attempt.id': '' }, $unset: { ...OFF_THE_QUEUE, isHandedOver: true } },
+  });
 }
 
 function textOf({ body, parts }: Message): string {

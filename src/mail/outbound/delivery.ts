@@ -1,29 +1,39 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { hasCode, isRefusal, MeshflowError, messageOf } from '../../common/errors.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import type { MeshStore } from '../../mesh/mesh.js';
-import { limitsOf, type Mailbox } from '../mailbox.js';
+import { isOutage } from '../../mesh/storage/outage.js';
+import type { EmailContent } from '../email.js';
+import type { Mailbox } from '../mailbox.js';
 import type { Mailboxes } from '../mailboxes.js';
-import { createKeyedQueue } from '../keyed-queue.js';
-import { getEmail } from '../read-thread.js';
 import type { Dispatch, Records } from '../records.js';
 import type { Account, SignIn } from '../servers/sign-in.js';
 import { SendingPaused, type Place, type SmtpGate } from '../servers/smtp-gate.js';
-import { QuotaReached, submit, type Submitted } from '../servers/smtp.js';
+import { QuotaReached, submit } from '../servers/smtp.js';
 import { compose } from './compose.js';
-import { outlastingOutage, type Outbox } from './outbox.js';
+import { NOT_HANDED_OVER, OFF_THE_QUEUE, queued, RETRY_MS, type Outbox, type Transition } from './outbox.js';
 
-export type DeliveryOutcome = 'Sent' | 'Failed' | 'Unknown';
+export type DeliveryOutcome = 'Sent' | 'Failed' | 'Unknown' | 'Draft' | 'Gone';
 
-const HOUR_MS = 60 * 60 * 1000;
-const GIVE_UP_AFTER_MS = 72 * HOUR_MS;
+const GIVE_UP_AFTER_MS = 72 * 60 * 60 * 1000;
 const HEARTBEAT_MS = 2000;
 /** A sender that has not renewed its claim for this long is taken for dead. */
 const CLAIM_MS = 15_000;
+const OUTAGE_PATIENCE_MS = 60_000;
+const LOOK_FOR_MISSING_MS = 60_000;
+const SWEEP_BATCH = 20;
 
-const UNKNOWN =
-  'The connection or the process ended after the message was handed over, so it may or may not have been sent.';
+const BECOMES_UNKNOWN: Transition = {
+  from: ['Sending'],
+  email: {
+    status: 'Unknown',
+    problem:
+      'The connection or the process ended after the message was handed over, so it may or may not have been sent.',
+  },
+  dispatch: { $unset: OFF_THE_QUEUE },
+};
 
 interface Dependencies {
   store: MeshStore;
@@ -35,154 +45,188 @@ interface Dependencies {
   logger: Logger;
 }
 
-/**
- * Safe to repeat, from any number of processes. Throws `unavailable` or `rate_limited` to be called again later.
- * A reply that has failed gets one more chance for each new `retry`.
- */
-export type Deliver = (replyPath: string, retry?: number) => Promise<DeliveryOutcome>;
+export interface Delivery {
+  /**
+   * Sends a released reply, and only reports on any other. Safe to repeat, from any number of processes. Throws
+   * `unavailable` or `rate_limited` to be called again later.
+   */
+  deliver: (replyPath: string) => Promise<DeliveryOutcome>;
+  /** Tries now, and otherwise leaves it to the sweep. */
+  deliverSoon: (replyPath: string) => Promise<void>;
+  /** Goes on with the released replies that nobody is working on. */
+  sweep: () => Promise<void>;
+}
 
-export function createDelivery({ store, records, outbox, mailboxes, signIn, gate, logger }: Dependencies): Deliver {
+export function createDelivery({ store, records, outbox, mailboxes, signIn, gate, logger }: Dependencies): Delivery {
   const { dispatches } = records;
-  const byMailbox = createKeyedQueue();
+  const read = async (path: string): Promise<EmailContent | undefined> =>
+    (await store.as(SYSTEM).get<EmailContent>(path))?.content;
 
-  async function deliver(replyPath: string, retry?: number): Promise<DeliveryOutcome> {
-    let dispatch = await outbox.get(replyPath);
-    if (dispatch.status === 'Failed' && retry !== undefined) dispatch = await revive(dispatch, retry);
-    if (dispatch.status === 'Draft') dispatch = await attempt(dispatch);
-    if (dispatch.status === 'Sending') dispatch = await giveUpOnDeadSender(dispatch);
-    const { status } = dispatch;
-    if (status === 'Draft' || status === 'Sending') throw busy();
-    await outbox.show(dispatch);
-    await outbox.change(dispatch._id, { status }, { $unset: { dueAt: true } });
-    return status === 'Withdrawn' ? 'Failed' : status;
-  }
-
-  async function revive({ _id: id, path }: Dispatch, retry: number): Promise<Dispatch> {
-    await outbox.change(
-      id,
-      { status: 'Failed', retry: { $ne: retry } },
-      { $set: { status: 'Draft', retry }, $unset: { problem: true, deferredSince: true } },
-    );
-    return outbox.get(path);
-  }
-
-  async function giveUpOnDeadSender(dispatch: Dispatch): Promise<Dispatch> {
-    const expired = { status: 'Sending' as const, dueAt: { $lt: new Date() } };
-    return (await outbox.change(dispatch._id, expired, { $set: { status: 'Unknown', problem: UNKNOWN } })) ?? dispatch;
-  }
-
-  async function attempt(dispatch: Dispatch): Promise<Dispatch> {
-    try {
-      const mailbox = await mailboxes.byKey(dispatch.mailbox);
-      smtpAccount(mailbox);
-      await checkHourlyLimit(mailbox, dispatch);
-      await gate.enter(mailbox, (place) => send(dispatch, mailbox, place));
-    } catch (error) {
-      await recordFailure(dispatch, error);
+  async function deliver(path: string): Promise<DeliveryOutcome> {
+    const dispatch = await outbox.find(path);
+    if (!dispatch) return 'Gone';
+    // Asked for together, they are one read. A mailbox that is missing matters only to a reply that is to be sent.
+    const mailbox = mailboxes.byKey(dispatch.mailbox);
+    const [email] = await Promise.all([read(path), mailbox.catch(() => undefined)]);
+    if (email?.status !== 'Sending') {
+      await lookAgainLater(dispatch);
+      return email?.status ?? 'Gone';
     }
-    return outbox.get(dispatch.path);
+    const outcome = await (dispatch.isHandedOver ? giveUpOnDeadSender(dispatch) : attempt(dispatch, email, mailbox));
+    const status = outcome ?? (await read(path))?.status ?? 'Gone';
+    if (status === 'Sending') throw busy();
+    return status;
   }
 
-  /** Records the server's answer. If it throws why the message was not taken, the reply is a draft again. */
-  async function send(dispatch: Dispatch, mailbox: Mailbox, place: Place): Promise<void> {
-    const { _id: id } = dispatch;
-    const attemptId = randomUUID();
-    const ours = { 'attempt.id': attemptId };
-    const renew = (): Promise<unknown> =>
-      outbox.change(id, { ...ours, status: 'Sending' }, { $set: { dueAt: claimEnd() } });
-    // A renewal that is missed only lets the reply be Unknown until the answer is recorded.
-    const heartbeat = setInterval(() => void renew().catch(() => undefined), HEARTBEAT_MS);
-    // The message does not wait for its Email to say Sending: a crash in any moment after the claim leaves it Unknown.
-    let showing: Promise<void> | undefined;
-    const commit = async (): Promise<void> => {
-      const claimed = await byMailbox(mailbox.key, () => claim(dispatch, attemptId, mailbox));
-      showing = outbox.show(claimed).catch(() => undefined);
-    };
-    const answer = await transmit(dispatch, mailbox, commit).catch((error: unknown) => ({ error }));
+  /** A released reply that is not at its path may be on its way to another, with its space. */
+  async function lookAgainLater({ _id, dueAt, deferredSince = new Date() }: Dispatch): Promise<void> {
+    if (!dueAt) return;
+    const later = { $set: { dueAt: fromNow(LOOK_FOR_MISSING_MS), deferredSince } };
+    await dispatches.updateOne({ _id, dueAt }, isOverdue(deferredSince) ? { $unset: OFF_THE_QUEUE } : later);
+  }
+
+  async function giveUpOnDeadSender({ path, dueAt }: Dispatch): Promise<'Unknown' | undefined> {
+    if (dueAt && dueAt > new Date()) return undefined;
+    const when = { isHandedOver: true, dueAt: { $not: { $gt: new Date() } } } as const;
+    return (await outbox.change(path, { ...BECOMES_UNKNOWN, when })) ? 'Unknown' : undefined;
+  }
+
+  /** Undefined if somebody else has changed the reply meanwhile. */
+  async function attempt(
+    dispatch: Dispatch,
+    email: EmailContent,
+    lookup: Promise<Mailbox>,
+  ): Promise<DeliveryOutcome | undefined> {
     try {
-      await outlastingOutage(async () => {
-        if ('error' in answer) {
-          const retract = { $set: { status: 'Draft' as const }, $unset: { attempt: true as const } };
-          await outbox.change(id, { ...ours, status: { $in: ['Sending', 'Unknown'] } }, retract);
-        } else if (answer.outcome === 'accepted') {
-          await outbox.change(id, ours, { $set: { status: 'Sent' }, $unset: { problem: true } });
-          await place.accepted();
-        } else {
-          await outbox.change(id, { ...ours, status: 'Sending' }, { $set: { status: 'Unknown', problem: UNKNOWN } });
-        }
-      });
-      if ('error' in answer)
+      const mailbox = await lookup;
+      const account = smtpAccount(mailbox);
+      return await gate.enter(mailbox, (place) => send(dispatch, email, account, place));
+    } catch (error) {
+      return recordFailure(dispatch, email, error);
+    }
+  }
+
+  /** Records the server's answer. If it throws why the message was not taken, the reply is free for another attempt. */
+  async function send(
+    dispatch: Dispatch,
+    email: EmailContent,
+    account: Account,
+    place: Place,
+  ): Promise<DeliveryOutcome | undefined> {
+    const { _id } = dispatch;
+    const id = randomUUID();
+    const ours = { 'attempt.id': id };
+    const claimed = { ...ours, isHandedOver: true } as const;
+    const renew = (): Promise<unknown> =>
+      dispatches.updateOne({ _id, ...claimed, dueAt: { $exists: true } }, { $set: { dueAt: fromNow(CLAIM_MS) } });
+    let heartbeat: NodeJS.Timeout | undefined;
+    // Only one attempt gets past this, and only with the text that is released.
+    const commit = async (): Promise<void> => {
+      // A renewal that is missed only lets the reply be Unknown until the answer is recorded.
+      heartbeat = setInterval(() => void renew().catch(() => undefined), HEARTBEAT_MS);
+      const { matchedCount } = await dispatches.updateOne(
+        { _id, ...waitingWith(email) },
+        { $set: { isHandedOver: true, attempt: { id, at: new Date() }, dueAt: fromNow(CLAIM_MS) } },
+      );
+      if (matchedCount === 0) throw busy();
+    };
+    const submission = { from: account.address, to: email.correspondent, raw: await compose(email), commit };
+    const answer = await submit(signIn, account, submission).catch((error: unknown) => ({ error }));
+    try {
+      if ('error' in answer) {
+        if (heartbeat) await record(dispatch, { ...retraction(email), when: claimed });
         throw answer.error instanceof QuotaReached ? await place.pause(answer.error) : answer.error;
+      }
+      place.count();
+      if (answer.outcome === 'unknown') {
+        return (await record(dispatch, { ...BECOMES_UNKNOWN, when: claimed })) ? 'Unknown' : undefined;
+      }
+      const isRecorded = await record(dispatch, { ...acceptance(email), when: ours });
+      await place.accepted();
+      return isRecorded ? 'Sent' : undefined;
     } finally {
       clearInterval(heartbeat);
-      await Promise.all([showing, 'closed' in answer && answer.closed]);
+      if ('closed' in answer) await answer.closed;
     }
   }
 
-  async function transmit(dispatch: Dispatch, mailbox: Mailbox, commit: () => Promise<void>): Promise<Submitted> {
-    const account = smtpAccount(mailbox);
-    const { content } = await getEmail(store.as(SYSTEM), dispatch.path);
-    const raw = await compose({ ...content, body: dispatch.editedBody ?? content.body });
-    return submit(signIn, account, { from: account.address, to: content.correspondent, raw, commit });
+  /** Only this process knows what the server answered, so it outlasts an outage, and follows a space that is renamed. */
+  async function record({ _id, path }: Dispatch, transition: Transition): Promise<boolean> {
+    const deadline = Date.now() + OUTAGE_PATIENCE_MS;
+    for (;;) {
+      try {
+        if (await outbox.change(path, transition)) return true;
+        const moved = await dispatches.findOne({ _id, path: { $ne: path } });
+        return moved !== null && (await outbox.change(moved.path, transition));
+      } catch (error) {
+        if (!(isOutage(error) || hasCode(error, 'unavailable')) || Date.now() > deadline) throw error;
+        await sleep(500);
+      }
+    }
   }
 
-  /** Only one attempt gets past this, and only for the text that it has read. */
-  async function claim(dispatch: Dispatch, attemptId: string, mailbox: Mailbox): Promise<Dispatch> {
-    const claimed = await outbox.change(
-      dispatch._id,
-      { status: 'Draft', release: dispatch.release ?? { $exists: false } },
-      {
-        $set: { status: 'Sending', attempt: { id: attemptId, at: new Date() }, dueAt: claimEnd() },
-        $unset: { problem: true },
-      },
-    );
-    if (!claimed) throw busy();
-    // Counted after the claim, so that two processes cannot both take the last place.
-    await checkHourlyLimit(mailbox, dispatch);
-    return claimed;
-  }
-
-  async function checkHourlyLimit(mailbox: Mailbox, dispatch: Dispatch): Promise<void> {
-    const { perHour } = limitsOf(mailbox);
-    const blocker = await dispatches.findOne(
-      { mailbox: dispatch.mailbox, 'attempt.at': { $gt: new Date(Date.now() - HOUR_MS) }, _id: { $ne: dispatch._id } },
-      { sort: { 'attempt.at': -1 }, skip: perHour - 1 },
-    );
-    if (!blocker?.attempt) return;
-    // Looked at again each minute, since the limit may be raised or an attempt retracted.
-    const retryAfterMs = Math.max(1000, Math.min(60_000, blocker.attempt.at.getTime() + HOUR_MS - Date.now()));
-    throw new MeshflowError('rate_limited', `${mailbox.path} has sent its ${perHour} replies for this hour.`, {
-      retryAfterMs,
-    });
-  }
-
-  /** Returns if the reply has failed for good, and otherwise throws the reason to wait. */
-  async function recordFailure(dispatch: Dispatch, error: unknown): Promise<void> {
+  /** Throws the reason to wait, unless the reply has failed for good or somebody else has changed it. */
+  async function recordFailure(dispatch: Dispatch, email: EmailContent, error: unknown): Promise<'Failed' | undefined> {
     const problem = messageOf(error);
     // A limit is no fault of the server, so a reply waits behind it however long that takes.
-    const isPaused = error instanceof SendingPaused;
     const deferredSince = hasCode(error, 'rate_limited') ? undefined : (dispatch.deferredSince ?? new Date());
-    const isOverdue = deferredSince !== undefined && Date.now() - deferredSince.getTime() > GIVE_UP_AFTER_MS;
-    const isFinal = isRefusal(error) || isOverdue;
-    const update = isFinal ? { status: 'Failed' as const, problem } : { problem, deferredSince };
-    const change = { $set: update, ...(isPaused && { $unset: { deferredSince: true as const } }) };
-    const changed = await outbox.change(dispatch._id, { status: 'Draft' }, change);
-    if (!changed) return;
-    if (isFinal || problem !== dispatch.problem) logger.warn({ reply: dispatch.path, isFinal }, 'A reply was not sent');
-    if (isFinal) return;
-    await outbox.show(changed);
+    const isFinal = isRefusal(error) || (deferredSince !== undefined && isOverdue(deferredSince));
+    const dueAt = fromNow((error instanceof MeshflowError && error.retryAfterMs) || RETRY_MS);
+    const postponement = {
+      $set: { deferredSince, dueAt },
+      ...(error instanceof SendingPaused && { $unset: { deferredSince: true as const } }),
+    };
+    const isChanged = await outbox.change(dispatch.path, {
+      from: ['Sending'],
+      when: waitingWith(email),
+      email: { status: isFinal ? 'Failed' : 'Sending', problem },
+      dispatch: isFinal ? { $unset: OFF_THE_QUEUE } : postponement,
+    });
+    if (!isChanged) return undefined;
+    if (isFinal || problem !== email.problem) logger.warn({ reply: dispatch.path, isFinal }, 'A reply was not sent');
+    if (isFinal) return 'Failed';
     throw error;
   }
 
-  return deliver;
+  async function deliverSoon(path: string): Promise<void> {
+    await deliver(path).catch((error: unknown) => {
+      if (!hasCode(error, 'unavailable', 'rate_limited') && !isOutage(error)) throw error;
+    });
+  }
+
+  async function sweep(): Promise<void> {
+    const due = await dispatches
+      .find({ dueAt: { $lt: new Date() } }, { sort: { dueAt: 1 }, limit: SWEEP_BATCH })
+      .toArray();
+    await Promise.all(due.map(({ path }) => deliverSoon(path)));
+  }
+
+  return { deliver, deliverSoon, sweep };
 }
+
+const waitingWith = ({ body }: EmailContent): object => ({ released: queued(body).released, ...NOT_HANDED_OVER });
+
+/** An answer that comes late overrules whoever took the reply for lost. */
+const acceptance = ({ body }: EmailContent): Transition => ({
+  from: ['Sending', 'Unknown', 'Failed'],
+  email: { status: 'Sent', problem: undefined, body },
+  dispatch: { $set: { isHandedOver: true }, $unset: OFF_THE_QUEUE },
+});
+
+const retraction = ({ body }: EmailContent): Transition => ({
+  from: ['Sending', 'Unknown'],
+  email: { status: 'Sending' },
+  dispatch: { $set: queued(body), $unset: { attempt: true, isHandedOver: true } },
+});
 
 export function smtpAccount({ path, content: { address, smtp } }: Mailbox): Account {
   if (smtp) return { address, settings: smtp };
   throw new MeshflowError('misconfigured', `${path} cannot send: it has no smtp settings. Add them, and send again.`);
 }
 
-const claimEnd = (): Date => new Date(Date.now() + CLAIM_MS);
+const fromNow = (ms: number): Date => new Date(Date.now() + ms);
+
+const isOverdue = (since: Date): boolean => Date.now() - since.getTime() > GIVE_UP_AFTER_MS;
 
 function busy(): MeshflowError {
   return new MeshflowError('unavailable', 'The reply is being sent or changed just now.', {

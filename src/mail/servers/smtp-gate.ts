@@ -5,7 +5,8 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { MeshflowError } from '../../common/errors.js';
 import { stableId } from '../../common/hash.js';
 import { pathKey } from '../../mesh/paths.js';
-import type { Mailbox } from '../mailbox.js';
+import { limitsOf, type Mailbox } from '../mailbox.js';
+import { COUNTED_ONCE_MORE, hourlyRefusal, STILL_COUNTED, type Minute } from './hourly-count.js';
 import type { QuotaReached } from './smtp.js';
 
 /** Microsoft 365 refuses a fourth. */
@@ -26,9 +27,11 @@ export interface SendTiming {
 
 const TIMING: SendTiming = { leaseMs: 15_000, waitMs: 10_000, pauseMs: 15 * 60_000, shortPauseMs: 60_000 };
 
-interface Gate {
+export interface Gate {
   _id: string;
   places: { id: string; until: Date }[];
+  /** A reply counts from when it takes a place, and no longer if it leaves without having been handed over. */
+  sent: Minute[];
   /** It stays after `until`, and lets one reply through at a time until one is accepted. */
   pause?: { id: string; account: string; until: Date; answer: string };
 }
@@ -41,6 +44,8 @@ export interface Pause {
 /** The right to one connection. */
 export interface Place {
   pause(quota: QuotaReached): Promise<SendingPaused>;
+  /** The message has gone, or may have, so it counts towards the hourly limit. */
+  count(): void;
   /** Ends the pause that this connection was probing. */
   accepted(): Promise<void>;
 }
@@ -52,7 +57,7 @@ export class SendingPaused extends MeshflowError {
   }
 }
 
-/** Who may connect to each mailbox's SMTP server, among all processes. It goes by MongoDB's clock. */
+/** Who may connect to each mailbox's SMTP server and send, among all processes. It goes by MongoDB's clock. */
 export class SmtpGate {
   private readonly gates: Collection<Gate>;
   private readonly timing: SendTiming;
@@ -68,7 +73,7 @@ export class SmtpGate {
   async enter<Result>(
     mailbox: Mailbox,
     work: (place: Place) => Promise<Result>,
-    { heedsPause = true } = {},
+    { isSending = true } = {},
   ): Promise<Result> {
     const key = keyOf(mailbox);
     const line = this.lines.get(key) ?? pLimit(MAX_CONNECTIONS);
@@ -82,7 +87,7 @@ export class SmtpGate {
       }, this.timing.waitMs);
       line(async () => {
         clearTimeout(timer);
-        if (!isLate) resolve(await this.occupy(mailbox, work, { heedsPause, deadline }));
+        if (!isLate) resolve(await this.occupy(mailbox, work, { isSending, deadline }));
       }).catch(reject);
     });
   }
@@ -103,16 +108,20 @@ export class SmtpGate {
   private async occupy<Result>(
     mailbox: Mailbox,
     work: (place: Place) => Promise<Result>,
-    { heedsPause, deadline }: { heedsPause: boolean; deadline: number },
+    { isSending, deadline }: { isSending: boolean; deadline: number },
   ): Promise<Result> {
     const id = randomUUID();
     const gate = { _id: keyOf(mailbox) };
     let probed: Gate['pause'];
+    let uncounted: Minute | undefined;
     for (let waitMs = LOOK_AGAIN_MS.first; ; waitMs = Math.min(2 * waitMs, LOOK_AGAIN_MS.last)) {
-      const found = await this.takePlace(mailbox, id, heedsPause);
-      probed = heedsPause ? pauseFor(mailbox, found) : undefined;
+      const found = await this.takePlace(mailbox, id, isSending);
+      probed = isSending ? pauseFor(mailbox, found) : undefined;
+      uncounted = isSending ? found?.sent.at(-1) : undefined;
       if (found?.places.some((place) => place.id === id)) break;
       if (probed && probed.until > new Date()) throw new SendingPaused(shown(probed));
+      const refusal = isSending && found && hourlyRefusal(mailbox, found.sent);
+      if (refusal) throw refusal;
       if (Date.now() > deadline) throw crowded(mailbox);
       await sleep(waitMs);
     }
@@ -123,26 +132,33 @@ export class SmtpGate {
     try {
       return await work({
         pause: (quota) => this.pause(mailbox, quota),
+        count: () => (uncounted = undefined),
         accepted: async () => {
           if (probed) await this.gates.updateOne({ ...gate, 'pause.id': probed.id }, { $unset: { pause: true } });
         },
       });
     } finally {
       clearInterval(heartbeat);
+      const refund = uncounted && { $inc: { 'sent.$[own].count': -1 } };
+      const arrayFilters = uncounted && [{ 'own.until': uncounted.until }];
       // If this fails, the lease runs out.
       await this.gates
-        .updateOne(gate, { $pull: { places: { id } } }, { writeConcern: { w: 1 } })
+        .updateOne(gate, { $pull: { places: { id } }, ...refund }, { arrayFilters, writeConcern: { w: 1 } })
         .catch(() => undefined);
     }
   }
 
-  private takePlace(mailbox: Mailbox, id: string, heedsPause: boolean): Promise<Gate | null> {
+  private takePlace(mailbox: Mailbox, id: string, isSending: boolean): Promise<Gate | null> {
     const held = { $filter: { input: { $ifNull: ['$places', []] }, cond: { $gt: ['$$this.until', '$$NOW'] } } };
-    const isPaused = heedsPause && { $eq: ['$pause.account', { $literal: accountOf(mailbox) }] };
+    const isPaused = isSending && { $eq: ['$pause.account', { $literal: accountOf(mailbox) }] };
     const room = { $cond: [isPaused, { $cond: [{ $gt: ['$pause.until', '$$NOW'] }, 0, 1] }, MAX_CONNECTIONS] };
-    const places = { $cond: [{ $lt: [{ $size: held }, room] }, { $concatArrays: [held, [this.lease(id)]] }, held] };
+    const isWithinLimit = !isSending || { $lt: [{ $sum: '$sent.count' }, limitsOf(mailbox).perHour] };
+    const isAdmitted = { $and: [{ $lt: [{ $size: '$places' }, room] }, isWithinLimit] };
+    const places = { $cond: [isAdmitted, { $concatArrays: ['$places', [this.lease(id)]] }, '$places'] };
+    const sent = isSending ? { $cond: [isAdmitted, COUNTED_ONCE_MORE, '$sent'] } : '$sent';
+    const update = [{ $set: { places: held, sent: STILL_COUNTED } }, { $set: { places, sent } }];
     const options = { upsert: true, returnDocument: 'after', writeConcern: { w: 1 } } as const;
-    return this.gates.findOneAndUpdate({ _id: keyOf(mailbox) }, [{ $set: { places } }], options);
+    return this.gates.findOneAndUpdate({ _id: keyOf(mailbox) }, update, options);
   }
 
   private lease(id: string): object {

@@ -44,7 +44,7 @@ const inbound = async (world: World) => (await mailRun(world)).email!;
 
 async function draft(world: World): Promise<string> {
   const email = await inbound(world);
-  return (await world.platform.mail.storeReply({ email, body: SECRET, key: email, author: ADMIN })).path;
+  return world.platform.mail.storeReply({ email, body: SECRET, key: email, author: ADMIN, isReleased: false });
 }
 
 async function unknownReply(world: World): Promise<string> {

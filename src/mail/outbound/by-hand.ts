@@ -1,0 +1,94 @@
+import { randomUUID } from 'node:crypto';
+import { MeshflowError } from '../../common/errors.js';
+import type { Caller } from '../../mesh/caller.js';
+import type { MeshStore } from '../../mesh/mesh.js';
+import { cleanPath } from '../../mesh/paths.js';
+import type { Mailboxes } from '../mailboxes.js';
+import { getEmail, type EmailNode } from '../read-thread.js';
+import { smtpAccount, type Delivery } from './delivery.js';
+import { OFF_THE_QUEUE, type Outbox } from './outbox.js';
+import type { StoreReply } from './store-reply.js';
+
+/** What people do with replies. Each needs the right to update the Email. */
+export interface ByHand {
+  /** Sends a draft, or a reply that failed. While the server is away it is `Sending`, and goes out later. */
+  send: (caller: Caller, replyPath: string, body?: string) => Promise<EmailNode>;
+  discard: (caller: Caller, replyPath: string) => Promise<void>;
+  /** Settles an `Unknown` reply: as `Sent`, or as `Failed`, which can be sent again. */
+  resolve: (caller: Caller, replyPath: string, wasSent: boolean) => Promise<EmailNode>;
+  /** Sends a person's own text to the sender of an inbound mail. A repeat with the same `key` sends nothing more. */
+  answer: (caller: Caller, emailPath: string, reply: { body: string; key?: string }) => Promise<EmailNode>;
+}
+
+interface Dependencies {
+  store: MeshStore;
+  mailboxes: Mailboxes;
+  outbox: Outbox;
+  delivery: Delivery;
+  storeReply: StoreReply;
+}
+
+export function createByHand({ store, mailboxes, outbox, delivery, storeReply }: Dependencies): ByHand {
+  async function editable(caller: Caller, path: string): Promise<EmailNode> {
+    const mesh = store.as(caller);
+    const email = await getEmail(mesh, cleanPath(path));
+    if (await mesh.can('Update', email.path)) return email;
+    throw new MeshflowError(
+      'forbidden',
+      `Answering mail needs the right to update ${email.path}. Ask for the Editor role.`,
+    );
+  }
+
+  async function editableReply(caller: Caller, path: string): Promise<EmailNode> {
+    const reply = await editable(caller, path);
+    await outbox.get(reply.path);
+    return reply;
+  }
+
+  async function wrongState(caller: Caller, path: string, rule: string): Promise<MeshflowError> {
+    const { status, sentBy } = (await getEmail(store.as(caller), path)).content;
+    const who = sentBy && (status === 'Sending' || status === 'Sent') ? `: ${sentBy} has sent it` : '';
+    return new MeshflowError('conflict', `${path} is ${status}${who}. ${rule}`);
+  }
+
+  return {
+    async send(caller, replyPath, body) {
+      const reply = await editableReply(caller, replyPath);
+      smtpAccount(await mailboxes.of(reply));
+      if (!(await outbox.release(reply.path, { by: caller.userId, body }))) {
+        throw await wrongState(caller, reply.path, 'Only a draft, or a reply that failed, can be sent.');
+      }
+      await delivery.deliverSoon(reply.path);
+      return getEmail(store.as(caller), reply.path);
+    },
+
+    async discard(caller, replyPath) {
+      const { path } = await editable(caller, replyPath);
+      if (!(await outbox.withdraw(path)))
+        throw await wrongState(caller, path, 'Only an unsent reply can be discarded.');
+    },
+
+    async resolve(caller, replyPath, wasSent) {
+      const { path } = await editableReply(caller, replyPath);
+      const isResolved = await outbox.change(path, {
+        from: ['Unknown'],
+        email: wasSent
+          ? { status: 'Sent', problem: undefined }
+          : { status: 'Failed', problem: `${caller.userId} found that it was not sent.` },
+        dispatch: wasSent ? { $set: { isHandedOver: true } } : { $unset: { ...OFF_THE_QUEUE, isHandedOver: true } },
+      });
+      if (!isResolved) throw await wrongState(caller, path, 'Only an Unknown reply needs to be resolved.');
+      return getEmail(store.as(caller), path);
+    },
+
+    async answer(caller, emailPath, { body, key = randomUUID() }) {
+      const email = await editable(caller, emailPath);
+      smtpAccount(await mailboxes.of(email));
+      const { userId } = caller;
+      const reply = { email: email.path, body, key: `${userId} ${key}`, author: { userId }, isReleased: true };
+      const path = await storeReply(reply);
+      await delivery.deliverSoon(path);
+      return getEmail(store.as(caller), path);
+    },
+  };
+}
