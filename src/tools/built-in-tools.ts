@@ -33,7 +33,7 @@ export function builtInTools({ store, runs, mail, hindsight, starter, jobs, snow
       startAfterImport: (caller, skill, paths) => starter.startAfterImport(caller, randomUUID(), skill, paths),
     }),
     ...runTools({ runs, starter }),
-    replyTool({ mail }),
+    replyTool({ mail, store }),
     ...SKILL_TOOLS,
     ...codeTools({ store, startScript }),
     ...snowflakeTools(snowflake),

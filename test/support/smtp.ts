@@ -19,7 +19,7 @@ interface Options {
   /** Asked once a whole message has arrived. */
   onMessage?(message: Received): Verdict | Promise<Verdict>;
   /** Asked for each recipient, before any of the message is sent. */
-  onRecipient?(address: string, connection: Socket): Verdict;
+  onRecipient?(address: string, connection: Socket): Verdict | Promise<Verdict>;
   /** With it, clients must sign in. */
   isValidLogin?(login: SMTPServerAuthentication): boolean;
   /** With these files, it offers STARTTLS, and takes no login before that. */
@@ -50,8 +50,8 @@ export async function startSmtp({ port = 0, onMessage, onRecipient, isValidLogin
     closeTimeout: 1,
     onAuth: (login, _session, done) =>
       isValidLogin?.(login) ? done(null, { user: login.username }) : done(refusal(535)),
-    onRcptTo: ({ address }, { remotePort }, done) =>
-      answer(onRecipient?.(address, sockets.get(remotePort)!) ?? 'accept', remotePort, done),
+    onRcptTo: async ({ address }, { remotePort }, done) =>
+      answer((await onRecipient?.(address, sockets.get(remotePort)!)) ?? 'accept', remotePort, done),
     async onData(stream, { envelope, remotePort }, done) {
       const raw = await buffer(stream).catch(() => undefined);
       if (!raw) return;
