@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { MeshflowError } from '../common/errors.js';
-import type { JsonObject } from '../common/json.js';
+import { isObject, type JsonObject } from '../common/json.js';
 import type { Page } from '../common/page.js';
 import { anchorOf } from './access/readable.js';
 import { isUnrestricted, type Caller } from './caller.js';
@@ -9,14 +9,14 @@ import { checkAttaching, checkFileName, infoOf, listFiles, planAttaching, planCo
 import type * as contract from './mesh.js';
 import type { TypeNode } from './node-type.js';
 import type { MeshNode, NodeInput, NodeRef, NodeVersion } from './node.js';
-import { idOf, isWithin, joinPath, pathKey } from './paths.js';
+import { idOf, isWithin, joinPath, MAX_PATH_LENGTH, pathKey } from './paths.js';
 import { MAX_LIMIT } from './query/index.js';
 import * as reading from './reading.js';
 import { Sources } from './sources.js';
-import { measure, type Blobs } from './storage/blobs.js';
+import { measure, SMALL_FILE_BYTES, type Blobs } from './storage/blobs.js';
 import type { LiveStorage } from './storage/live-storage.js';
 import { reportingOutages } from './storage/outage.js';
-import type { Attachment, FileRef, Job, SubtreeAction } from './storage/storage.js';
+import { BATCH_BYTES, type Attachment, type FileRef, type Job, type SubtreeAction } from './storage/storage.js';
 import * as bulk from './writes/bulk.js';
 import { pathOfInput, planChange, planPut, planRestore, replacement } from './writes/change.js';
 import { applyPatch } from './writes/merge-patch.js';
@@ -55,7 +55,7 @@ export class Session implements contract.Mesh {
       const storage = this.sources.storage();
       const [found, context] = await Promise.all([
         this.sources.reader(storage).get([key]),
-        isUnrestricted(this.caller) ? undefined : this.sources.context(storage),
+        isUnrestricted(this.caller) ? undefined : this.sources.context(storage, this.foreseen(key)),
       ]);
       const node = found.get(key)?.node;
       return node && (!context || (await context.guard.sees(node))) ? this.handOver<Content>(node) : undefined;
@@ -86,7 +86,7 @@ export class Session implements contract.Mesh {
   }
 
   create(node: NodeInput<unknown>): Promise<MeshNode> {
-    return bulk.createOne(this.writer, node);
+    return bulk.createOne(this.writer, node, this.foreseen(isObject(node) ? node.namespace : undefined));
   }
 
   async createMany(
@@ -98,7 +98,12 @@ export class Session implements contract.Mesh {
       return new Session(this.shared, this.caller, options).createMany(nodes, { files });
     }
     const attachments: Attachment[] = [];
-    for (const file of files) attachments.push({ key: pathKey(file.path), file: await this.upload(file) });
+    let room = BATCH_BYTES;
+    for (const given of files) {
+      const file = await this.upload(given, room);
+      room -= file.data?.length ?? 0;
+      attachments.push({ key: pathKey(given.path), file });
+    }
     return bulk.createMany(this.writer, nodes, attachments);
   }
 
@@ -180,7 +185,7 @@ export class Session implements contract.Mesh {
 
   async file(path: string, name: string): Promise<contract.StoredFile | undefined> {
     const [file] = await this.read((context) => listFiles(context, path, name));
-    return file && { ...infoOf(file), open: () => this.shared.blobs.open(file.blobId) };
+    return file && { ...infoOf(file), open: () => this.shared.blobs.open(file) };
   }
 
   async putFile(path: string, given: contract.NewFile): Promise<contract.FileInfo> {
@@ -195,12 +200,20 @@ export class Session implements contract.Mesh {
     await this.writer.write(this.writer.nextOperationId(), (context) => planCopyingFiles(context, path, files));
   }
 
-  private upload({ name, mediaType, data }: contract.NewFile): Promise<FileRef> {
+  /** `left` is how many more bytes the commit can carry. That of a view carries none. */
+  private upload({ name, mediaType, data }: contract.NewFile, left = BATCH_BYTES): Promise<FileRef> {
+    const room = this.options.view ? 0 : Math.min(left, SMALL_FILE_BYTES);
     return reportingOutages(async () => ({
       name: checkFileName(name),
       mediaType,
-      ...(await (this.options.dryRun ? measure(data) : this.shared.blobs.upload(data))),
+      ...(await (this.options.dryRun ? measure(data) : this.shared.blobs.upload(data, room))),
     }));
+  }
+
+  /** Confinement is going to look at what stands at and above this path, so that can be read with the first read. */
+  private foreseen(path: unknown): string | undefined {
+    const isWorthIt = this.caller.confinement && !this.options.view;
+    return isWorthIt && typeof path === 'string' && path.length <= MAX_PATH_LENGTH ? pathKey(path) : undefined;
   }
 
   private read<Result>(work: (context: Context) => Promise<Result>): Promise<Result> {

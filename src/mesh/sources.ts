@@ -6,10 +6,12 @@ import { isUnrestricted, type Caller } from './caller.js';
 import type { Context } from './context.js';
 import type { Mesh, SessionOptions } from './mesh.js';
 import type { MeshNode } from './node.js';
+import { lineageOf } from './paths.js';
 import { dateOf } from './storage/clock.js';
 import { DryRun } from './storage/dry-storage.js';
 import type { LiveStorage, Snapshot } from './storage/live-storage.js';
 import { PinnedRules } from './storage/pinned-rules.js';
+import { readingOnce } from './storage/reading-once.js';
 import { searchResidents, type Residents } from './storage/residents.js';
 import type { Reader, Search, Storage } from './storage/storage.js';
 import { ViewStorage } from './storage/view-storage.js';
@@ -48,14 +50,16 @@ export class Sources {
     const caller: Caller = mesh.caller;
     const reader = this.reader(storage);
     if (!this.snapshot || !this.options.isBrief) this.snapshot = live.snapshot();
-    const [snapshot, found] = await Promise.all([this.snapshot, storage.get(key ? [key] : [])]);
+    const guarded = caller.confinement ? readingOnce(storage) : storage;
+    const above = key && caller.confinement && storage === live ? lineageOf(key).slice(1, -1) : [];
+    const [snapshot, found] = await Promise.all([this.snapshot, guarded.get(key ? [key, ...above] : [])]);
     const subject = key ? { key, stored: found.get(key) } : undefined;
     const storedTypes = await storage.types(snapshot);
     const types = reader === storage ? storedTypes : await reader.types(snapshot);
     // Rights are always today's, also in a view.
     const rights = isUnrestricted(caller) ? ALL_RIGHTS : (await snapshot.access()).rightsOf(caller);
     const people = async (): Promise<People> => (await snapshot.access()).people;
-    const guard = new Guard({ caller, rights, people, storage, types: storedTypes, builtIns: live.database.builtIns });
+    const guard = new Guard({ caller, rights, people, storage: guarded, types: storedTypes, builtIns: live.database.builtIns });
     const { view } = this.options;
     const year = (view ? dateOf(view.asOf) : new Date()).getUTCFullYear();
     return {

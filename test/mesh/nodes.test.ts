@@ -6,6 +6,7 @@ import { ADMIN } from '../../src/mesh/caller.js';
 import type { Change, Mesh } from '../../src/mesh/mesh.js';
 import type { MeshNode, NodeRef } from '../../src/mesh/node.js';
 import { openMesh } from '../../src/mesh/open-mesh.js';
+import { SMALL_FILE_BYTES } from '../../src/mesh/storage/blobs.js';
 import { testDb } from '../support/database.js';
 import { openTestMesh, type TestMesh } from '../support/mesh.js';
 import { sharedMongoDb } from '../support/services.js';
@@ -229,6 +230,7 @@ describe('branches', () => {
 
 describe('files', () => {
   const blobCount = () => mesh.db.collection('blobs.files').countDocuments();
+  const large = textFile('large', 'x'.repeat(SMALL_FILE_BYTES));
 
   it('are stored, replaced and listed without a new version of the node', async () => {
     await admin.create(page('A/F'));
@@ -260,6 +262,7 @@ describe('files', () => {
     const before = await blobCount();
     await mesh.store.as(ADMIN, { operationKey: 'secret' }).create(page('E/One/Child'));
     await admin.putFile('E/One/Child', textFile('a', 'private'));
+    await admin.putFile('E/One/Child', large);
     await admin.copy('E/One', 'E/One-copy');
     await mesh.store.erase(['e/one']);
     expect(await admin.versions('E/One/Child')).toEqual([]);
@@ -270,8 +273,9 @@ describe('files', () => {
   });
 
   it('that no commit claimed are removed by repair, once they are old', async () => {
+    await admin.putFile('A/F', large);
     const before = await blobCount();
-    await admin.putFile('A/F', textFile('empty', ''));
+    await admin.putFile('A/F', large);
     await mesh.store.repair();
     expect(await blobCount()).toBe(before + 1);
     await mesh.db.collection('looseBlobs').updateMany({}, { $set: { since: new Date(0) } });

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { pino } from 'pino';
 import { stableId } from '../../src/common/hash.js';
-import { uniqueForms } from '../../src/runtime/migrations/unique-forms.js';
+import { searchKeys } from '../../src/runtime/migrations/search-keys.js';
 import { openTestMesh, type TestMesh } from '../support/mesh.js';
 
 let mesh: TestMesh;
@@ -49,8 +49,8 @@ describe('values that 0.1.0 stored', () => {
     await storeAsReleased('one', 'x-2');
     await storeAsReleased('other', 'x-2 ');
     const context = { ...mesh, logger: pino({ enabled: false }) };
-    await uniqueForms.run(context);
-    await uniqueForms.run(context);
+    await searchKeys.run(context);
+    await searchKeys.run(context);
 
     await expect(mesh.admin.create(part('new', 'X-1'))).rejects.toMatchObject(TAKEN);
     await mesh.admin.update({ ...part('other', 'x-2 '), name: 'Edited' });

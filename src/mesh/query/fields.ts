@@ -1,6 +1,7 @@
 import { isObject, type JsonObject } from '../../common/json.js';
 import type { MeshNode } from '../node.js';
 import type { Field } from './ast.js';
+import { isMail, MAIL_TEXT_FIELDS } from './mail-text.js';
 import { fold, isMissing } from './values.js';
 
 /** A node, or as much of one as is known. */
@@ -91,6 +92,7 @@ export function valuesOf(node: Subject, field: Field): unknown[] {
 
 /** The lower-cased strings that free text looks at. */
 export function textsOf(node: Subject): string[] {
+  if (isMail(node)) return stringsIn(MAIL_TEXT_FIELDS.map((field) => reach(node, field))).map(fold);
   return stringsIn([TEXT_FIELDS.map((field) => nodeValue(node, field)), node.content]).map(fold);
 }
 

@@ -9,12 +9,15 @@ import type { FileRef } from './storage.js';
 
 export const MAX_FILE_BYTES = 100 * 1024 * 1024;
 
+/** A smaller file is stored with its commit. */
+export const SMALL_FILE_BYTES = 1024 * 1024;
+
 const BUCKET = 'blobs';
 const PIECE_BYTES = 4 * 1024 * 1024;
 /** An upload that no commit has claimed for this long was abandoned. */
 const UPLOAD_GRACE_MS = 60 * 60 * 1000;
 
-export type Blob = Pick<FileRef, 'blobId' | 'size' | 'hash'>;
+export type Blob = Pick<FileRef, 'blobId' | 'size' | 'hash' | 'isSmall' | 'data'>;
 
 export async function measure(data: Uint8Array | Readable): Promise<Blob> {
   const blob = emptyBlob();
@@ -47,9 +50,15 @@ async function* measuring(data: Uint8Array | Readable, blob: Blob): AsyncGenerat
   blob.hash = hash.digest('hex');
 }
 
+async function* resumed(start: Buffer[], rest: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  yield* start;
+  yield* rest;
+}
+
 /**
- * The bytes of files, in GridFS. They never change, so copies and old versions share them. GridFS takes no part in
- * transactions: a blob is noted as loose before it is written, and the commit that refers to it removes the note.
+ * The bytes of files. They never change, so copies and old versions share them. Large ones are in GridFS, which takes
+ * no part in transactions: a blob is noted as loose before it is written, and the commit that refers to it removes
+ * the note.
  */
 export class Blobs {
   private readonly bucket: GridFSBucket;
@@ -62,15 +71,30 @@ export class Blobs {
     this.bucket = new GridFSBucket(db, { bucketName: BUCKET, writeConcern: { w: 'majority' } });
   }
 
-  async upload(data: Uint8Array | Readable): Promise<Blob> {
+  /** Fewer bytes than `room` are not written here. They come back in `data`, for the commit to store. */
+  async upload(data: Uint8Array | Readable, room: number): Promise<Blob> {
     const blob = emptyBlob();
+    const chunks = measuring(data, blob);
+    const start: Buffer[] = [];
+    while (blob.size < room) {
+      const next = await chunks.next();
+      if (next.done) return { ...blob, isSmall: true, data: Buffer.concat(start) };
+      start.push(next.value);
+    }
     await this.collections.looseBlobs.insertOne({ _id: blob.blobId, since: new Date() }, { writeConcern: { w: 1 } });
-    await pipeline(measuring(data, blob), this.bucket.openUploadStreamWithId(new ObjectId(blob.blobId), blob.blobId));
+    await pipeline(resumed(start, chunks), this.bucket.openUploadStreamWithId(new ObjectId(blob.blobId), blob.blobId));
     return blob;
   }
 
-  open(blobId: string): Readable {
-    return this.bucket.openDownloadStream(new ObjectId(blobId));
+  open({ blobId, isSmall }: Blob): Readable {
+    if (!isSmall) return this.bucket.openDownloadStream(new ObjectId(blobId));
+    return Readable.from(this.readSmall(blobId), { objectMode: false });
+  }
+
+  private async *readSmall(blobId: string): AsyncGenerator<Uint8Array> {
+    const holder = await this.collections.files.findOne({ blobId, data: { $exists: true } }, { promoteBuffers: true });
+    if (!holder?.data) throw new MeshflowError('not_found', 'The file was erased while it was being read.');
+    yield holder.data;
   }
 
   /** Call it before removing what refers to the blobs, so that a crash in between leaves them to `sweep`. */

@@ -1,4 +1,4 @@
-import type { Collection, Db } from 'mongodb';
+import { MongoServerError, type Collection, type Db } from 'mongodb';
 import { MeshflowError } from '../../common/errors.js';
 import type { Tenancy } from '../access/people.js';
 import type { Moment, NodeRef, Operation } from '../node.js';
@@ -86,6 +86,7 @@ export async function openCollections(db: Db): Promise<Collections> {
     viewCommits: db.collection('viewCommits', options),
   };
   await checkFormat(collections);
+  await createCompressed(db, [collections.nodes, collections.versions, collections.files]);
   await createIndexes(collections);
   return collections;
 }
@@ -99,6 +100,17 @@ async function checkFormat({ meta }: Collections): Promise<void> {
       `This database has format ${stored.format}, written by a newer Meshflow; this one reads format ` +
         `${FORMAT_VERSION}. Upgrade Meshflow, or use another database.`,
     );
+  }
+}
+
+/** zstd packs these far tighter than MongoDB's default. One that exists stays as it is. */
+async function createCompressed(db: Db, collections: { collectionName: string }[]): Promise<void> {
+  const storageEngine = { wiredTiger: { configString: 'block_compressor=zstd' } };
+  for (const { collectionName } of collections) {
+    await db.createCollection(collectionName, { storageEngine }).catch((error: unknown) => {
+      // A hosted MongoDB may not allow the option. The first index then creates the collection.
+      if (!(error instanceof MongoServerError)) throw error;
+    });
   }
 }
 

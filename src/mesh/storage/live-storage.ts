@@ -6,8 +6,8 @@ import type { MeshNode, Moment, NodeVersion } from '../node.js';
 import { contentIs, EVERYTHING, parseQuery } from '../query/index.js';
 import { isTerm } from '../query/conditions.js';
 import { TypeSet } from '../types/type-set.js';
-import { byId, type ById } from './by-id.js';
-import { inSubtree, META, type LiveDocument, type MetaDocument } from './collections.js';
+import { inSubtree, type LiveDocument } from './collections.js';
+import { firstRead, type FirstRead } from './first-read.js';
 import { History, type Overlay } from './history.js';
 import { fromDocument, NODE_ONLY } from './node-document.js';
 import { loadResidents, type Residents } from './residents.js';
@@ -66,8 +66,7 @@ export interface Snapshot extends CurrentTypes {
 /** The mesh as it is now. */
 export class LiveStorage implements Storage {
   readonly history: History;
-  private readonly readMeta: ById<MetaDocument>;
-  private readonly readNode: ById<LiveDocument>;
+  private readonly read: FirstRead;
   private readonly cachedTypes = new Cached(async () => TypeSet.of(this.database.builtIns, await this.cached('type')));
   private readonly cachedAccess = new Cached(async () => {
     const tenancies = await this.database.collections.tenancies.find().toArray();
@@ -77,8 +76,7 @@ export class LiveStorage implements Storage {
 
   constructor(readonly database: Database) {
     this.history = new History(database.collections.versions);
-    this.readMeta = byId(database.collections.meta);
-    this.readNode = byId(database.collections.nodes, projection);
+    this.read = firstRead(database.collections, projection);
   }
 
   private get nodes(): Database['collections']['nodes'] {
@@ -87,7 +85,7 @@ export class LiveStorage implements Storage {
 
   /** Types, rights and residents, as fresh as any finished write of any process, for the price of one small read. */
   async snapshot(): Promise<Snapshot> {
-    const meta = await this.readMeta(META._id);
+    const meta = await this.read.meta();
     return {
       types: await this.cachedTypes.at(meta?.typeEpoch ?? 0),
       changedAt: meta?.typesChangedAt ?? 0,
@@ -113,7 +111,7 @@ export class LiveStorage implements Storage {
   async get(keys: string[]): Promise<Map<string, Stored>> {
     const documents =
       keys.length <= FEW_KEYS
-        ? await Promise.all(keys.map(this.readNode))
+        ? await Promise.all(keys.map((key) => this.read.node(key)))
         : await this.nodes.find({ _id: { $in: keys } }, { projection }).toArray();
     return new Map(documents.flatMap((document) => (document ? [[document._id, toStored(document)]] : [])));
   }
@@ -149,7 +147,7 @@ export class LiveStorage implements Storage {
 
   holders(nodeTypes: string[], field: string, values: string[], asOf?: Moment): Promise<MeshNode[]> {
     const terms = values.map((value) => contentIs(field, value)).filter(isTerm);
-    const keys = terms.flatMap((term) => lookupsFor(term, nodeTypes)[0]?.keys ?? []);
+    const keys = terms.flatMap((term) => lookupsFor(term, { types: nodeTypes, mail: false })[0]?.keys ?? []);
     const filter = { keys: { $in: [...new Set([BULKY, ...keys])] }, type: { $in: nodeTypes }, ...writtenUntil(asOf) };
     return this.nodes.find(filter, { projection: NODE_ONLY, hint: 'keys' }).map(fromDocument).toArray();
   }
@@ -177,7 +175,7 @@ export class LiveStorage implements Storage {
   async files(keys: string[], { name, asOf }: FileChoice = {}): Promise<Attachment[]> {
     const period = asOf ? { from: { $lte: asOf }, until: { $not: { $lte: asOf } } } : { until: { $exists: false } };
     const named = name === undefined ? {} : { name: { $regex: `^${escapeRegex(name)}\\z`, $options: 'i' } };
-    const documents = await this.database.collections.files.find({ key: { $in: keys }, ...named, ...period }).toArray();
+    const documents = await this.database.collections.files.find({ key: { $in: keys }, ...named, ...period }, { projection: { data: 0 } }).toArray();
     return documents.map(({ _id, key, from, until, ...file }) => ({ key, file }));
   }
 

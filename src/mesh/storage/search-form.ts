@@ -3,7 +3,7 @@ import type { MeshNode } from '../node.js';
 import type { Field } from '../query/ast.js';
 import { contentOf, NODE_FIELDS, nodeValue, textsOf } from '../query/fields.js';
 import { asInstant, asNumber, fold, isMissing, isScalar, type Scalar } from '../query/values.js';
-import { BULKY, keysOf } from './search-keys.js';
+import { BULKY, keysOf, type Key } from './search-keys.js';
 
 /**
  * One way to read a value. MongoDB compares only like with like, which is also the rule of the query language.
@@ -17,7 +17,7 @@ export interface SearchForm {
   fields?: Record<string, Reading[]>;
   /** All that free text looks at. */
   text?: string;
-  keys: string[];
+  keys: Key[];
 }
 
 const MAX_FORM_LENGTH = 1_000_000;
@@ -31,7 +31,7 @@ export function searchFormOf(node: MeshNode): SearchForm {
   const texts = textsOf(node);
   const fields: Record<string, Reading[]> = {};
   for (const [field, scalars] of values) fields[storedName(field)] = scalars.flatMap(readingsOf);
-  return { fields, text: texts.join(TEXT_SEPARATOR), keys: keysOf(node, values, texts) };
+  return { fields, text: [...new Set(texts)].join(TEXT_SEPARATOR), keys: keysOf(node, values, texts) };
 }
 
 /** A field's name without what MongoDB gives a meaning to or refuses. Fields have no capitals, so none collide. */

@@ -2,44 +2,61 @@ import { sha256 } from '../../common/hash.js';
 import type { MeshNode } from '../node.js';
 import type { Field, Literal, Term } from '../query/ast.js';
 import { CONTENT_PREFIX, TEXT_FIELDS } from '../query/fields.js';
+import { isMail, MAIL_TEXT_FIELDS } from '../query/mail-text.js';
 import { fold, readLiteral, uniqueForm, type Scalar } from '../query/values.js';
+import { mailKeys, TELLING_LENGTH } from './mail-keys.js';
 
 // One multikey index finds both values and substrings. A key only nominates a node; the filter then decides.
 //
 //   V{field}={value}T{type}   a value. The type comes last, so one key serves with and without a `nodeType:` term.
 //   N{letters}, W{letters}    the letters from each place in a word on: of the name, and of all other text.
+//   a number                  in place of these two in mail and threads: see `mail-keys.ts`.
 //
 // Any substring of a word starts one of its keys. They are as many as trigrams would be, and far rarer.
+
+export type Key = string | number;
 
 export const BULKY = 'Bulky';
 /** These stand for keys that were too many to write, so such a node is nominated by every lookup. */
 const ANY_VALUE = 'AnyValue';
 const ANY_WORD = 'AnyWord';
 
+export const MAX_LOOKUPS = 6;
+
 const MAX_KEYS = 5000;
 const SHORTEST_KEY = 3;
 const LONGEST_KEY = 8;
-const LONGEST_PLAIN_VALUE = 80;
+const LONGEST_PLAIN_VALUE = 24;
+const HASH_LENGTH = 12;
 const KEYED_NODE_FIELDS = new Set(['id', 'name', 'category', 'mainnode']);
 const WORD_BREAK = /[\s/\0]+/;
 
 /** Nominates the nodes that have one of these keys, or a key that starts with one of these prefixes. */
 export interface Lookup {
-  keys: string[];
+  keys: Key[];
   prefixes: string[];
+  /** Also the mail that may hold one of these. A short one stands for thousands of keys, so they are listed late. */
+  inMail?: string[];
 }
 
-export function keysOf(node: MeshNode, values: Map<Field, Scalar[]>, texts: string[]): string[] {
+/** What is known of the nodes that a search can find. */
+export interface Among {
+  types?: string[];
+  /** Whether messages or threads can be among them. */
+  mail: boolean;
+}
+
+export function keysOf(node: MeshNode, values: Map<Field, Scalar[]>, texts: string[]): Key[] {
   const name = fold(node.name);
   const others = texts.filter((text) => text !== name);
-  return [
-    ...(atMost(valueKeys(values, fold(node.nodeType))) ?? [ANY_VALUE]),
-    ...(atMost(wordKeys('N', [name]), wordKeys('W', others)) ?? [ANY_WORD]),
-  ];
+  const words = isMail(node)
+    ? atMost(mailKeys(new Set(texts.flatMap(wordsOf))))
+    : atMost(wordKeys('N', [name]), wordKeys('W', others));
+  return [...(atMost(valueKeys(values, fold(node.nodeType))) ?? [ANY_VALUE]), ...(words ?? [ANY_WORD])];
 }
 
-function atMost(...sources: Iterable<string>[]): Set<string> | undefined {
-  const keys = new Set<string>();
+function atMost(...sources: Iterable<Key>[]): Set<Key> | undefined {
+  const keys = new Set<Key>();
   for (const source of sources) for (const key of source) if (keys.add(key).size > MAX_KEYS) return undefined;
   return keys;
 }
@@ -70,7 +87,7 @@ function isKeyed(field: Field): boolean {
 
 function valuePrefix(field: Field, literal: Literal): string {
   const pair = `${field.replace(CONTENT_PREFIX, '.')}=${literal.valueOf()}`;
-  return `V${pair.length > LONGEST_PLAIN_VALUE || pair.includes('\0') ? sha256(pair).slice(0, 16) : pair}T`;
+  return `V${pair.length > LONGEST_PLAIN_VALUE || pair.includes('\0') ? sha256(pair).slice(0, HASH_LENGTH) : pair}T`;
 }
 
 /** Surrogates are replaced, since a key may cut a pair in two. */
@@ -81,9 +98,9 @@ function wordsOf(text: string): string[] {
     .filter((word) => word.length >= SHORTEST_KEY);
 }
 
-/** Lookups that each nominate every node that meets the term and has one of `types`. The likely rarest is first. */
-export function lookupsFor(term: Term, types?: string[]): Lookup[] {
-  if (term.kind === 'text') return wordLookups(['N', 'W'], [term.text]);
+/** Lookups that each nominate every node that meets the term. The likely rarest is first. */
+export function lookupsFor(term: Term, { types, mail }: Among): Lookup[] {
+  if (term.kind === 'text') return wordLookups(['N', 'W'], [term.text], mail);
   const { field, test } = term;
   if (test.kind === 'present') return [];
   if (test.kind === 'compare') {
@@ -92,10 +109,11 @@ export function lookupsFor(term: Term, types?: string[]): Lookup[] {
     );
   }
   if (test.parts.length === 1 && isKeyed(field)) return valueLookups(field, readLiteral(test.parts.join('')), types);
-  if (field === 'name') return wordLookups(['N'], test.parts);
-  if (TEXT_FIELDS.includes(field) || field === 'id') return wordLookups(['N', 'W'], test.parts);
+  if (mail && !MAIL_TEXT_FIELDS.includes(field)) return [];
+  if (field === 'name') return wordLookups(['N'], test.parts, mail);
+  if (TEXT_FIELDS.includes(field) || field === 'id') return wordLookups(['N', 'W'], test.parts, mail);
   const isText = field.startsWith(CONTENT_PREFIX) && !field.includes('$type') && !test.parts.every(fitsNumberOrBoolean);
-  return isText ? wordLookups(['N', 'W'], test.parts) : [];
+  return isText ? wordLookups(['N', 'W'], test.parts, mail) : [];
 }
 
 /** Patterns match these too, but they are not among the words. */
@@ -113,8 +131,13 @@ function valueLookups(field: Field, literal: Literal, types?: string[]): Lookup[
   ];
 }
 
-function wordLookups(marks: string[], texts: string[]): Lookup[] {
+function wordLookups(marks: string[], texts: string[], mail: boolean): Lookup[] {
   const words = texts.flatMap(wordsOf).sort((one, other) => other.length - one.length);
-  const windows = new Set(words.flatMap((word) => [word.slice(-LONGEST_KEY), word.slice(0, LONGEST_KEY)]));
-  return [...windows].map((window) => ({ keys: [ANY_WORD], prefixes: marks.map((mark) => mark + window) }));
+  const length = mail ? TELLING_LENGTH : LONGEST_KEY;
+  const windows = new Set(words.flatMap((word) => [word.slice(-length), word.slice(0, length)]));
+  return [...windows].slice(0, MAX_LOOKUPS).map((window) => ({
+    keys: [ANY_WORD],
+    prefixes: marks.map((mark) => mark + window),
+    inMail: mail ? [window] : [],
+  }));
 }

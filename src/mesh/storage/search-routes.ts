@@ -2,10 +2,12 @@ import type { BSONRegExp, Collection, Document } from 'mongodb';
 import type { Condition, Place } from '../query/ast.js';
 import { allOf, anyOf, isTerm, not } from '../query/conditions.js';
 import { UNORDERED } from '../query/order.js';
+import { isMailType } from '../query/mail-text.js';
 import type { Plan } from '../query/plan.js';
+import { mailKeysAround } from './mail-keys.js';
 import type { NodeDocument } from './node-document.js';
 import { startsWith } from './search-filter.js';
-import { lookupsFor, type Lookup } from './search-keys.js';
+import { lookupsFor, MAX_LOOKUPS, type Among, type Lookup } from './search-keys.js';
 
 // MongoDB caches one plan for each shape of query, but here the values decide: a term may be in ten nodes or in all.
 // So each search counts a little way along its possible indexes and names the shortest.
@@ -16,7 +18,8 @@ export interface Route {
   filter: Document;
 }
 
-const MAX_LOOKUPS = 6;
+/** A lookup with more keys than this costs more than it saves. */
+const MAX_KEYS_OF_MAIL = 20_000;
 const FEW = 300;
 const MANY = 10_000;
 
@@ -90,31 +93,48 @@ function narrowedTo<Value>(
   return parts.every((values) => values !== undefined) ? parts.flat() : undefined;
 }
 
-function keyedRoutes(condition: Condition): Route[] {
-  return lookupsOf(condition, typesOf(condition))
-    .slice(0, MAX_LOOKUPS)
-    .map(({ keys, prefixes }) => ({
-      index: 'keys',
-      filter: { keys: { $in: [...keys, ...prefixes.map(startsWith)] } },
-    }));
+function mayFindMail(condition: Condition): boolean {
+  const typesUnderUnderscores = narrowedTo(condition, (leaf) => {
+    if (leaf.kind === 'not' && leaf.of.kind === 'flag' && leaf.of.flag === 'underscored') return [];
+    return leaf.kind === 'type' ? leaf.types : undefined;
+  });
+  return typesUnderUnderscores?.some(isMailType) ?? true;
 }
 
-function lookupsOf(condition: Condition, types?: string[]): Lookup[] {
-  if (isTerm(condition)) return lookupsFor(condition, types);
+/** The routes through the index of keys. The likely shortest is first. */
+export function keyedRoutes(condition: Condition, alsoKeys: string[] = []): Route[] {
+  return lookupsOf(condition, { types: typesOf(condition), mail: mayFindMail(condition) })
+    .slice(0, MAX_LOOKUPS)
+    .flatMap(({ keys, prefixes, inMail = [] }) => {
+      const ofMail: number[] = [];
+      for (const text of new Set(inMail)) if (ofMail.push(...mailKeysAround(text)) > MAX_KEYS_OF_MAIL) return [];
+      return { index: 'keys', filter: { keys: { $in: [...alsoKeys, ...keys, ...ofMail, ...prefixes.map(startsWith)] } } };
+    });
+}
+
+function lookupsOf(condition: Condition, among: Among): Lookup[] {
+  if (isTerm(condition)) return lookupsFor(condition, among);
   if (condition.kind === 'not') {
     const { of: negated } = condition;
     if (negated.kind !== 'all' && negated.kind !== 'any') return [];
-    return lookupsOf((negated.kind === 'all' ? anyOf : allOf)(negated.of.map(not)), types);
+    return lookupsOf((negated.kind === 'all' ? anyOf : allOf)(negated.of.map(not)), among);
   }
   if (condition.kind === 'all') {
-    const each = condition.of.map((part) => lookupsOf(part, types));
+    const each = condition.of.map((part) => lookupsOf(part, among));
     return [...each.flatMap((lookups) => lookups.slice(0, 1)), ...each.flatMap((lookups) => lookups.slice(1))];
   }
   if (condition.kind !== 'any') return [];
+  const { types } = among;
   const possible = condition.of.filter((part) => !types || admitsAny(part, types));
-  const branches = possible.map((part) => lookupsOf(part, types)[0]);
+  const branches = possible.map((part) => lookupsOf(part, among)[0]);
   if (!branches.every((lookup) => lookup !== undefined)) return [];
-  return [{ keys: branches.flatMap(({ keys }) => keys), prefixes: branches.flatMap(({ prefixes }) => prefixes) }];
+  return [
+    {
+      keys: branches.flatMap(({ keys }) => keys),
+      prefixes: branches.flatMap(({ prefixes }) => prefixes),
+      inMail: branches.flatMap(({ inMail = [] }) => inMail),
+    },
+  ];
 }
 
 /** So that in "not of an owned type, or the sender's own" a search for an owned type can look the sender up. */

@@ -11,7 +11,7 @@ import { fromDocument, NODE_ONLY, type NodeDocument } from './node-document.js';
 import { toFilter, toLooseFilter } from './search-filter.js';
 import { BULKY } from './search-keys.js';
 import { pageStages } from './search-order.js';
-import { chooseRoute } from './search-routes.js';
+import { chooseRoute, keyedRoutes } from './search-routes.js';
 import { findSurroundings, type Source } from './search-surroundings.js';
 
 export const SEARCH_TIME_LIMIT_MS = 10_000;
@@ -25,6 +25,8 @@ export interface NodeSearchOptions extends QueryOptions {
 }
 
 const MAX_TIME_EXPIRED = 50;
+/** So few nodes are read and judged here sooner than MongoDB is asked a second time. */
+const HANDFUL = 20;
 
 /** Gives the page that `evaluate` gives for the same nodes, or `too_slow`. The collection needs `NODE_INDEXES`. */
 export async function searchNodes<Stored extends NodeDocument>(
@@ -52,12 +54,29 @@ export async function searchNodes<Stored extends NodeDocument>(
 async function findStored(source: Source, plan: Plan): Promise<MeshNode[]> {
   const needsValues = plan.order.by === 'field' || leavesOf(plan.condition).some(({ condition }) => isTerm(condition));
   if (!needsValues) return findPage(source, plan, {});
+  const handful = await findHandful(source, plan);
+  if (handful && !handful.metBulky) return handful.nodes;
   const [plain, bulky] = await Promise.all([
-    findPage(source, plan, { fields: { $exists: true } }),
+    handful?.nodes ?? findPage(source, plan, { fields: { $exists: true } }),
     findBulky(source, plan),
   ]);
   // A node that was written between the two reads can be in both.
   return [...new Map([...plain, ...bulky].map((node) => [keyAt(node, 'path'), node])).values()];
+}
+
+/** Most searches name a rare value. This answers those in one read, and gives nothing for the others. */
+async function findHandful(
+  { collection, filter, timeLeft }: Source,
+  plan: Plan,
+): Promise<{ nodes: MeshNode[]; metBulky: boolean } | undefined> {
+  const [route] = Object.keys(filter).length === 0 ? keyedRoutes(plan.condition, [BULKY]) : [];
+  if (!route) return undefined;
+  const projection = { json: { $cond: ['$fields', '$json', '$$REMOVE'] } };
+  const options = { projection, hint: route.index, limit: HANDFUL + 1, maxTimeMS: timeLeft() };
+  const documents = await collection.find<{ json?: string }>(route.filter, options).toArray();
+  if (documents.length > HANDFUL) return undefined;
+  const nodes = documents.flatMap(({ json }) => (json ? fromDocument({ json }) : []));
+  return { nodes: matching(nodes, plan), metBulky: nodes.length < documents.length };
 }
 
 async function findPage({ collection, filter, timeLeft }: Source, plan: Plan, only: Document): Promise<MeshNode[]> {

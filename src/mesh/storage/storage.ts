@@ -23,6 +23,10 @@ export interface Stored {
 export interface FileRef extends FileInfo {
   blobId: string;
   hash: string;
+  /** The bytes lie in the first file document with this `blobId`, not in GridFS. */
+  isSmall?: true;
+  /** Those bytes, on their way into that document. */
+  data?: Uint8Array;
 }
 
 export interface AssignedNumber {

@@ -129,7 +129,8 @@ async function storeFiles({ files, looseBlobs }: Collections, commit: Commit, se
   if (attachments.length === 0) return;
   const documents = attachments.map(({ key, file }) => ({ ...file, key, from: moment }));
   await files.insertMany(documents, { session });
-  await looseBlobs.deleteMany({ _id: { $in: documents.map(({ blobId }) => blobId) } }, { session });
+  const uploaded = documents.filter(({ isSmall }) => !isSmall).map(({ blobId }) => blobId);
+  if (uploaded.length > 0) await looseBlobs.deleteMany({ _id: { $in: uploaded } }, { session });
 }
 
 async function storeTenancies({ tenancies }: Collections, commit: Commit, session: ClientSession): Promise<void> {

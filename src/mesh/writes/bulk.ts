@@ -2,12 +2,12 @@ import { isRefusal, MeshflowError, type ErrorCode } from '../../common/errors.js
 import type { LoadResult } from '../mesh.js';
 import type { MeshNode } from '../node.js';
 import { pathKey } from '../paths.js';
-import { BATCH_BYTES, BATCH_SIZE, type Attachment } from '../storage/storage.js';
+import { BATCH_BYTES, BATCH_SIZE, type AssignedNumber, type Attachment } from '../storage/storage.js';
 import { planCreations } from './create.js';
 import type { Save } from './draft.js';
 import { planLoad } from './load.js';
 import { checkDepth } from './parse-node.js';
-import type { Writer } from './writer.js';
+import type { Planner, Writer } from './writer.js';
 
 /** What became of one node: its path, or a refusal. A schema is kept once, however many nodes failed it. */
 type Creation = string | { code: ErrorCode; message: string; details?: number };
@@ -17,12 +17,16 @@ interface Creations {
   details: Record<string, unknown>[];
 }
 
-export async function createOne(writer: Writer, input: unknown): Promise<MeshNode> {
-  const { outcome, changes } = await writer.write(writer.nextOperationId(), async (context) => {
-    const [save] = (await planCreations(context, [input])) as [Save | MeshflowError];
+export async function createOne(writer: Writer, input: unknown, namespaceKey?: string): Promise<MeshNode> {
+  let spare: AssignedNumber | undefined;
+  const planner: Planner<string> = async (context) => {
+    const [save] = (await planCreations(context, [input], spare)) as [Save | MeshflowError];
     if (save instanceof MeshflowError) throw save;
+    // If the assumption fails, the next attempt goes on with the same number.
+    if (save.assumesUnused) spare = save.number;
     return { drafts: [save], outcome: save.after.path };
-  });
+  };
+  const { outcome, changes } = await writer.write(writer.nextOperationId(), planner, namespaceKey);
   return changes.find(({ path }) => path === outcome)?.after as MeshNode;
 }
 

@@ -4,12 +4,16 @@ import { forbidden } from '../access/confinement.js';
 import type { Context } from '../context.js';
 import type { NodeInput } from '../node.js';
 import { joinPath, pathKey } from '../paths.js';
+import type { AssignedNumber } from '../storage/storage.js';
 import type { Type } from '../types/type-set.js';
 import { checkAgainstType, requireType } from './checks.js';
 import { placeNode, type Save } from './draft.js';
 import { freePaths, Series } from './numbering.js';
 import { checkNewId, checkPathLength, explained, InputFault, parseNode, slugOf } from './parse-node.js';
 import { claimsOf, claimValues, valuesIn } from './uniqueness.js';
+
+/** A larger batch is an import, which often meets its own nodes again. */
+const FEW = 4;
 
 /** A node on its way to being created. Until it has its number and id, `after` holds stand-ins for them. */
 interface Candidate extends Save {
@@ -20,7 +24,7 @@ interface Candidate extends Save {
 }
 
 /** Judges the nodes together, in a few reads. Whatever can refuse a node comes before its number is taken. */
-export async function planCreations(context: Context, inputs: unknown[]): Promise<(Save | MeshflowError)[]> {
+export async function planCreations(context: Context, inputs: unknown[], spare?: AssignedNumber): Promise<(Save | MeshflowError)[]> {
   const results: (Candidate | MeshflowError)[] = [];
   for (const input of inputs) results.push(await refusalOr(input, () => prepare(context, input)));
   const remaining = (): Candidate[] => results.filter((result): result is Candidate => !(result instanceof Error));
@@ -28,9 +32,11 @@ export async function planCreations(context: Context, inputs: unknown[]): Promis
     for (const [index, result] of results.entries()) results[index] = refusals.get(result as Save) ?? result;
   };
 
-  // A single create is nearly always of a new path. A failed attempt must not waste a batch, or use up a number.
+  // A few nodes are nearly always at new paths. A failed attempt must not use up a number: only a lone node that is
+  // named after its number keeps it, as `spare`.
+  const risksNumber = remaining().some(({ needsNumber, input }) => needsNumber && (inputs.length > 1 || input.id));
   for (const candidate of remaining()) {
-    candidate.assumesUnused = context.mayAssume && inputs.length === 1 && !candidate.needsNumber;
+    candidate.assumesUnused = context.mayAssume && inputs.length <= FEW && !risksNumber;
   }
   refuse(await takenPaths(context, remaining()));
   refuse(
@@ -40,7 +46,7 @@ export async function planCreations(context: Context, inputs: unknown[]): Promis
     ),
   );
   refuse(await claimValues(context, remaining()));
-  await assignNumbers(context, remaining());
+  await assignNumbers(context, remaining(), spare);
   await assignIds(context, remaining());
   // An id that is made from the mesh's own number is not the sender's choice.
   refuse(
@@ -130,12 +136,12 @@ async function occupiedPlaces({ guard: { confined } }: Context, all: Candidate[]
   return refusals;
 }
 
-async function assignNumbers(context: Context, all: Candidate[]): Promise<void> {
+async function assignNumbers(context: Context, all: Candidate[], spare?: AssignedNumber): Promise<void> {
   const lacking = all.filter(({ needsNumber }) => needsNumber);
   for (const [type, series] of new Map(lacking.map(({ type, series }) => [type, series as Series]))) {
     const waiting = lacking.filter((candidate) => candidate.type === type);
     const given = all.flatMap((other) => (other.type === type ? valuesIn(other.after, series.field) : []));
-    for (const [index, number] of (await series.take(waiting.length, new Set(given))).entries()) {
+    for (const [index, number] of (await series.take(waiting.length, new Set(given), spare)).entries()) {
       const candidate = waiting[index] as Candidate;
       candidate.number = number;
       candidate.after.content = {
@@ -150,7 +156,8 @@ async function assignNumbers(context: Context, all: Candidate[]): Promise<void> 
 async function assignIds(context: Context, all: Candidate[]): Promise<void> {
   const unnamed = all.filter(({ input }) => !input.id);
   const reserved = new Set(all.filter(({ input }) => input.id).map(({ after }) => pathKey(after.path)));
-  const wishes = unnamed.map(({ after, series }) => ({
+  const wishes = unnamed.map(({ after, series, assumesUnused, needsNumber }) => ({
+    assumesUnused: assumesUnused && needsNumber,
     namespace: after.namespace,
     value: series?.givenIn(after) ?? '',
   }));

@@ -41,8 +41,8 @@ export class Series {
   }
 
   /** Takes numbers whose values no stored instance has and that are not `reserved`, which holds folded values. */
-  async take(count: number, reserved: Set<string>): Promise<AssignedNumber[]> {
-    const taken: number[] = [];
+  async take(count: number, reserved: Set<string>, spare?: AssignedNumber): Promise<AssignedNumber[]> {
+    const taken = spare?.counter === this.counter ? await this.freeAmong([spare.value], reserved) : [];
     for (let above = 0; taken.length < count;) {
       const offered = await this.context.storage.takeNumbers(this.counter, count - taken.length, above);
       taken.push(...(await this.freeAmong(offered, reserved)));
@@ -67,6 +67,8 @@ export class Series {
 export interface Unnamed {
   namespace?: string;
   value: string;
+  /** Nobody looks whether a node has the path. */
+  assumesUnused?: boolean;
 }
 
 /** A free path for each node, from the slug of its value: `AB-26-7`, then `AB-26-7-2`. `reserved` holds path keys. */
@@ -76,7 +78,8 @@ export async function freePaths({ storage }: Context, nodes: Unnamed[], reserved
   for (let round = 1; open.length > 0; round += 1) {
     const pathOf = ({ namespace, value }: Unnamed): string =>
       joinPath(namespace, slugOf(value) + (round > 1 ? `-${round}` : ''));
-    const stored = await storage.get(open.map(([, node]) => pathKey(pathOf(node))));
+    const doubted = open.filter(([, { assumesUnused }]) => !assumesUnused);
+    const stored = await storage.get(doubted.map(([, node]) => pathKey(pathOf(node))));
     for (const [index, node] of open) {
       const key = pathKey(pathOf(node));
       if (!stored.has(key) && !reserved.has(key)) paths[index] = pathOf(node);

@@ -6,13 +6,15 @@ import type { Migration } from './migrate.js';
 import { oneTimeLinks } from './one-time-links.js';
 import { privateChats } from './private-chats.js';
 import { removedPeople } from './removed-people.js';
-import { uniqueForms } from './unique-forms.js';
+import { searchKeys } from './search-keys.js';
 
 export { migrate, pendingMigrations } from './migrate.js';
 
 // prettier-ignore
 /** In the order in which they run. Add a new one at the end. */
 export const MIGRATIONS: Migration[] = [
+  // First, because the others may search.
+  searchKeys,
   doubtReasons,
   setAsideList,
   messageKeysForAnyone,
@@ -22,5 +24,4 @@ export const MIGRATIONS: Migration[] = [
   mailedRecords,
   mailboxKeys,
   sinceAll,
-  uniqueForms,
 ];

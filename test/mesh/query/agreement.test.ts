@@ -27,13 +27,14 @@ const WORDS = [
   ...['5', '5.0', '-0', '007', '1e+21', 'true', '2031-05-01', '2031-05-01T02:00+02:00', '2031-13-01', '$tea'],
   ...['a.b|c', '(x)[y]\\', 'line\nend\n', 'tea/pot', 'x'.repeat(90), '12345678901234567890', 'a#b c'],
 ];
-const KEYS = ['f', 'F', 'g', 'f.g', '$type', '$ne', 'name', 'as', '0', 'é', '__proto__', 'n\0', ''];
+const KEYS = ['f', 'F', 'g', 'f.g', '$type', '$ne', 'name', 'as', '0', 'é', '__proto__', 'n\0', '', 'body', 'Subject'];
 const FIELDS = [
   ...['f', 'f', 'f', 'g', 'f.g', 'g.f', 'f.as', 'f.0', '$type', '$ne', 'content.name', 'É', '__proto__', 'content'],
   ...['name', 'name', 'description', 'category', 'order', 'id', 'mainNode', 'nodeType', 'createdDate', 'state'],
+  ...['body', 'subject'],
 ];
 const SCOPES = 'exact children descendants subtree ancestors ancestorsAndSelf hierarchy nextLevel'.split(' ');
-const TYPES = ['Thing', 'thing', 'Pot', 'tea', 'NodeType'];
+const TYPES = ['Thing', 'thing', 'Pot', 'tea', 'NodeType', 'Email', 'NodeType/Thread'];
 
 const word = fc.constantFrom(...WORDS);
 const segment = fc.constantFrom('tea', 'Tea-1', 'É', '_T', '5', 'NodeType', 'Pot');
@@ -114,6 +115,7 @@ const query = fc.oneof(
             .tuple(fc.constantFrom(...FIELDS), fc.boolean(), fc.constantFrom('', '-desc'))
             .map(([field, length, direction]) => `sort:${length ? `length(${field})` : field}${direction}`),
         ),
+        rarely(fc.constant('nodeType:Email')),
         rarely(fc.constantFrom('is:main', 'context:search', 'context:create')),
       )
       .map((parts) => parts.join(' ')),
@@ -128,6 +130,7 @@ function sampleNodes(): MeshNode[] {
   const many = Array.from({ length: 5100 }, (_, n) => `w${n}`);
   const nodes = [
     ...samples.map(([at, given]) => node(at, given as Partial<MeshNode>)),
+    ...samples.slice(0, 60).map(([, given], n) => node(`tea/_T/m${n}`, { ...given, nodeType: 'Email' } as MeshNode)),
     node('tea/bulky', { name: 'tea', content: { f: ['5', 'Été'], g: 7, filler: 'y'.repeat(520_000) } }),
     node('tea/wordy', { name: 'TEA pot', content: { f: 'teapots-and-kettles', g: 5, many } }),
   ];
