@@ -59,7 +59,14 @@ export class Sources {
     // Rights are always today's, also in a view.
     const rights = isUnrestricted(caller) ? ALL_RIGHTS : (await snapshot.access()).rightsOf(caller);
     const people = async (): Promise<People> => (await snapshot.access()).people;
-    const guard = new Guard({ caller, rights, people, storage: guarded, types: storedTypes, builtIns: live.database.builtIns });
+    const guard = new Guard({
+      caller,
+      rights,
+      people,
+      storage: guarded,
+      types: storedTypes,
+      builtIns: live.database.builtIns,
+    });
     const { view } = this.options;
     const year = (view ? dateOf(view.asOf) : new Date()).getUTCFullYear();
     return {

@@ -26,7 +26,9 @@ export function firstRead({ meta, nodes }: Collections, projection: Document): F
 
   async function read(ids: readonly string[]): Promise<(Document | undefined)[]> {
     const found = await find([...new Set(ids)].filter(Boolean), ids.includes(EPOCHS));
-    const documents = new Map(found.map((document) => ['json' in document ? (document._id as string) : EPOCHS, document]));
+    const documents = new Map(
+      found.map((document) => ['json' in document ? (document._id as string) : EPOCHS, document]),
+    );
     return ids.map((id) => documents.get(id));
   }
 

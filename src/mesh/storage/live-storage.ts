@@ -175,7 +175,9 @@ export class LiveStorage implements Storage {
   async files(keys: string[], { name, asOf }: FileChoice = {}): Promise<Attachment[]> {
     const period = asOf ? { from: { $lte: asOf }, until: { $not: { $lte: asOf } } } : { until: { $exists: false } };
     const named = name === undefined ? {} : { name: { $regex: `^${escapeRegex(name)}\\z`, $options: 'i' } };
-    const documents = await this.database.collections.files.find({ key: { $in: keys }, ...named, ...period }, { projection: { data: 0 } }).toArray();
+    const documents = await this.database.collections.files
+      .find({ key: { $in: keys }, ...named, ...period }, { projection: { data: 0 } })
+      .toArray();
     return documents.map(({ _id, key, from, until, ...file }) => ({ key, file }));
   }
 

@@ -108,7 +108,10 @@ export function keyedRoutes(condition: Condition, alsoKeys: string[] = []): Rout
     .flatMap(({ keys, prefixes, inMail = [] }) => {
       const ofMail: number[] = [];
       for (const text of new Set(inMail)) if (ofMail.push(...mailKeysAround(text)) > MAX_KEYS_OF_MAIL) return [];
-      return { index: 'keys', filter: { keys: { $in: [...alsoKeys, ...keys, ...ofMail, ...prefixes.map(startsWith)] } } };
+      return {
+        index: 'keys',
+        filter: { keys: { $in: [...alsoKeys, ...keys, ...ofMail, ...prefixes.map(startsWith)] } },
+      };
     });
 }
 

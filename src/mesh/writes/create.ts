@@ -24,7 +24,11 @@ interface Candidate extends Save {
 }
 
 /** Judges the nodes together, in a few reads. Whatever can refuse a node comes before its number is taken. */
-export async function planCreations(context: Context, inputs: unknown[], spare?: AssignedNumber): Promise<(Save | MeshflowError)[]> {
+export async function planCreations(
+  context: Context,
+  inputs: unknown[],
+  spare?: AssignedNumber,
+): Promise<(Save | MeshflowError)[]> {
   const results: (Candidate | MeshflowError)[] = [];
   for (const input of inputs) results.push(await refusalOr(input, () => prepare(context, input)));
   const remaining = (): Candidate[] => results.filter((result): result is Candidate => !(result instanceof Error));

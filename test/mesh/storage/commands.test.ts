@@ -85,6 +85,10 @@ it('of a few nodes, those that exist or come twice are refused and the others st
 });
 
 it('a new database is compressed with zstd', async () => {
-  const stats = await client.db(name).collection('nodes').aggregate([{ $collStats: { storageStats: {} } }]).next();
+  const stats = await client
+    .db(name)
+    .collection('nodes')
+    .aggregate([{ $collStats: { storageStats: {} } }])
+    .next();
   expect(stats).toHaveProperty('storageStats.wiredTiger.creationString', expect.stringContaining('compressor=zstd'));
 });

@@ -44,7 +44,9 @@ it('ids and paths of a mail make no keys of words, however long they are', () =>
 });
 
 it('free text finds what people wrote, and the rest is found by its field', async () => {
-  const search = await bothEngines(mesh.db, [node('Desk/_Email/mail7', { name: 'A', nodeType: 'Email', content: content(7) })]);
+  const search = await bothEngines(mesh.db, [
+    node('Desk/_Email/mail7', { name: 'A', nodeType: 'Email', content: content(7) }),
+  ]);
   const finds = async (terms: string) => (await search(`nodeType:Email ${terms}`)).paths.length === 1;
   for (const terms of ['schaden', 'writer7', 'internetMessageId:*relay*', 'id:*ail7', 'path:*mail7']) {
     expect([terms, await finds(terms)]).toEqual([terms, true]);
