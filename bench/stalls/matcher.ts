@@ -1,10 +1,8 @@
 // The cases of `stalls` for the built-in engine: hard threads to read, and many purposes to learn.
-import { extract } from '../../src/reading/matcher/extract/index.js';
-import { choosePurpose } from '../../src/reading/matcher/purpose/index.js';
-import { lettersOf } from '../../src/reading/matcher/text/letters.js';
-import { hasCode } from '../../src/common/errors.js';
-import type { PurposeRequest, ThreadMail } from '../../src/providers/model.js';
-import { FAULT, inbound } from '../../test/reading/matcher/threads.js';
+import { matchReading, matchRequests } from '../../src/reading/index.js';
+import type { ThreadMail } from '../../src/providers/model.js';
+import type { SortingTask } from '../../src/reading/index.js';
+import { bare, FAULT, inbound } from '../../test/reading/matcher/threads.js';
 
 const REPORT = 'LFT-204 jammed on 3 March.\n\n';
 const times = <Item>(count: number, make: (index: number) => Item) =>
@@ -13,7 +11,7 @@ const wordOf = (index: number) => [...String(index)].map((digit) => `${'bcdfghkl
 const sentenceOf = (seed: number) => times(12, (index) => wordOf(((seed * 31 + index * 7919) % 5000) + 100)).join(' ');
 
 /** Each has three words of its own among those that all share. */
-const purposesOf = (count: number): PurposeRequest['purposes'] =>
+const purposesOf = (count: number): SortingTask['purposes'] =>
   times(count, (purpose) => ({
     id: wordOf(purpose),
     description: crypto.randomUUID(),
@@ -26,20 +24,16 @@ const FEW_PURPOSES = purposesOf(2);
 
 const learning = (count: number) => (share: number) => {
   const purposes = purposesOf(count * share);
-  return () => choosePurpose({ kind: 'purpose', purposes, thread: [inbound(REPORT)] });
+  return () => matchRequests({ purposes, post: bare(inbound(REPORT)) });
 };
 
 const reading = (make: (share: number) => string[]) => (share: number) => {
   const thread: ThreadMail[] = make(share).map((body) => inbound(body));
   return async () => {
-    await choosePurpose({ kind: 'purpose', purposes: FEW_PURPOSES, thread });
+    await matchRequests({ purposes: FEW_PURPOSES, post: bare(...thread) });
     // In a run, these are two steps.
     await new Promise((resolve) => setTimeout(resolve, 10));
-    try {
-      extract(FAULT, lettersOf(thread));
-    } catch (error) {
-      if (!hasCode(error, 'too_large')) throw error;
-    }
+    await matchReading({ post: bare(...thread), extracts: { FAULT }, judges: {}, prose: [], asksVeto: false });
   };
 };
 

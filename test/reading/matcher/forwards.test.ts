@@ -1,7 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { hasForwardPrefix, hasPrefix, topicOf } from '../../../src/common/subject.js';
-import { choosePurpose } from '../../../src/reading/matcher/purpose/index.js';
-import { inbound, outbound, readFault } from './threads.js';
+import { matchRequests } from '../../../src/reading/index.js';
+import { bare, inbound, outbound, readFault } from './threads.js';
 
 const [BO, AL] = ['Bo Lind <bo@example.org>', 'Al <a@example.net>'];
 const NOTE = 'Please see to LFT-204.';
@@ -142,7 +142,7 @@ describe('the purpose of a forward', () => {
   ];
   const choose = async (note: string, text: string) => {
     const thread = [inbound(`${note}\n\n${DUTCH}\n\n${text}`, { subject: 'FW: Flat' })];
-    return (await choosePurpose({ kind: 'purpose', purposes, thread })).purpose;
+    return (await matchRequests({ purposes, post: bare(...thread) }))[0]?.purpose;
   };
 
   it.each([

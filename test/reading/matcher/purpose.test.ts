@@ -1,7 +1,8 @@
 import { describe, expect, it } from '@jest/globals';
-import { choosePurpose } from '../../../src/reading/matcher/purpose/index.js';
-import type { PurposeRequest, ThreadMail } from '../../../src/providers/model.js';
-import { inbound, outbound } from './threads.js';
+import { matchRequests } from '../../../src/reading/index.js';
+import type { ThreadMail } from '../../../src/providers/model.js';
+import type { SortingTask } from '../../../src/reading/index.js';
+import { bare, inbound, outbound } from './threads.js';
 
 const repair = {
   id: 'repair',
@@ -22,11 +23,8 @@ const parking = {
   ],
 };
 
-const choose = async (
-  purposes: PurposeRequest['purposes'],
-  thread: ThreadMail[],
-  earlier?: PurposeRequest['earlier'],
-) => (await choosePurpose({ kind: 'purpose', purposes, thread, earlier })).purpose;
+const choose = async (purposes: SortingTask['purposes'], thread: ThreadMail[], earlier?: SortingTask['earlier']) =>
+  (await matchRequests({ purposes, post: bare(...thread), earlier }))[0]?.purpose;
 
 describe.each([
   ['one purpose', [repair]],

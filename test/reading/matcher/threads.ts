@@ -3,6 +3,7 @@ import type { TypeContent } from '../../../src/mesh/node-type.js';
 import { extract } from '../../../src/reading/matcher/extract/index.js';
 import { lettersOf } from '../../../src/reading/matcher/text/letters.js';
 import type { ThreadMail } from '../../../src/providers/model.js';
+import type { Post } from '../../../src/reading/index.js';
 
 export const DESK = 'desk@example.com';
 
@@ -22,6 +23,8 @@ export function inbound(body: string, more: Partial<ThreadMail> = {}): ThreadMai
 export function outbound(body: string): ThreadMail {
   return { path: 'S/_Email/2', direction: 'Outbound', from: DESK, body };
 }
+
+export const bare = (...thread: ThreadMail[]): Post => ({ thread, documents: [], pictures: [] });
 
 /** A fault in a lift, with a field of each common kind. */
 export const FAULT: TypeContent = {

@@ -98,7 +98,7 @@ function tenseOf({ before, after }: { before: string; after: string }): Directio
 }
 
 function candidateFor(field: Field, mention: DateMention, isPlaced: boolean): DateCandidate {
-  const value = words.COUNTED_FROM.test(clauseOf(mention).before) ? undefined : dayFor(field, mention);
+  const value = dayFor(field, mention);
   const tie = tieOf(field, mention);
   if (isPlaced && tie !== Tie.aside) return { mention, value, tie: Math.max(tie, Tie.direct) };
   const looksBack = directionOfField(field) === 'past';
@@ -144,7 +144,8 @@ function cannotBePast(field: Field, mention: DateMention, value: string | undefi
 }
 
 /** Which of a mention's days is meant, by the tense around it and by whether the field looks back or ahead. */
-function dayFor(field: Field, mention: DateMention): string | undefined {
+export function dayFor(field: Field, mention: DateMention): string | undefined {
+  if (words.COUNTED_FROM.test(clauseOf(mention).before)) return undefined;
   const ofField = directionOfField(field) ?? (isSince(field, mention) ? 'past' : undefined);
   const { days, kind, passage } = mention;
   const today = passage.day ?? '';

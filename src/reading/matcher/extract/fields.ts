@@ -26,6 +26,8 @@ export interface Field {
   about: string;
 }
 
+/** The field that holds the sender's own account. */
+export const DESCRIPTION = 'description';
 const PLAIN_NAME_WORDS = new Set(['date', 'day', 'number', 'no', 'id', 'code', 'count', 'name', 'type', 'num']);
 
 /** The fields that a sender may fill: not those that are `readOnly`, nor the owners, which the mesh sets. */

@@ -21,7 +21,7 @@ export function findIdentifiers(pattern: string, fields: Field[], passage: Passa
 export const findAddresses = (passage: Passage): Mention<string>[] => mentionsOf(passage, ADDRESS, passage.text);
 
 /** Part of a longer code, number or telephone number. */
-function isFragment({ passage: { text }, start, end, value = '' }: Mention<string>): boolean {
+export function isFragment({ passage: { text }, start, end, value = '' }: Mention<string>): boolean {
   const [before, after] = [text.slice(Math.max(0, start - 2), start), text.slice(end, end + 5)];
   if (/^[-/.,]\d/.test(after) || /^\d[-/.,]$|^[A-Z]-$/.test(before)) return true;
   return /^\d+$/.test(value) && (/\d $|[+\p{Sc}] ?$/u.test(before) || /^ (?:\d{3}|\p{Sc})/u.test(after));

@@ -7,6 +7,7 @@ export interface Passage {
   flat: string;
   day?: string;
   language?: Language;
+  file?: string;
   allowance: Allowance;
 }
 
@@ -41,7 +42,7 @@ export function passageOf(text: string, source: Pick<Passage, 'day' | 'language'
 export function counted<Match>({ allowance }: Passage, matches: Match[]): Match[] {
   allowance.values -= matches.length;
   if (allowance.values >= 0) return matches;
-  throw new MeshflowError('too_large', 'the mail holds too many figures to read without a language model.');
+  throw new MeshflowError('too_large', 'The mail holds too many figures to read without a language model.');
 }
 
 export function matchesIn(passage: Passage, pattern: RegExp, text = passage.flat): RegExpExecArray[] {

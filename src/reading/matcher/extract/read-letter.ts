@@ -15,8 +15,7 @@ type Kind = 'currency' | 'option' | 'date' | 'identifier' | 'address' | 'number'
 const NO_ANSWER = anyWord(`thanks?|no|not|none|nothing|\\w+n't|danke?|nein|nichts?|keine?|merci|non|pas|gracias`);
 
 /** What one mail says about each field. A field that it does not speak of has no candidate. */
-export function readLetter(fields: Field[], letter: Letter, isKnown: IsKnown, allowance: Allowance): Readings {
-  const passages = passagesOf(letter, allowance);
+export function readPassages(fields: Field[], passages: Passage[], isKnown: IsKnown, letter?: Letter): Readings {
   const ofKind = (kind: Kind): Field[] => fields.filter((field) => kindOf(field) === kind);
   const readings: Readings = new Map();
   const taken: Mention[] = [];
@@ -26,7 +25,7 @@ export function readLetter(fields: Field[], letter: Letter, isKnown: IsKnown, al
     taken.push(...mentions);
     for (const [field, own] of share(rivals, mentions, isKnown)) {
       // Any two codes of one pattern are rivals, unless one of them is labelled or set aside.
-      const tied = own.map((mention) => ({ value: mention.value, tie: tieOf(field, mention) }));
+      const tied = own.map((mention) => ({ mention, value: mention.value, tie: tieOf(field, mention) }));
       readings.set(field, choose(tied.map((one) => (one.tie === Tie.near ? { ...one, tie: Tie.none } : one))));
     }
   }
@@ -49,7 +48,7 @@ export function readLetter(fields: Field[], letter: Letter, isKnown: IsKnown, al
     ...readNumbers(ofKind('number'), numbers, isKnown),
     ...ofKind('currency').map((field) => [field, readCurrency(field, numbers, passages)] as const),
     ...ofKind('option').map((field) => [field, choose(passages.flatMap((one) => findOptions(field, one)))] as const),
-    ...ofKind('text').map((field) => [field, readText(field, letter, passages, open)] as const),
+    ...ofKind('text').map((field) => [field, readText(field, passages, open, letter)] as const),
   ]);
 }
 
@@ -64,7 +63,7 @@ function kindOf(field: Field): Kind {
   return schema.format === 'email' ? 'address' : 'text';
 }
 
-function passagesOf(letter: Letter, allowance: Allowance): Passage[] {
+export function passagesOf(letter: Letter, allowance: Allowance): Passage[] {
   // "Yesterday" in a forwarded message counts from the day that it was written.
   const enclosed = letter.enclosed.map(({ text, dateLine }) =>
     passageOf(text, { language: languageOf(text) ?? letter.language, day: sentDay(dateLine, letter.day) }, allowance),
@@ -77,16 +76,17 @@ function passagesOf(letter: Letter, allowance: Allowance): Passage[] {
 function readCurrency(field: Field, numbers: NumberMention[], passages: Passage[]): Candidate | undefined {
   const allowed = optionsOf(field).map(({ value }) => value);
   const isAllowed = (code: string): boolean => (allowed.length > 0 ? allowed.includes(code) : isCurrencyCode(code));
-  const codes = numbers.flatMap(({ currency }) => currency ?? []);
-  const ofSums = codes.map((code) => ({ value: isAllowed(code) ? code : undefined, tie: Tie.direct }));
+  const ofSums = numbers.flatMap(({ currency, ...mention }) =>
+    currency ? { mention, value: isAllowed(currency) ? currency : undefined, tie: Tie.direct } : [],
+  );
   const find = allowed.length > 0 ? findOptions : findLabelled;
   return choose([...ofSums, ...passages.flatMap((passage) => find(field, passage))]);
 }
 
-function readText(field: Field, letter: Letter, passages: Passage[], open: Field[]): Candidate | undefined {
+function readText(field: Field, passages: Passage[], open: Field[], letter?: Letter): Candidate | undefined {
   const labelled = choose(passages.flatMap((passage) => findLabelled(field, passage)));
   const [asked, alsoAsked] = open.filter(({ isRequired }) => isRequired);
-  if (labelled || asked !== field || alsoAsked || !letter.followsOurs || field.type === 'boolean') return labelled;
+  if (labelled || asked !== field || alsoAsked || !letter?.followsOurs || field.type === 'boolean') return labelled;
   // A few words in answer to our one question are the value.
   const answer = withoutCourtesies(letter.own);
   const isValue = /^[^\n?]+$/.test(answer) && wordCount(answer) <= 6 && !NO_ANSWER.test(flatten(answer));

@@ -4,7 +4,7 @@ import { clauseOf, distanceTo, gapBefore, sentenceOf, type Mention } from './men
 /** How firmly the words around a mention tie it to a field. */
 export const Tie = { aside: -2, weak: -1, none: 0, near: 1, direct: 2, labelled: 3 } as const;
 
-export type Candidate<Value = unknown> = { value?: Value; tie: number };
+export type Candidate<Value = unknown> = { value?: Value; tie: number; mention?: Mention };
 
 export type Readings = Map<Field, Candidate | undefined>;
 /** Whether an earlier mail gave the field's value. */
@@ -46,7 +46,7 @@ export function firmest<Kind extends Candidate>(candidates: Kind[]): Kind[] {
 export function choose(candidates: Candidate[]): Candidate | undefined {
   const [first, ...rivals] = firmest(candidates);
   const value = rivals.every((rival) => rival.value === first?.value) ? first?.value : undefined;
-  return first && { tie: first.tie, value };
+  return first && { ...first, value };
 }
 
 /**

@@ -33,7 +33,9 @@ export function findOptions(field: Field, passage: Passage): Candidate[] {
       const word = passage.flat.slice(mention.start, mention.end);
       const needsCue = field.hasDefault || word.length < 3 || isCommonWord(word);
       const tie = tieOf(field, mention);
-      return needsCue && tie < Tie.direct && word !== passage.flat.trim() ? [] : [{ value: mention.value, tie }];
+      return needsCue && tie < Tie.direct && word !== passage.flat.trim()
+        ? []
+        : [{ mention, value: mention.value, tie }];
     });
 }
 
@@ -46,7 +48,9 @@ export function findLabelled(field: Field, passage: Passage): Candidate[] {
     const labelled = startsLabel ? (AFTER_LABEL.exec(rest) ?? BARE_DIGITS.exec(rest))?.[1] : undefined;
     const value = (labelled ?? AFTER_VERB.exec(rest)?.[1])?.trim();
     if (!value) return [];
-    return [{ value: field.type === 'boolean' ? truthOf(value) : value, tie: labelled ? Tie.labelled : Tie.direct }];
+    const mention = { passage, start: match.index, end: text.indexOf(value, spanOf(match).end) + value.length };
+    const tie = labelled ? Tie.labelled : Tie.direct;
+    return [{ mention, value: field.type === 'boolean' ? truthOf(value) : value, tie }];
   });
 }
 

@@ -1,9 +1,10 @@
 import { wordsOf } from '../../../common/words.js';
-import type { PurposeRequest } from '../../../providers/model.js';
+import type { Request, SortingTask } from '../../reading.js';
 import { anyWord, flatten, MONTHS, WEEKDAYS } from '../text/language.js';
 import { lettersOf, withoutCourtesies, type Letter } from '../text/letters.js';
 import { featuresOf, type Features } from './features.js';
 import { judgeFor, type Judge, type Verdict } from './judge.js';
+import { otherRequests } from './parts.js';
 
 const SUBJECT_WEIGHT = 1.2;
 const CONFIDENT = 0.55;
@@ -13,14 +14,18 @@ const WITHDRAWAL = anyWord(`
   never ?mind|forget (?:about )?it|no longer (?:need|want|required|necessary)\\w*|(?:disregard|ignore) my (?:request|order)
   hat sich erledigt|nicht mehr (?:notig|benotigt)|laissez tomber|plus besoin|ya no (?:hace falta|lo necesit\\w+|es necesario)`);
 
-export type Choice = { purpose?: string; reason: string };
+type Choice = Omit<Request, 'words'>;
 
-export async function choosePurpose({ purposes, thread, earlier }: PurposeRequest): Promise<Choice> {
-  const letters = lettersOf(thread);
-  const letter = letters.at(-1);
-  if (!letter || purposes.length === 0) return { reason: 'There is no purpose to choose from.' };
+export async function matchRequests(task: SortingTask): Promise<Request[]> {
+  const letters = lettersOf(task.post.thread, task.post.documents);
+  const letter = letters.pop();
+  if (!letter || task.purposes.length === 0) return [{ words: [], reason: 'There is no purpose to choose from.' }];
+  const judge = await judgeFor(task.purposes);
+  const choice = choose(judgeLetter(judge, letter), letter, letters, task);
+  return [{ ...choice, words: [] }, ...(choice.purpose ? otherRequests(judge, letter, choice.purpose) : [])];
+}
 
-  const verdict = judgeLetter(await judgeFor(purposes), letter);
+function choose(verdict: Verdict, letter: Letter, before: Letter[], { purposes, earlier }: SortingTask): Choice {
   const purpose = purposes.find(({ id }) => id === earlier?.purpose)?.id;
   if (purpose === undefined) return choiceOf(verdict);
 
@@ -29,7 +34,7 @@ export async function choosePurpose({ purposes, thread, earlier }: PurposeReques
     const repeatsWork = verdict.kind === 'purpose' && verdict.id === purpose && verdict.probability < CERTAIN;
     return repeatsWork ? { reason: 'It follows up on work that is done, and is not clearly new.' } : choiceOf(verdict);
   }
-  const changesSubject = bringsNewValues(letter, letters.slice(0, -1))
+  const changesSubject = bringsNewValues(letter, before)
     ? verdict.kind === 'purpose' && verdict.probability >= CERTAIN
     : verdict.kind !== 'unsure' && verdict.probability >= CONFIDENT;
   return changesSubject ? choiceOf(verdict) : { purpose, reason: 'It continues the earlier message of its thread.' };
@@ -39,7 +44,8 @@ export async function choosePurpose({ purposes, thread, earlier }: PurposeReques
 function judgeLetter(judge: Judge, letter: Letter): Verdict {
   const own = featuresOfLetter(letter);
   const verdict = judge(own);
-  const forwards = letter.enclosed.filter(({ isForward }) => isForward);
+  const files = verdict.kind === 'unsure' ? letter.documents : [];
+  const forwards = [...letter.enclosed.filter(({ isForward }) => isForward), ...files];
   const forwarded = forwards.map(({ text }) => withoutCourtesies(text)).join('\n');
   const isCertain = verdict.kind !== 'unsure' && verdict.probability >= CERTAIN;
   const note = withoutCourtesies(letter.own);

@@ -1,12 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import { sha256 } from '../../../common/hash.js';
 import { wordsOf } from '../../../common/words.js';
-import type { PurposeRequest } from '../../../providers/model.js';
+import type { SortingTask } from '../../reading.js';
 import { train } from './classifier.js';
 import { EVERYDAY_MAIL } from './everyday-mail.js';
 import { codesOf, countShared, featuresOf, mattersOf, topicsOf, type Features } from './features.js';
 
-type Purposes = PurposeRequest['purposes'];
+type Purposes = SortingTask['purposes'];
 
 /** An example that shares this much of its stems with everyday mail makes that kind of mail the purpose's own. */
 const SAME_KIND = 0.45;
@@ -93,7 +93,7 @@ function verdictOn(guesses: Guess[]): Verdict {
   return isClose ? { kind: 'unsure' } : { kind: 'purpose', id, probability };
 }
 
-function isSameKind(topics: string[], otherTopics: Set<string>): boolean {
+export function isSameKind(topics: string[], otherTopics: Set<string>): boolean {
   const shared = topics.filter((topic) => otherTopics.has(topic)).length;
   return shared >= 2 && shared / Math.sqrt(topics.length * otherTopics.size) >= SAME_KIND;
 }

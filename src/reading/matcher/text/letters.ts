@@ -1,5 +1,6 @@
 import { hasForwardPrefix, hasReplyPrefix, topicOf, withoutPrefixes } from '../../../common/subject.js';
 import type { ThreadMail } from '../../../providers/model.js';
+import type { Document } from '../../reading.js';
 import { withoutBoilerplate } from './boilerplate.js';
 import { STAMP } from './headings.js';
 import { anyWord, flatten, languageOf, type Language } from './language.js';
@@ -26,6 +27,7 @@ export interface Letter {
   own: string;
   /** Messages of third parties that it forwards or quotes. */
   enclosed: { text: string; dateLine: string; isForward: boolean }[];
+  documents: Document[];
   /** Its subject is that of the message which it forwards. */
   hasForwardedSubject: boolean;
   attachmentNames: string[];
@@ -38,7 +40,7 @@ export interface Letter {
   unread?: 'own' | 'quoted';
 }
 
-export function lettersOf(wholeThread: ThreadMail[]): Letter[] {
+export function withinLimits(wholeThread: ThreadMail[]): ThreadMail[] {
   const thread: ThreadMail[] = [];
   let [characters, lines] = [0, 0];
   for (const mail of wholeThread.slice(-MAX_THREAD.mails).reverse()) {
@@ -48,9 +50,14 @@ export function lettersOf(wholeThread: ThreadMail[]): Letter[] {
     if (characters > MAX_THREAD.characters || lines > MAX_THREAD.lines) break;
     thread.unshift({ ...mail, body: body.normalize('NFC'), isCut: body.length < (mail.body ?? '').length });
   }
+  return thread;
+}
+
+export function lettersOf(wholeThread: ThreadMail[], documents: Document[] = []): Letter[] {
+  const thread = withinLimits(wholeThread);
   const known = new Set<string>();
   const letters = thread.flatMap((mail, index) => {
-    const letter = mail.direction === 'Inbound' ? [letterOf(mail, thread.slice(0, index), known)] : [];
+    const letter = mail.direction === 'Inbound' ? [letterOf(mail, thread.slice(0, index), known, documents)] : [];
     if (index < thread.length - 1) for (const run of runsOf(mail.body ?? '')) known.add(run);
     return letter;
   });
@@ -59,7 +66,7 @@ export function lettersOf(wholeThread: ThreadMail[]): Letter[] {
   return letters.map((letter) => ({ ...letter, language: letter.language ?? usualLanguage }));
 }
 
-function letterOf(mail: ThreadMail, earlier: ThreadMail[], known: Set<string>): Letter {
+function letterOf(mail: ThreadMail, earlier: ThreadMail[], known: Set<string>, documents: Document[]): Letter {
   const [isFirst, isForward] = [earlier.length === 0, hasForwardPrefix(mail.subject)];
   const { own, quotes } = splitQuotes(mail.body ?? '', { topic: topicOf(mail.subject), isForward });
   const enclosed: Letter['enclosed'] = [];
@@ -88,6 +95,7 @@ function letterOf(mail: ThreadMail, earlier: ThreadMail[], known: Set<string>): 
     subject: earlier.some((other) => subjectOf(other) === subject) ? '' : subject,
     own: text,
     enclosed,
+    documents: documents.filter(({ path, isCut }) => !isCut && path.startsWith(`${mail.path}/`)),
     hasForwardedSubject: isForward && quotes.length > 0,
     attachmentNames: (mail.attachments ?? []).map(({ name }) => name),
     day: hidesForward ? undefined : /^\d{4}-\d\d-\d\d/.exec(mail.date ?? '')?.[0],

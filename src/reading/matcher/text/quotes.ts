@@ -1,7 +1,7 @@
 import { headingIn, type Heading, type Setting } from './headings.js';
 
 /** Another message inside a mail's body. */
-export type Quote = Partial<Heading> & { lines: string[] };
+export type Quote = Partial<Heading> & { head?: string[]; lines: string[] };
 
 /** A line is known by each run of this many of its words. */
 const RUN = 3;
@@ -27,7 +27,7 @@ export function splitQuotes(body: string, setting: Setting): { own: string[]; qu
     const hasMark = /^\s*>/.test(lines[index] ?? '');
     const heading = line && headingIn(starts.slice(index, index + 20), setting);
     if (heading) {
-      quotes.push({ ...heading, lines: [] });
+      quotes.push({ ...heading, head: bare.slice(index, index + heading.length), lines: [] });
       isMarked = hasMark || undefined;
       index += heading.length - 1;
       continue;

@@ -1,0 +1,36 @@
+// What single sentences of a mail are like.
+import { wordsOf } from '../../../common/words.js';
+import type { Judge as Question, Judgement, Request } from '../../reading.js';
+import { withoutCourtesies, type Letter } from '../text/letters.js';
+import { featuresOf, SENTENCE_END, topicsOf } from './features.js';
+import { isSameKind, type Judge } from './judge.js';
+
+const MAX_SENTENCES = 60;
+const MIN_WORDS = 4;
+/** A sentence alone says little, so it has to be this likely. */
+const CLEAR = 0.6;
+
+const sentencesOf = (text: string): string[] =>
+  withoutCourtesies(text)
+    .split(SENTENCE_END, MAX_SENTENCES)
+    .map((sentence) => sentence.trim());
+
+/** The sentences that are clearly like another purpose than the mail's, as one request for each such purpose. */
+export function otherRequests(judge: Judge, { own }: Letter, purpose: string): Request[] {
+  const parts = new Map<string, string[]>();
+  for (const sentence of sentencesOf(own).filter((one) => wordsOf(one).length >= MIN_WORDS)) {
+    const verdict = judge(featuresOf(sentence));
+    if (verdict.kind === 'purpose' && verdict.id !== purpose && verdict.probability >= CLEAR)
+      parts.set(verdict.id, [...(parts.get(verdict.id) ?? []), sentence]);
+  }
+  return [...parts].map(([id, words]) => ({ words, reason: `A part of it is like the examples of ${id}.` }));
+}
+
+export function judgementOf({ examples = [], choices }: Question, letters: Letter[]): Judgement {
+  if (choices) return {};
+  const known = examples.map((example) => new Set(topicsOf(featuresOf(example))));
+  const isLike = (text: string): boolean => known.some((topics) => isSameKind(topicsOf(featuresOf(text)), topics));
+  const texts = letters.flatMap(({ subject, own, enclosed }) => [own, subject, ...enclosed.map(({ text }) => text)]);
+  const words = [...texts.flatMap(sentencesOf), ...texts].find(isLike);
+  return words === undefined ? { value: false } : { value: true, words };
+}
