@@ -1,7 +1,8 @@
 import type { TypeContent } from '../../mesh/node-type.js';
 import type { ThreadMail } from '../../providers/model.js';
 import { lettersOf } from '../../reading/matcher/text/letters.js';
-import { extract, type Extraction } from '../../reading/matcher/extract/index.js';
+import { extract } from '../../reading/matcher/extract/index.js';
+import type { Extraction } from '../../reading/reading.js';
 
 const byThread = new WeakMap<ThreadMail[], Map<string, Extraction>>();
 

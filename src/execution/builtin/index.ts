@@ -1,6 +1,6 @@
 import { NO_USAGE, type Model } from '../../providers/model.js';
 import { nextTurn } from './next-turn.js';
-import { choosePurpose } from '../../reading/matcher/purpose/index.js';
+import { matchRequests } from '../../reading/index.js';
 
 const FREE = { engine: 'builtin', usage: NO_USAGE };
 
@@ -9,7 +9,10 @@ export function createBuiltinModel(): Model {
   return {
     engine: () => FREE.engine,
     quote: () => ({ inputTokens: 0, inputCostUsd: 0, outputTokens: 0, costPerOutputTokenUsd: 0 }),
-    choosePurpose: async (request) => ({ ...FREE, outcome: 'chosen', ...(await choosePurpose(request)) }),
+    choosePurpose: async ({ thread, ...task }) => {
+      const [first] = await matchRequests({ ...task, post: { thread, documents: [], pictures: [] } });
+      return { ...FREE, outcome: 'chosen', purpose: first?.purpose, reason: first?.reason ?? '' };
+    },
     respond: (request) => Promise.resolve({ ...FREE, ...nextTurn(request) }),
   };
 }

@@ -1,12 +1,10 @@
 // What single sentences of a mail are like.
-import { wordsOf } from '../../../common/words.js';
 import type { Judge as Question, Judgement, Request } from '../../reading.js';
 import { withoutCourtesies, type Letter } from '../text/letters.js';
-import { featuresOf, SENTENCE_END, topicsOf } from './features.js';
+import { featuresOf, mattersOf, SENTENCE_END, topicsOf } from './features.js';
 import { isSameKind, type Judge } from './judge.js';
 
 const MAX_SENTENCES = 60;
-const MIN_WORDS = 4;
 /** A sentence alone says little, so it has to be this likely. */
 const CLEAR = 0.6;
 
@@ -18,8 +16,12 @@ const sentencesOf = (text: string): string[] =>
 /** The sentences that are clearly like another purpose than the mail's, as one request for each such purpose. */
 export function otherRequests(judge: Judge, { own }: Letter, purpose: string): Request[] {
   const parts = new Map<string, string[]>();
-  for (const sentence of sentencesOf(own).filter((one) => wordsOf(one).length >= MIN_WORDS)) {
-    const verdict = judge(featuresOf(sentence));
+  for (const sentence of sentencesOf(own)) {
+    const features = featuresOf(sentence);
+    // Background, a cited code or a question by the way is like some purpose too, but neither asks for nor reports a matter.
+    const asks = features.has('mood:asking') || sentence.includes('?');
+    if (!features.has('mood:recounting') && !(asks && mattersOf(topicsOf(features)).length > 0)) continue;
+    const verdict = judge(features);
     if (verdict.kind === 'purpose' && verdict.id !== purpose && verdict.probability >= CLEAR)
       parts.set(verdict.id, [...(parts.get(verdict.id) ?? []), sentence]);
   }
