@@ -5,8 +5,9 @@ import { isUnrestricted, type Caller } from '../mesh/caller.js';
 import type { MeshStore } from '../mesh/mesh.js';
 import { partitionOf, samePath } from '../mesh/paths.js';
 import { reportingOutages } from '../mesh/storage/outage.js';
+import type { MailRuns } from '../runs/mail-runs.js';
 import type { Run } from '../runs/run.js';
-import type { FetchAgain, Runs } from '../runs/runs.js';
+import type { FetchAgain } from '../runs/runs.js';
 import { eraseSender, type Erasure } from './erasure.js';
 import { Identities } from './identity/identities.js';
 import { isMailbox } from './identity/mailbox-nodes.js';
@@ -47,7 +48,7 @@ export interface Mail extends ByHand, Omit<Delivery, 'sweep'> {
   withdraw(replyPath: string): Promise<boolean>;
   /** The id of the run that wrote a reply. */
   runOf(replyPath: string): Promise<string | undefined>;
-  /** Finishes what was interrupted or postponed. Safe to call often, from any process. */
+  /** Sends the released replies that were interrupted or postponed. Safe to call often, from any process. */
   sweep(): Promise<void>;
   /** Reads every mailbox that has IMAP settings, sharing them with the other processes that do. */
   watch(timing?: Partial<WatchTiming>): Watcher;
@@ -60,7 +61,7 @@ export interface Mail extends ByHand, Omit<Delivery, 'sweep'> {
 export interface MailOptions {
   store: MeshStore;
   db: Db;
-  runs: Runs;
+  runs: MailRuns;
   env: Environment;
   logger: Logger;
   sendTiming?: Partial<SendTiming>;
@@ -77,7 +78,7 @@ export async function createMail({ store, db, runs, env, logger, sendTiming }: M
   const states = new WatchStates(db);
   const gate = new SmtpGate(db, sendTiming);
   const outbox = new Outbox(store, records);
-  const parts = { store, runs, logger, records, mailboxes, signIn, states, gate, outbox };
+  const parts = { store, db, runs, logger, records, mailboxes, signIn, states, gate, outbox };
   const intake = createIntake(parts);
   const storeReply = createStoreReply(parts);
   const delivery = createDelivery(parts);
@@ -150,7 +151,7 @@ export async function createMail({ store, db, runs, env, logger, sendTiming }: M
     discard: guarded(byHand.discard),
     resolve: guarded(byHand.resolve),
     answer: guarded(byHand.answer),
-    sweep: guarded(async () => void (await Promise.all([intake.resume(), delivery.sweep()]))),
+    sweep: guarded(delivery.sweep),
     watch: (timing) => startWatcher({ ...parts, intake }, timing),
     health: guarded(health),
     check,

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { MeshflowError } from '../common/errors.js';
 import { isUnrestricted, type Caller } from '../mesh/caller.js';
 import type { MeshStore } from '../mesh/mesh.js';
-import type { Runs } from '../runs/runs.js';
+import type { MailRuns } from '../runs/mail-runs.js';
 import { addressesIn } from './parsing/message.js';
 import { senderKeyOf, type Records } from './records.js';
 
@@ -11,7 +11,7 @@ export type Erasure = z.infer<typeof erasureSchema>;
 
 /** The records that list the mail go last, so an erasure that was interrupted can be repeated. */
 export async function eraseSender(
-  { store, runs, records: { arrivals, dispatches } }: { store: MeshStore; runs: Runs; records: Records },
+  { store, runs, records: { arrivals, dispatches } }: { store: MeshStore; runs: MailRuns; records: Records },
   caller: Caller,
   address: string,
 ): Promise<Erasure> {

@@ -9,7 +9,10 @@ export type Mandate = Required<
   Pick<MailRunRequest, 'caller' | 'mailbox' | 'mailboxKey' | 'agentName' | 'approve' | 'outsideTools'>
 >;
 
-export function mandateOf({ path, key, content }: Mailbox, sender: string): Mandate {
+export function mandateOf(
+  { path, key, content }: Pick<Mailbox, 'path' | 'key'> & { content: Partial<Mailbox['content']> },
+  sender: string,
+): Mandate {
   return {
     caller: { userId: path, confinement: { space: partitionOf(path), sender, writes: content.writes ?? [] } },
     mailbox: path,

@@ -4,8 +4,8 @@ import { pathKey } from '../mesh/paths.js';
 import { inOldSpace, renamedFields, type Rename } from '../mesh/storage/renamed.js';
 
 /**
- * One inbound message. It settles identity and thread before any node is written, and holds no text of the mail.
- * Erasure leaves only its `_id`.
+ * One inbound message. It settles identity and thread, is stored together with the Email and its run, and holds
+ * no text of the mail. Erasure leaves only its `_id`.
  */
 export interface Arrival {
   /** Also the id of its Email and of its run. */
@@ -28,8 +28,6 @@ export interface Arrival {
   /** Another sender's thread that it answers. */
   relatedThread?: string;
   receivedAt: Date;
-  /** Set until its run has been started. */
-  pendingSince?: Date;
 }
 
 /** The bookkeeping of one reply. Its state is its Email's `status`, and both change in one transaction. */
@@ -73,7 +71,6 @@ export async function openRecords(db: Db): Promise<Records> {
       { key: { anyoneKey: 1 } },
       { key: { referenceKeys: 1 } },
       { key: { topicKey: 1, turn: -1 } },
-      { key: { pendingSince: 1 }, sparse: true },
     ]),
     dispatches.createIndexes([
       { key: { messageKey: 1 } },

@@ -79,7 +79,7 @@ export class Dispatcher {
   }
 
   /** An id comes from the message, so another database on the same Temporal, or a stranger, may have taken it. */
-  private async launch(run: RunRecord): Promise<void> {
+  async launch(run: RunRecord): Promise<void> {
     const { _id, execution } = run;
     const workflow = await this.workflows.start(this.workflowOf(run), {
       type: run.kind === 'mail' ? 'processEmail' : 'processTask',

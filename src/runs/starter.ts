@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { ClientSession } from 'mongodb';
 import { parseSlashCommand, resolveAgent, scopeOf } from '../agents/index.js';
 import { MeshflowError } from '../common/errors.js';
 import { stableId } from '../common/hash.js';
@@ -31,30 +32,35 @@ export interface StarterParts {
   engine: string;
 }
 
+/** The transaction that stores a mail, and with it the mail's run. */
+export interface MailCommit {
+  /** Then no run can be in its lane. */
+  isSendersFirst: boolean;
+  store(insertRun: (transaction: ClientSession) => Promise<void>): Promise<void>;
+}
+
 /** Stores new runs. A run's id comes from what caused it, so asking again gives the first run. */
 export class Starter {
   constructor(private readonly parts: StarterParts) {}
 
-  startMail({ id, outcome, title, ...request }: MailRunRequest): Promise<RunRecord> {
-    const sender = request.caller.confinement?.sender;
-    const now = new Date();
-    const state = outcome
-      ? { needsPerson: outcome.status !== 'done', ...outcome, createdAt: now, finishedAt: now }
-      : { lane: mailLane(request.mailboxKey ?? request.mailbox, sender) };
-    return this.store(
-      this.record({
-        ...request,
-        ...state,
-        _id: id,
-        kind: 'mail',
-        title: titleOf(title),
-        home: request.email ?? partitionOf(request.mailbox),
-        contextPath: partitionOf(request.mailbox),
-        approve: request.approve ?? [],
-        outsideTools: request.outsideTools ?? [],
-        sender,
-      }),
-    );
+  /** Without a `commit`, the run is stored by itself. */
+  async startMail(request: MailRunRequest, commit?: MailCommit): Promise<RunRecord> {
+    const { runs, store, dispatcher, engine } = this.parts;
+    const record = mailRecord(request, { order: store.now(), engine });
+    if (!commit) return this.store(record);
+    const { lane } = record;
+    let run = record;
+    let mayAssume = commit.isSendersFirst;
+    await commit.store(async (session) => {
+      const isFree = lane && (mayAssume || !(await runs.findOne({ lane }, { session, projection: { _id: 1 } })));
+      // If the lane has a holder after all, its unique index has this called again.
+      mayAssume = false;
+      run = isFree ? { ...record, holds: lane, movedAt: new Date() } : record;
+      await runs.insertOne(run, { session });
+    });
+    if (run.holds) await dispatcher.launch(run);
+    else if (lane) await dispatcher.advance(lane);
+    return run;
   }
 
   async startTask(caller: Caller, request: TaskRequest): Promise<RunRecord> {
@@ -207,6 +213,30 @@ export class Starter {
     }
     return parent;
   }
+}
+
+export function mailRecord(
+  { id, outcome, title, ...request }: MailRunRequest,
+  start: Pick<RunRecord, 'order' | 'engine'>,
+): RunRecord {
+  const sender = request.caller.confinement?.sender;
+  const now = new Date();
+  const state = outcome
+    ? { needsPerson: outcome.status !== 'done', ...outcome, createdAt: now, finishedAt: now }
+    : { lane: mailLane(request.mailboxKey ?? request.mailbox, sender) };
+  return newRecord({
+    ...start,
+    ...request,
+    ...state,
+    _id: id,
+    kind: 'mail',
+    title: titleOf(title),
+    home: request.email ?? partitionOf(request.mailbox),
+    contextPath: partitionOf(request.mailbox),
+    approve: request.approve ?? [],
+    outsideTools: request.outsideTools ?? [],
+    sender,
+  });
 }
 
 /** One sender's mail shares a lane: two reports of one matter must not both find that it is new. */

@@ -13,6 +13,7 @@ import { createBuiltinModel } from '../execution/builtin/index.js';
 import type { Model } from '../providers/model.js';
 import { createHindsight, type Hindsight } from '../hindsight/index.js';
 import { leaversChore } from '../runs/leavers.js';
+import { createMailRuns, type MailRuns } from '../runs/mail-runs.js';
 import { THREAD_TYPES } from '../runs/node-types.js';
 import { createRuns, openRunParts } from '../runs/open-runs.js';
 import type { Runs } from '../runs/runs.js';
@@ -41,6 +42,7 @@ export interface Platform extends Omit<PlatformOptions, 'tools'> {
   model: Model;
   runs: Runs;
   mail: Mail;
+  mailRuns: MailRuns;
   hindsight: Hindsight;
   catalogue: Catalogue;
   activities: Activities;
@@ -77,8 +79,9 @@ export async function createPlatform({
     heldUpMinutes: settings.heldUpMinutes,
     logger,
   });
-  const runs = createRuns(parts, (mailbox, whereabouts) => mail.fetchAgain(mailbox, whereabouts));
-  const mail: Mail = await createMail({ store, db, runs, env, logger });
+  const mailRuns = createMailRuns(parts);
+  const mail = await createMail({ store, db, runs: mailRuns, env, logger });
+  const runs = createRuns(parts, mail.fetchAgain);
   const hindsight = createHindsight({ ...parts, store, mail, defaultBudget });
   const outside = createOutsideServers({ store, env, commands: settings.mcpCommands, logger });
   const catalogue = createCatalogue([
@@ -97,7 +100,7 @@ export async function createPlatform({
   const disks = new DiskWatch(db, logger, settings.dataFolder);
   let chores: Stoppable | undefined;
   return {
-    ...{ settings, connections, logger, store, model, runs, mail, hindsight, catalogue },
+    ...{ settings, connections, logger, store, model, runs, mail, mailRuns, hindsight, catalogue },
     disks,
     activities: createActivities(services, hindsight, logger),
     startBackground() {

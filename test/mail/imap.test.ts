@@ -126,7 +126,7 @@ const OAUTH_USER = 'oauth@example.com';
     const inbox = await addInbox();
     const starts: string[] = [];
     const noting = (name: string) =>
-      rig.otherProcess({ runs: intercept(rig.runs, 'startMail', () => starts.push(name)) });
+      rig.otherProcess({ runs: intercept(rig.mailRuns, 'startMail', () => starts.push(name)) });
     const frozen = watch(await noting('first'), { tickMs: 600_000, leaseMs: 2500 });
     await inbox.nextPass();
     watch(await noting('second'));
@@ -171,7 +171,7 @@ const OAUTH_USER = 'oauth@example.com';
     const inbox = await addInbox();
     await inbox.deliver(titled('one'));
     let repeats = 0;
-    const counting = await rig.otherProcess({ runs: intercept(rig.runs, 'get', () => (repeats += 1)) });
+    const counting = await rig.otherProcess({ runs: intercept(rig.mailRuns, 'get', () => (repeats += 1)) });
     for (let start = 0; start < 2; start += 1) {
       const watcher = watch(counting);
       await inbox.nextPass();

@@ -4,6 +4,7 @@ import { MeshflowError } from '../../src/common/errors.js';
 import { readThread } from '../../src/mail/index.js';
 import { ADMIN } from '../../src/mesh/caller.js';
 import { readPath } from '../../src/mesh/unified/index.js';
+import type { MailRuns } from '../../src/runs/mail-runs.js';
 import { letter, multipart, part } from '../support/letter.js';
 import { intercept, interceptMesh, openRig, type Rig } from './rig.js';
 
@@ -54,7 +55,7 @@ describe('intake', () => {
     const desk = await rig.addMailbox();
     const dying = await rig.otherProcess(
       point === 'startMail'
-        ? { runs: intercept(rig.runs, point, crash) }
+        ? { runs: intercept(rig.mailRuns, point, crash) }
         : { store: interceptMesh(rig.store, point, crash) },
     );
     const raw = letter(withFiles('a.csv'));
@@ -64,16 +65,35 @@ describe('intake', () => {
     expect((await rig.admin.files(run.email!)).map(({ name }) => name).sort()).toEqual(['a.csv', 'raw.eml']);
   });
 
-  it('has a sweep start a stored message whose run never started', async () => {
+  it('stores nothing of a message whose run cannot be stored', async () => {
     const desk = await rig.addMailbox();
-    let id = '';
-    const runs = intercept(rig.runs, 'startMail', (request: { id: string }) => {
-      id = request.id;
-      crash();
-    });
-    await expect((await rig.otherProcess({ runs })).ingest(ADMIN, desk.path, letter())).rejects.toThrow('died');
-    await backdate(id, 'pendingSince', 1);
-    await rig.mail.sweep();
+    const startMail: MailRuns['startMail'] = (request, commit) =>
+      rig.mailRuns.startMail(request, {
+        isSendersFirst: true,
+        store: (insertRun) => commit!.store((transaction) => insertRun(transaction).then(crash)),
+      });
+    const dying = await rig.otherProcess({ runs: { ...rig.mailRuns, startMail } });
+    await expect(dying.ingest(ADMIN, desk.path, letter())).rejects.toThrow('died');
+    const arrivals = await rig.db.collection('mail_arrivals').countDocuments({ mailbox: desk.path });
+    expect([arrivals, await desk.emails(), await desk.runs()]).toEqual([0, [], []]);
+  });
+
+  it("gives one of a sender's messages the turn, also when two processes take them in at once", async () => {
+    const desk = await rig.addMailbox();
+    const processes = [rig.mail, await rig.otherProcess()];
+    await Promise.all(
+      [0, 1, 2, 3].map((n) => processes[n % 2]!.ingest(ADMIN, desk.path, letter({ body: `No. ${n}` }))),
+    );
+    const runs = await rig.db.collection('runs').find({ mailbox: desk.path }).toArray();
+    expect([runs.length, runs.filter(({ holds, launched }) => holds && launched).length]).toEqual([4, 1]);
+  });
+
+  it('gives a run to a message whose Email came with an import', async () => {
+    const desk = await rig.addMailbox();
+    const raw = letter();
+    const { id } = await desk.post(raw);
+    for (const name of ['mail_arrivals', 'runs']) await rig.db.collection<{ _id: string }>(name).deleteOne({ _id: id });
+    await desk.post(raw);
     expect(await desk.runs()).toMatchObject([{ id, status: 'running' }]);
   });
 

@@ -18,7 +18,7 @@ export async function openRig(env: Record<string, string> = {}) {
   const settings = readSettings({ ...(await isolatedEnv()), ...env, MESHFLOW_BASE_URL: 'http://127.0.0.1' });
   const connections = await connect(settings);
   const platform = await createPlatform({ settings, connections, logger });
-  const { store, runs, mail } = platform;
+  const { store, runs, mail, mailRuns } = platform;
   const { db } = connections;
   const admin = store.as(ADMIN);
   let spaces = 0;
@@ -60,10 +60,11 @@ export async function openRig(env: Record<string, string> = {}) {
   }
 
   return {
-    ...{ store, runs, mail, db, admin, addMailbox, grant },
+    ...{ store, runs, mail, mailRuns, db, admin, addMailbox, grant },
     email: async (path?: string) => (await admin.get<EmailContent>(path!))!.content!,
     /** The mail service of another process, perhaps with parts that fail. */
-    otherProcess: (parts: Partial<MailOptions> = {}) => createMail({ store, runs, db, env, logger, ...parts }),
+    otherProcess: (parts: Partial<MailOptions> = {}) =>
+      createMail({ store, runs: mailRuns, db, env, logger, ...parts }),
     async close() {
       await platform.close();
       await db.dropDatabase();

@@ -1,6 +1,5 @@
 import { hasPrefix, topicOf } from '../../common/subject.js';
 import { idOf, joinPath, partitionOf } from '../../mesh/paths.js';
-import { unlessDuplicate } from '../../mesh/storage/duplicate-key.js';
 import { emailNamespace, threadNamespace } from '../email.js';
 import type { Message } from '../parsing/message.js';
 import { isByForm, type Writer } from '../parsing/writer.js';
@@ -20,17 +19,8 @@ export interface Incoming {
   writer: Writer;
 }
 
-/** Records a new message with its thread. If another process has recorded it meanwhile, that record stands. */
-export async function recordArrival(records: Records, incoming: Incoming): Promise<Arrival> {
-  for (;;) {
-    const arrival = await place(records, incoming);
-    if (await unlessDuplicate(records.arrivals.insertOne(arrival))) return arrival;
-    const rival = await records.arrivals.findOne({ _id: incoming.id });
-    if (rival) return rival;
-  }
-}
-
-async function place(records: Records, incoming: Incoming): Promise<Arrival> {
+/** The record that a new message gets, with its thread. Undefined for one that has arrived before. */
+export async function placeArrival(records: Records, incoming: Incoming): Promise<Arrival | undefined> {
   const { id, mailbox, sender, message } = incoming;
   const senderKey = senderKeyOf(sender);
   // Behind a relay that names nobody, one subject is many people's.
@@ -41,7 +31,9 @@ async function place(records: Records, incoming: Incoming): Promise<Arrival> {
     topicKey: topic ? keyIn(mailbox, sender, topic) : undefined,
   };
   // Read before the thread is looked for: any mail that the search misses has then taken this turn.
-  const last = await records.arrivals.findOne({ senderKey }, { sort: { turn: -1 }, projection: { turn: 1 } });
+  const found = await itselfAndLatest(records, id, senderKey);
+  if (found.some(({ _id }) => _id === id)) return undefined;
+  const [last] = found;
   const answered = await answeredMail(records, incoming);
   const [first] = answered;
   const ownReplyThread = answered.findLast((mail) => mail.isReply && mail.senderKey === senderKey)?.thread;
@@ -49,7 +41,6 @@ async function place(records: Records, incoming: Incoming): Promise<Arrival> {
   const space = partitionOf(incoming.mailboxPath);
   // A thread from before a move to another space goes on here, under its id.
   const thread = joinPath(threadNamespace(space), known ? idOf(known) : id);
-  const now = new Date();
   return {
     _id: id,
     mailbox,
@@ -62,9 +53,24 @@ async function place(records: Records, incoming: Incoming): Promise<Arrival> {
     email: joinPath(emailNamespace(space), id),
     thread,
     relatedThread: first?.senderKey === senderKey ? undefined : first?.thread,
-    receivedAt: now,
-    pendingSince: now,
+    receivedAt: new Date(),
   };
+}
+
+function itselfAndLatest(
+  { arrivals }: Records,
+  id: string,
+  senderKey: string,
+): Promise<Pick<Arrival, '_id' | 'turn'>[]> {
+  return arrivals
+    .aggregate<Pick<Arrival, '_id' | 'turn'>>([
+      { $match: { senderKey } },
+      { $sort: { turn: -1 } },
+      { $limit: 1 },
+      { $unionWith: { coll: arrivals.collectionName, pipeline: [{ $match: { _id: id } }] } },
+      { $project: { turn: 1 } },
+    ])
+    .toArray();
 }
 
 type Answered = Pick<Arrival, 'senderKey' | 'thread'> & { isReply: boolean };

@@ -25,13 +25,12 @@ const OUTAGE_PATIENCE_MS = 60_000;
 const LOOK_FOR_MISSING_MS = 60_000;
 const SWEEP_BATCH = 20;
 
+export const UNKNOWN_OUTCOME =
+  'The connection or the process ended after the message was handed over, so it may or may not have been sent.';
+
 const BECOMES_UNKNOWN: Transition = {
   from: ['Sending'],
-  email: {
-    status: 'Unknown',
-    problem:
-      'The connection or the process ended after the message was handed over, so it may or may not have been sent.',
-  },
+  email: { status: 'Unknown', problem: UNKNOWN_OUTCOME },
   dispatch: { $unset: OFF_THE_QUEUE },
 };
 

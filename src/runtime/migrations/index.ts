@@ -4,8 +4,10 @@ import { mailedRecords } from './mailed-records.js';
 import { mailboxKeys, sinceAll } from './mailbox-identities.js';
 import type { Migration } from './migrate.js';
 import { oneTimeLinks } from './one-time-links.js';
+import { pendingArrivals } from './pending-arrivals.js';
 import { privateChats } from './private-chats.js';
 import { removedPeople } from './removed-people.js';
+import { replyStates } from './reply-states.js';
 import { searchKeys } from './search-keys.js';
 
 export { migrate, pendingMigrations } from './migrate.js';
@@ -24,4 +26,6 @@ export const MIGRATIONS: Migration[] = [
   mailedRecords,
   mailboxKeys,
   sinceAll,
+  replyStates,
+  pendingArrivals,
 ];

@@ -1,0 +1,31 @@
+import { ADMIN, type Caller } from '../mesh/caller.js';
+import type { Rename } from '../mesh/storage/renamed.js';
+import { eraseSender } from './erasure.js';
+import { followRename } from './follow-rename.js';
+import type { RunParts } from './open-runs.js';
+import type { Run } from './run.js';
+import type { MailRunRequest } from './runs.js';
+import type { MailCommit } from './starter.js';
+
+/** What the mail service needs of runs. */
+export interface MailRuns {
+  /** Stores the run, then starts it if it can. While Temporal is down it is started later. */
+  startMail(request: MailRunRequest, commit?: MailCommit): Promise<Run>;
+  get(caller: Caller, id: string): Promise<Run>;
+  /** Empties the runs of one sender's mail, and what they started, down to their ids. Returns how many. */
+  eraseSender(sender: string): Promise<number>;
+  /** Takes the runs of a space's mail along to its new name. Safe to repeat. */
+  followRename(rename: Rename): Promise<void>;
+}
+
+export function createMailRuns(parts: RunParts): MailRuns {
+  return {
+    startMail: async (request, commit) => parts.viewerFor(ADMIN).run(await parts.starter.startMail(request, commit)),
+    async get(caller, id) {
+      const viewer = parts.viewerFor(caller);
+      return viewer.run(await parts.reader.record(viewer, id));
+    },
+    eraseSender: (sender) => eraseSender(parts, sender),
+    followRename: (rename) => followRename(parts.runs, rename),
+  };
+}
