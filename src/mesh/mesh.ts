@@ -6,7 +6,7 @@ import type { Page } from '../common/page.js';
 import type { People } from './access/people.js';
 import type { Caller } from './caller.js';
 import type { TypeNode } from './node-type.js';
-import type { MeshNode, Moment, NodeInput, NodeRef, NodeVersion, WriteRef } from './node.js';
+import type { MeshNode, Moment, NodeInput, NodeRead, NodeVersion, WriteRef } from './node.js';
 
 export type Permission =
   'Read' | 'Create' | 'Update' | 'Delete' | 'Execute' | 'Thread' | 'Api' | 'Export' | 'Compile' | 'Grant';
@@ -15,6 +15,8 @@ export type Permission =
 export interface View {
   id: string;
   asOf: Moment;
+  /** Types and other rule nodes are read as they stood at this moment instead. */
+  rulesAsOf?: Moment;
   /** The run that is being repeated. The view assigns the numbers that this run was given, before any others. */
   repeats?: string;
 }
@@ -53,7 +55,7 @@ export interface SessionOptions {
   /** Writes are checked and reported to `onWrite`, but not stored. */
   dryRun?: boolean;
   /** Hears of every node handed to the caller, and of the type that a write was checked against. */
-  onRead?(read: NodeRef): void;
+  onRead?(read: NodeRead): void;
   /** Sees each commit before it is stored, and may throw to refuse it. New files show as an update to the same version. */
   beforeWrite?(changes: Change[]): void;
   onWrite?(change: Change): void;
@@ -175,6 +177,12 @@ export interface MeshStore {
   dropView(viewId: string): Promise<void>;
   /** Oldest first. */
   writtenBy(runId: string): Promise<NodeVersion[]>;
+  /** Marks what a run wrote before its session had `uncheckedBy`. A path with no node is passed over. */
+  markUnchecked(runId: string, paths: string[]): Promise<void>;
+  /** Takes the run's mark off every node, and makes no version. Safe to repeat. */
+  clearUnchecked(runId: string): Promise<void>;
+  /** The ids of the runs whose marks the nodes at these paths have, each once. */
+  uncheckedBy(paths: string[]): Promise<string[]>;
   /** Removes subtrees for good, with their history, stored operation results, and files and all copies of those. */
   erase(paths: string[]): Promise<void>;
   /** Finishes interrupted subtree operations and removes orphaned files. Safe to call often, from any process. */

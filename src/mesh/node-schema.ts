@@ -30,4 +30,5 @@ export const nodeSchema = nodeInputSchema.extend({
   lastModified: z.iso.datetime(),
   lastModifiedBy: z.string(),
   mailedBy: z.string().optional().describe("On what outside mail created: a hash of its sender's address"),
+  unchecked: z.literal(true).optional().describe('A run that wrote the node has yet to be confirmed by a person'),
 });

@@ -28,12 +28,16 @@ export interface MeshNode<Content = JsonObject | string> extends NodeInput<Conte
   lastModifiedBy: string;
   /** On what outside mail created: a hash of its sender's address. */
   mailedBy?: string;
+  /** A run that wrote the node has yet to be confirmed by a person. It is no part of a version. */
+  unchecked?: true;
 }
 
 export interface NodeRef {
   path: string;
   version: number;
 }
+
+export type NodeRead = NodeRef & Pick<MeshNode, 'unchecked'>;
 
 export type Operation = 'create' | 'update' | 'delete';
 

@@ -13,6 +13,7 @@ import { openCollections } from './storage/collections.js';
 import { eraseSubtree } from './storage/erase.js';
 import { LiveStorage } from './storage/live-storage.js';
 import { reportingOutages } from './storage/outage.js';
+import { clearUnchecked, markUnchecked, runsMarking } from './storage/unchecked.js';
 import { CORE_TYPES } from './types/core-types.js';
 import { TYPES_HOME } from './types/type-name.js';
 import { BuiltIns } from './types/type-set.js';
@@ -69,6 +70,9 @@ function createStore(live: LiveStorage, blobs: Blobs): MeshStore {
     afterWrite: (listener) => void shared.writeListeners.push(listener),
     onRecycle: (listener) => void listeners.push(listener),
     writtenBy: (runId) => reportingOutages(() => live.history.writtenBy(runId)),
+    markUnchecked: (runId, paths) => reportingOutages(() => markUnchecked(live.database, runId, paths)),
+    clearUnchecked: (runId) => reportingOutages(() => clearUnchecked(live.database, runId)),
+    uncheckedBy: (paths) => reportingOutages(() => runsMarking(live.database, paths)),
 
     openView: (view, edits, author) =>
       layDrafts(edits, {
@@ -88,7 +92,8 @@ function createStore(live: LiveStorage, blobs: Blobs): MeshStore {
     repair: () =>
       reportingOutages(async () => {
         for (const job of await jobs.find().toArray()) {
-          await new Session(shared, job.caller, { runId: job.runId }).resume(job);
+          const { caller, runId, isStep, uncheckedBy } = job;
+          await new Session(shared, caller, { runId, isStep, uncheckedBy }).resume(job);
         }
         await blobs.sweep();
       }),

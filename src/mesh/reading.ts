@@ -4,10 +4,10 @@ import { edgesOfReading } from './access/readable.js';
 import { isUnrestricted } from './caller.js';
 import type { Context } from './context.js';
 import type { SearchOptions } from './mesh.js';
-import type { MeshNode, NodeVersion } from './node.js';
+import type { MeshNode, NodeRef, NodeVersion } from './node.js';
 import { isWithin, joinPath, lineageOf, pathKey } from './paths.js';
-import { pageSize, parseQuery } from './query/index.js';
-import type { Stored } from './storage/storage.js';
+import { allOf, at, EVERYTHING, not, pageSize, parseQuery } from './query/index.js';
+import type { Storage, Stored } from './storage/storage.js';
 import type { Type } from './types/type-set.js';
 
 const BRANCH_BATCH = 100;
@@ -29,6 +29,13 @@ export async function requireStored(context: Context, path: string): Promise<Sto
   return stored;
 }
 
+/** The node as it stands, which alone has its mark, or else as it stood at the version. */
+export async function nodeAt(storage: Storage, { path, version }: NodeRef): Promise<MeshNode | undefined> {
+  const key = pathKey(path);
+  const node = (await storage.get([key])).get(key)?.node;
+  return node?.version === version ? node : (await storage.version(key, version))?.node;
+}
+
 /** A type that the caller may not read is as unknown as one that does not exist. Built-in ones are no secret. */
 export async function findType({ types, guard }: Context, nodeType: string): Promise<Type | undefined> {
   const type = types.resolve(nodeType);
@@ -39,8 +46,10 @@ export async function search(
   { search: find, guard }: Context,
   query: string,
   options: SearchOptions,
+  hidden: ReadonlySet<string>,
 ): Promise<Page<MeshNode>> {
-  const restriction = guard.restriction();
+  const readable = guard.restriction();
+  const restriction = hidden.size > 0 ? allOf([readable ?? EVERYTHING, not(at([...hidden]))]) : readable;
   let page = await find(query, { ...options, restriction });
   if (!guard.confined) return page;
 

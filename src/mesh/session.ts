@@ -38,12 +38,14 @@ export interface Shared {
 export class Session implements contract.Mesh {
   private readonly sources: Sources;
   private readonly writer: Writer;
+  private readonly hidden: Set<string>;
 
   constructor(
     private readonly shared: Shared,
     readonly caller: Caller,
     private readonly options: contract.SessionOptions = {},
   ) {
+    this.hidden = new Set(options.hidden?.map(pathKey));
     this.sources = new Sources(shared.live, this, options);
     this.writer = new Writer(this.sources, options, options.view || options.dryRun ? [] : shared.writeListeners);
   }
@@ -51,6 +53,7 @@ export class Session implements contract.Mesh {
   async get<Content>(path: string): Promise<MeshNode<Content> | undefined> {
     checkPathLength(path);
     const key = pathKey(path);
+    if (this.hidden.has(key)) return undefined;
     return reportingOutages(async () => {
       const storage = this.sources.storage();
       const [found, context] = await Promise.all([
@@ -64,7 +67,7 @@ export class Session implements contract.Mesh {
 
   async search<Content>(query: string, options: contract.SearchOptions = {}): Promise<Page<MeshNode<Content>>> {
     const { basePath, limit, cursor } = options;
-    const page = await this.read((context) => reading.search(context, query, { basePath, limit, cursor }));
+    const page = await this.read((context) => reading.search(context, query, { basePath, limit, cursor }, this.hidden));
     return { ...page, items: page.items.map((node) => this.handOver<Content>(node)) };
   }
 
@@ -221,7 +224,8 @@ export class Session implements contract.Mesh {
   }
 
   private handOver<Content>(node: MeshNode<unknown>): MeshNode<Content> {
-    this.options.onRead?.({ path: node.path, version: node.version });
+    const { path, version, unchecked } = node;
+    this.options.onRead?.({ path, version, ...(unchecked && { unchecked }) });
     return node as MeshNode<Content>;
   }
 
@@ -232,8 +236,9 @@ export class Session implements contract.Mesh {
     const { outcome, changes } = await this.shared.turns.take(key, () => this.writer.write(operationId, planner, key));
     const change = changes.find((candidate) => pathKey(candidate.path) === key);
     if (change) return change;
-    const unchanged = await reportingOutages(() => this.sources.storage().version(key, outcome.version));
-    return { ...outcome, operation: 'update', before: unchanged?.node, after: unchanged?.node };
+    const node = await reportingOutages(() => reading.nodeAt(this.sources.storage(), outcome));
+    if (node?.unchecked) this.handOver(node);
+    return { ...outcome, operation: 'update', before: node, after: node };
   }
 
   private async subtree(action: SubtreeAction, options: contract.WriteOptions = {}): Promise<number> {
@@ -241,7 +246,8 @@ export class Session implements contract.Mesh {
     checkPathLength(action.source);
     if (action.source === '') throw new InputFault('the path is empty. Name the top of one subtree.');
     if (action.kind !== 'delete') checkReserved(checkPath(action.target, 'target'));
-    const wish = { id, action, runId: this.options.runId };
+    const { runId, isStep, uncheckedBy } = this.options;
+    const wish = { id, action, runId, isStep, uncheckedBy };
     const { outcome } = await this.writer.write(id, async (context) => {
       const job = await context.storage.job(id);
       return job ? continueSubtree(context, job) : startSubtree(context, wish, options);

@@ -50,7 +50,7 @@ function stemOf(location: string): string {
 
 /** Without what the server sets, and without defaults. */
 function writableFields(node: MeshNode): NodeInput {
-  const { path, version, createdDate, createdBy, lastModified, lastModifiedBy, ...given } = node;
+  const { path, version, createdDate, createdBy, lastModified, lastModifiedBy, unchecked, ...given } = node;
   const { id, namespace = '', state = 'Active', mainNode, content, ...fields } = given;
   return {
     id,

@@ -25,7 +25,7 @@ export type Condition =
   | { kind: 'at'; place: Place; paths: string[] }
   | { kind: 'below'; place: Place; path: string }
   | { kind: 'type'; types: string[] }
-  | { kind: 'flag'; flag: 'active' | 'underscored' | 'satellite' }
+  | { kind: 'flag'; flag: 'active' | 'underscored' | 'satellite' | 'unchecked' }
   | { kind: 'excludedFrom'; context: string };
 
 /** The conditions that look at a node's values. */

@@ -15,6 +15,7 @@ export const FLAGS = {
   active: (node: Subject): boolean => (node.state ?? 'Active') === 'Active',
   underscored: (node: Subject): boolean => isUnderscored(node.path ?? ''),
   satellite: (node: Subject): boolean => keyAt(node, 'mainNode') !== keyAt(node, 'path'),
+  unchecked: (node: Subject): boolean => node.unchecked === true,
 };
 
 export function isUnderscored(path: string): boolean {

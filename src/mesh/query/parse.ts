@@ -16,6 +16,12 @@ const END_OF_GROUP = /\)|$/y;
 const NEGATION = /-(?=[^\s)])/y;
 const FIELD = new RegExp(`${FIELD_NAME}:`, 'uy');
 
+const IS_UNCHECKED: Condition = { kind: 'flag', flag: 'unchecked' };
+const UNCHECKED = new Map([
+  ['true', IS_UNCHECKED],
+  ['false', not(IS_UNCHECKED)],
+]);
+
 /** Throws `invalid_query` with the place of the fault, or `too_large`. */
 export function parseQuery(text: string): Query {
   const parser = new Parser(text, 'nodes');
@@ -126,12 +132,13 @@ class Parser {
     const key = fold(name);
     if (key === 'path' || key === 'namespace') return this.location(key, spec, negated);
     const read = QUALIFIERS.get(key);
-    if (!read) return conditionOf(resolveField(name), spec);
+    if (!read && key !== 'unchecked') return conditionOf(resolveField(name), spec);
 
     const fail = (fault: string, remedy: string): never =>
       this.scanner.fail(fault, `${remedy}. For a content key of this name, write content.${name}:`, start);
     const [value, ...others] = spec.kind === 'values' ? spec.values : [];
     if (value === undefined || others.length > 0) return fail(`${name}: takes one plain value`, 'Give just one');
+    if (!read) return UNCHECKED.get(fold(value)) ?? fail(`${name}: is true or false`, 'Write it like unchecked:true');
     if (this.scanner.text[start - name.length - 2] === '-') fail(`${name}: cannot be negated`, 'Remove the minus');
     Object.assign(this.qualifiers, read(value, fail));
     return undefined;

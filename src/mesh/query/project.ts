@@ -12,6 +12,7 @@ export function project(node: MeshNode<unknown>, { select = [] }: Pick<Query, 's
 
 function selected(node: MeshNode<unknown>, name: string): unknown {
   if (fold(name) === 'content') return node.content;
+  if (fold(name) === 'unchecked') return node.unchecked;
   const values = reach(node, resolveField(name));
   return values.length > 1 ? values : values[0];
 }

@@ -51,6 +51,7 @@ function readSort(value: string, fail: Fail): Qualifiers {
   if (!WHOLE_FIELD_NAME.test(name)) {
     fail(`Cannot sort by "${value}"`, 'Name one field, bare or in length(), lower() or upper(): sort:name-desc');
   }
+  if (fold(name) === 'unchecked') fail(`Cannot sort by "${value}"`, 'Search for unchecked:true instead');
   const byLength = wrapper?.toLowerCase() === 'length';
   return { sort: { field: resolveField(name), byLength, descending: /-desc$/i.test(value) } };
 }

@@ -2,7 +2,7 @@ import { MongoServerError, type Collection, type Db } from 'mongodb';
 import { MeshflowError } from '../../common/errors.js';
 import type { Tenancy } from '../access/people.js';
 import type { Moment, NodeRef, Operation } from '../node.js';
-import { NODE_INDEXES, type NodeDocument } from './node-document.js';
+import { NODE_INDEXES, UNCHECKED_INDEX, type NodeDocument } from './node-document.js';
 import type { AssignedNumber, FileRef, Job } from './storage.js';
 
 /** Raise it when a release stores something that the one before would misread. */
@@ -34,6 +34,8 @@ export interface VersionDocument {
   movedFrom?: NodeRef;
   restores?: number;
   number?: AssignedNumber;
+  /** On a deletion: the marks that the node gets back if it is restored. */
+  uncheckedBy?: string[];
 }
 
 export interface FileDocument extends FileRef {
@@ -128,6 +130,7 @@ async function createIndexes(collections: Collections): Promise<void> {
       { key: { operationId: 1 }, ...having('operationId') },
       { key: { rule: 1, moment: 1 }, ...having('rule') },
       { key: { span: 1, moment: 1, replaces: 1 }, ...having('span') },
+      UNCHECKED_INDEX,
     ]),
     files.createIndexes([{ key: { key: 1, name: 1 } }, { key: { blobId: 1 } }]),
     viewCommits.createIndex({ viewId: 1, sequence: 1 }),

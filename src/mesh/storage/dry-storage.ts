@@ -1,7 +1,7 @@
 import { pathKey } from '../paths.js';
 import type { Overlay } from './history.js';
 import { LiveStorage } from './live-storage.js';
-import { numbersAbove, storedOf, type Commit, type Job, type Reader, type Storage } from './storage.js';
+import { numbersAbove, storedAfter, type Commit, type Job, type Reader, type Storage } from './storage.js';
 
 /** Stands in for the commits of one session. It keeps what a later call of that session is likely to build on. */
 export class DryRun {
@@ -45,7 +45,6 @@ export class DryRun {
     }
     // Batches are forgotten, so that trying a large import takes no more memory than making it.
     const [only, ...others] = writes;
-    if (only && others.length === 0)
-      this.nodes.set(pathKey(only.version.path), structuredClone(storedOf(only.version)));
+    if (only && others.length === 0) this.nodes.set(pathKey(only.version.path), structuredClone(storedAfter(only)));
   }
 }

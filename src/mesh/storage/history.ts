@@ -5,7 +5,8 @@ import type { MeshNode, Moment, NodeVersion } from '../node.js';
 import { lineageOf, pathKey } from '../paths.js';
 import { dateOf } from './clock.js';
 import { inSubtree, type VersionDocument } from './collections.js';
-import { changeOf, storedOf, type AssignedNumber, type Stored, type Write } from './storage.js';
+import { IS_UNCHECKED } from './node-document.js';
+import { changeOf, storedOf, type AssignedNumber, type Marked, type Stored, type Write } from './storage.js';
 
 /** Other nodes, or none, in place of those stored at some keys. */
 export type Overlay = Map<string, Stored | undefined>;
@@ -34,6 +35,7 @@ export function toVersionDocument({ before, version, number }: Write): VersionDo
     movedTo,
     movedFrom,
     restores,
+    uncheckedBy: operation === 'delete' ? before?.uncheckedBy : undefined,
   };
 }
 
@@ -81,6 +83,16 @@ export class History {
     const documents = await this.versions.find({ operationId }).sort({ moment: 1, _id: 1 }).toArray();
     const before = await this.predecessors(documents);
     return documents.map((document) => changeOf(fromVersionDocument(document), before.get(keyOf(document._id))?.node));
+  }
+
+  uncheckedDeletions(key: string, version: number): Promise<Marked[]> {
+    return this.versions
+      .find(
+        { ...ofKey(key), version: { $gte: version }, ...IS_UNCHECKED },
+        { projection: { uncheckedBy: 1 }, hint: '_id_' },
+      )
+      .map(({ _id, uncheckedBy }): Marked => ({ place: 'versions', id: _id, uncheckedBy }))
+      .toArray();
   }
 
   async accessDeletedWith(key: string, version: number): Promise<MeshNode[]> {

@@ -23,6 +23,7 @@ import {
   type CurrentTypes,
   type FileChoice,
   type Job,
+  type Marked,
   type Receipt,
   type Scan,
   type Search,
@@ -35,8 +36,8 @@ import { storeCommit, type Database } from './transaction.js';
 const FEW_KEYS = 8;
 const projection = { ...NODE_ONLY, moment: 1, claims: 1 };
 
-function toStored({ json, moment, claims }: LiveDocument): Stored {
-  return { node: fromDocument({ json }), moment, claims };
+function toStored({ json, moment, claims, uncheckedBy }: LiveDocument): Stored {
+  return { node: fromDocument({ json, uncheckedBy }), moment, claims, uncheckedBy };
 }
 
 /** Something derived from the database, and kept until the epoch that counts its changes moves on. */
@@ -162,6 +163,10 @@ export class LiveStorage implements Storage {
 
   deletions(keys: string[]): Promise<Map<string, number>> {
     return this.history.deletions(keys);
+  }
+
+  uncheckedDeletions(key: string, version: number): Promise<Marked[]> {
+    return this.history.uncheckedDeletions(key, version);
   }
 
   accessDeletedWith(key: string, version: number): Promise<MeshNode[]> {

@@ -5,7 +5,7 @@ import { UNORDERED } from '../query/order.js';
 import { fold } from '../query/values.js';
 import { searchFormOf, type SearchForm } from './search-form.js';
 
-/** A node as it is stored. Everything but `json` is derived from it, for searching. */
+/** A node as it is stored. Everything but `json` and `uncheckedBy` is derived from it, for searching. */
 export interface NodeDocument extends SearchForm {
   /** The key of the path. */
   _id: string;
@@ -21,9 +21,14 @@ export interface NodeDocument extends SearchForm {
   underscored: boolean;
   satellite: boolean;
   excludedFrom?: string[];
+  /** The runs that make the node `unchecked`. Never empty. */
+  uncheckedBy?: string[];
   /** Text, because BSON would alter or refuse some content: NUL in keys, lone surrogates, `$ref` beside `$id`. */
   json: string;
 }
+
+export const IS_UNCHECKED = { uncheckedBy: { $exists: true } };
+export const UNCHECKED_INDEX = { name: 'unchecked', key: { uncheckedBy: 1 }, partialFilterExpression: IS_UNCHECKED };
 
 /** The first three list their nodes in the default order, so a page costs the same however many there are. */
 export const NODE_INDEXES: IndexDescription[] = [
@@ -32,10 +37,11 @@ export const NODE_INDEXES: IndexDescription[] = [
   { name: 'type', key: { type: 1, order: 1, _id: 1 } },
   { name: 'main', key: { main: 1, _id: 1 } },
   { name: 'keys', key: { keys: 1 } },
+  UNCHECKED_INDEX,
 ];
 
 /** The projection that `fromDocument` needs. The rest is several times larger, so leave it on the server. */
-export const NODE_ONLY = { json: 1 } as const;
+export const NODE_ONLY = { json: 1, uncheckedBy: 1 } as const;
 
 export function toDocument(node: MeshNode<unknown>): NodeDocument {
   const json = JSON.stringify(node);
@@ -57,6 +63,8 @@ export function toDocument(node: MeshNode<unknown>): NodeDocument {
   };
 }
 
-export function fromDocument(document: Pick<NodeDocument, 'json'>): MeshNode {
-  return JSON.parse(document.json) as MeshNode;
+export function fromDocument({ json, uncheckedBy }: Pick<NodeDocument, 'json' | 'uncheckedBy'>): MeshNode {
+  const node = JSON.parse(json) as MeshNode;
+  if (uncheckedBy) node.unchecked = true;
+  return node;
 }

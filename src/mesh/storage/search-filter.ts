@@ -1,5 +1,6 @@
 import { BSONRegExp, type Document } from 'mongodb';
 import type { Condition, Field, Place, Term, Test } from '../query/ast.js';
+import { IS_UNCHECKED } from './node-document.js';
 import { storedName } from './search-form.js';
 
 // Values from a query reach a filter only as operands of operators written here, and as escaped patterns.
@@ -28,7 +29,7 @@ export function toFilter(condition: Condition, termFilter = exactTermFilter, neg
     case 'type':
       return { type: { $in: condition.types } };
     case 'flag':
-      return { [condition.flag]: true };
+      return condition.flag === 'unchecked' ? IS_UNCHECKED : { [condition.flag]: true };
     case 'excludedFrom':
       return { excludedFrom: { $eq: condition.context } };
   }

@@ -5,7 +5,7 @@ import { UNORDERED } from '../query/order.js';
 import { isMailType } from '../query/mail-text.js';
 import type { Plan } from '../query/plan.js';
 import { mailKeysAround } from './mail-keys.js';
-import type { NodeDocument } from './node-document.js';
+import { IS_UNCHECKED, UNCHECKED_INDEX, type NodeDocument } from './node-document.js';
 import { startsWith } from './search-filter.js';
 import { lookupsFor, MAX_LOOKUPS, type Among, type Lookup } from './search-keys.js';
 
@@ -31,7 +31,7 @@ export async function chooseRoute(
   const paths = boundsOf(condition, 'path');
   if (paths?.every((bound) => typeof bound === 'string')) return { index: '_id_', filter: { _id: { $in: paths } } };
 
-  const keyed = keyedRoutes(condition);
+  const keyed = [...keyedRoutes(condition), ...uncheckedRoutes(condition)];
   const [listing, ...unordered] = listingRoutes(condition, order.by === 'order');
   // If all are long, a listing in the right order can stop after one page. Any other order has to see everything.
   const fallback = order.by === 'order' ? listing : (keyed[0] ?? listing);
@@ -113,6 +113,11 @@ export function keyedRoutes(condition: Condition, alsoKeys: string[] = []): Rout
         filter: { keys: { $in: [...alsoKeys, ...keys, ...ofMail, ...prefixes.map(startsWith)] } },
       };
     });
+}
+
+function uncheckedRoutes(condition: Condition): Route[] {
+  const asked = narrowedTo(condition, (leaf) => (leaf.kind === 'flag' && leaf.flag === 'unchecked' ? [] : undefined));
+  return asked ? [{ index: UNCHECKED_INDEX.name, filter: IS_UNCHECKED }] : [];
 }
 
 function lookupsOf(condition: Condition, among: Among): Lookup[] {

@@ -18,6 +18,15 @@ export interface Stored {
   moment: Moment;
   /** The unique values that the node holds, hashed. Storage lets no two nodes hold the same one. */
   claims?: string[];
+  /** The runs that make the node `unchecked`. Never empty. */
+  uncheckedBy?: string[];
+}
+
+/** A node, or the deletion of one, and the runs that marked it when it was read. */
+export interface Marked {
+  place: 'nodes' | 'versions';
+  id: string;
+  uncheckedBy?: string[];
 }
 
 export interface FileRef extends FileInfo {
@@ -41,6 +50,10 @@ export interface Write {
   number?: AssignedNumber;
   /** The files at the path end here, as they do at a deletion. */
   dropsFiles?: boolean;
+  /** All marks that the node has after the write. */
+  uncheckedBy?: string[];
+  /** Where some of them come from, besides `before`. */
+  inherits?: Marked[];
 }
 
 export interface Attachment {
@@ -52,6 +65,8 @@ export interface Attachment {
 export interface Receipt {
   outcome: unknown;
   reads: NodeRef[];
+  /** The paths that were `unchecked`, which versions do not say. */
+  unchecked?: { before: string[]; after: string[] };
 }
 
 export type SubtreeAction =
@@ -63,6 +78,8 @@ export interface Job {
   action: SubtreeAction;
   caller: Caller;
   runId?: string;
+  isStep?: boolean;
+  uncheckedBy?: string;
   checkedAt: Moment;
   /** The last key that is done. */
   after: string;
@@ -135,6 +152,8 @@ export interface Storage extends Reader {
   version(key: string, version: number): Promise<NodeVersion | undefined>;
   /** Of keys that hold no node now: the version that deleted the last one, if there was any. */
   deletions(keys: string[]): Promise<Map<string, number>>;
+  /** The deletions at a key, from this version on, of nodes that are still `unchecked`. */
+  uncheckedDeletions(key: string, version: number): Promise<Marked[]>;
   /** The grants and policies over a key that went in the same operation as its deletion with this version. */
   accessDeletedWith(key: string, version: number): Promise<MeshNode[]>;
   /** Whether anything was ever stored at or below the key. */
@@ -151,6 +170,15 @@ export interface Storage extends Reader {
 
 export function changeOf({ path, version, operation, node }: NodeVersion, before?: MeshNode): Change {
   return { path, version, operation, ...(before && { before }), ...(operation !== 'delete' && { after: node }) };
+}
+
+export function changeOfWrite(write: Write): Change {
+  return changeOf({ ...write.version, node: storedAfter(write)?.node ?? write.version.node }, write.before?.node);
+}
+
+export function storedAfter({ version, uncheckedBy }: Write): Stored | undefined {
+  const stored = storedOf(version);
+  return stored && uncheckedBy ? { ...stored, node: { ...stored.node, unchecked: true }, uncheckedBy } : stored;
 }
 
 export function deletedKeys(writes: Write[]): string[] {

@@ -9,7 +9,8 @@ import { META, type Collections, type LiveDocument, type VersionDocument } from 
 import { isDuplicateKey } from './duplicate-key.js';
 import { toVersionDocument } from './history.js';
 import { toDocument } from './node-document.js';
-import { deletedKeys, keysLosingFiles, Outdated, type Commit, type Write } from './storage.js';
+import { keysLosingFiles, Outdated, type Commit, type Write } from './storage.js';
+import { holdInherited, markedAsRead, marksAre } from './unchecked.js';
 
 const LOOK_FOR_ABANDONED_EVERY_MS = 1_000;
 const SOURCES_OF_RIGHTS = ['AccessAssignment', 'PartitionAccessPolicy', 'GroupMembership'];
@@ -49,6 +50,7 @@ export async function storeCommit({ client, collections, builtIns }: Database, c
     await storeProgress(collections, commit, session);
     // A version's id is taken if anyone else has written the node since it was read.
     await storeVersions(collections, versions, session);
+    await holdInherited(collections, commit.writes, session);
     await storeNodes(collections, commit, session);
     await storeFiles(collections, commit, session);
     await storeTenancies(collections, commit, session);
@@ -90,29 +92,44 @@ async function storeVersions({ versions }: Collections, all: VersionDocument[], 
 
 async function storeNodes({ nodes }: Collections, { writes }: Commit, session: ClientSession): Promise<void> {
   // Deletions go first: a moved node gives up its claims before it takes them again.
-  const deleted = deletedKeys(writes);
-  if (deleted.length > 0) await nodes.deleteMany({ _id: { $in: deleted } }, { session });
+  const deleted = writes
+    .filter(({ version }) => version.operation === 'delete')
+    .map(({ before, version }) => ({ id: pathKey(version.path), uncheckedBy: before?.uncheckedBy }));
+  if (deleted.length > 0) {
+    const { deletedCount } = await nodes.deleteMany(markedAsRead(deleted), { session, hint: '_id_' });
+    if (deletedCount < deleted.length) throw new Outdated();
+  }
   const saves = writes
     .filter(({ version }) => version.operation !== 'delete')
-    .map((write) => ({ isNew: !write.before, document: toLiveDocument(write) }));
+    .map((write) => ({
+      isNew: !write.before,
+      filter: { _id: pathKey(write.version.path), uncheckedBy: marksAre(write.before?.uncheckedBy) },
+      document: toLiveDocument(write),
+    }));
   const [first, second] = saves;
   if (!first) return;
   if (first.isNew && !second) {
     await nodes.insertOne(first.document, { session });
     return;
   }
-  const operations = saves.map(({ isNew, document }) =>
-    isNew ? { insertOne: { document } } : { replaceOne: { filter: { _id: document._id }, replacement: document } },
+  const operations = saves.map(({ isNew, filter, document }) =>
+    isNew ? { insertOne: { document } } : { replaceOne: { filter, replacement: document, hint: '_id_' } },
   );
   const { matchedCount } = second
     ? await nodes.bulkWrite(operations, { session, ordered: false })
-    : await nodes.replaceOne({ _id: first.document._id }, first.document, { session });
-  // An erased node has left no version to collide with.
+    : await nodes.replaceOne(first.filter, first.document, { session, hint: '_id_' });
+  // Neither an erasure nor a change of marks leaves a version to collide with.
   if (matchedCount < saves.filter(({ isNew }) => !isNew).length) throw new Outdated();
 }
 
-function toLiveDocument({ version: { node, moment }, claims }: Write): LiveDocument {
-  return { ...toDocument(node), moment, cached: cacheOf(node), claims: claims?.length ? claims : undefined };
+function toLiveDocument({ version: { node, moment }, claims, uncheckedBy }: Write): LiveDocument {
+  return {
+    ...toDocument(node),
+    moment,
+    cached: cacheOf(node),
+    claims: claims?.length ? claims : undefined,
+    uncheckedBy,
+  };
 }
 
 async function storeFiles({ files, looseBlobs }: Collections, commit: Commit, session: ClientSession): Promise<void> {

@@ -8,15 +8,16 @@ import type { TypeSet } from '../types/type-set.js';
 import type { Overlay } from './history.js';
 import type { LiveStorage } from './live-storage.js';
 import {
-  changeOf,
+  changeOfWrite,
   keysLosingFiles,
   numbersAbove,
-  storedOf,
+  storedAfter,
   type Attachment,
   type Commit,
   type CurrentTypes,
   type FileChoice,
   type Job,
+  type Marked,
   type Receipt,
   type Scan,
   type Search,
@@ -52,7 +53,7 @@ export class ViewStorage implements Storage {
   }
 
   private async aside(): Promise<Overlay> {
-    return new Map((await this.writes()).map(({ version }) => [pathKey(version.path), storedOf(version)]));
+    return new Map((await this.writes()).map((write) => [pathKey(write.version.path), storedAfter(write)]));
   }
 
   async changesResidents(): Promise<boolean> {
@@ -136,6 +137,10 @@ export class ViewStorage implements Storage {
     return deletions;
   }
 
+  uncheckedDeletions(key: string, version: number): Promise<Marked[]> {
+    return this.live.uncheckedDeletions(key, version);
+  }
+
   accessDeletedWith(key: string, version: number): Promise<MeshNode[]> {
     return this.live.history.accessDeletedWith(key, version);
   }
@@ -179,9 +184,7 @@ export class ViewStorage implements Storage {
   async recall(operationId: string): Promise<(Receipt & { changes: Change[] }) | undefined> {
     const commits = (await this.log()).filter((commit) => commit.operationId === operationId);
     const receipt = commits.at(-1)?.receipt;
-    const changes = commits.flatMap(({ writes }) =>
-      writes.map(({ version, before }) => changeOf(version, before?.node)),
-    );
+    const changes = commits.flatMap(({ writes }) => writes.map(changeOfWrite));
     return receipt && { ...receipt, changes };
   }
 

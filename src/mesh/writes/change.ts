@@ -94,7 +94,8 @@ export async function planRestore(
   const after = placeNode(wanted, before?.node.path ?? wanted.path, origin);
   await context.guard.checkWrite('restore', before?.node, after);
   const attachments = departure ? await context.storage.files([key], { asOf: departure - 1 }) : [];
-  const save = { before, after, restores: version, dropsFiles: departure !== undefined };
+  const inherits = departure ? await context.storage.uncheckedDeletions(key, version) : [];
+  const save = { before, after, inherits, restores: version, dropsFiles: departure !== undefined };
   return { ...(await planSave(context, save)), attachments };
 }
 

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { SessionOptions } from '../mesh.js';
 import { nodeInputSchema } from '../node-schema.js';
 import type { MeshNode, MoveMarks, NodeInput, NodeVersion } from '../node.js';
 import { hostOf, idOf, parentOf, pathKey } from '../paths.js';
 import { dateOf } from '../storage/clock.js';
-import type { AssignedNumber, Storage, Stored, Write } from '../storage/storage.js';
+import type { AssignedNumber, Marked, Storage, Stored, Write } from '../storage/storage.js';
 
 /** A change that is planned. With no `after` it is a deletion, with no `before` a creation. */
 export interface Draft {
@@ -17,11 +18,15 @@ export interface Draft {
   dropsFiles?: boolean;
   /** Nobody has looked whether the path is or was in use. If it is, the commit fails on the version's number. */
   assumesUnused?: boolean;
+  /** What a move, a copy or a restore takes its marks from. */
+  inherits?: Marked[];
 }
 
 export type Save = Draft & { after: MeshNode };
 
-type Signature = Pick<NodeVersion, 'moment' | 'changedBy' | 'runId'> & Pick<MeshNode, 'mailedBy'>;
+type Signature = Pick<NodeVersion, 'moment' | 'changedBy' | 'runId'> &
+  Pick<MeshNode, 'mailedBy'> &
+  Pick<SessionOptions, 'uncheckedBy'>;
 
 const WRITABLE = Object.keys(nodeInputSchema.shape) as (keyof NodeInput)[];
 const UNSTAMPED = { version: 0, createdDate: '', createdBy: '', lastModified: '', lastModifiedBy: '' };
@@ -66,11 +71,12 @@ export async function stamp(drafts: Draft[], storage: Storage, signature: Signat
   );
   const deletions = await storage.deletions(created);
   const changedAt = dateOf(moment).toISOString();
-  return drafts.map(({ before, after, claims, number, move, restores, dropsFiles }): Write => {
-    const last = (after ?? before?.node) as MeshNode;
+  return drafts.map((draft): Write => {
+    const { before, after, claims, number, move, restores, dropsFiles, inherits } = draft;
+    const { unchecked, ...last } = (after ?? before?.node) as MeshNode;
     const version = (before?.node.version ?? deletions.get(pathKey(last.path)) ?? 0) + 1;
     const node = after && {
-      ...after,
+      ...last,
       version,
       createdDate: after.createdDate || changedAt,
       createdBy: after.createdBy || changedBy,
@@ -85,7 +91,15 @@ export async function stamp(drafts: Draft[], storage: Storage, signature: Signat
       claims,
       number,
       dropsFiles,
+      inherits,
+      uncheckedBy: marksAfter(draft, signature.uncheckedBy),
       version: { path: last.path, version, operation, node: node ?? last, ...signed },
     };
   });
+}
+
+function marksAfter({ before, after, inherits = [] }: Draft, runId?: string): string[] | undefined {
+  const all = [before?.uncheckedBy, ...inherits.map((source) => source.uncheckedBy), runId];
+  const runIds = new Set(all.flatMap((marks) => marks ?? []));
+  return after && runIds.size > 0 ? [...runIds] : undefined;
 }

@@ -32,7 +32,7 @@ interface Step {
  */
 export async function startSubtree(
   context: Context,
-  wish: Pick<Job, 'id' | 'action' | 'runId'>,
+  wish: Pick<Job, 'id' | 'action' | 'runId' | 'isStep' | 'uncheckedBy'>,
   options: WriteOptions,
 ): Promise<Plan<number>> {
   const { action } = wish;
@@ -155,10 +155,12 @@ async function stepsFor(context: Context, action: SubtreeAction, items: Stored[]
     const before = occupants.get(keyAtTarget(source));
     if (before && action.kind === 'copy' && !action.force) return [];
     const after = relocated(context, action, source.node, before?.node);
-    if (action.kind === 'copy') return [{ source, save: { before, after } }];
     const { path, version, nodeType } = source.node;
+    const { uncheckedBy } = source;
+    const inherits = uncheckedBy && [{ place: 'nodes' as const, id: pathKey(path), uncheckedBy }];
+    if (action.kind === 'copy') return [{ source, save: { before, after, inherits } }];
     const claims = after.nodeType === nodeType ? source.claims : undefined;
-    return [{ source, save: { before, after, claims, move: { movedFrom: { path, version } } } }];
+    return [{ source, save: { before, after, claims, inherits, move: { movedFrom: { path, version } } } }];
   });
 }
 

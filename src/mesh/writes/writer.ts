@@ -6,7 +6,14 @@ import type { MeshNode, NodeRef } from '../node.js';
 import type { Sources } from '../sources.js';
 import { reportingOutages } from '../storage/outage.js';
 import { nextMoment } from '../storage/clock.js';
-import { changeOf, Outdated, type Attachment, type Commit, type Storage } from '../storage/storage.js';
+import {
+  changeOfWrite,
+  Outdated,
+  type Attachment,
+  type Commit,
+  type Receipt,
+  type Storage,
+} from '../storage/storage.js';
 import { withDepartures } from './departure.js';
 import { stamp, type Draft } from './draft.js';
 
@@ -37,6 +44,20 @@ export interface Written<Outcome> {
 
 function changeOfFiles(node: MeshNode): Change {
   return { path: node.path, version: node.version, operation: 'update', before: node, after: node };
+}
+
+function marksOf(changes: Change[]): Receipt['unchecked'] {
+  const marked = (side: 'before' | 'after'): string[] =>
+    changes.filter((change) => change[side]?.unchecked).map(({ path }) => path);
+  const [before, after] = [marked('before'), marked('after')];
+  return before.length + after.length > 0 ? { before, after } : undefined;
+}
+
+function putMarksBack(changes: Change[], marks: NonNullable<Receipt['unchecked']>): void {
+  for (const side of ['before', 'after'] as const) {
+    const paths = new Set(marks[side]);
+    for (const { path, [side]: node } of changes) if (node && paths.has(path)) node.unchecked = true;
+  }
 }
 
 /** Commits plans: once per operation id, and again from the start when someone else wrote first. */
@@ -103,12 +124,14 @@ export class Writer {
     const { storage, guard, reads } = context;
     const all = [...(await withDepartures(context, drafts)), ...guard.foundersGrants(drafts)];
     const moment = nextMoment(Math.max(0, ...all.map(({ before }) => before?.moment ?? 0)));
-    const { runId, onBehalfOf, alongside } = this.options;
+    const { runId, onBehalfOf, alongside, view } = this.options;
     const author = { changedBy: onBehalfOf ?? guard.caller.userId, runId, mailedBy: guard.confined?.mark };
-    const writes = await stamp(all, storage, { moment, ...author });
-    const changes = writes.map(({ before, version }) => changeOf(version, before?.node));
+    const uncheckedBy = view ? undefined : this.options.uncheckedBy;
+    const writes = await stamp(all, storage, { moment, uncheckedBy, ...author });
+    const changes = writes.map(changeOfWrite);
     this.options.beforeWrite?.(attachedTo ? [changeOfFiles(attachedTo)] : changes);
-    const receipt = id && !job?.after ? { outcome, reads: [...reads.values()] } : undefined;
+    const receipt =
+      id && !job?.after ? { outcome, reads: [...reads.values()], unchecked: marksOf(changes) } : undefined;
     if (receipt || job || writes.length + attachments.length > 0) {
       this.announce([], [...reads.values()]);
       await storage.commit({
@@ -129,6 +152,7 @@ export class Writer {
   private async recall<Outcome>(storage: Storage, id: string | undefined): Promise<Written<Outcome> | undefined> {
     const recalled = id ? await storage.recall(id) : undefined;
     if (!recalled) return undefined;
+    if (recalled.unchecked) putMarksBack(recalled.changes, recalled.unchecked);
     this.announce(recalled.changes, recalled.reads);
     return { outcome: recalled.outcome as Outcome, changes: recalled.changes };
   }
