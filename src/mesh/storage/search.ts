@@ -71,11 +71,11 @@ async function findHandful(
 ): Promise<{ nodes: MeshNode[]; metBulky: boolean } | undefined> {
   const [route] = Object.keys(filter).length === 0 ? keyedRoutes(plan.condition, [BULKY]) : [];
   if (!route) return undefined;
-  const projection = { json: { $cond: ['$fields', '$json', '$$REMOVE'] } };
+  const projection = { ...NODE_ONLY, json: { $cond: ['$fields', '$json', '$$REMOVE'] } };
   const options = { projection, hint: route.index, limit: HANDFUL + 1, maxTimeMS: timeLeft() };
-  const documents = await collection.find<{ json?: string }>(route.filter, options).toArray();
+  const documents = await collection.find<Partial<NodeDocument>>(route.filter, options).toArray();
   if (documents.length > HANDFUL) return undefined;
-  const nodes = documents.flatMap(({ json }) => (json ? fromDocument({ json }) : []));
+  const nodes = documents.flatMap(({ json, uncheckedBy }) => (json ? fromDocument({ json, uncheckedBy }) : []));
   return { nodes: matching(nodes, plan), metBulky: nodes.length < documents.length };
 }
 

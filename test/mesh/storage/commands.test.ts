@@ -92,3 +92,13 @@ it('a new database is compressed with zstd', async () => {
     .next();
   expect(stats).toHaveProperty('storageStats.wiredTiger.creationString', expect.stringContaining('compressor=zstd'));
 });
+
+it('marking a write as unchecked takes no command of its own', async () => {
+  const commands = async (mesh: Mesh, path: string) => [
+    await commandsOf(() => mesh.create(page(path))),
+    await commandsOf(() => mesh.patch(path, { name: 'Changed' })),
+  ];
+  expect(await commands(store.as(ADMIN, { uncheckedBy: 'run' }), 'Shop/Marked')).toEqual(
+    await commands(admin, 'Shop/Plain'),
+  );
+});
