@@ -1,13 +1,8 @@
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import type { eld } from 'eld/extrasmall';
-import { hasForwardPrefix } from '../common/subject.js';
-import { withoutBoilerplate } from './matcher/text/boilerplate.js';
-import { withoutCourtesies } from './matcher/text/letters.js';
-import type { Post } from './reading.js';
-import { writingsOf } from './writings.js';
 
-const MAX_CHARACTERS = 2000;
+export const MAX_CHARACTERS = 2000;
 const MIN_LETTERS = 10;
 /** By how much the best language's score must beat the next. Names and codes score alike in several. */
 const MIN_LEAD = 0.04;
@@ -30,16 +25,4 @@ export function languageOfText(text: string): string | undefined {
   const result = (detector ??= loadDetector()).detect(prose);
   const [best = 0, second = 0] = Object.values(result.getScores()).sort((one, other) => other - one);
   return result.isReliable() && best - second >= MIN_LEAD ? result.language : undefined;
-}
-
-/** That of the sender's latest mail whose own words show one. */
-export function senderLanguage({ thread }: Post): string | undefined {
-  const { all } = writingsOf({ thread, documents: [], pictures: [] });
-  const bodies = all.filter(({ kind }) => kind === 'own');
-  const subjects = all.filter(({ kind, mail }) => kind === 'subject' && !hasForwardPrefix(thread[mail]?.subject));
-  for (const { text } of [...bodies, ...subjects]) {
-    const language = languageOfText(withoutCourtesies(withoutBoilerplate(text.slice(0, MAX_CHARACTERS))));
-    if (language) return language;
-  }
-  return undefined;
 }

@@ -1,5 +1,6 @@
 // Finds quoted words in a text. Only white space, line wraps, quote marks and case may differ.
 import type { Span } from './matcher/extract/mention.js';
+import type { ReadingTask } from './reading.js';
 
 const FORGIVEN = /[\s\p{Cf}>"'`´‘’‚‛“”„«»‹›]/u;
 const SAYS_SOMETHING = /[\p{L}\p{N}\p{Sc}]/u;
@@ -60,8 +61,9 @@ function squeeze(text: string): { key: string; positions: number[] } {
 }
 
 /** The places of the other requests' words, unless the request at hand has them too. */
-export function barredIn(find: Finder, own: string[], others: string[]): Span[] {
-  const [owned, foreign] = [own.flatMap(find), others.flatMap(find)];
+export function barredIn(find: Finder, among: ReadingTask['among']): Span[] {
+  const owned = among?.own.words.flatMap(find) ?? [];
+  const foreign = among?.others.flatMap(({ words }) => words).flatMap(find) ?? [];
   // The shorter passage is the more exact claim, so one of ours inside one of theirs is cut out of it.
   return owned.reduce(
     (spans, kept) =>
@@ -75,4 +77,14 @@ export function barredIn(find: Finder, own: string[], others: string[]): Span[] 
       }),
     foreign,
   );
+}
+
+/** The text with a line break in place of each passage of the other requests. */
+export function withoutOthers(text: string, among: ReadingTask['among']): string {
+  let [kept, from] = ['', 0];
+  for (const { start, end } of barredIn(finderIn(text), among).sort((one, other) => one.start - other.start)) {
+    kept += `${text.slice(from, start).trimEnd()}\n`;
+    from = Math.max(from, end);
+  }
+  return (kept + text.slice(from)).trim();
 }

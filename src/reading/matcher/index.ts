@@ -1,5 +1,5 @@
 import { hasCode } from '../../common/errors.js';
-import { barredIn, finderIn } from '../quoting.js';
+import { withoutOthers } from '../quoting.js';
 import type { Reading, ReadingTask } from '../reading.js';
 import { extract } from './extract/index.js';
 import { judgementOf } from './purpose/parts.js';
@@ -8,7 +8,7 @@ import { lettersOf, type Letter } from './text/letters.js';
 export { matchRequests } from './purpose/index.js';
 
 export function matchReading({ post, among, extracts, judges }: ReadingTask): Promise<Reading> {
-  const letters = lettersOf(post.thread, post.documents).map((letter) => (among ? ownPart(letter, among) : letter));
+  const letters = lettersOf(post.thread, post.documents).map((letter) => ownPart(letter, among));
   const reading: Reading = { extractions: {}, judgements: {}, filesRead: [] };
   for (const [name, type] of Object.entries(extracts)) {
     try {
@@ -24,15 +24,8 @@ export function matchReading({ post, among, extracts, judges }: ReadingTask): Pr
   return Promise.resolve(reading);
 }
 
-function ownPart(letter: Letter, { own, others }: NonNullable<ReadingTask['among']>): Letter {
-  const foreign = others.flatMap(({ words }) => words);
-  function without(text: string): string {
-    const characters = text.split('');
-    for (const { start, end } of barredIn(finderIn(text), own.words, foreign))
-      characters.fill('', start, end)[start] = '\n';
-    return characters.join('').replace(/\s*\n\s*\n/g, '\n\n');
-  }
-  const enclosed = letter.enclosed.map((one) => ({ ...one, text: without(one.text) }));
-  const documents = letter.documents.map((one) => ({ ...one, text: without(one.text) }));
-  return { ...letter, subject: without(letter.subject).trim(), own: without(letter.own).trim(), enclosed, documents };
+function ownPart(letter: Letter, among: ReadingTask['among']): Letter {
+  const own = <Part extends { text: string }>(part: Part): Part => ({ ...part, text: withoutOthers(part.text, among) });
+  const [subject, text] = [withoutOthers(letter.subject, among), withoutOthers(letter.own, among)];
+  return { ...letter, subject, own: text, enclosed: letter.enclosed.map(own), documents: letter.documents.map(own) };
 }

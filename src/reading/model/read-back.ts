@@ -3,6 +3,7 @@
 import { isObject } from '../../common/json.js';
 import { readNumber } from '../../common/numbers.js';
 import { findPattern, fitPattern } from '../../common/patterns.js';
+import { languageOfText } from '../language.js';
 import { findDates } from '../matcher/extract/date-mentions.js';
 import { dayFor } from '../matcher/extract/dates.js';
 import type { Field } from '../matcher/extract/fields.js';
@@ -10,14 +11,13 @@ import { findAddresses, isFragment } from '../matcher/extract/identifiers.js';
 import { overlap, passageOf, type Mention, type Passage, type Span } from '../matcher/extract/mention.js';
 import { needsWorkingOut } from '../matcher/extract/number-doubts.js';
 import { findNumbers, isCurrencyCode } from '../matcher/extract/numbers.js';
-import { languageOf } from '../matcher/text/language.js';
 import { finderIn } from '../quoting.js';
 import type { Place } from '../writings.js';
 import { optionNamed } from './answer-form.js';
 
 const CONTEXT = 200;
 /** Longer words hold too much to show where one value stands. */
-const MAX_READ_LENGTH = 1000;
+const MAX_READ_LENGTH = 400;
 const WORD_CHARACTER = /[\p{LC}\p{N}]/u;
 /** A value of these formats is written otherwise than people write it. */
 const COMPUTED_FORMATS = new Set<unknown>(['date-time', 'time', 'duration']);
@@ -70,8 +70,8 @@ function placeOf(value: unknown, place: Place, find: (passage: Passage, words: S
   const { writing, start, end } = place;
   if (end - start > MAX_READ_LENGTH) return undefined;
   const from = Math.max(0, start - CONTEXT);
-  const source = { day: writing.day, language: languageOf(writing.text) };
-  const passage = passageOf(writing.text.slice(from, end + CONTEXT), source, { values: Infinity });
+  const source = { day: writing.day, language: languageOfText(writing.text) };
+  const passage = passageOf(writing.text.slice(from, end + CONTEXT), source);
   const words = { start: start - from, end: end - from };
   const mention = find(passage, words).find((one) => one.value === value && overlap(one, words));
   return mention && { writing, start: Math.min(start, from + mention.start), end: Math.max(end, from + mention.end) };

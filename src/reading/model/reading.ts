@@ -135,8 +135,7 @@ function shownRequest({ reason, words }: Request): JsonObject {
 }
 
 function evidenceOf({ post, among }: ReadingTask, writings: Writings): Evidence {
-  const [own, others] = [among?.own.words ?? [], among?.others.flatMap(({ words }) => words) ?? []];
-  const barred = new Map(writings.all.map((writing) => [writing, barredIn(writing.find, own, others)]));
+  const barred = new Map(writings.all.map((writing) => [writing, barredIn(writing.find, among)]));
   return {
     post,
     placesOf: (words) =>

@@ -115,7 +115,7 @@ describe('a date with words for its event', () => {
     ['The lift has packed up. It went on 5 March at noon.', '2026-03-05'],
     ['I write this 12 March. It jammed on Saturday.', '2026-03-07'],
     ['It has jammed. It was painted on 3 March.', undefined],
-    ['It jammed last nite. We had it put in with the new roof on 2 November.', '2026-03-11'],
+    ['It jammed last nite. We had it put in with the new roof on 2 November.', undefined],
     ['After it jammed on 2 February, it jammed again and stopped for good on 9 March.', undefined],
     ['It jammed on 2 February and we were away until 9 March.', '2026-02-02'],
     ["The camera shows them at it on 8 March. I didn't notice until 9 March.", '2026-03-08'],

@@ -10,25 +10,23 @@ export type DateCandidate = Candidate<string> & { mention: DateMention };
 
 /** A day that was passed over may be the real one, if it is at most this long before the day that is left. */
 const DOUBT_DAYS = { weak: 60, uncued: 3 };
-/** An event this long before another one is likelier an earlier case than the matter at hand. */
-const EARLIER_CASE_DAYS = 14;
-const BACKGROUND_DAYS = 90;
 
 /** The one day that a field's candidates agree on, or that clearly beats the others. */
 export function chooseDate(field: Field, all: DateCandidate[]): Candidate | undefined {
   const candidates = withoutRestatements(all);
-  const best = withoutBackground(field, firmest(candidates));
+  const best = firmest(candidates);
   const chosen = openingEvent(field, best) ?? choose(best);
   const { value: day, tie = Tie.none } = chosen ?? {};
   if (typeof day !== 'string' || tie === Tie.labelled) return chosen;
   if (candidates.some(admitsIgnorance)) return { tie };
 
   const mentions = all.filter(({ value }) => value === day).map(({ mention }) => mention);
-  const isLaterCase = ({ value, mention }: DateCandidate): boolean =>
+  // Two events on two days may be two matters.
+  const isAnotherCase = ({ value, mention }: DateCandidate): boolean =>
     !!value &&
-    daysAgo(day, value) > EARLIER_CASE_DAYS &&
+    value !== day &&
     (tellsEvent(field, mention) || mentions.some((one) => tellsAnother(field, one, mention)));
-  if (candidates.filter((one) => one.tie > Tie.aside).some(isLaterCase)) return { tie };
+  if (candidates.filter((one) => one.tie > Tie.weak).some(isAnotherCase)) return { tie };
   if (mentions.every((mention) => isOnlyAnchor(field, mention))) return { tie };
   if (tie > Tie.none || (tie === Tie.none && mentions.some((mention) => tellsEvent(field, mention)))) return chosen;
   const limit = tie === Tie.weak ? DOUBT_DAYS.weak : DOUBT_DAYS.uncued;
@@ -37,18 +35,9 @@ export function chooseDate(field: Field, all: DateCandidate[]): Candidate | unde
   return candidates.some(castsDoubt) || mentions.every((mention) => datesOtherEvent(field, mention)) ? { tie } : chosen;
 }
 
-/** Beside a day that is told with the event, one that dates something else long before is no rival. */
-function withoutBackground(field: Field, rivals: DateCandidate[]): DateCandidate[] {
-  const day = rivals.find(({ mention, value }) => value && tellsEvent(field, mention))?.value;
-  return rivals.filter(
-    ({ mention, value }) =>
-      !day || !value || daysAgo(value, day) <= BACKGROUND_DAYS || !datesOtherEvent(field, mention),
-  );
-}
-
 /** As in "After the fault of 3 March, now it has jammed and stopped on 9 May". */
 function tellsAnother(field: Field, first: DateMention, later: DateMention): boolean {
-  if (first.passage !== later.passage) return false;
+  if (first.passage !== later.passage || later.start < first.start) return false;
   const from = Math.max(first.end + clauseOf(first).after.length, later.start - sentenceOf(later).before.length);
   return later.passage.flat.slice(from, later.start).search(field.near) >= 0;
 }

@@ -22,6 +22,7 @@ type Found = Omit<DateMention, 'passage'>;
 type Meaning = Omit<Found, keyof Span>;
 
 const VAGUE: Meaning = { kind: 'vague', days: [] };
+const PERIOD_DAYS = 31;
 const PARSERS = [en.casual, de.casual, fr.casual, es.casual];
 const DAY = String.raw`\d\d?(?:st|nd|rd|th|er|o|°|\.)?|(?:twenty[ -]|thirty[ -])?(?:first|second|third|[a-z]{3,8}th)`;
 const MONTH = String.raw`(?:jan|ene|fe[bv]|ma[ryie]|mrz|a[pvb]r|ju[nli]|aug|aou|ago|sep|o[ck]t|nov|d[ei][cz])[a-z]*\.?`;
@@ -65,7 +66,7 @@ function onCalendar(span: Span, { day: today }: Passage, month: number, day: num
 function inFigures(passage: Passage): Found[] {
   const mayBeMonthFirst = (separator?: string): boolean =>
     passage.language === 'en' || (!passage.language && separator !== '.');
-  return matchesIn(passage, FIGURES).flatMap((match): Found[] => {
+  return matchesIn(passage.flat, FIGURES).flatMap((match): Found[] => {
     const [, first = '', separator, second, last, dot] = match;
     const span = { start: match.index, end: spanOf(match).end - (dot && last ? 1 : 0) };
     const [one, two] = [Number(first), Number(second)];
@@ -130,15 +131,12 @@ function startOfRange(last: Found, { flat }: Passage): Found[] {
 function relative(passage: Passage): Found[] {
   const { flat, day: today, language } = passage;
   const each = (pattern: RegExp, read: (match: RegExpExecArray, today: string) => Meaning): Found[] =>
-    matchesIn(passage, pattern).map((match) => ({ ...spanOf(match), ...(today ? read(match, today) : VAGUE) }));
+    matchesIn(passage.flat, pattern).map((match) => ({ ...spanOf(match), ...(today ? read(match, today) : VAGUE) }));
   const isFrench = language ? language === 'fr' : words.FRENCH.test(flat);
   const namedDays = isFrench ? [...words.NAMED_DAYS, [words.FRENCH_YESTERDAY, -1] as const] : words.NAMED_DAYS;
   return [
     ...namedDays.flatMap(([pattern, offset]) =>
-      each(pattern, (match, today) => ({ kind: 'stated', days: isSmallHours(match) ? [] : [addDays(today, offset)] })),
-    ),
-    ...words.FEAST_DAYS.flatMap(([pattern, ending]) =>
-      each(pattern, (_, today) => ({ kind: 'yearless', days: around(today, (day) => day.endsWith(ending)) })),
+      each(pattern, (_, today) => ({ kind: 'stated', days: [addDays(today, offset)] })),
     ),
     ...each(words.AGO, ago),
     ...each(words.DAY_OF_MONTH, ([, ordinal, plain], today) => {
@@ -147,12 +145,6 @@ function relative(passage: Passage): Found[] {
     }).map((mention) => withWeekday(mention, passage)),
     ...each(words.WEEKDAY_MENTION, weekday),
   ];
-}
-
-/** "Last night at 2 am" was on today's date, though few would say so. */
-function isSmallHours(match: RegExpExecArray): boolean {
-  const after = match.input.slice(match.index, match.index + 50);
-  return /night|noche/.test(match[0]) && /\b0?[1-5](?:[:.]\d\d)? ?(?:am|in the morning|de la madrugada)\b/.test(after);
 }
 
 function ago(match: RegExpExecArray, today: string): Meaning {
@@ -190,12 +182,14 @@ function weekday(match: RegExpExecArray, today: string): Meaning {
 function vague(passage: Passage): Found[] {
   const today = passage.day ?? '';
   const each = (pattern: RegExp, allows: (day: string, match: RegExpExecArray) => boolean): Found[] =>
-    matchesIn(passage, pattern).map((match) => ({ ...spanOf(match), ...VAGUE, allows: (day) => allows(day, match) }));
+    matchesIn(passage.flat, pattern).map((match) => ({
+      ...spanOf(match),
+      ...VAGUE,
+      allows: (day) => allows(day, match),
+    }));
   return [
     ...each(words.UNKNOWN_DAY, () => false),
-    ...words.PERIODS.flatMap(([pattern, least, most]) =>
-      each(pattern, (day) => daysAgo(day, today) >= least && daysAgo(day, today) <= most),
-    ),
+    ...each(words.PERIOD, (day) => day <= today && daysAgo(day, today) <= PERIOD_DAYS),
     ...each(words.MONTH_ALONE, (day, [, name = '']) => Number(day.slice(5, 7)) - 1 === MONTHS.get(name)),
   ];
 }

@@ -10,11 +10,14 @@ const TODAY =
   everyWord(`today|tonight|this (?:morning|afternoon|evening|lunchtime)|just now|(?:an?|${COUNT}) (?:hours?|minutes) ago
   heute(?! nacht)(?: morgen| fruh| \\w*mittag| abend)?|heutigen?|soeben|gerade eben|vorhin
   aujourd'hui|ce (?:matin|midi|soir)|cet apres[- ]midi|hoy|esta (?:manana|tarde|madrugada)`);
+const LAST_NIGHT = 'last night|last nite|anoche';
+/** "Last night at 2 am" was on today's date, though few would say so. */
+const SMALL_HOURS = String.raw`\b0?[1-5](?:[:.]\d\d)? ?(?:am|in the morning|de la madrugada)\b`;
 /** Words for a day, with its distance from the day of writing. Earlier entries win over later ones. */
 export const NAMED_DAYS: [RegExp, number][] = [
   [TWO_DAYS_AGO, -2],
   [everyWord('day after tomorrow|ubermorgen|apres[- ]demain|pasado manana'), 2],
-  [everyWord("yesterday|y'?day|last (?:night|nite|evening)|gestern|gestrigen?|ayer|anoche"), -1],
+  [everyWord(`yesterday|y'?day|last evening|gestern|gestrigen?|ayer|(?:${LAST_NIGHT})(?![^]{0,36}${SMALL_HOURS})`), -1],
   [TODAY, 0],
   [everyWord(`tomorrow|demain|(?<!(?:la|esta) )manana|(?<!(?:guten|am|gestern|tag|fruhen|nachsten) )(?<!^)morgen`), 1],
 ];
@@ -23,14 +26,6 @@ export const NAMED_DAYS: [RegExp, number][] = [
 export const FRENCH_YESTERDAY = everyWord('hier');
 export const FRENCH = anyWord('est|le|je|nous|ma|mon|depuis|soir|matin');
 export const BARE_TODAY = /^(?:today|tonight|heute|heutigen?|aujourd'hui|hoy)$/;
-
-export const FEAST_DAYS: [RegExp, string][] = [
-  [everyWord('christmas eve|heiligabend|nochebuena'), '12-24'],
-  [everyWord('christmas day|jour de noel|dia de navidad'), '12-25'],
-  [everyWord('boxing day'), '12-26'],
-  [everyWord("new year'?s eve|silvester|saint-sylvestre|nochevieja"), '12-31'],
-  [everyWord("new year'?s day|neujahr(?:stag)?|jour de l'an|dia de ano nuevo"), '01-01'],
-];
 
 const AMOUNT = `an?|une?|una|einer|${COUNT}`;
 const UNIT = 'days?|weeks?|months?|tag(?:en)?|wochen?|monat(?:en)?|jours?|semaines?|mois|dias?|semanas?|mes(?:es)?';
@@ -56,22 +51,16 @@ export const OTHER_WEEK = anyWord(`following|previous|weeks?|fortnight|easter|go
 export const OTHER_WEEK_NEARBY = anyWord(`weeks|week (?:ago|on|from)|before last|after next|wochen
   in (?:acht|8|vierzehn|14) tagen|semaines|en (?:huit|quinze)|semanas`);
 
-const OVERNIGHT = everyWord(`overnight|(?:in|during) the night|(?:heute|letzte|vergangene|uber|in der) nacht
-  (?:cette|dans la|pendant la) nuit|nuit derniere|(?:esta|durante la) noche`);
-const RECENTLY =
-  everyWord(`recently|the other (?:day|week|night)|(?:few|couple of|some|several) (?:days|weeks|months) (?:ago|back)|(?:while|fortnight|some time) (?:ago|back)
+/** Words for a stretch of time or a feast. They give no day, but a date of the last weeks may be what they mean. */
+export const PERIOD = everyWord(`
+  ${LAST_WEEK.source}|${LAST_NIGHT}|weekend|wochenende|week-end|fin de semana|this week|dieser? woche|cette semaine|esta semana
+  last month|(?:letzten|vergangenen|vorigen) monat|mois dernier|mes pasado
+  overnight|(?:in|during) the night|(?:heute|letzte|vergangene|uber|in der) nacht|(?:cette|dans la|pendant la) nuit|nuit derniere|(?:esta|durante la) noche
+  recently|the other (?:day|week|night)|(?:few|couple of|some|several) (?:days|weeks|months) (?:ago|back)|(?:while|fortnight|some time) (?:ago|back)
   neulich|kurzlich|vor kurzem|vor (?:ein paar|einigen|wenigen|etwa \\w+|ca\\.? \\w+) (?:tagen|wochen)
   recemment|l'autre jour|il y a (?:quelques|environ \\w+) (?:jours|semaines)
-  recientemente|el otro dia|hace (?:unos|unas|varios|varias|un par de) (?:\\w+ )?(?:dias|semanas)`);
-/** Words for a stretch of time, with the least and the most days ago that it can mean. */
-export const PERIODS: [RegExp, number, number][] = [
-  [new RegExp(LAST_WEEK, 'g'), 1, 14],
-  [everyWord('weekend|wochenende|week-end|fin de semana'), 0, 9],
-  [everyWord('(?:earlier )?this week|diese[r]? woche|cette semaine|esta semana'), 0, 6],
-  [everyWord('last month|(?:letzten|vergangenen|vorigen) monat|mois dernier|mes pasado'), 3, 62],
-  [OVERNIGHT, 0, 366],
-  [RECENTLY, 2, 120],
-];
+  recientemente|el otro dia|hace (?:unos|unas|varios|varias|un par de) (?:\\w+ )?(?:dias|semanas)
+  (?:christmas|boxing|new year'?s) (?:eve|day)|heiligabend|silvester|neujahr\\w*|noel|sylvestre|jour de l'an|noche(?:buena|vieja)|navidad|ano nuevo`);
 
 export const MONTH_ALONE = everyWord(
   `(?:in|early|late|mid|of|since|im|seit|anfang|mitte|ende|en|debut|mi|fin|depuis|de)[ -](${[...MONTHS.keys()].join('|')})`,

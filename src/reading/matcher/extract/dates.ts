@@ -18,6 +18,7 @@ const LOOKS_BACK = anyWord('was|were|happened|occurred|took place|began|wurde|wa
 const EVENT_VERB =
   /\b(?:day|date|time|when) (?:on which |that |when )?(?:it|they|the(?: (?!is |are |be )\w+){1,2}?) (\w+)(?: \w+)?\W*$/;
 const LOOKS_AHEAD = anyWord('will|should|due|deadline|wanted|needed|requested|preferred|expected|desired|planned');
+const NEGATED = anyWord(`not|never|cannot|unable|\\w+n't|nicht|keine?[nr]?|ne|n'\\w+|no (?:pued|pod|pud)\\w+`);
 const START_NAME = /^(?:start\w*|from|begin\w*|first|arriv\w*|in)$/;
 const END_NAME = /^(?:end\w*|until|to|last|due|deadline|return\w*|out|by)$/;
 const RANGE = new RegExp(String.raw`^\s*(?:${words.RANGE_LINK})\s*(?:the |dem )?$`);
@@ -113,6 +114,9 @@ function candidateFor(field: Field, mention: DateMention, isPlaced: boolean): Da
     (looksBack && cannotBePast(field, mention, value, tie)) ||
     (directionOfField(field) === 'future' && tie === Tie.none && !!value && value < (mention.passage.day ?? ''));
   if (isAside) return { mention, value, tie: Tie.aside };
+  // "We cannot come on 6 January" says when something is not. German puts the word behind the date.
+  const isDenied = NEGATED.test(mention.passage.language === 'de' ? `${clause.before} ${clause.after}` : clause.before);
+  if (isDenied && tie !== Tie.labelled && !words.SINCE.test(clause.before)) return { mention, value, tie: Tie.aside };
   const isWeak = isAbout(words.DISCOVERY) || (looksBack && isInPassing(field, mention, value));
   return { mention, value, tie: tie === Tie.none && isWeak ? Tie.weak : tie };
 }

@@ -9,7 +9,7 @@ const ADDRESS = /(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+/g;
 
 /** The values that fit the pattern which these fields share, unless they may just as well be prose. */
 export function findIdentifiers(pattern: string, fields: Field[], passage: Passage): Mention<string>[] {
-  return counted(passage, findPattern(passage.text, pattern)).flatMap((match) => {
+  return counted(findPattern(passage.text, pattern)).flatMap((match) => {
     const mention = { passage, value: match.value, start: match.index, end: match.index + match.text.length };
     const isCued = fields.some((field) => tieOf(field, mention) >= Tie.direct);
     const isWholeAnswer = /\d/.test(match.text) && wordCount(passage.text) <= wordCount(match.text) + 3;

@@ -1,7 +1,7 @@
 import { MeshflowError } from '../../../common/errors.js';
 import type { TypeContent } from '../../../mesh/node-type.js';
 import type { Document, Extraction, Source } from '../../reading.js';
-import { anyWord, flatten, languageOf } from '../text/language.js';
+import { anyWord, flatten } from '../text/language.js';
 import { withoutCourtesies, type Letter } from '../text/letters.js';
 import { DESCRIPTION, fieldsOf, type Field } from './fields.js';
 import { distanceTo, passageOf, sentenceOf, wordCount } from './mention.js';
@@ -10,7 +10,6 @@ import { Tie, type Candidate, type Readings } from './ties.js';
 
 const MAX_DESCRIPTION_LENGTH = 2000;
 /** In a thread. */
-const MAX_VALUES = 400;
 const MAX_CHARACTERS = 40_000;
 const ONLY_THANKS = /^[\s\p{P}]*(?:(?:thanks|thank you|danke|merci|gracias)[\s\p{P}]*)?$/iu;
 const CORRECTION = anyWord(`
@@ -27,10 +26,9 @@ export function extract(type: TypeContent, letters: Letter[]): Extraction & { fi
   const isComplete = (values: Readings): boolean => required.every((field) => values.has(field));
 
   if (letters.flatMap(textsOf).join('').length > MAX_CHARACTERS) throw tooLong();
-  const allowance = { values: MAX_VALUES };
   const filesRead = new Set<string>();
   function read(before: Readings, letter: Letter): Readings {
-    const said = readPassages(fields, passagesOf(letter, allowance), (field) => before.has(field), letter);
+    const said = readPassages(fields, passagesOf(letter), (field) => before.has(field), letter);
     const values = merge(before, said, letter);
     // Beside a whole report a file is about something else, such as an estimate.
     if (isComplete(values)) return values;
@@ -83,12 +81,8 @@ function sourceOf({ value, mention }: Candidate): Source {
 
 /** A file has dates and figures of its own, and was written on a day unknown, so a value needs words that tie it. */
 function readDocuments(fields: Field[], documents: Document[]): [Field, Candidate][] {
-  const allowance = { values: MAX_VALUES };
-  const passageIn = ({ text, path }: Document) => ({
-    ...passageOf(text, { language: languageOf(text) }, allowance),
-    file: path,
-  });
-  return [...readPassages(fields, documents.map(passageIn), () => false)].flatMap(([field, one]) => {
+  const passages = documents.map(({ text, path }) => passageOf(text, { file: path }));
+  return [...readPassages(fields, passages, () => false)].flatMap(([field, one]) => {
     const isTold = one?.mention && distanceTo(field.near, sentenceOf(one.mention)) < Infinity;
     return one && (one.tie > Tie.none || isTold || 'pattern' in field.schema) ? [[field, one]] : [];
   });

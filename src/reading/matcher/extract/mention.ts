@@ -1,18 +1,15 @@
 import { MeshflowError } from '../../../common/errors.js';
-import { everyWord, flatten, type Language } from '../text/language.js';
+import { languageOfText } from '../../language.js';
+import { everyWord, flatten } from '../text/language.js';
 
 /** A stretch of text by one writer on one day. */
 export interface Passage {
   text: string;
   flat: string;
   day?: string;
-  language?: Language;
+  language?: string;
   file?: string;
-  allowance: Allowance;
 }
-
-/** How many more values may be read in the thread. */
-export type Allowance = { values: number };
 
 export type Span = { start: number; end: number };
 
@@ -26,6 +23,7 @@ export interface Mention<Value = unknown> extends Span {
 /** The flattened words on either side of a mention. */
 export type Context = { before: string; after: string };
 
+const MAX_VALUES = 400;
 const REACH = 200;
 const SENTENCE_END =
   /[!?\n]|(?<!\b(?:no|nr|ref|ca|approx|mrs?|ms|dr|st|num|incl|inkl|vers|[a-z]|\d\d?))\.(?:\s|$)|(?<=\d)\.\s(?=\D)/;
@@ -34,23 +32,21 @@ const LINKING_WORDS =
   everyWord(`is|was|of|on|the|at|for|about|around|approx|number|no|nr|n|ist|war|sich|am|vom|den|der|lautet|betragt|ca|von
    est|le|du|de|numero|es|fue|el|del|dia|unos|environ`);
 
-export function passageOf(text: string, source: Pick<Passage, 'day' | 'language'>, allowance: Allowance): Passage {
-  return { text, flat: flatten(text), day: source.day, language: source.language, allowance };
+/** The language of the text itself, if it shows one, beats that of its source. */
+export function passageOf(text: string, { day, language, file }: Omit<Passage, 'text' | 'flat'>): Passage {
+  return { text, flat: flatten(text), day, language: languageOfText(text) ?? language, file };
 }
 
 /** Values are weighed against each other, so a text that is mostly figures is given up, never read in part. */
-export function counted<Match>({ allowance }: Passage, matches: Match[]): Match[] {
-  allowance.values -= matches.length;
-  if (allowance.values >= 0) return matches;
+export function counted<Match>(matches: Match[]): Match[] {
+  if (matches.length <= MAX_VALUES) return matches;
   throw new MeshflowError('too_large', 'The mail holds too many figures to read without a language model.');
 }
 
-export function matchesIn(passage: Passage, pattern: RegExp, text = passage.flat): RegExpExecArray[] {
-  return counted(passage, [...text.matchAll(pattern)]);
-}
+export const matchesIn = (text: string, pattern: RegExp): RegExpExecArray[] => counted([...text.matchAll(pattern)]);
 
 export function mentionsOf(passage: Passage, pattern: RegExp, text = passage.flat): Mention<string>[] {
-  return matchesIn(passage, pattern, text).map((match) => ({ passage, ...spanOf(match), value: match[0] }));
+  return matchesIn(text, pattern).map((match) => ({ passage, ...spanOf(match), value: match[0] }));
 }
 
 export const spanOf = (match: RegExpExecArray): Span => ({ start: match.index, end: match.index + match[0].length });

@@ -20,33 +20,22 @@ const PER_PIECE = {
 };
 const MONEY = anyWord(`amount|price|cost|total|sum|value|fee|budget|money|salary|eur|euros?|gbp|usd|chf
   \\w*betrag|preis|kosten|\\w*summe|montant|prix|importe|precio`);
-const IS_RATE = anyWord('per|each|unit|rate|pro|\\w+ly');
 /** What the law makes companies put below every mail. */
-const LEGAL_NOTICE =
-  /\b(?:au capital(?: social)?|capital social|share capital|(?:stamm|grund)kapital)(?: de| of| von)?:? $/;
-
-/** For each thing that is measured, the spellings of each of its units. */
-const UNITS = [
-  ['kgs?|kilos?|kilogramm?e?s?', 't|to|tons?|tonnes?|tonnen|toneladas?', 'g|gr|gramm?e?s?|gramos?', 'lbs?'],
-  ['km|kilometres?|kilometers?', 'm|metres?|meters?|metros?', 'cm', 'mm', 'miles?', 'ft|feet', 'inch(?:es)?'],
-  [
-    'minutes?|minuten|minutos?|mins?',
-    'hours?|hrs?|stunden?|heures?|horas?',
-    'days?|tagen?|jours?|dias?',
-    'weeks?|wochen?|semaines?|semanas?',
-    'months?|monaten?|mois|meses',
-  ],
-].map((units) =>
-  units.map((unit) => ({
+const LEGAL_NOTICE = /\b(?:au capital|capital social|share capital|(?:stamm|grund)kapital)(?: de| of| von)?:? $/;
+const IS_RATE = anyWord('per|each|unit|rate|pro|\\w+ly');
+/** The spellings of each unit. */
+const UNITS = `kgs?|kilos?|kilogramm?e?s? t|to|tons?|tonnes?|tonnen|toneladas? g|gr|gramm?e?s?|gramos? lbs?
+  km|kilometres?|kilometers? m|metres?|meters?|metros? cm mm miles? ft|feet inch(?:es)?
+  minutes?|minuten|minutos?|mins? hours?|hrs?|stunden?|heures?|horas? days?|tagen?|jours?|dias?
+  weeks?|wochen?|semaines?|semanas? months?|monaten?|mois|meses`
+  .split(/\s+/)
+  .map((unit) => ({
     // As words of a description, "to" and single letters are no units.
     named: anyWord(unit.replace(/^t\|to\||^[gm]\|/, '')),
     follows: new RegExp(`^ ?(?:${unit})(?![a-z0-9])(?<!\\bto(?! ?[.,]| ?$))`),
-  })),
-);
+  }));
 
-export function isLegalNotice(mention: Mention): boolean {
-  return LEGAL_NOTICE.test(sentenceOf(mention).before);
-}
+export const isLegalNotice = (mention: Mention): boolean => LEGAL_NOTICE.test(sentenceOf(mention).before);
 
 export const isMoney = ({ about }: Field): boolean => MONEY.test(about);
 
@@ -66,8 +55,6 @@ export function needsWorkingOut(field: Field, mention: Mention, all: Mention[]):
 }
 
 function isInAnotherUnit({ about }: Field, after: string): boolean {
-  return UNITS.some((units) => {
-    const given = units.find(({ follows }) => follows.test(after));
-    return given !== undefined && !given.named.test(about) && units.some(({ named }) => named.test(about));
-  });
+  const named = UNITS.filter((unit) => unit.named.test(about));
+  return named.length > 0 && UNITS.some((unit) => unit.follows.test(after) && !named.includes(unit));
 }

@@ -11,10 +11,9 @@ import {
   wordCount,
   type Mention,
   type Passage,
-  type Span,
 } from './mention.js';
 import { isLegalNotice, isMoney, needsWorkingOut, SCALE } from './number-doubts.js';
-import { choose, cueDistance, firmest, share, Tie, tieOf, type IsKnown, type Readings } from './ties.js';
+import { choose, cueDistance, share, Tie, tieOf, type IsKnown, type Readings } from './ties.js';
 
 /** `currency` is the ISO code, or the sign as typed if it stands for several currencies. */
 export type NumberMention = Mention<number> & { currency?: string };
@@ -34,15 +33,16 @@ const SUM_IN_WORDS = everyWord(String.raw`(?<!\d ?)\w*(?:${SCALE}) (?:de |d')?(?
 const NUMBER_WORD = everyWord(`(?!\\d|un |once )(?:${COUNT})`);
 const NOT_A_QUANTITY = /^(?:st|nd|rd|th|\s?(?:am|pm|uhr|h\d+|o'clock))\b/;
 const BEFORE_TIME = /\b(?:at|by|until|about|around|um|gegen|a|vers|las) $/;
+const DOLLARS = /\$|\bdollars?\b|\b(?:usd|cad|aud|nzd|sgd|hkd)\b/;
 const TOTAL = everyWord('total|altogether|in all|gross|gesamt\\w*|insgesamt|brutto|ttc');
 
-export function findNumbers(passage: Passage, taken: Span[]): NumberMention[] {
-  const inDigits = matchesIn(passage, NUMBER, passage.text).map((match): NumberMention => {
+export function findNumbers(passage: Passage, taken: Mention[]): NumberMention[] {
+  const inDigits = matchesIn(passage.text, NUMBER).map((match): NumberMention => {
     const [, signBefore, digits = '', thousands, between = '', signAfter] = match;
     const currency = currencyOf([signBefore, signAfter].flatMap((sign) => sign?.toLowerCase() ?? []));
     // Money has no third decimal place, so there 1.200 and 1,200 are both twelve hundred.
     const asMoney = digits.includes('.') ? ',' : '.';
-    const byLanguage = passage.language && (passage.language === 'en' ? '.' : ',');
+    const byLanguage = passage.language === 'en' ? '.' : passage.language ? ',' : undefined;
     const value = between ? undefined : readNumber(digits, currency ? asMoney : byLanguage);
     return { passage, ...spanOf(match), value: value && thousands ? Math.round(value * 1e6) / 1e3 : value, currency };
   });
@@ -64,7 +64,12 @@ function currencyOf(signs: string[]): string | undefined {
 }
 
 /** A sum of money needs no cue to go to a field for money. Any other number needs one right beside it. */
-export function readNumbers(fields: Field[], mentions: NumberMention[], isKnown: IsKnown): Readings {
+export function readNumbers(
+  fields: Field[],
+  mentions: NumberMention[],
+  isKnown: IsKnown,
+  hasCurrency: boolean,
+): Readings {
   const sums = mentions.filter(({ currency }) => currency);
   const plain = mentions.filter(({ currency }) => !currency);
   const sumsOf = share(fields.filter(isMoney), sums, isKnown);
@@ -77,14 +82,20 @@ export function readNumbers(fields: Field[], mentions: NumberMention[], isKnown:
       const own =
         ownSums.length > 0 ? ownSums : (plainOf.get(field) ?? []).filter((mention) => isQuantityOf(field, mention));
       const candidates = own.map((mention) => {
-        const value = needsWorkingOut(field, mention, mentions) ? undefined : fits(field, mention.value);
+        // Many countries have a dollar. Where the type has a field for the currency, that one is missing instead.
+        const isAnyDollar = /^(?:\$|dollar)/.test(mention.currency ?? '') && !hasCurrency && !DOLLARS.test(field.about);
+        const value = isAnyDollar || needsWorkingOut(field, mention, mentions) ? undefined : fits(field, mention.value);
         return { mention, value, tie: tieOf(field, mention) };
       });
       const totals = candidates.filter(
         ({ mention, tie }) => tie > Tie.aside && distanceTo(TOTAL, clauseOf(mention)) < 4,
       );
       const takesTotal = totals.length > 0 && sumsOf.size === 1 && sumsOf.has(field) && !/\bnet/.test(field.about);
-      return [field, choose(takesTotal ? firmest(totals) : candidates)];
+      const chosen = choose(takesTotal ? totals : candidates);
+      // A cue beside one of two sums does not make it the whole. Only a label or a word for the total does.
+      const hasRival =
+        ownSums.length > 1 && candidates.some(({ value, tie }) => tie > Tie.aside && value !== chosen?.value);
+      return [field, chosen && hasRival && !takesTotal && chosen.tie < Tie.labelled ? { tie: chosen.tie } : chosen];
     }),
   );
 }

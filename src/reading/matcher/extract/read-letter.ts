@@ -1,10 +1,10 @@
-import { anyWord, flatten, languageOf } from '../text/language.js';
+import { anyWord, flatten } from '../text/language.js';
 import { withoutCourtesies, type Letter } from '../text/letters.js';
 import { findDates } from './date-mentions.js';
 import { readDates } from './dates.js';
 import type { Field } from './fields.js';
 import { findAddresses, findIdentifiers } from './identifiers.js';
-import { passageOf, wordCount, type Allowance, type Mention, type Passage } from './mention.js';
+import { counted, passageOf, wordCount, type Mention, type Passage } from './mention.js';
 import { findNumbers, isCurrencyCode, readNumbers, type NumberMention } from './numbers.js';
 import { sentDay } from './sent-day.js';
 import { choose, share, Tie, tieOf, type Candidate, type IsKnown, type Readings } from './ties.js';
@@ -22,7 +22,7 @@ export function readPassages(fields: Field[], passages: Passage[], isKnown: IsKn
   const takenIn = (passage: Passage): Mention[] => taken.filter((mention) => mention.passage === passage);
 
   function readShared(rivals: Field[], mentions: Mention[]): void {
-    taken.push(...mentions);
+    taken.push(...counted(mentions));
     for (const [field, own] of share(rivals, mentions, isKnown)) {
       // Any two codes of one pattern are rivals, unless one of them is labelled or set aside.
       const tied = own.map((mention) => ({ mention, value: mention.value, tie: tieOf(field, mention) }));
@@ -37,15 +37,15 @@ export function readPassages(fields: Field[], passages: Passage[], isKnown: IsKn
   }
   readShared(ofKind('address'), passages.flatMap(findAddresses));
 
-  const dates = passages.flatMap((passage) => findDates(passage, takenIn(passage)));
+  const dates = counted(passages.flatMap((passage) => findDates(passage, takenIn(passage))));
   taken.push(...dates);
-  const numbers = passages.flatMap((passage) => findNumbers(passage, takenIn(passage)));
+  const numbers = counted(passages.flatMap((passage) => findNumbers(passage, takenIn(passage))));
   const open = fields.filter((field) => !isKnown(field));
 
   return new Map([
     ...readings,
     ...readDates(ofKind('date'), dates, isKnown),
-    ...readNumbers(ofKind('number'), numbers, isKnown),
+    ...readNumbers(ofKind('number'), numbers, isKnown, ofKind('currency').length > 0),
     ...ofKind('currency').map((field) => [field, readCurrency(field, numbers, passages)] as const),
     ...ofKind('option').map((field) => [field, choose(passages.flatMap((one) => findOptions(field, one)))] as const),
     ...ofKind('text').map((field) => [field, readText(field, passages, open, letter)] as const),
@@ -63,14 +63,11 @@ function kindOf(field: Field): Kind {
   return schema.format === 'email' ? 'address' : 'text';
 }
 
-export function passagesOf(letter: Letter, allowance: Allowance): Passage[] {
+export function passagesOf({ subject, own, enclosed, hasForwardedSubject, day, language }: Letter): Passage[] {
   // "Yesterday" in a forwarded message counts from the day that it was written.
-  const enclosed = letter.enclosed.map(({ text, dateLine }) =>
-    passageOf(text, { language: languageOf(text) ?? letter.language, day: sentDay(dateLine, letter.day) }, allowance),
-  );
-  const subject = passageOf(letter.subject, letter, allowance);
-  if (letter.hasForwardedSubject) subject.day = enclosed.at(-1)?.day;
-  return [subject, passageOf(letter.own, letter, allowance), ...enclosed];
+  const others = enclosed.map(({ text, dateLine }) => passageOf(text, { language, day: sentDay(dateLine, day) }));
+  const heading = { ...passageOf(subject, { day: hasForwardedSubject ? others.at(-1)?.day : day }), language };
+  return [heading, passageOf(own, { day, language }), ...others];
 }
 
 function readCurrency(field: Field, numbers: NumberMention[], passages: Passage[]): Candidate | undefined {

@@ -42,7 +42,7 @@ export function findOptions(field: Field, passage: Passage): Candidate[] {
 /** Free text, or a yes or no, behind the field's name: "Site: North gate" or "the site is North gate". */
 export function findLabelled(field: Field, passage: Passage): Candidate[] {
   const { text, flat } = passage;
-  return matchesIn(passage, field.cues).flatMap((match) => {
+  return matchesIn(flat, field.cues).flatMap((match) => {
     const rest = text.slice(spanOf(match).end, spanOf(match).end + 300);
     const startsLabel = /(?:^|[\n.,;])[\s*•-]*(?:\w+ )?$/.test(flat.slice(Math.max(0, match.index - 30), match.index));
     const labelled = startsLabel ? (AFTER_LABEL.exec(rest) ?? BARE_DIGITS.exec(rest))?.[1] : undefined;

@@ -6,7 +6,7 @@ import { isSameKind, type Judge } from './judge.js';
 
 const MAX_SENTENCES = 60;
 /** A sentence alone says little, so it has to be this likely. */
-const CLEAR = 0.6;
+const CLEAR = 0.8;
 
 const sentencesOf = (text: string): string[] =>
   withoutCourtesies(text)

@@ -1,30 +1,14 @@
 import { deu, eng, fra, spa } from 'stopword';
 import { fold, wordsOf } from '../../../common/words.js';
 
-export const LANGUAGES = ['en', 'de', 'fr', 'es'] as const;
-export type Language = (typeof LANGUAGES)[number];
-
-const commonWords = (list: string[], more: string): Set<string> => new Set([...list, ...more.split(' ')].map(fold));
-
-const COMMON_WORDS: Record<Language, Set<string>> = {
-  en: commonWords(eng, 'hello hi dear please thanks thank regards not no will so just its us she when yesterday'),
-  de: commonWords(deu, 'hallo geehrte bitte danke grüße gestern'),
-  fr: commonWords(fra, 'bonjour merci cordialement madame monsieur voici vers soir matin'),
-  es: commonWords(spa, 'hola buenos buenas gracias saludos favor es fue ha he han hemos está este esta son mis ayer'),
-};
+const LANGUAGES = ['en', 'de', 'fr', 'es'];
+const MORE_COMMON_WORDS = `hello hi dear please thanks thank regards not no will so just its us she when yesterday
+  hallo geehrte bitte danke grüße gestern bonjour merci cordialement madame monsieur voici vers soir matin
+  hola buenos buenas gracias saludos favor es fue ha he han hemos está este esta son mis ayer`;
+const COMMON_WORDS = new Set([eng, deu, fra, spa, wordsOf(MORE_COMMON_WORDS)].flat().map(fold));
 
 /** Whether a folded word is too common, in any of the languages, to say what a text is about. */
-export const isCommonWord = (word: string): boolean => LANGUAGES.some((language) => COMMON_WORDS[language].has(word));
-
-/** The language whose common words a text uses most, if one clearly leads. */
-export function languageOf(text: string): Language | undefined {
-  const words = wordsOf(text.slice(0, 3000)).filter((word) => word.length > 1);
-  const [first, second] = LANGUAGES.map((language) => ({
-    language,
-    count: words.filter((word) => COMMON_WORDS[language].has(word)).length,
-  })).sort((one, other) => other.count - one.count);
-  return first && second && first.count >= second.count + 2 ? first.language : undefined;
-}
+export const isCommonWord = (word: string): boolean => COMMON_WORDS.has(word);
 
 /** Folds case and accents and keeps every position, so that a match can be found again in the original. */
 export function flatten(text: string): string {

@@ -1,9 +1,10 @@
 import { hasForwardPrefix, hasReplyPrefix, topicOf, withoutPrefixes } from '../../../common/subject.js';
 import type { ThreadMail } from '../../../providers/model.js';
+import { languageOfText } from '../../language.js';
 import type { Document } from '../../reading.js';
 import { withoutBoilerplate } from './boilerplate.js';
 import { STAMP } from './headings.js';
-import { anyWord, flatten, languageOf, type Language } from './language.js';
+import { anyWord, flatten } from './language.js';
 import { additionsTo, runsOf, splitQuotes } from './quotes.js';
 
 /** What keeps reading quick: the size of a body with its quotes, of a thread, and of the new text in one mail. */
@@ -33,7 +34,7 @@ export interface Letter {
   attachmentNames: string[];
   /** The day on the sender's own calendar. */
   day?: string;
-  language?: Language;
+  language?: string;
   /** We wrote last before it. */
   followsOurs: boolean;
   /** What was too long to read: its own text or mail before it, or only what it quotes. */
@@ -99,7 +100,7 @@ function letterOf(mail: ThreadMail, earlier: ThreadMail[], known: Set<string>, d
     hasForwardedSubject: isForward && quotes.length > 0,
     attachmentNames: (mail.attachments ?? []).map(({ name }) => name),
     day: hidesForward ? undefined : /^\d{4}-\d\d-\d\d/.exec(mail.date ?? '')?.[0],
-    language: languageOf(`${subject} ${text}`),
+    language: languageOfText(`${subject} ${text}`),
     followsOurs: earlier.at(-1)?.direction === 'Outbound',
     unread: isOwnCut ? 'own' : room < 0 || mail.isCut ? 'quoted' : undefined,
   };
