@@ -158,6 +158,13 @@ export class History {
     return new Map(keys.map((key) => [key, stood.get(key)]));
   }
 
+  /** The keys at which a rule was created, changed or deleted between two moments, in either order. */
+  async rulesWrittenBetween(...moments: [Moment, Moment]): Promise<string[]> {
+    const moment = { $gt: Math.min(...moments), $lte: Math.max(...moments) };
+    const written = this.versions.find({ rule: { $in: ['type', 'other'] }, moment }, { projection: { _id: 1 } });
+    return [...new Set(await written.map(({ _id }) => keyOf(_id)).toArray())];
+  }
+
   private predecessors(documents: VersionDocument[]): Promise<Overlay> {
     const replacing = documents.filter(({ operation }) => operation !== 'create');
     return this.load(replacing.map(({ _id, version }) => versionId(keyOf(_id), version - 1)));

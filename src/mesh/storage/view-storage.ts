@@ -7,6 +7,7 @@ import { compareText } from '../query/values.js';
 import type { TypeSet } from '../types/type-set.js';
 import type { Overlay } from './history.js';
 import type { LiveStorage } from './live-storage.js';
+import { Past } from './past.js';
 import {
   changeOfWrite,
   keysLosingFiles,
@@ -34,11 +35,14 @@ import { asOutdated, cacheOf, statesOf } from './transaction.js';
  */
 export class ViewStorage implements Storage {
   private commits?: Promise<Commit[]>;
+  private readonly past: Past;
 
   constructor(
     private readonly live: LiveStorage,
     private readonly view: View,
-  ) {}
+  ) {
+    this.past = new Past(live, view);
+  }
 
   private log(): Promise<Commit[]> {
     return (this.commits ??= this.live.database.collections.viewCommits
@@ -57,24 +61,22 @@ export class ViewStorage implements Storage {
   }
 
   async changesResidents(): Promise<boolean> {
+    // Those in memory are known only to be unchanged since `asOf`.
+    if (this.past.rulesAsOf < this.past.asOf) return true;
     const { builtIns } = this.live.database;
     return (await this.writes()).flatMap(statesOf).some((node) => builtIns.find(node.nodeType)?.isResident);
   }
 
-  /** All that a read of the live nodes up to `asOf` misses or gets wrong. */
   private async overlay(): Promise<Overlay> {
-    const [displaced, aside] = await Promise.all([this.live.history.displacedSince(this.view.asOf), this.aside()]);
+    const [displaced, aside] = await Promise.all([this.past.displaced(), this.aside()]);
     return new Map([...displaced, ...aside]);
   }
 
   async get(keys: string[]): Promise<Map<string, Stored>> {
     if (keys.length === 0) return new Map();
-    const { asOf } = this.view;
-    const [aside, found] = await Promise.all([this.aside(), this.live.get(keys)]);
-    const changed = keys.filter((key) => !aside.has(key) && (found.get(key)?.moment ?? Infinity) > asOf);
-    const stood = await this.live.history.at(changed, asOf);
-    for (const key of [...changed, ...keys.filter((key) => aside.has(key))]) {
-      const stored = aside.get(key) ?? stood.get(key);
+    const [aside, found] = await Promise.all([this.aside(), this.past.get(keys)]);
+    for (const key of keys.filter((key) => aside.has(key))) {
+      const stored = aside.get(key);
       if (stored) found.set(key, stored);
       else found.delete(key);
     }
@@ -89,8 +91,8 @@ export class ViewStorage implements Storage {
   }
 
   async types({ types, changedAt }: CurrentTypes): Promise<TypeSet> {
-    const { asOf } = this.view;
-    const stood = changedAt > asOf ? await this.live.history.rulesBefore(asOf, { typesOnly: true }) : [];
+    const { rulesAsOf } = this.past;
+    const stood = changedAt > rulesAsOf ? await this.live.history.rulesBefore(rulesAsOf, { typesOnly: true }) : [];
     return types.with([...stood, ...(await this.aside())].map(([key, stored]) => [key, stored?.node]));
   }
 
@@ -122,7 +124,10 @@ export class ViewStorage implements Storage {
 
   async versions(key: string): Promise<NodeVersion[]> {
     const aside = (await this.writes()).map(({ version }) => version).filter(({ path }) => pathKey(path) === key);
-    return [...aside.reverse(), ...(await this.live.versions(key)).filter(({ moment }) => moment <= this.view.asOf)];
+    const stood = await this.past.ask([key], async (_, until) =>
+      (await this.live.versions(key)).filter(({ moment }) => moment <= until),
+    );
+    return [...aside.reverse(), ...stood.flat()];
   }
 
   async version(key: string, version: number): Promise<NodeVersion | undefined> {
@@ -130,7 +135,8 @@ export class ViewStorage implements Storage {
   }
 
   async deletions(keys: string[]): Promise<Map<string, number>> {
-    const deletions = await this.live.history.deletions(keys, this.view.asOf);
+    const found = await this.past.ask(keys, (some, until) => this.live.history.deletions(some, until));
+    const deletions = new Map(found.flatMap((part) => [...part]));
     for (const { version } of await this.writes()) {
       if (version.operation === 'delete') deletions.set(pathKey(version.path), version.version);
     }
@@ -146,12 +152,15 @@ export class ViewStorage implements Storage {
   }
 
   async wasUsed(key: string): Promise<boolean> {
-    const aside = [...(await this.aside()).keys()];
-    return aside.some((other) => isWithin(other, key)) || this.live.history.wasUsed(key, this.view.asOf);
+    const others = [...(await this.aside()).keys(), ...(await this.past.changedRules()).keys()];
+    return others.some((other) => isWithin(other, key)) || this.live.history.wasUsed(key, this.view.asOf);
   }
 
   async files(keys: string[], { name, asOf = Infinity }: FileChoice = {}): Promise<Attachment[]> {
-    let files = await this.live.files(keys, { name, asOf: Math.min(asOf, this.view.asOf) });
+    const stood = await this.past.ask(keys, (some, until) =>
+      this.live.files(some, { name, asOf: Math.min(asOf, until) }),
+    );
+    let files = stood.flat();
     for (const { writes, attachments } of (await this.log()).filter(({ moment }) => moment <= asOf)) {
       const emptied = keysLosingFiles(writes);
       const isEnded = ({ key, file }: Attachment): boolean =>
