@@ -22,7 +22,7 @@ export const AGENT_TYPES: BuiltInType[] = [
     content: { description: 'A procedure that agents load when they need it.', schema: z.toJSONSchema(skillContent) },
     isRule: true,
     isResident: true,
-    check: checkProcedure,
+    checkPage: checkProcedure,
   },
   {
     id: 'McpServer',

@@ -35,7 +35,7 @@ async function editsInFile(file: string): Promise<DraftEdit[]> {
 
 /** The rules of the folder that differ from the mesh. A record that differs has most likely moved on since its export. */
 async function editsInFolder(client: Client, dir: string, doubt: Doubt): Promise<DraftEdit[]> {
-  const { readFolder } = await import('../mesh/folder/index.js');
+  const { isPage, readFolder } = await import('../mesh/folder/index.js');
   const rules: FolderNode[] = [];
   const spaces: string[] = [];
   const sourceOfType = new Map<string, string>();
@@ -45,7 +45,10 @@ async function editsInFolder(client: Client, dir: string, doubt: Doubt): Promise
     const { nodeType = 'Markdown' } = item.node;
     if (isOfType({ nodeType }, 'Space')) spaces.push(pathOf(item.node));
     if (isRule({ nodeType })) {
-      for (const warning of item.warnings) note(`${item.source}: ${warning}`);
+      // An import would keep the stored page, so what was salvaged of the file must not pass for its rehearsal.
+      const stored = item.damaged === undefined ? undefined : await client.node(item.damaged);
+      const isKept = stored && isPage(stored) && !isSameState(stored, { ...item.node, path: stored.path } as MeshNode);
+      for (const warning of item.warnings) (isKept ? doubt : note)(`${item.source}: ${warning}`);
       rules.push(item.node);
     } else sourceOfType.set(nodeType, item.source);
   }

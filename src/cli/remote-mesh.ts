@@ -4,6 +4,7 @@ import { hasCode } from '../common/errors.js';
 import type { Page } from '../common/page.js';
 import type { ExportSource, ImportTarget } from '../mesh/folder/index.js';
 import type { FileInfo, LoadResult, Permission } from '../mesh/mesh.js';
+import type { MeshNode } from '../mesh/node.js';
 import { samePath } from '../mesh/paths.js';
 import { encodePath, type Client } from './client.js';
 
@@ -29,6 +30,7 @@ export function remoteMesh(client: Client): ImportTarget & ExportSource {
 
   return {
     files,
+    get: async <Content>(path: string) => (await client.node(path)) as MeshNode<Content> | undefined,
     search: (q, options) => client.json('GET', '/api/search', { query: { q, ...options } }),
     async can(permission, path) {
       const { items } = await client.json<Page<Permission>>('GET', '/api/permissions', { query: { path } });

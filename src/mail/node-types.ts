@@ -4,6 +4,8 @@ import { MeshflowError } from '../common/errors.js';
 import { isObject } from '../common/json.js';
 import type { BuiltInType } from '../mesh/node-type.js';
 import type { MeshNode } from '../mesh/node.js';
+import { cleanPath } from '../mesh/paths.js';
+import type { Surroundings } from '../mesh/surroundings.js';
 import { CORE_TYPES } from '../mesh/types/core-types.js';
 import { BuiltIns } from '../mesh/types/type-set.js';
 import { checkProcedure, stepsSchema } from '../rules/index.js';
@@ -60,6 +62,12 @@ function checkMailbox(node: MeshNode): void {
   checkApprovalRules(approve);
 }
 
+async function danglingInstructions({ content }: MeshNode, around: Surroundings): Promise<string | undefined> {
+  const path = purposeSchema.loose().safeParse(content).data?.instructions;
+  if (path === undefined || (await around.get(cleanPath(path)))) return undefined;
+  return `instructions: there is no page at ${path}, so this purpose's mail goes to a person. Correct the path, or add the page.`;
+}
+
 export const MAIL_TYPES: BuiltInType[] = [
   {
     id: 'Mailbox',
@@ -81,12 +89,13 @@ export const MAIL_TYPES: BuiltInType[] = [
     content: { description: 'One reason why people write.', schema: z.toJSONSchema(purposeSchema) },
     isResident: true,
     isRule: true,
+    importWarning: danglingInstructions,
   },
   {
     id: 'Instructions',
     content: { description: 'How to handle one kind of work.', schema: z.toJSONSchema(instructionsSchema) },
     isRule: true,
-    check: checkProcedure,
+    checkPage: checkProcedure,
   },
   {
     id: 'Email',

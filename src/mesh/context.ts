@@ -3,6 +3,7 @@ import type { People } from './access/people.js';
 import type { Mesh } from './mesh.js';
 import type { NodeRef } from './node.js';
 import type { Reader, Storage, Stored } from './storage/storage.js';
+import type { Surroundings } from './surroundings.js';
 import type { TypeSet } from './types/type-set.js';
 
 /** All that one mesh call works with. It is made anew for each call, so it is never stale. */
@@ -21,6 +22,10 @@ export interface Context {
   people: () => Promise<People>;
   /** The same caller's mesh, for the checks of built-in types. */
   mesh: Mesh;
+  /** What pages are checked among, if several nodes are saved together. */
+  around?: Surroundings;
+  /** Pages have been checked before this call. */
+  trustsPages?: boolean;
   /** The year that numbering uses. */
   year: number;
   /** The node that the call is about, if it was read together with the rest to save a round trip. */

@@ -1,17 +1,29 @@
-import { hasCode } from '../common/errors.js';
+import { isRefusal, MeshflowError } from '../common/errors.js';
+import { SYSTEM } from './caller.js';
 import type { DraftEdit, Mesh } from './mesh.js';
+import type { MeshNode } from './node.js';
+import { pathKey } from './paths.js';
+import { notFound } from './reading.js';
 import type { Session } from './session.js';
+import { Surroundings } from './surroundings.js';
 import { isOfType } from './types/type-name.js';
+import { Type, type BuiltIns } from './types/type-set.js';
+import { checkPage } from './writes/checks.js';
+import { placeNode } from './writes/draft.js';
 import { applyPatch } from './writes/merge-patch.js';
+import { parseNode } from './writes/parse-node.js';
 
 export interface DraftSessions {
   /** The view, in a session that is repeatable under this key. */
   inView: (operationKey: string) => Session;
   today: Mesh;
+  builtIns: BuiltIns;
 }
 
 /** Types go first, because the other drafts may be their instances. */
-export async function layDrafts(edits: DraftEdit[], { inView, today }: DraftSessions): Promise<void> {
+export async function layDrafts(edits: DraftEdit[], { inView, today, builtIns }: DraftSessions): Promise<void> {
+  // The platform lays only what has been checked or stored, and on a past mesh that may lack what a page names.
+  if (today.caller.userId !== SYSTEM.userId) await checkPages(edits, today, builtIns);
   const definesType = ({ fields: { nodeType } }: DraftEdit): boolean =>
     typeof nodeType === 'string' && isOfType({ nodeType }, 'NodeType');
   const ordered = [...edits.filter(definesType), ...edits.filter((edit) => !definesType(edit))];
@@ -19,12 +31,34 @@ export async function layDrafts(edits: DraftEdit[], { inView, today }: DraftSess
 }
 
 async function layDraft(view: Session, today: Mesh, { path, fields }: DraftEdit): Promise<void> {
-  try {
-    await ('nodeType' in fields ? view.put(path, fields) : view.patch(path, fields));
-  } catch (error) {
-    // If the node is younger than the view, the draft is of today's state.
-    const node = hasCode(error, 'not_found') && (await today.get(path));
-    if (!node) throw error;
-    await view.put(node.path, applyPatch(node, fields));
+  if ('nodeType' in fields) return void (await view.put(path, fields));
+  // If the node is younger than the view, the draft is of today's state.
+  const node: MeshNode | undefined = (await view.get(path)) ?? (await today.get(path));
+  if (!node) throw notFound(path);
+  await view.put(node.path, applyPatch(node, fields));
+}
+
+/** Checks the drafted pages as if all drafts were saved together today. */
+async function checkPages(edits: DraftEdit[], today: Mesh, builtIns: BuiltIns): Promise<void> {
+  const drafts = new Map<string, MeshNode>();
+  for (const { path, fields } of edits) {
+    const node = drafts.get(pathKey(path)) ?? (await today.get(path));
+    const whole = 'nodeType' in fields ? fields : node && applyPatch(node, fields);
+    if (whole) drafts.set(pathKey(path), placeNode(parseNode(whole), node?.path ?? path));
   }
+  const around = new Surroundings(today, [...drafts.values()]);
+  const refusals: MeshflowError[] = [];
+  for (const draft of drafts.values()) {
+    const builtIn = builtIns.find(draft.nodeType);
+    const type = builtIn?.checkPage && (await around.type(builtIn.id));
+    try {
+      if (type) await checkPage(new Type(type, builtIn), draft, around, await today.get(draft.path));
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      refusals.push(error);
+    }
+  }
+  const [first] = refusals;
+  const message = refusals.map((refusal) => refusal.message).join('\n');
+  if (first) throw new MeshflowError(first.code, message, { details: first.details });
 }

@@ -48,6 +48,8 @@ export interface SessionOptions {
   /** `get` and `search` do not find the nodes at these paths. Writes still meet them. */
   hidden?: string[];
   view?: View;
+  /** The steps of the pages that it writes have been checked already, together with what they name. */
+  trustsPages?: boolean;
   /** Types and other rule nodes are read as they stood at this moment, unless `runId` has changed them since. */
   rulesAsOf?: Moment;
   /** For a moment's reading: rights, types and a view's drafts are looked up once, not for every call. */
@@ -107,6 +109,8 @@ export interface LoadResult {
   path: string;
   outcome: 'created' | 'updated' | 'unchanged' | 'skipped';
   warnings: string[];
+  /** It is a broken page, so the stored one stays. */
+  kept?: true;
 }
 
 /**

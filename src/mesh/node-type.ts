@@ -1,6 +1,7 @@
 import type { JsonObject } from '../common/json.js';
 import type { Mesh } from './mesh.js';
 import type { MeshNode } from './node.js';
+import type { Surroundings } from './surroundings.js';
 
 export type JsonSchema = JsonObject;
 
@@ -55,4 +56,8 @@ export interface BuiltInType {
   exclusive?: { field: string; valueIn(node: MeshNode): string | undefined; problem(holder?: string): string };
   /** Checks what a schema cannot, before a save. Throws `invalid_input` with the place of the fault. */
   check?(node: MeshNode, mesh: Mesh): Promise<void> | void;
+  /** Instances are pages of steps. As `check`, but among the nodes that are saved together. */
+  checkPage?(node: MeshNode, around: Surroundings, before?: MeshNode): Promise<void>;
+  /** What an import should warn of, although a save may leave it for later. */
+  importWarning?(node: MeshNode, around: Surroundings): Promise<string | undefined>;
 }

@@ -76,8 +76,9 @@ function createStore(live: LiveStorage, blobs: Blobs): MeshStore {
 
     openView: (view, edits, author) =>
       layDrafts(edits, {
-        inView: (operationKey) => new Session(shared, author, { view, operationKey }),
+        inView: (operationKey) => new Session(shared, author, { view, operationKey, trustsPages: true }),
         today: new Session(shared, author),
+        builtIns: live.database.builtIns,
       }),
 
     async dropView(viewId) {

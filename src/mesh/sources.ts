@@ -67,7 +67,7 @@ export class Sources {
       types: storedTypes,
       builtIns: live.database.builtIns,
     });
-    const { view } = this.options;
+    const { view, trustsPages } = this.options;
     const year = (view ? dateOf(view.asOf) : new Date()).getUTCFullYear();
     return {
       storage,
@@ -78,6 +78,7 @@ export class Sources {
       guard,
       people,
       mesh,
+      trustsPages,
       year,
       subject,
       mayAssume: storage === live,

@@ -1,85 +1,84 @@
-import { MeshflowError, messageOf } from '../common/errors.js';
-import { isObject } from '../common/json.js';
-import type { Mesh } from '../mesh/mesh.js';
-import type { MeshNode } from '../mesh/node.js';
-import { cleanPath, pathKey } from '../mesh/paths.js';
-import { checkQuery } from '../mesh/query-template.js';
-import { parseFactQuery } from '../mesh/query/index.js';
-import { ACTIONS, stepsSchema, type Step } from './schema.js';
-import { checkTemplates, isTemplate } from './template.js';
+import { MeshflowError } from '../common/errors.js';
+import type { BuiltInType } from '../mesh/node-type.js';
+import type { Surroundings } from '../mesh/surroundings.js';
+import { factFaults } from './checks/facts.js';
+import { soundSteps, writtenSteps, type Page } from './checks/pages.js';
+import { referenceFaults, type KnownTools, type Setting } from './checks/references.js';
+import { Scope } from './checks/scope.js';
+import { CURLY_QUOTES, describeIssue, hasCurlyQuotes, readStep, textFaults } from './checks/shape.js';
+import { stepsSchema, type Step } from './schema.js';
 
-type Procedure = Pick<MeshNode, 'path' | 'content'>;
-
-/** A node's steps, or none. Throws `invalid_input`, with the place, if they are malformed. */
-export function stepsOf({ path, content }: Procedure): Step[] {
-  const parsed = stepsSchema.safeParse((isObject(content) && content.steps) || []);
-  if (parsed.success) {
-    const index = parsed.data.findIndex(hasCurlyQuotes);
-    if (index < 0) return parsed.data;
-    throw faultAt(path, index, 'a query has curly quotes, which would be searched for. Write straight ones: "…"');
-  }
-  const [issue] = parsed.error.issues;
-  const [index, ...keys] = issue?.path ?? [];
-  const fault =
-    issue?.code === 'unrecognized_keys' && keys.length === 0
-      ? `unknown step '${issue.keys.join("', '")}'. Use one of ${ACTIONS.join(', ')}, with an optional when`
-      : [keys.join('.'), issue?.message].filter(Boolean).join(': ');
-  throw faultAt(path, typeof index === 'number' ? index : undefined, fault);
+interface Fault {
+  index?: number;
+  text: string;
 }
 
-/** Refuses steps that could never run. A `load` of a node that is not there yet is allowed. */
-export async function checkProcedure(node: Procedure, mesh: Pick<Mesh, 'get'>): Promise<void> {
-  const visited = new Set<string>();
+/** A node's steps, or none. Throws `invalid_input`, with the place, if they are malformed. */
+export function stepsOf(page: Page): Step[] {
+  const { data: steps, error } = stepsSchema.safeParse(writtenSteps(page));
+  const curly = steps?.findIndex(hasCurlyQuotes) ?? -1;
+  if (curly >= 0) throw refusal(page, [{ index: curly, text: CURLY_QUOTES }]);
+  if (steps) return steps;
+  const faults = error.issues.map(({ path: [index, ...path], ...issue }) => ({
+    index: typeof index === 'number' ? index : undefined,
+    text: describeIssue({ ...issue, path }),
+  }));
+  throw refusal(page, faults.slice(0, 1));
+}
 
-  async function findCycle(step: Step, chain: string[]): Promise<string[] | undefined> {
-    if (step.load === undefined || isTemplate(step.load)) return undefined;
-    const path = cleanPath(step.load);
-    if (pathKey(path) === pathKey(node.path)) return [...chain, path];
-    if (visited.has(pathKey(path))) return undefined;
-    visited.add(pathKey(path));
-    const content = (await mesh.get(path))?.content;
-    for (const next of stepsSchema.safeParse(isObject(content) && content.steps).data ?? []) {
-      const cycle = await findCycle(next, [...chain, path]);
-      if (cycle) return cycle;
-    }
-    return undefined;
-  }
+/** Refuses a page with every mistake in its steps, one to a line. `before` is the page as it is stored. */
+export async function checkProcedure(
+  page: Page,
+  around: Surroundings,
+  before?: Page,
+  tools?: KnownTools,
+): Promise<void> {
+  const whole = stepsSchema.safeParse(writtenSteps(page)).error?.issues.find(({ path }) => path.length === 0);
+  if (whole) throw refusal(page, [{ text: whole.message }]);
 
-  for (const [index, step] of stepsOf(node).entries()) {
-    checkStrings(step, node.path, index);
-    const cycle = await findCycle(step, [node.path]);
-    if (cycle) throw faultAt(node.path, index, `load makes a cycle (${cycle.join(' → ')}). Remove one of these loads`);
-  }
+  const setting = { page, before, around, tools };
+  // Most pages stand on their own, and then nobody needs to look for those that load them.
+  if ((await faultsOf(setting, new Scope(around))).length === 0) return;
+  const scope = new Scope(around);
+  if (!(await scope.inherit(page)) && !(await extractsType(page, around))) scope.loseTrack();
+  const faults = await faultsOf(setting, scope);
+  if (faults.length > 0) throw refusal(page, faults);
+}
+
+/** The same types, whose pages may call only these tools. The names may be filled in later, since tools need the mesh. */
+export function knowingTools(types: BuiltInType[], tools: KnownTools): BuiltInType[] {
+  const checkPage: BuiltInType['checkPage'] = (page, around, before) => checkProcedure(page, around, before, tools);
+  return types.map((type) => (type.checkPage === checkProcedure ? { ...type, checkPage } : type));
 }
 
 export function placeOf(path: string, index?: number): string {
   return index === undefined ? `${path}, steps` : `${path}, step ${index + 1}`;
 }
 
-/** Word processors type them unasked, and a `when` in them is valid but never holds. */
-function hasCurlyQuotes({ when = '', find = {} }: Step): boolean {
-  return [when, ...Object.values(find)].some((query) =>
-    /(?:^|[\s(:|-])[“”„‘«]/.test(query.replace(/"[^"]*"|'[^']*'/g, '')),
-  );
-}
-
-function checkStrings(step: Step, path: string, index: number): void {
-  const attempt = (what: string, check: () => void): void => {
-    try {
-      check();
-    } catch (error) {
-      throw faultAt(path, index, `${what}: ${messageOf(error)}`);
-    }
-  };
-  for (const [key, value] of Object.entries(step)) attempt(`bad template in ${key}`, () => checkTemplates(value));
-  attempt('bad query in when', () => checkQuery(step.when ?? '', parseFactQuery));
-  for (const [fact, query] of Object.entries(step.find ?? {})) {
-    attempt(`bad query in find.${fact}`, () => checkQuery(query));
+async function faultsOf(setting: Setting, scope: Scope): Promise<Fault[]> {
+  const faults: Fault[] = [];
+  for (const [index, written] of (writtenSteps(setting.page) as unknown[]).entries()) {
+    const { step, faults: texts } = readStep(written);
+    if (step) {
+      texts.push(...textFaults(step), ...factFaults(step, scope), ...(await referenceFaults(step, scope, setting)));
+      await scope.take(step);
+    } else scope.guess(written);
+    faults.push(...texts.map((text) => ({ index, text })));
   }
+  return faults;
 }
 
-function faultAt(path: string, index: number | undefined, fault: string): MeshflowError {
-  return new MeshflowError('invalid_input', `${placeOf(path, index)}: ${fault}`, {
-    details: { path, place: index === undefined ? 'steps' : `steps[${index}]` },
-  });
+/** A page that does not may be waiting for the one that will load it, which cannot be saved before it. */
+async function extractsType(page: Page, around: Surroundings): Promise<boolean> {
+  for (const step of soundSteps(page)) if (step?.extract && (await around.type(step.extract))) return true;
+  return false;
+}
+
+function refusal({ path }: Page, found: Fault[]): MeshflowError {
+  const faults = found.map(({ index, text }) => ({
+    place: index === undefined ? 'steps' : `steps[${index}]`,
+    message: text.replace(/\s*\n\s*/g, ' '),
+  }));
+  const lines = faults.map(({ message }, at) => `${placeOf(path, found[at]?.index)}: ${message}`);
+  return new MeshflowError('invalid_input', lines.join('\n'), { details: { path, place: faults[0]?.place, faults } });
 }

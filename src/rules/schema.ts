@@ -57,8 +57,10 @@ const stepSchema = z
       .describe('Hands over to a person, and ends the request'),
   })
   .refine((step) => ACTIONS.filter((action) => step[action] !== undefined).length === 1, {
-    message: `a step does exactly one of ${ACTIONS.join(', ')}`,
+    message: `a step does exactly one of ${ACTIONS.join(', ')}. Give each its own line that starts with a dash.`,
   });
 
-export const stepsSchema = z.array(stepSchema).max(MAX_STEPS);
+export const stepsSchema = z
+  .array(stepSchema, 'they must be a list. Start each step with a dash, and put quotes around a text with {{ … }}.')
+  .max(MAX_STEPS, `a page has at most ${MAX_STEPS} steps. Move some to another page, and load that.`);
 export type Step = z.infer<typeof stepSchema>;

@@ -6,12 +6,14 @@ import { Throttle } from '../execution/throttle.js';
 import { Transcripts } from '../execution/transcripts.js';
 import { createMail, MAIL_TYPES, type Mail } from '../mail/index.js';
 import { createOutsideServers } from '../mcp/outside/index.js';
+import { prefixOf } from '../mcp/outside/offers.js';
 import type { MeshStore } from '../mesh/mesh.js';
 import { openMesh } from '../mesh/open-mesh.js';
 import { createAnthropicModel } from '../providers/anthropic/index.js';
 import { createBuiltinModel } from '../execution/builtin/index.js';
 import type { Model } from '../providers/model.js';
 import { createHindsight, type Hindsight } from '../hindsight/index.js';
+import { knowingTools } from '../rules/check.js';
 import { leaversChore } from '../runs/leavers.js';
 import { createMailRuns, type MailRuns } from '../runs/mail-runs.js';
 import { THREAD_TYPES } from '../runs/node-types.js';
@@ -64,7 +66,8 @@ export async function createPlatform({
   const { taskQueue, uiUrl, namespace } = settings.temporal;
 
   const isOutOfDate = (await pendingMigrations(db, MIGRATIONS)).length > 0;
-  const store = await openMesh({ db, builtInTypes: PLATFORM_TYPES });
+  const toolNames: string[] = [];
+  const store = await openMesh({ db, builtInTypes: knowingTools(PLATFORM_TYPES, { names: toolNames, prefixOf }) });
   if (isOutOfDate) await migrate({ db, store, logger }, MIGRATIONS);
   const stepsEngine = createBuiltinModel();
   const model = settings.anthropic ? createAnthropicModel(settings.anthropic) : stepsEngine;
@@ -88,6 +91,7 @@ export async function createPlatform({
     ...builtInTools({ ...parts, runs, store, mail, hindsight, snowflake: settings.snowflake }),
     ...tools,
   ]);
+  toolNames.push(...catalogue.all().map(({ name }) => name));
   const services = {
     ...{ ...parts, store, model, stepsEngine, catalogue, outside, mail, defaultBudget, compactAtTokens },
     registeredTools: tools.map(({ name }) => name),

@@ -121,6 +121,22 @@ describe('the mesh', () => {
     expect(new Uint8Array(await stored.arrayBuffer())).toEqual(bytes);
   });
 
+  test('import and rehearse give each mistake in a page its line, and import keeps the stored page', async () => {
+    const page = (steps: string) =>
+      write('rules/Desk/Page.md', `---\nnodeType: Instructions\nname: P\nsteps:\n${steps}\n---`);
+    await write('rules/Desk/index.json', JSON.stringify({ name: 'Desk', nodeType: 'Space' }));
+    await page('- reply: Hello');
+    expect(await jsonOf('import rules')).toMatchObject({ created: 2, warnings: 0 });
+
+    await page('- call: { tool: Serch }\n- { when: "task > 3", reply: Bye }');
+    const lines = /Desk\/Page, step 1: .*Did you mean 'Search'\?\n.*Desk\/Page, step 2: .*Write task:>3/;
+    for (const command of ['rehearse rules', 'import rules']) {
+      expect(await meshflow(command)).toMatchObject({ code: 1, stderr: expect.stringMatching(lines) });
+    }
+    const { content } = await (await running.api('/api/nodes/Desk/Page')).json();
+    expect(content.steps).toEqual([{ reply: 'Hello' }]);
+  });
+
   test('a token works through MESHFLOW_URL until it is revoked', async () => {
     const env = { MESHFLOW_URL: running.url, MESHFLOW_TOKEN: (await meshflow('token create Laptop')).stdout.trim() };
     const [, id] = /^(\w{8}) +Laptop/m.exec((await meshflow('token', env)).stdout)!;

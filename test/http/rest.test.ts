@@ -421,3 +421,17 @@ describe('signing in', () => {
     expect(await read((await invite('viewer')).url)).toBe(200);
   });
 });
+
+test('a page is refused with each of its mistakes', async () => {
+  const steps = [{ call: { tool: 'Serch' } }, { when: 'task>3', reply: 'Hello' }];
+  const response = await put('Skill/mistaken', { name: 'Mistaken', nodeType: 'Skill', content: { steps } });
+  expect(await response.json()).toMatchObject({
+    status: 400,
+    detail: expect.stringMatching(/^Skill\/mistaken, step 1: .*\nSkill\/mistaken, step 2: .*$/),
+    faults: [
+      { place: 'steps[0]', message: expect.stringContaining("Did you mean 'Search'?") },
+      { place: 'steps[1]', message: expect.stringContaining('Write task:>3') },
+    ],
+  });
+  expect((await api('/api/nodes/Skill/mistaken')).status).toBe(404);
+});

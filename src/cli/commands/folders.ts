@@ -36,10 +36,11 @@ async function importFrom(dir: string, { data, json, namespace, ...options }: Im
   }).finally(progress.clear);
 
   const loadedNothing = summary.created + summary.updated + summary.unchanged === 0;
-  if (loadedNothing && summary.warnings.length > 0) process.exitCode = 1;
+  if (summary.kept || (loadedNothing && summary.warnings.length > 0)) process.exitCode = 1;
   for (const warning of summary.warnings) note(`Warning: ${oneLine(warning)}`);
   if (json) return printJson({ ...summary, warnings: summary.warnings.length, messages: summary.warnings });
   print(`Nodes: ${describeImport(summary)}.`);
+  if (summary.kept) note(`Broken, so the stored page was kept: ${oneLine(summary.kept.join(', '))}`);
 }
 
 async function exportTo(path: string, dir: string, options: ClientOptions & { rules?: boolean }): Promise<void> {

@@ -47,6 +47,7 @@ const loadResultSchema = z.object({
   path: z.string(),
   outcome: z.enum(['created', 'updated', 'unchanged', 'skipped']),
   warnings: z.array(z.string()),
+  kept: z.literal(true).optional().describe('It is a broken page, so the stored one stays'),
 });
 
 export const NODE_ROUTES = [
@@ -157,7 +158,8 @@ export const NODE_ROUTES = [
     id: 'loadNodes',
     method: 'post',
     path: '/api/import',
-    summary: 'Creates or replaces up to 1,000 nodes. Faults that PUT refuses become warnings; rights still hold',
+    summary:
+      'Creates or replaces up to 1,000 nodes. Faults that PUT refuses become warnings; rights still hold, and no broken page replaces a stored one',
     body: z.strictObject({ nodes: z.array(jsonObject).max(1000), keepExisting: z.boolean().optional() }),
     response: z.object({ items: z.array(loadResultSchema) }),
     async handle({ body: { nodes, keepExisting }, mesh }) {

@@ -17,7 +17,15 @@ const placeSchema = z.object({
   trail: z.array(z.object({ path: z.string(), name: z.string() })).describe('From the partition down'),
 });
 
-const faultSchema = z.object({ code: z.string(), detail: z.string(), place: z.string().optional() });
+const faultSchema = z.object({
+  code: z.string(),
+  detail: z.string(),
+  place: z.string().optional(),
+  faults: z
+    .array(z.object({ place: z.string(), message: z.string() }))
+    .optional()
+    .describe("Each mistake in a page's steps"),
+});
 
 export const PLACE_ROUTES = [
   defineRoute({
@@ -44,7 +52,8 @@ export const PLACE_ROUTES = [
         return {};
       } catch (error) {
         if (!hasCode(error, 'invalid_input', 'invalid_query', 'schema_mismatch', 'already_exists')) throw error;
-        return { fault: { code: error.code, detail: error.message, place: error.details?.place } };
+        const { place, faults } = error.details ?? {};
+        return { fault: { code: error.code, detail: error.message, place, faults } };
       }
     },
   }),

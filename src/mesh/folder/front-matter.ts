@@ -1,4 +1,4 @@
-import { parse } from 'yaml';
+import { parse, YAMLError } from 'yaml';
 import { messageOf } from '../../common/errors.js';
 import { isObject, type JsonObject } from '../../common/json.js';
 
@@ -9,7 +9,8 @@ export interface Entry {
   typed: unknown;
 }
 
-export type Warn = (warning: string) => void;
+/** `isDamage` if the file could not be read as it was meant. */
+export type Warn = (warning: string, options?: { isDamage: boolean }) => void;
 
 const BLOCK = /^---[ \t]*\n(|.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|$)/s;
 
@@ -21,6 +22,7 @@ export function splitFrontMatter(text: string, warn: Warn): { entries: Entry[]; 
   if (/^\s*---[ \t]*\n\w+:/.test(text)) {
     warn(
       'what looks like front matter was kept as text. Put --- on the very first line, and again after the last key.',
+      { isDamage: true },
     );
   }
   return { entries: [], body: text };
@@ -31,7 +33,11 @@ function readEntries(yaml: string, warn: Warn): Entry[] | undefined {
     return parseEntries(yaml);
   } catch (error) {
     const reason = messageOf(error).split('\n', 1)[0]?.replace(/:$/, '');
-    warn(`the front matter is not valid YAML (${reason}), so it was read line by line.`);
+    const line = yaml.split('\n')[error instanceof YAMLError ? (error.linePos?.[0].line ?? 0) - 1 : -1] ?? '';
+    const remedy = /\{[{%]/.test(line)
+      ? ` Put quotes around the whole text that has a template, in: ${line.trim()}`
+      : '';
+    warn(`the front matter is not valid YAML (${reason}), so it was read line by line.${remedy}`, { isDamage: true });
     return yaml.split(/\n(?=[^\s-])/).flatMap(salvageEntry);
   }
 }

@@ -2,13 +2,15 @@ import { readFile, stat } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { isRefusal, MeshflowError, messageOf } from '../../common/errors.js';
 import { isObject } from '../../common/json.js';
-import type { Mesh } from '../mesh.js';
+import type { LoadResult, Mesh } from '../mesh.js';
+import { MAX_PATH_LENGTH } from '../paths.js';
 import { isOfType } from '../types/type-name.js';
 import { MAX_FILE_BYTES, mediaTypeOf } from '../unified/file-text.js';
 import type { FolderNode, ReadOptions } from './node-file.js';
+import { isPage, PageQueue } from './page-queue.js';
 import { readFolder, type FolderItem } from './read-folder.js';
 
-export type ImportTarget = Pick<Mesh, 'load' | 'file' | 'putFile'>;
+export type ImportTarget = Pick<Mesh, 'get' | 'load' | 'file' | 'putFile'>;
 
 /** The counts are of nodes. Each warning starts with the file that it is about. */
 export interface ImportSummary {
@@ -17,6 +19,8 @@ export interface ImportSummary {
   unchanged: number;
   skipped: number;
   warnings: string[];
+  /** The files of broken pages whose stored page stayed, if there are any. They count as skipped. */
+  kept?: string[];
 }
 
 export interface ImportOptions extends ReadOptions {
@@ -43,7 +47,7 @@ export async function importFolder(
 ): Promise<ImportSummary> {
   const run = new FolderImport(target, options);
   for await (const item of readFolder(dir, options)) await run.add(item);
-  await run.flush();
+  await run.finish();
   return run.summary;
 }
 
@@ -51,6 +55,7 @@ class FolderImport {
   readonly summary: ImportSummary = { created: 0, updated: 0, unchanged: 0, skipped: 0, warnings: [] };
   private batch: NodeItem[] = [];
   private batchBytes = 0;
+  private readonly waiting = new PageQueue<NodeItem>();
   private readonly saidOfParents = new Set<string>();
 
   constructor(
@@ -61,23 +66,46 @@ class FolderImport {
   async add(item: FolderItem): Promise<void> {
     if (item.kind === 'node') await this.addNode(item);
     else if (item.kind === 'file') await this.addFile(item);
-    else if (item.kind === 'skipped') this.skip(item.source, item.reason);
-    else this.summary.warnings.push(item.message);
+    else if (item.kind === 'warning') this.summary.warnings.push(item.message);
+    else {
+      this.skip(item.source, item.reason);
+      if (await this.wouldBreakPage(item)) this.keep(item.source);
+    }
   }
 
-  async flush(): Promise<void> {
-    const { batch, summary } = this;
+  /** The pages start a batch of their own, so that as many as possible are checked together. */
+  async finish(): Promise<void> {
+    await this.flush();
+    for (const item of this.waiting.release()) await this.enqueue(item);
+    await this.flush();
+  }
+
+  private async flush(): Promise<void> {
+    const { batch } = this;
     if (batch.length === 0) return;
     this.batch = [];
     this.batchBytes = 0;
     const nodes = batch.map(({ node }) => node);
     const results = await this.target.load(nodes, { keepExisting: this.options.keepExisting });
-    for (const [index, { outcome, warnings }] of results.entries()) {
-      const { source, warnings: fromReading } = batch[index]!;
-      summary[outcome] += 1;
-      for (const warning of [...fromReading, ...warnings]) this.warn(source, warning);
-    }
-    this.options.onProgress?.(summary);
+    for (const [index, result] of results.entries()) this.count(batch[index]!, result);
+    this.options.onProgress?.(this.summary);
+  }
+
+  private count({ source, warnings: fromReading }: NodeItem, { outcome, warnings, kept }: LoadResult): void {
+    this.summary[outcome] += 1;
+    for (const warning of [...fromReading, ...warnings]) this.warn(source, warning);
+    if (kept) this.keep(source);
+  }
+
+  private async wouldBreakPage({ damaged }: { damaged?: string }): Promise<boolean> {
+    if (!damaged || this.options.keepExisting || damaged.length > MAX_PATH_LENGTH) return false;
+    const stored = await this.target.get(damaged);
+    return stored !== undefined && isPage(stored);
+  }
+
+  private keep(source: string): void {
+    (this.summary.kept ??= []).push(source);
+    this.warn(source, 'not imported, so the stored page stays as it is. Correct the file and import it again.');
   }
 
   private async addNode(item: NodeItem): Promise<void> {
@@ -85,6 +113,14 @@ class FolderImport {
     if (givesRights(item.node) && !this.options.access) {
       return this.skip(item.source, 'it gives rights. To load such nodes, import with --access.');
     }
+    if (await this.wouldBreakPage(item)) {
+      // The stored page may have come from this very file, and then nothing is amiss.
+      const [result] = (await this.target.load([item.node], { keepExisting: true })) as [LoadResult];
+      this.count(item, result.outcome === 'skipped' ? { ...result, kept: true } : result);
+    } else if (!this.waiting.holds(item)) await this.enqueue(item);
+  }
+
+  private async enqueue(item: NodeItem): Promise<void> {
     const bytes = Buffer.byteLength(JSON.stringify(item.node));
     if (this.batch.length >= BATCH_NODES || this.batchBytes + bytes > BATCH_BYTES) await this.flush();
     this.batch.push(item);
@@ -92,7 +128,7 @@ class FolderImport {
   }
 
   private async addFile({ path, name, mediaType = mediaTypeOf(name), diskPath }: FileItem): Promise<void> {
-    await this.flush();
+    await this.finish();
     try {
       const stored = await this.target.file(path, name);
       if (stored && this.options.keepExisting) return;

@@ -9,11 +9,11 @@ import { isSegment, MAX_NODE_BYTES } from '../writes/parse-node.js';
 import { extensionOf, filesIn, FILES_FOLDER, isVisible, MEDIA_TYPES_FILE, slotsOf, type Slot } from './layout.js';
 import { pathOf, readNodeFile, type FolderNode, type ReadOptions } from './node-file.js';
 
-/** `source` is a file's name within the folder, for messages. */
+/** `source` is a file's name within the folder, for messages. `damaged` is the path of a file that did not parse. */
 export type FolderItem =
-  | { kind: 'node'; source: string; node: FolderNode; warnings: string[] }
+  | { kind: 'node'; source: string; node: FolderNode; warnings: string[]; damaged?: string }
   | { kind: 'file'; path: string; name: string; mediaType?: string; diskPath: string }
-  | { kind: 'skipped'; source: string; reason: string }
+  | { kind: 'skipped'; source: string; reason: string; damaged?: string }
   | { kind: 'warning'; message: string };
 
 type NodeItem = Extract<FolderItem, { kind: 'node' | 'skipped' }>;
@@ -84,14 +84,20 @@ function unlessCopied(dir: string, item: NodeItem, location: string, options: Re
 /** Reads synchronously: for many small files, the thread pool costs several times more than the reading. */
 function readSource(dir: string, source: string, location: string, options: ReadOptions): NodeItem {
   const warnings: string[] = [];
+  const path = joinPath(options.namespace, location);
+  let damaged: string | undefined;
   try {
     if (statSync(join(dir, source)).size > MAX_NODE_FILE_BYTES) {
       return { kind: 'skipped', source, reason: 'a node may hold at most 4 MB. Split it, or attach it as a file.' };
     }
     const file = { location, extension: extensionOf(source), bytes: readFileSync(join(dir, source)) };
-    return { kind: 'node', source, node: readNodeFile(file, options, (text) => warnings.push(text)), warnings };
+    const node = readNodeFile(file, options, (text, { isDamage } = { isDamage: false }) => {
+      warnings.push(text);
+      if (isDamage) damaged = path;
+    });
+    return { kind: 'node', source, node, warnings, damaged };
   } catch (error) {
-    return { kind: 'skipped', source, reason: messageOf(error) };
+    return { kind: 'skipped', source, reason: messageOf(error), damaged: path };
   }
 }
 

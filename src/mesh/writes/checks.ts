@@ -1,10 +1,13 @@
-import { MeshflowError } from '../../common/errors.js';
+import { isDeepStrictEqual } from 'node:util';
+import { isRefusal, MeshflowError } from '../../common/errors.js';
+import { isObject } from '../../common/json.js';
 import type { Context } from '../context.js';
 import type { MeshNode } from '../node.js';
 import { isWithin } from '../paths.js';
 import { findType } from '../reading.js';
 import { suggestion } from '../suggestion.js';
-import { isOfType, TYPES_HOME } from '../types/type-name.js';
+import { Surroundings } from '../surroundings.js';
+import { isOfType, typeNameOf, TYPES_HOME } from '../types/type-name.js';
 import type { Type } from '../types/type-set.js';
 import type { Save } from './draft.js';
 import { InputFault } from './parse-node.js';
@@ -23,8 +26,40 @@ export async function requireType(context: Context, nodeType: string): Promise<T
 export async function checkAgainstType(context: Context, type: Type, save: Save): Promise<void> {
   context.reads.set(type.key, { path: type.node.path, version: type.node.version });
   if (!save.before || save.before.node.nodeType !== save.after.nodeType) checkNamespace(type, save.after);
+  if (type.builtIn?.checkPage && !context.trustsPages) {
+    await checkPage(
+      type,
+      save.after,
+      context.around ?? new Surroundings(context.mesh, [save.after]),
+      save.before?.node,
+    );
+  }
   await checkContent(context, type, save);
   await type.builtIn?.check?.(save.after, context.mesh);
+}
+
+/** Goes before the schema, because it says more about a malformed step. That is still a mismatch with the schema. */
+export async function checkPage(type: Type, after: MeshNode, around: Surroundings, before?: MeshNode): Promise<void> {
+  const stored = before && typeNameOf(before) === typeNameOf(after) ? before : undefined;
+  if (keepsSteps(stored, after)) return;
+  try {
+    await type.builtIn?.checkPage?.(after, around, stored);
+  } catch (cause) {
+    const isMalformed = (): boolean =>
+      type.faultsOf(after.content ?? {}).some(({ message }) => message.includes('content.steps'));
+    if (!isRefusal(cause) || !isMalformed()) throw cause;
+    const details = { ...cause.details, schema: type.schema };
+    throw new MeshflowError('schema_mismatch', cause.message, { cause, details });
+  }
+}
+
+/** Stored steps refuse no other change to their page, whatever has become of the things that they name. */
+export function keepsSteps(before: MeshNode | undefined, after: MeshNode): boolean {
+  return isDeepStrictEqual(stepsIn(before), stepsIn(after));
+}
+
+export function stepsIn(node?: MeshNode): unknown {
+  return isObject(node?.content) ? node.content.steps : undefined;
 }
 
 export function checkNamespace({ rules }: Type, { nodeType, namespace = '' }: MeshNode): void {

@@ -7,8 +7,9 @@ import type { LoadResult } from '../mesh.js';
 import type { MeshNode, NodeInput } from '../node.js';
 import { idOf, joinPath, parentOf, pathKey } from '../paths.js';
 import type { Stored } from '../storage/storage.js';
+import { Surroundings } from '../surroundings.js';
 import { isOfType } from '../types/type-name.js';
-import { checkAgainstType, requireType } from './checks.js';
+import { checkAgainstType, keepsSteps, requireType, stepsIn } from './checks.js';
 import { changesNothing, placeNode, type Save } from './draft.js';
 import { checkPath, checkReserved, InputFault, parseNode } from './parse-node.js';
 import { claimValues } from './uniqueness.js';
@@ -20,7 +21,10 @@ interface Item {
   save?: Save;
 }
 
-/** A node is skipped only if it is no node at all, rights forbid it, or it would share a unique value. */
+/**
+ * A node is skipped only if it is no node at all, rights forbid it, it would share a unique value, or it is a broken
+ * page in the place of a stored one.
+ */
 export async function planLoad(context: Context, inputs: unknown[], keepExisting = false): Promise<Plan<LoadResult[]>> {
   const items = inputs.map(readItem);
   const paths = items.filter(({ input }) => input).map(({ result }) => result.path);
@@ -41,6 +45,7 @@ export async function planLoad(context: Context, inputs: unknown[], keepExisting
   const newTypes = [...accepted].filter(([, { after }]) => isOfType(after, 'NodeType'));
   const changes = newTypes.map(([key, { after }]): [string, MeshNode] => [key, after]);
   const loaded = { ...context, types: context.types.with(changes), storedTypes: context.storedTypes.with(changes) };
+  const around = await keepStoredPages(loaded, items, accepted);
   const refusals = await claimValues(loaded, [...accepted.values()]);
   const hasNode = async (key: string): Promise<boolean> => {
     const node = accepted.get(key)?.after ?? stored.get(key)?.node;
@@ -50,11 +55,15 @@ export async function planLoad(context: Context, inputs: unknown[], keepExisting
     const { result, save } = item;
     const refusal = save && refusals.get(save);
     if (refusal) result.warnings.push(refusal.message);
+    await warnOfOldSteps(loaded, item, stored.get(pathKey(result.path))?.node, around);
     if (!save || refusal) continue;
     result.outcome = save.before ? 'updated' : 'created';
-    await warnOfRefusal(item, async () =>
-      checkAgainstType(loaded, await requireType(loaded, save.after.nodeType), save),
-    );
+    await warnOfRefusal(item, async () => {
+      const type = await requireType(loaded, save.after.nodeType);
+      await checkAgainstType({ ...loaded, around }, type, save);
+      const warning = await type.builtIn?.importWarning?.(save.after, around);
+      if (warning) result.warnings.push(warning);
+    });
     const parent = parentOf(result.path);
     if (!save.before && expectsNode(parent) && !(await hasNode(pathKey(parent)))) {
       result.warnings.push(`There is no node at its parent path, ${parent}.`);
@@ -64,6 +73,50 @@ export async function planLoad(context: Context, inputs: unknown[], keepExisting
     drafts: [...accepted.values()].filter((save) => !refusals.has(save)),
     outcome: items.map(({ result }) => result),
   };
+}
+
+/** Takes out of `accepted` what would break a stored page, and returns the mesh as it will be with the rest. */
+async function keepStoredPages(context: Context, items: Item[], accepted: Map<string, Save>): Promise<Surroundings> {
+  const isPage = (node?: MeshNode): boolean =>
+    node !== undefined && context.types.resolve(node.nodeType)?.builtIn?.checkPage !== undefined;
+  const hasSteps = (node?: MeshNode): boolean => stepsIn(node) !== undefined;
+  // Keeping one page can break another that counted on its new steps.
+  for (;;) {
+    const around = new Surroundings(
+      context.mesh,
+      [...accepted.values()].map(({ after }) => after),
+    );
+    const size = accepted.size;
+    for (const item of items) {
+      const { save, result } = item;
+      if (!save || !isPage(save.before?.node) || !(hasSteps(save.before?.node) || hasSteps(save.after))) continue;
+      const isSound = await warnOfRefusal(item, async () => {
+        const type = await requireType(context, save.after.nodeType);
+        if (isPage(save.after)) return checkAgainstType({ ...context, around }, type, save);
+        throw new InputFault(
+          `it would turn a page of steps into a ${save.after.nodeType} node. Give its nodeType, or delete the page first.`,
+        );
+      });
+      if (isSound) continue;
+      result.kept = true;
+      item.save = undefined;
+      accepted.delete(pathKey(result.path));
+    }
+    if (accepted.size === size) return around;
+  }
+}
+
+/** A page's steps may stay as they are and yet be broken by the types and pages that come with them. */
+async function warnOfOldSteps(
+  { types }: Context,
+  item: Item,
+  page: MeshNode | undefined,
+  around: Surroundings,
+): Promise<void> {
+  const { save, result } = item;
+  if (!page || stepsIn(page) === undefined) return;
+  if (save ? !keepsSteps(page, save.after) : result.outcome !== 'unchanged') return;
+  await warnOfRefusal(item, async () => types.resolve(page.nodeType)?.builtIn?.checkPage?.(page, around, page));
 }
 
 /** Satellites' segments are bare by design. */
@@ -122,11 +175,14 @@ async function admit(
   item.save = save;
 }
 
-async function warnOfRefusal({ result }: Item, work: () => Promise<void>): Promise<void> {
+/** Says whether the work went through. */
+async function warnOfRefusal({ result }: Item, work: () => Promise<void>): Promise<boolean> {
   try {
     await work();
+    return true;
   } catch (error) {
     if (!isRefusal(error)) throw error;
-    result.warnings.push(error.message);
+    result.warnings.push(...(error.details?.faults ? error.message.split('\n') : [error.message]));
+    return false;
   }
 }

@@ -3,7 +3,7 @@ import { isObject } from '../../common/json.js';
 import type { MeshNode, NodeInput } from '../node.js';
 import { checkDepth } from './parse-node.js';
 
-const PATCHABLE = ['name', 'description', 'icon', 'category', 'order', 'mainNode', 'content'];
+export const PATCHABLE = ['name', 'description', 'icon', 'category', 'order', 'mainNode', 'content'];
 
 export function applyPatch(node: MeshNode, patch: unknown): NodeInput<unknown> {
   const refuse = (problem: string): MeshflowError =>

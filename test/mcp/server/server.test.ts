@@ -248,3 +248,11 @@ test('the conformance scenarios that apply to any server pass', async () => {
   const { stdout } = await spawnNode([suite, 'server', '--url', `${server.url}/mcp`]).exited.finally(server.close);
   for (const scenario of GENERAL_SCENARIOS) expect(stdout).toMatch(new RegExp(`✓ ${scenario}: [1-9] passed, 0 failed`));
 });
+
+test('a page is refused with a line for each mistake', async () => {
+  const content = { steps: [{ extract: 'Clam' }, { when: 'task>3', reply: 'Hello' }] };
+  const node = { id: 'Mistaken', namespace: 'Insurance', name: 'Mistaken', nodeType: 'Instructions', content };
+  const result = await call('create', { node });
+  expect(result.isError).toBe(true);
+  expect(textOf(result)).toMatch(/step 1: .*Did you mean 'Claim'\?\nInsurance\/Mistaken, step 2: .*Write task:>3/);
+});

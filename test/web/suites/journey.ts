@@ -44,9 +44,10 @@ export function journey(portal: () => Portal): void {
     await link(page, 'Edit').click();
     const steps = page.getByLabel('Steps');
     const good = await steps.inputValue();
-    await steps.fill(`- set: { a: 1 }\n- shout: loudly\n${good}`);
-    await sees(page, /^Line 2\. 'shout' is not known here/);
-    expect(await page.locator('.at-fault').allTextContents()).toEqual(['- shout: loudly']);
+    await steps.fill(`- set: { a: 1 }\n- shout: loudly\n- load: No/Page\n${good}`);
+    await sees(page, /^Line 2\. Step 2: unknown step 'shout'/);
+    await sees(page, /^Line 3\. Step 3: load: there is no page at No\/Page/);
+    expect(await page.locator('.at-fault').allTextContents()).toEqual(['- shout: loudly', '- load: No/Page']);
     await steps.fill('- set: [');
     await sees(page, /^Line 1\./);
     await steps.fill(good.replace('department: Property', 'department: Homes'));

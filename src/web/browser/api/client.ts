@@ -2,6 +2,8 @@ export interface Problem {
   code: string;
   detail: string;
   place?: string;
+  /** Each mistake in a page's steps. */
+  faults?: { place: string; message: string }[];
 }
 
 export class ApiError extends Error {

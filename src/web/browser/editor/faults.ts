@@ -1,7 +1,7 @@
 import type { Problem } from '../api/client.js';
 import { humanise } from '../format.js';
 
-/** Messages by the place of their field, such as `content.amount` or `content.steps.2`. */
+/** Messages by the place of their field, such as `content.amount` or `content.steps.2`. Several stand one to a line. */
 export type Faults = Map<string, string>;
 
 const MISSING = /(content[\w.$-]*) must have required property '([^']+)'/g;
@@ -13,11 +13,13 @@ export function faultsOf(problem?: Problem): Faults {
   const faults: Faults = new Map();
   if (!problem) return faults;
   const { detail, place } = problem;
-  if (place)
-    faults.set(
-      `content.${place.replace(/^content\./, '').replace(/\[(\d+)\]/g, '.$1')}`,
-      detail.replace(/^\S+, s(?=tep)/, 'S'),
-    );
+  for (const { place, message } of problem.faults ?? []) {
+    const step = /\[(\d+)\]/.exec(place)?.[1];
+    const line = `${step === undefined ? 'Steps' : `Step ${Number(step) + 1}`}: ${message}`;
+    faults.set(fieldAt(place), [faults.get(fieldAt(place)) ?? [], line].flat().join('\n'));
+  }
+  if (faults.size > 0) return faults;
+  if (place) faults.set(fieldAt(place), detail.replaceAll('\n', ' '));
   for (const [, key, parent, advice = ''] of detail.matchAll(UNKNOWN))
     faults.set(`${parent}.${key}`, `'${key}' is not known here.${advice}`);
   for (const [, parent, key] of detail.matchAll(MISSING)) faults.set(`${parent}.${key}`, 'This is required.');
@@ -30,10 +32,23 @@ export function faultsOf(problem?: Problem): Faults {
   return faults;
 }
 
-/** The first fault at or below a field, with the keys that lead from the field to it. */
-export function faultWithin(faults: Faults, place: string): { keys: string[]; message: string } | undefined {
-  const [found, message] = [...faults].find(([at]) => `${at}.`.startsWith(`${place}.`)) ?? [];
-  return found && message ? { keys: found.slice(place.length).split('.').slice(1), message } : undefined;
+function fieldAt(place: string): string {
+  return `content.${place.replace(/^content\./, '').replace(/\[(\d+)\]/g, '.$1')}`;
+}
+
+/** A fault, with the keys that lead from a field to it. */
+export interface InnerFault {
+  keys: string[];
+  message: string;
+}
+
+/** The faults at or below a field. */
+export function faultsWithin(faults: Faults, place: string): InnerFault[] {
+  return [...faults]
+    .filter(([at]) => `${at}.`.startsWith(`${place}.`))
+    .flatMap(([at, lines]) =>
+      lines.split('\n').map((message) => ({ keys: at.slice(place.length).split('.').slice(1), message })),
+    );
 }
 
 /** Where the fields themselves say what is wrong, naming them is enough. */

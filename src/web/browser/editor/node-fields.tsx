@@ -4,7 +4,7 @@ import type { JsonSchema } from '../../../mesh/node-type.js';
 import type { NodeInput } from '../../../mesh/node.js';
 import { bodyKeyOf, contentOf } from '../node/content.js';
 import { Field } from '../ui/controls.js';
-import { faultWithin, type Faults } from './faults.js';
+import { faultsWithin, type Faults } from './faults.js';
 import { ObjectFields } from './schema-form.js';
 import { propertiesOf, resolve, withKey } from './schema.js';
 import { YamlField } from './yaml-field.js';
@@ -17,7 +17,7 @@ interface Props {
 }
 
 const STEPS_HINT =
-  'The routine part. Each step is one of extract, find, set, load, create, call, reply or escalate, with an optional when.';
+  'The routine part. Each step is one of extract, judge, find, list, set, load, create, update, call, agent, reply or escalate, with an optional when.';
 
 export function NodeFields({ node, schema: root, faults, onChange }: Props): VNode {
   const schema = resolve(root, root);
@@ -70,7 +70,7 @@ export function NodeFields({ node, schema: root, faults, onChange }: Props): VNo
               label="Steps"
               hint={STEPS_HINT}
               value={content.steps}
-              fault={faultWithin(faults, 'content.steps')}
+              faults={faultsWithin(faults, 'content.steps')}
               onChange={(steps) => setKey('steps', steps)}
             />
           )}
@@ -91,7 +91,7 @@ export function NodeFields({ node, schema: root, faults, onChange }: Props): VNo
           <YamlField
             label="Content"
             value={node.content}
-            fault={faultWithin(faults, 'content')}
+            faults={faultsWithin(faults, 'content')}
             onChange={setContent}
           />
         )}

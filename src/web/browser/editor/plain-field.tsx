@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import { isObject } from '../../../common/json.js';
 import type { JsonSchema } from '../../../mesh/node-type.js';
 import { Field, type ControlProps } from '../ui/controls.js';
-import { faultWithin, type Faults } from './faults.js';
+import { faultsWithin, type Faults } from './faults.js';
 import { choicesOf, descriptionOf, typeOf } from './schema.js';
 
 type Kind = 'choice' | 'number' | 'date' | 'line' | 'text' | 'lines';
@@ -41,7 +41,7 @@ interface Props {
 export function PlainField(props: Props): VNode {
   const { kind, label, schema, place, faults, isRequired } = props;
   const description = descriptionOf(schema);
-  const fault = faultWithin(faults, place)?.message;
+  const fault = faultsWithin(faults, place)[0]?.message;
   const hint = [description, kind === 'lines' && 'One to a line.'].filter(Boolean).join('. ') || undefined;
   return (
     <Field label={label} hint={hint} fault={fault && `${fault} ${description ?? ''}`} isRequired={isRequired}>

@@ -4,7 +4,7 @@ import { useState } from 'preact/hooks';
 import { isObject, type JsonObject } from '../../../common/json.js';
 import type { JsonSchema } from '../../../mesh/node-type.js';
 import { humanise } from '../format.js';
-import { faultWithin, type Faults } from './faults.js';
+import { faultsWithin, type Faults } from './faults.js';
 import { PlainField, plainKindOf } from './plain-field.js';
 import { descriptionOf, propertiesOf, resolve, typeOf, withKey } from './schema.js';
 import { YamlField } from './yaml-field.js';
@@ -64,13 +64,13 @@ function SchemaField(props: FieldProps): VNode {
   if (hasFields(schema) && isObject(first ?? {})) return <Group {...props} />;
   const isList = typeOf(schema) === 'array' && Array.isArray(first ?? []) && !place.endsWith('.steps');
   if (isList && hasFields(resolve(schema.items, root))) return <List {...props} value={(value ?? []) as unknown[]} />;
-  return <YamlField {...props} hint={descriptionOf(schema)} fault={faultWithin(props.faults, place)} />;
+  return <YamlField {...props} hint={descriptionOf(schema)} faults={faultsWithin(props.faults, place)} />;
 }
 
 /** An empty group stays shut, which also ends the nesting of a schema that refers to itself. */
 function Group({ label, value, onChange, ...props }: FieldProps): VNode {
   const [wasOpened, setOpen] = useState(value !== undefined || props.isRequired === true);
-  const isOpen = wasOpened || faultWithin(props.faults, props.place) !== undefined;
+  const isOpen = wasOpened || faultsWithin(props.faults, props.place).length > 0;
   return (
     <details class="fold group" open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>{label}</summary>

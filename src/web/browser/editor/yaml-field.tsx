@@ -2,13 +2,14 @@ import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { isNode, parseDocument, stringify, type Document } from 'yaml';
 import { Field } from '../ui/controls.js';
+import type { InnerFault } from './faults.js';
 
 interface Props {
   label: string;
   hint?: string;
   value: unknown;
-  /** What the server found, and the keys that lead to it. */
-  fault?: { keys: string[]; message: string };
+  /** What the server found. */
+  faults?: InnerFault[];
   onChange: (value: unknown) => void;
 }
 
@@ -19,32 +20,34 @@ interface Mark {
 }
 
 /** Text with numbered lines, where those at fault are marked. While it cannot be read, the form cannot be sent. */
-export function YamlField({ label, hint, value, fault, onChange }: Props): VNode {
+export function YamlField({ label, hint, value, faults = [], onChange }: Props): VNode {
   const [text, setText] = useState(value === undefined ? '' : stringify(value, { lineWidth: 0 }));
   const area = useRef<HTMLTextAreaElement>(null);
   const document = parseDocument(text);
-  const unreadable = syntaxMark(document);
-  const mark = unreadable ?? (fault && faultMark(document, fault));
+  const unreadable = syntaxMark(document, text);
   const lineAt = (offset: number): number => text.slice(0, offset).split('\n').length - 1;
-  const [first, last] = mark ? [lineAt(mark.from), lineAt(Math.max(mark.from, mark.to - 1))] : [-1, -1];
+  const marks = (unreadable ? [unreadable] : faults.map((fault) => faultMark(document, fault))).map(
+    ({ from, to, message }) => ({ first: lineAt(from), last: lineAt(Math.max(from, to - 1)), message }),
+  );
+  const isAtFault = (line: number): boolean => marks.some(({ first, last }) => line >= first && line <= last);
   useEffect(() => area.current?.setCustomValidity(unreadable?.message ?? ''), [unreadable?.message]);
 
   function onInput(typed: string): void {
     setText(typed);
     const read = parseDocument(typed);
-    if (!syntaxMark(read)) onChange(read.toJS() ?? undefined);
+    if (!syntaxMark(read, typed)) onChange(read.toJS() ?? undefined);
   }
   return (
     <Field
       label={label}
       hint={hint ?? 'One “name: value” to a line; the items of a list start with a dash.'}
-      fault={mark && `Line ${first + 1}. ${mark.message}`}
+      fault={marks.length > 0 ? marks.map(({ first, message }) => `Line ${first + 1}. ${message}`) : undefined}
     >
       {(control) => (
         <div class="code-field">
           <div class="lines" aria-hidden="true">
             {text.split('\n').map((line, index) => (
-              <div key={index} class={index >= first && index <= last ? 'at-fault' : undefined}>
+              <div key={index} class={isAtFault(index) ? 'at-fault' : undefined}>
                 {line || ' '}
               </div>
             ))}
@@ -63,9 +66,13 @@ export function YamlField({ label, hint, value, fault, onChange }: Props): VNode
   );
 }
 
-function syntaxMark(document: Document): Mark | undefined {
+function syntaxMark(document: Document, text: string): Mark | undefined {
   const [error] = document.errors;
-  if (error) return { from: error.pos[0], to: error.pos[1], message: `${error.message.split(' at line ')[0]}.` };
+  if (error) {
+    const line = text.split('\n')[(error.linePos?.[0].line ?? 0) - 1] ?? '';
+    const remedy = /\{[{%]/.test(line) ? ' A text with {{ … }} or {% … %} needs quotes around all of it.' : '';
+    return { from: error.pos[0], to: error.pos[1], message: `${error.message.split(' at line ')[0]}.${remedy}` };
+  }
   try {
     document.toJS();
     return undefined;
@@ -74,7 +81,7 @@ function syntaxMark(document: Document): Mark | undefined {
   }
 }
 
-function faultMark(document: Document, { keys, message }: NonNullable<Props['fault']>): Mark {
+function faultMark(document: Document, { keys, message }: InnerFault): Mark {
   const node = document.getIn(keys, true);
   // A missing key has no line, so the fault goes to what lacks it.
   if (!node && keys.length > 0)

@@ -13,7 +13,7 @@ export interface ControlProps {
 interface FieldProps {
   label: string;
   hint?: string;
-  fault?: string;
+  fault?: string | string[];
   isRequired?: boolean;
   children: (control: ControlProps) => ComponentChildren;
 }
@@ -28,7 +28,16 @@ export function Field({ label, hint, fault, isRequired, children }: FieldProps):
         <label for={id}>{label}</label> {isRequired && <small>required</small>}
       </div>
       {children({ id, 'aria-describedby': note && `${id}-note`, 'aria-invalid': fault !== undefined })}
-      {note && (
+      {Array.isArray(note) && (
+        <div id={`${id}-note`} role="alert">
+          <ul class="fault faults">
+            {note.map((line) => (
+              <li key={line}>{line}</li>
+            ))}
+          </ul>
+        </div>
+      )}
+      {note && !Array.isArray(note) && (
         <small id={`${id}-note`} class={fault && 'fault'} role={fault ? 'alert' : undefined}>
           {note}
         </small>
