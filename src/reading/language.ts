@@ -4,6 +4,8 @@ import type { eld } from 'eld/extrasmall';
 
 export const MAX_CHARACTERS = 2000;
 const MIN_LETTERS = 10;
+/** Many languages share the Latin script, so that "Garage door" looks Dutch. */
+const MIN_LATIN_WORDS = 4;
 /** By how much the best language's score must beat the next. Names and codes score alike in several. */
 const MIN_LEAD = 0.04;
 /** Codes, figures, addresses and links are in no language. */
@@ -22,6 +24,7 @@ export function languageOfText(text: string): string | undefined {
   const words = text.slice(0, MAX_CHARACTERS).split(/\s+/);
   const prose = words.filter((word) => !NO_WORD.test(word)).join(' ');
   if ((prose.match(/\p{L}/gu)?.length ?? 0) < MIN_LETTERS) return undefined;
+  if ((prose.match(/\p{L}+/gu)?.length ?? 0) < MIN_LATIN_WORDS && /\p{sc=Latin}/u.test(prose)) return undefined;
   const result = (detector ??= loadDetector()).detect(prose);
   const [best = 0, second = 0] = Object.values(result.getScores()).sort((one, other) => other - one);
   return result.isReliable() && best - second >= MIN_LEAD ? result.language : undefined;

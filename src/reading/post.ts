@@ -28,13 +28,14 @@ export async function postOf(mesh: Mesh, thread: ThreadMail[]): Promise<Post> {
   for (const mail of thread.filter(({ direction }) => direction === 'Inbound').reverse()) {
     for (const file of filesOf(mail).filter(({ unreadable }) => !unreadable)) {
       const { path, name, mediaType, size } = file;
-      const open = () => mesh.file(mail.path, path.slice(`${mail.path}/content/`.length));
+      const open = (): Promise<StoredFile | undefined> =>
+        mesh.file(mail.path, path.slice(`${mail.path}/content/`.length));
       const isImage = attachmentKind(file) === 'image';
       if (!isImage && (room <= 0 || opened++ >= MAX_DOCUMENTS)) continue;
 
       const text = isImage ? undefined : await textOf(file, open);
       if (isImage || text === NO_TEXT_IN_PDF) {
-        const read = () => open().then((stored) => (stored ? bytesOf(stored) : Buffer.alloc(0)));
+        const read = (): Promise<Buffer> => open().then((stored) => (stored ? bytesOf(stored) : Buffer.alloc(0)));
         if (post.pictures.length < MAX_PICTURES) post.pictures.push({ path, name, mediaType, size, read });
       } else if (text !== undefined) {
         const kept = text.slice(0, Math.min(room, MAX_CHARACTERS.each));

@@ -1,6 +1,7 @@
 // The texts of a post that a value may come from: all that the sender wrote or sent on, and nothing that we wrote.
 import { hasForwardPrefix, topicOf, withoutPrefixes } from '../common/subject.js';
 import type { ThreadMail } from '../providers/model.js';
+import { stringsOf } from './matcher/extract/fields.js';
 import type { Span } from './matcher/extract/mention.js';
 import { sentDay } from './matcher/extract/sent-day.js';
 import { STAMP } from './matcher/text/headings.js';
@@ -87,7 +88,7 @@ function remember({ direction, body = '' }: ThreadMail, { runs, ourRuns, ours }:
 function textsOf(mail: ThreadMail, before: Before): Text[] {
   const [day, isForward] = [dayOf(mail), hasForwardPrefix(mail.subject)];
   const { own: typed, quotes } = splitQuotes(mail.body ?? '', { topic: topicOf(mail.subject), isForward });
-  const ourAddresses = String([mail.to ?? []].flat()).match(/[^\s,<>]+@[^\s,<>]+/g) ?? [];
+  const ourAddresses = stringsOf([mail.to].flat()).flatMap((to) => to.match(/[^\s,<>]+@[^\s,<>]+/g) ?? []);
   const own = withoutEchoes(typed, before, MIN_ECHO_WORDS);
   const quoted: Text[] = [];
 

@@ -17,19 +17,26 @@ const SMALL_HOURS = String.raw`\b0?[1-5](?:[:.]\d\d)? ?(?:am|in the morning|de l
 export const NAMED_DAYS: [RegExp, number][] = [
   [TWO_DAYS_AGO, -2],
   [everyWord('day after tomorrow|ubermorgen|apres[- ]demain|pasado manana'), 2],
-  [everyWord(`yesterday|y'?day|last evening|gestern|gestrigen?|ayer|(?:${LAST_NIGHT})(?![^]{0,36}${SMALL_HOURS})`), -1],
+  [
+    everyWord(
+      `yesterday|y'?day|last evening|gestern|gestrigen?|(?<=depuis )hier|hier (?:soir|matin)|ayer|(?:${LAST_NIGHT})(?![^]{0,36}${SMALL_HOURS})`,
+    ),
+    -1,
+  ],
   [TODAY, 0],
   [everyWord(`tomorrow|demain|(?<!(?:la|esta) )manana|(?<!(?:guten|am|gestern|tag|fruhen|nachsten) )(?<!^)morgen`), 1],
 ];
 
 /** "Hier" is "here" in German. */
 export const FRENCH_YESTERDAY = everyWord('hier');
-export const FRENCH = anyWord('est|le|je|nous|ma|mon|depuis|soir|matin');
 export const BARE_TODAY = /^(?:today|tonight|heute|heutigen?|aujourd'hui|hoy)$/;
 
 const AMOUNT = `an?|une?|una|einer|${COUNT}`;
-const UNIT = 'days?|weeks?|months?|tag(?:en)?|wochen?|monat(?:en)?|jours?|semaines?|mois|dias?|semanas?|mes(?:es)?';
-export const AGO = everyWord(`(${AMOUNT}) (${UNIT}) (?:ago|back)|(?:vor|il y a|hace) (${AMOUNT}) (${UNIT})`);
+const DAYS = 'days?|tag(?:en?)?|jours?|dias?';
+const LONGER = 'weeks?|months?|wochen?|monat(?:en)?|semaines?|mois|semanas?|mes(?:es)?';
+const ago = (unit: string): string =>
+  `(${AMOUNT}) (?:${unit}) (?:ago|back)|(?:vor|il y a|hace) (${AMOUNT}) (?:${unit})`;
+export const DAYS_AGO = everyWord(`(?<!(?:about|around|roughly|or|maybe) )(?:${ago(DAYS)})`);
 
 export const DAY_OF_MONTH = everyWord(`
    (?<=(?:on|since|${WEEKDAY}),? the |(?:${WEEKDAY}) )(\\d\\d?)(?:st|nd|rd|th)(?! (?:floor|time|attempt|hole))
@@ -47,13 +54,12 @@ export const NEXT = anyWord('next|coming|(?:nachste|kommende)[nr]?|prochain|prox
 /** Next to a weekday, these make it one that we cannot count. */
 export const OTHER_WEEK = anyWord(`following|previous|weeks?|fortnight|easter|good|holiday|every|vorletzte[nr]?
   ubernachste[nr]?|wochen?|semaines?|paques|semanas?|santo`);
-
 export const OTHER_WEEK_NEARBY = anyWord(`weeks|week (?:ago|on|from)|before last|after next|wochen
   in (?:acht|8|vierzehn|14) tagen|semaines|en (?:huit|quinze)|semanas`);
 
 /** Words for a stretch of time or a feast. They give no day, but a date of the last weeks may be what they mean. */
 export const PERIOD = everyWord(`
-  ${LAST_WEEK.source}|${LAST_NIGHT}|weekend|wochenende|week-end|fin de semana|this week|dieser? woche|cette semaine|esta semana
+  ${ago(`${DAYS}|${LONGER}`)}|${LAST_WEEK.source}|${LAST_NIGHT}|weekend|wochenende|week-end|fin de semana|this week|dieser? woche|cette semaine|esta semana
   last month|(?:letzten|vergangenen|vorigen) monat|mois dernier|mes pasado
   overnight|(?:in|during) the night|(?:heute|letzte|vergangene|uber|in der) nacht|(?:cette|dans la|pendant la) nuit|nuit derniere|(?:esta|durante la) noche
   recently|the other (?:day|week|night)|(?:few|couple of|some|several) (?:days|weeks|months) (?:ago|back)|(?:while|fortnight|some time) (?:ago|back)
@@ -74,14 +80,14 @@ export const UNKNOWN_DAY = everyWord(`
    (?:sais|savons) pas (?:exactement |depuis )?quand|ignore (?:la date|quand)|no (?:se|sabemos|recuerdo) (?:exactamente |desde )?(?:cuando|que dia|la fecha)|en algun momento`);
 
 /** A day that is counted from another one, which we do not follow. */
-export const COUNTED_DAY = everyWord(`
+export const COUNTED_DAY = anyWord(`
    (?:day|night|evening|morning|week)s? (?:before|after|earlier|later)(?! yesterday| last| tomorrow)|(?:next|following|previous) (?:day|night|evening|morning)|later that (?:week|month)
    (?:tage?|abend|nacht|wochen?) (?:zuvor|davor|vorher|darauf|danach|spater)|vortag|vorabend|folgetag|nachsten (?:tag|morgen)
    veille|lendemain|jours? (?:plus (?:tot|tard)|avant|apres)|vispera|(?:dias?|noche) (?:antes|despues|anterior|siguiente)`);
 
 /** Before a date, these make it the day that another is counted from. */
 export const COUNTED_FROM = new RegExp(
-  `\\b(?:\\d+|${AMOUNT}) (?:working |business )?(?:${UNIT}|tage) (?:before|after|from|vor|nach|avant|apres|antes del?|despues del?)(?: the| dem| le)? $`,
+  `\\b(?:(?:\\d+|${AMOUNT}) (?:working |business )?(?:${DAYS}|${LONGER}) (?:before|from|vor|avant|antes del?)|after|nach|apres|despues del?|week of)(?: the| dem| le)? $`,
 );
 
 export const RANGE_LINK =

@@ -6,11 +6,10 @@ import { nearest, type DateMention } from './date-mentions.js';
 import { chooseDate, type DateCandidate } from './date-choice.js';
 import * as words from './date-words.js';
 import type { Field } from './fields.js';
-import { clauseOf, distanceTo, sentenceOf } from './mention.js';
+import { clauseOf, distanceTo, sentenceOf, wordsIn, type Context } from './mention.js';
 import { datesBackground } from './other-events.js';
 import { cueDistance, share, Tie, tieOf, type IsKnown, type Readings } from './ties.js';
 
-type Range = [DateMention, DateMention];
 type Direction = 'past' | 'future';
 
 const LOOKS_BACK = anyWord('was|were|happened|occurred|took place|began|wurde|war|geschah|a eu lieu|ocurrio');
@@ -18,7 +17,6 @@ const LOOKS_BACK = anyWord('was|were|happened|occurred|took place|began|wurde|wa
 const EVENT_VERB =
   /\b(?:day|date|time|when) (?:on which |that |when )?(?:it|they|the(?: (?!is |are |be )\w+){1,2}?) (\w+)(?: \w+)?\W*$/;
 const LOOKS_AHEAD = anyWord('will|should|due|deadline|wanted|needed|requested|preferred|expected|desired|planned');
-const NEGATED = anyWord(`not|never|cannot|unable|\\w+n't|nicht|keine?[nr]?|ne|n'\\w+|no (?:pued|pod|pud)\\w+`);
 const START_NAME = /^(?:start\w*|from|begin\w*|first|arriv\w*|in)$/;
 const END_NAME = /^(?:end\w*|until|to|last|due|deadline|return\w*|out|by)$/;
 const RANGE = new RegExp(String.raw`^\s*(?:${words.RANGE_LINK})\s*(?:the |dem )?$`);
@@ -27,7 +25,6 @@ const LONG_AGO_DAYS = 150;
 
 export function readDates(fields: Field[], mentions: DateMention[], isKnown: IsKnown): Readings {
   const ranges = rangesIn(mentions);
-  const spans = new Set(ranges.filter(isSpan).flat());
   // The two ends of "3 to 5 March" go to the fields for a start and an end.
   const ends = startAndEnd(fields);
   const range = new Map(ranges.flatMap((pair) => ends.map((field, index) => [pair[index], field] as const)));
@@ -37,16 +34,16 @@ export function readDates(fields: Field[], mentions: DateMention[], isKnown: IsK
   });
   const readings = new Map(
     [...shares].map(([field, own]) => {
-      const isPlaced = (mention: DateMention): boolean =>
-        range.has(mention) || (fields.length > 1 && fitsRole(field, mention));
-      const candidates = own.map((mention) => candidateFor(field, mention, isPlaced(mention)));
       // A range is no day, unless the field asks for one of its ends.
       const takesEnd = range.size > 0 || hasName(field, START_NAME) || hasName(field, END_NAME);
-      for (const candidate of candidates) if (!takesEnd && spans.has(candidate.mention)) candidate.value = undefined;
+      const candidates = own.map((mention) => {
+        const one = candidateFor(field, mention, range.has(mention) || (fields.length > 1 && fitsRole(field, mention)));
+        return takesEnd || !ranges.some((pair) => pair.includes(mention)) ? one : { ...one, value: undefined };
+      });
       return [field, chooseDate(field, candidates)];
     }),
   );
-  const [start, end] = startAndEnd(fields).map((field) => readings.get(field));
+  const [start, end] = ends.map((field) => readings.get(field));
   if (start?.value && end?.value && end.value < start.value) end.value = undefined;
   return readings;
 }
@@ -65,19 +62,12 @@ function fitsRole(field: Field, mention: DateMention): boolean {
   return hasName(field, END_NAME) && words.UNTIL.test(before);
 }
 
-function rangesIn(mentions: DateMention[]): Range[] {
-  return mentions.flatMap((first, index): Range[] => {
+function rangesIn(mentions: DateMention[]): DateMention[][] {
+  return mentions.flatMap((first, index) => {
     const last = mentions[index + 1];
     const isLinked = last?.passage === first.passage && RANGE.test(first.passage.flat.slice(first.end, last.start));
     return isLinked ? [[first, last]] : [];
   });
-}
-
-/** "And" may as well join two clauses, as in "It broke on 3 March and yesterday he came". */
-function isSpan([{ passage, start, end }, last]: Range): boolean {
-  const isAnd = /\b(?:and|und|et|y)\b/.test(passage.flat.slice(end, last.start));
-  const before = passage.flat.slice(Math.max(0, start - 14), start);
-  return !isAnd || end - start <= 4 || /\b(?:between|zwischen|entre)\b/.test(before);
 }
 
 function directionOfField({ about }: Field): Direction | undefined {
@@ -85,14 +75,7 @@ function directionOfField({ about }: Field): Direction | undefined {
   return LOOKS_BACK.test(about) || PAST_TENSE.test(EVENT_VERB.exec(about)?.[1] ?? '') ? 'past' : undefined;
 }
 
-/** "Since Friday" is the last one, whatever else the sentence wishes. Spanish opens a span ahead with the same word. */
-function isSince(field: Field, mention: DateMention): boolean {
-  const { before, after } = clauseOf(mention);
-  const [word] = words.SINCE.exec(before) ?? [];
-  return word !== undefined && !(word.startsWith('desde') && (hasName(field, START_NAME) || /\bhasta\b/.test(after)));
-}
-
-function tenseOf({ before, after }: { before: string; after: string }): Direction | undefined {
+function tenseOf({ before, after }: Context): Direction | undefined {
   const text = `${before} ${after}`;
   if (FUTURE_TENSE.test(text)) return 'future';
   return PAST_TENSE.test(text) ? 'past' : undefined;
@@ -114,9 +97,6 @@ function candidateFor(field: Field, mention: DateMention, isPlaced: boolean): Da
     (looksBack && cannotBePast(field, mention, value, tie)) ||
     (directionOfField(field) === 'future' && tie === Tie.none && !!value && value < (mention.passage.day ?? ''));
   if (isAside) return { mention, value, tie: Tie.aside };
-  // "We cannot come on 6 January" says when something is not. German puts the word behind the date.
-  const isDenied = NEGATED.test(mention.passage.language === 'de' ? `${clause.before} ${clause.after}` : clause.before);
-  if (isDenied && tie !== Tie.labelled && !words.SINCE.test(clause.before)) return { mention, value, tie: Tie.aside };
   const isWeak = isAbout(words.DISCOVERY) || (looksBack && isInPassing(field, mention, value));
   return { mention, value, tie: tie === Tie.none && isWeak ? Tie.weak : tie };
 }
@@ -130,12 +110,12 @@ function isInPassing(field: Field, mention: DateMention, value?: string): boolea
 }
 
 function cannotBePast(field: Field, mention: DateMention, value: string | undefined, tie: number): boolean {
-  const { passage, start, end, kind } = mention;
+  const { passage, kind } = mention;
   if (value && passage.day && value > passage.day) return true;
   if (tie >= Tie.direct) return false;
   const clause = clauseOf(mention);
   const tense = tenseOf(clause);
-  if (words.BARE_TODAY.test(passage.flat.slice(start, end))) return tense !== 'past';
+  if (words.BARE_TODAY.test(wordsIn(mention))) return tense !== 'past';
   const isUneventful = tense !== 'past' && distanceTo(field.near, clause) === Infinity;
   // The day of writing, spelt out in a heading or an opening line.
   if (value === passage.day && kind === 'yearless' && isUneventful) return true;
@@ -149,8 +129,11 @@ function cannotBePast(field: Field, mention: DateMention, value: string | undefi
 
 /** Which of a mention's days is meant, by the tense around it and by whether the field looks back or ahead. */
 export function dayFor(field: Field, mention: DateMention): string | undefined {
-  if (words.COUNTED_FROM.test(clauseOf(mention).before)) return undefined;
-  const ofField = directionOfField(field) ?? (isSince(field, mention) ? 'past' : undefined);
+  const { before } = clauseOf(mention);
+  if (words.COUNTED_FROM.test(before)) return undefined;
+  // "Since Friday" is the last one, whatever else the sentence wishes. Spanish opens a span ahead with the same word.
+  const isSince = words.SINCE.test(before) && !(before.includes('desde') && hasName(field, START_NAME));
+  const ofField = directionOfField(field) ?? (isSince ? 'past' : undefined);
   const { days, kind, passage } = mention;
   const today = passage.day ?? '';
   const past = days.filter((day) => day <= today);

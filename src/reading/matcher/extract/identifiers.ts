@@ -2,7 +2,7 @@ import { findPattern, type PatternMatch } from '../../../common/patterns.js';
 import { fold } from '../../../common/words.js';
 import { isCommonWord } from '../text/language.js';
 import type { Field } from './fields.js';
-import { counted, mentionsOf, wordCount, type Mention, type Passage } from './mention.js';
+import { counted, matchesIn, wordCount, type Mention, type Passage } from './mention.js';
 import { Tie, tieOf } from './ties.js';
 
 const ADDRESS = /(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+/g;
@@ -18,7 +18,8 @@ export function findIdentifiers(pattern: string, fields: Field[], passage: Passa
   });
 }
 
-export const findAddresses = (passage: Passage): Mention<string>[] => mentionsOf(passage, ADDRESS, passage.text);
+export const findAddresses = (passage: Passage): Mention<string>[] =>
+  matchesIn(passage, ADDRESS, passage.text).map((found) => ({ ...found, value: found.match[0] }));
 
 /** Part of a longer code, number or telephone number. */
 export function isFragment({ passage: { text }, start, end, value = '' }: Mention<string>): boolean {

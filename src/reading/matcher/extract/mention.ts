@@ -20,6 +20,8 @@ export interface Mention<Value = unknown> extends Span {
   value?: Value;
 }
 
+export type Match = Mention<never> & { match: RegExpExecArray };
+
 /** The flattened words on either side of a mention. */
 export type Context = { before: string; after: string };
 
@@ -38,18 +40,20 @@ export function passageOf(text: string, { day, language, file }: Omit<Passage, '
 }
 
 /** Values are weighed against each other, so a text that is mostly figures is given up, never read in part. */
-export function counted<Match>(matches: Match[]): Match[] {
+export function counted<Found>(matches: Found[]): Found[] {
   if (matches.length <= MAX_VALUES) return matches;
   throw new MeshflowError('too_large', 'The mail holds too many figures to read without a language model.');
 }
 
-export const matchesIn = (text: string, pattern: RegExp): RegExpExecArray[] => counted([...text.matchAll(pattern)]);
-
-export function mentionsOf(passage: Passage, pattern: RegExp, text = passage.flat): Mention<string>[] {
-  return matchesIn(text, pattern).map((match) => ({ passage, ...spanOf(match), value: match[0] }));
+export function matchesIn(passage: Passage, pattern: RegExp, text = passage.flat): Match[] {
+  const matches = counted([...text.matchAll(pattern)]);
+  return matches.map((match) => ({ passage, start: match.index, end: match.index + match[0].length, match }));
 }
 
-export const spanOf = (match: RegExpExecArray): Span => ({ start: match.index, end: match.index + match[0].length });
+export const wordsIn = ({ passage, start, end }: Mention): string => passage.flat.slice(start, end);
+
+export const textBefore = ({ passage, start }: Mention, length: number): string =>
+  passage.flat.slice(Math.max(0, start - length), start);
 
 export const overlap = (one: Span, other: Span): boolean => one.start < other.end && other.start < one.end;
 
@@ -82,7 +86,7 @@ export const wordCount = (text: string): number => text.match(/[\p{L}\p{N}]+/gu)
 /** The text between a mention and the last match before it. */
 export function gapBefore(pattern: RegExp, { before }: Context): string | undefined {
   const last = [...before.matchAll(pattern)].at(-1);
-  return last && before.slice(spanOf(last).end);
+  return last && before.slice(last.index + last[0].length);
 }
 
 /** In words, to the nearest match of a global pattern. One before the mention counts as nearer than one after it. */

@@ -1,19 +1,22 @@
 // Figures that are not the value as they stand. The sender is asked, rather than a wrong number stored.
 import { anyWord } from '../text/language.js';
 import type { Field } from './fields.js';
-import { sentenceOf, type Mention } from './mention.js';
+import { overlap, sentenceOf, textBefore, type Mention } from './mention.js';
+import { isDenied } from './ties.js';
 
 export const SCALE = String.raw`mil(?!es\b|k|li[lmg])\w*|mio|mn|ml[nd]|mrd|billi\w+|bn|grand|thousands?|tausend|tsd|duizend|tus[ei]nd?|tys\w*|lakhs?|crores?|[tkm]eur|hundred|hundert|dozen|dutzend`;
 const TENS = String.raw`twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|dix|vingts?|trente|quarante|cinquante|soixante|(?:treinta|cuarenta|cincuenta) y|hundred(?: and)?`;
 
 const UNFINISHED_BEFORE = new RegExp(
-  String.raw`\b(?:${TENS})[ -]$|(?<![a-z])(?:${SCALE})(?: and| und| y)? $|\d(?:[-–]| to | bis )$|\d ?[x*] ?$|\b(?:between|zwischen|entre) (?:\S+ ){1,2}(?:and|und|et|y) $`,
+  String.raw`\b(?:${TENS})[ -]$|(?<![a-z])(?:${SCALE})(?: and| und| y)? $|\d(?:[-–]| (?:to|bis|or|oder|ou|o) )$|\d ?[x*] ?$|\b(?:between|zwischen|entre) (?:\S+ ){1,2}(?:and|und|et|y) $`,
 );
 const UNFINISHED_AFTER = new RegExp(
-  String.raw`^ ?(?:${SCALE})\b|^[万千億]|^(?:[-–]| to | bis )\p{Sc}?\d|^-vingt|^ \d/\d|^ ?[x*] ?\d|^ and a half\b`,
+  String.raw`^ ?(?:${SCALE})\b|^[万千億]|^(?:[-–]| (?:to|bis|or|oder|ou|o) )\p{Sc}?\d|^-vingt|^ \d/\d|^ ?[x*] ?\d|^ and a half\b`,
   'u',
 );
 const OPENS_RANGE = { before: /\b(?:between|zwischen|entre) $/, after: /^(?: \w+)? (?:and|und|et|y) \W?\d/ };
+/** More is to be added, as in "£380 plus tax" and "£380, parts another 290". */
+const ADDITION = /\+|\b(?:plus|zzgl|zuzuglich)\b|\b(?:another|further|extra|weitere|noch|encore|otros|mas) \W?\d/;
 const PER_PIECE = {
   before: /\b(?:a|je|jeweils) $/,
   after: /^(?: ?\w+)? (?:per|each|apiece|pro|je|par|por|chacune?|cada)\b/,
@@ -22,6 +25,7 @@ const MONEY = anyWord(`amount|price|cost|total|sum|value|fee|budget|money|salary
   \\w*betrag|preis|kosten|\\w*summe|montant|prix|importe|precio`);
 /** What the law makes companies put below every mail. */
 const LEGAL_NOTICE = /\b(?:au capital|capital social|share capital|(?:stamm|grund)kapital)(?: de| of| von)?:? $/;
+const TIME_OR_RANK = /^(?:st|nd|rd|th|\s?(?:am|pm|uhr|h\d+|o'clock))\b/;
 const IS_RATE = anyWord('per|each|unit|rate|pro|\\w+ly');
 /** The spellings of each unit. */
 const UNITS = `kgs?|kilos?|kilogramm?e?s? t|to|tons?|tonnes?|tonnen|toneladas? g|gr|gramm?e?s?|gramos? lbs?
@@ -35,23 +39,29 @@ const UNITS = `kgs?|kilos?|kilogramm?e?s? t|to|tons?|tonnes?|tonnen|toneladas? g
     follows: new RegExp(`^ ?(?:${unit})(?![a-z0-9])(?<!\\bto(?! ?[.,]| ?$))`),
   }));
 
-export const isLegalNotice = (mention: Mention): boolean => LEGAL_NOTICE.test(sentenceOf(mention).before);
+export const isQuantity = (mention: Mention): boolean =>
+  !LEGAL_NOTICE.test(textBefore(mention, 30)) && !TIME_OR_RANK.test(sentenceOf(mention).after);
 
 export const isMoney = ({ about }: Field): boolean => MONEY.test(about);
 
 export function needsWorkingOut(field: Field, mention: Mention, all: Mention[]): boolean {
   const { before, after } = sentenceOf(mention);
-  const isInSentence = ({ passage, start }: Mention): boolean =>
-    passage === mention.passage && start >= mention.start - before.length && start <= mention.end + after.length;
   const isPerPiece = PER_PIECE.after.test(after) || (PER_PIECE.before.test(before) && /\d \w+ \w+ $/.test(before));
   return (
     UNFINISHED_BEFORE.test(before) ||
     UNFINISHED_AFTER.test(after) ||
     (isMoney(field) && /^ ?(?:mm?|b|k\d+)(?![\w'])/.test(after)) ||
     (OPENS_RANGE.before.test(before) && OPENS_RANGE.after.test(after)) ||
-    (isPerPiece && !IS_RATE.test(field.about) && all.filter(isInSentence).length > 1) ||
+    (isPerPiece && !IS_RATE.test(field.about) && sharesSentence(mention, all)) ||
+    (isMoney(field) && (ADDITION.test(after) || isDenied(mention))) ||
     isInAnotherUnit(field, after)
   );
+}
+
+export function sharesSentence(mention: Mention, all: Mention[]): boolean {
+  const { before, after } = sentenceOf(mention);
+  const sentence = { start: mention.start - before.length, end: mention.end + after.length };
+  return all.some((other) => other !== mention && other.passage === mention.passage && overlap(other, sentence));
 }
 
 function isInAnotherUnit({ about }: Field, after: string): boolean {

@@ -1,19 +1,9 @@
 import { readNumber } from '../../../common/numbers.js';
 import { everyWord, COUNT, countOf } from '../text/language.js';
 import type { Field } from './fields.js';
-import {
-  clauseOf,
-  distanceTo,
-  matchesIn,
-  mentionsOf,
-  overlap,
-  spanOf,
-  wordCount,
-  type Mention,
-  type Passage,
-} from './mention.js';
-import { isLegalNotice, isMoney, needsWorkingOut, SCALE } from './number-doubts.js';
-import { choose, cueDistance, share, Tie, tieOf, type IsKnown, type Readings } from './ties.js';
+import { clauseOf, distanceTo, matchesIn, overlap, wordCount, type Mention, type Passage } from './mention.js';
+import { isMoney, isQuantity, needsWorkingOut, SCALE, sharesSentence } from './number-doubts.js';
+import { choose, cueDistance, share, Tie, tieOf, type Candidate, type IsKnown, type Readings } from './ties.js';
 
 /** `currency` is the ISO code, or the sign as typed if it stands for several currencies. */
 export type NumberMention = Mention<number> & { currency?: string };
@@ -31,28 +21,24 @@ const NUMBER = new RegExp(
 );
 const SUM_IN_WORDS = everyWord(String.raw`(?<!\d ?)\w*(?:${SCALE}) (?:de |d')?(?:euros?|pounds|dollars|franken)`);
 const NUMBER_WORD = everyWord(`(?!\\d|un |once )(?:${COUNT})`);
-const NOT_A_QUANTITY = /^(?:st|nd|rd|th|\s?(?:am|pm|uhr|h\d+|o'clock))\b/;
 const BEFORE_TIME = /\b(?:at|by|until|about|around|um|gegen|a|vers|las) $/;
 const DOLLARS = /\$|\bdollars?\b|\b(?:usd|cad|aud|nzd|sgd|hkd)\b/;
 const TOTAL = everyWord('total|altogether|in all|gross|gesamt\\w*|insgesamt|brutto|ttc');
 
 export function findNumbers(passage: Passage, taken: Mention[]): NumberMention[] {
-  const inDigits = matchesIn(passage.text, NUMBER).map((match): NumberMention => {
+  const inDigits = matchesIn(passage, NUMBER, passage.text).map(({ match, ...place }): NumberMention => {
     const [, signBefore, digits = '', thousands, between = '', signAfter] = match;
     const currency = currencyOf([signBefore, signAfter].flatMap((sign) => sign?.toLowerCase() ?? []));
     // Money has no third decimal place, so there 1.200 and 1,200 are both twelve hundred.
     const asMoney = digits.includes('.') ? ',' : '.';
     const byLanguage = passage.language === 'en' ? '.' : passage.language ? ',' : undefined;
     const value = between ? undefined : readNumber(digits, currency ? asMoney : byLanguage);
-    return { passage, ...spanOf(match), value: value && thousands ? Math.round(value * 1e6) / 1e3 : value, currency };
+    return { ...place, value: value && thousands ? Math.round(value * 1e6) / 1e3 : value, currency };
   });
-  const inWords = mentionsOf(passage, NUMBER_WORD).map((word) => ({ ...word, value: countOf(word.value ?? '') }));
-  const sumsInWords = mentionsOf(passage, SUM_IN_WORDS).map((sum) => ({ ...sum, value: undefined, currency: '?' }));
+  const inWords = matchesIn(passage, NUMBER_WORD).map((word) => ({ ...word, value: countOf(word.match[0]) }));
+  const sumsInWords = matchesIn(passage, SUM_IN_WORDS).map((sum) => ({ ...sum, currency: '?' }));
   return [...inDigits, ...inWords, ...sumsInWords].filter(
-    (mention) =>
-      !taken.some((span) => overlap(mention, span)) &&
-      !isLegalNotice(mention) &&
-      !NOT_A_QUANTITY.test(passage.flat.slice(mention.end, mention.end + 9)),
+    (mention) => !taken.some((span) => overlap(mention, span)) && isQuantity(mention),
   );
 }
 
@@ -64,14 +50,9 @@ function currencyOf(signs: string[]): string | undefined {
 }
 
 /** A sum of money needs no cue to go to a field for money. Any other number needs one right beside it. */
-export function readNumbers(
-  fields: Field[],
-  mentions: NumberMention[],
-  isKnown: IsKnown,
-  hasCurrency: boolean,
-): Readings {
-  const sums = mentions.filter(({ currency }) => currency);
-  const plain = mentions.filter(({ currency }) => !currency);
+export function readNumbers(fields: Field[], all: NumberMention[], isKnown: IsKnown, hasCurrency: boolean): Readings {
+  const sums = all.filter(({ currency }) => currency);
+  const plain = all.filter(({ currency }) => !currency);
   const sumsOf = share(fields.filter(isMoney), sums, isKnown);
   const plainOf = share(fields, plain, isKnown);
 
@@ -84,20 +65,23 @@ export function readNumbers(
       const candidates = own.map((mention) => {
         // Many countries have a dollar. Where the type has a field for the currency, that one is missing instead.
         const isAnyDollar = /^(?:\$|dollar)/.test(mention.currency ?? '') && !hasCurrency && !DOLLARS.test(field.about);
-        const value = isAnyDollar || needsWorkingOut(field, mention, mentions) ? undefined : fits(field, mention.value);
+        const value = isAnyDollar || needsWorkingOut(field, mention, all) ? undefined : fits(field, mention.value);
         return { mention, value, tie: tieOf(field, mention) };
       });
-      const totals = candidates.filter(
-        ({ mention, tie }) => tie > Tie.aside && distanceTo(TOTAL, clauseOf(mention)) < 4,
-      );
-      const takesTotal = totals.length > 0 && sumsOf.size === 1 && sumsOf.has(field) && !/\bnet/.test(field.about);
-      const chosen = choose(takesTotal ? totals : candidates);
-      // A cue beside one of two sums does not make it the whole. Only a label or a word for the total does.
-      const hasRival =
-        ownSums.length > 1 && candidates.some(({ value, tie }) => tie > Tie.aside && value !== chosen?.value);
-      return [field, chosen && hasRival && !takesTotal && chosen.tie < Tie.labelled ? { tie: chosen.tie } : chosen];
+      const takesTotal = sumsOf.size === 1 && sumsOf.has(field) && !/\bnet/.test(field.about);
+      return [field, ownSums.length > 0 ? chooseSum(candidates, takesTotal) : choose(candidates)];
     }),
   );
+}
+
+/** A cue beside one of two sums does not make it the whole. Only a label or a word for the total does. */
+function chooseSum(all: (Candidate & { mention: Mention })[], takesTotal: boolean): Candidate | undefined {
+  const sums = all.filter(({ tie }) => tie > Tie.aside);
+  const totals = sums.filter(({ mention }) => takesTotal && distanceTo(TOTAL, clauseOf(mention)) < 4);
+  const chosen = choose(totals.length > 0 ? totals : sums);
+  const mentions = sums.map(({ mention }) => mention);
+  const isAlone = sums.every(({ value, mention }) => value === chosen?.value && !sharesSentence(mention, mentions));
+  return !chosen || isAlone || totals.length > 0 || chosen.tie === Tie.labelled ? chosen : { tie: chosen.tie };
 }
 
 function isQuantityOf(field: Field, mention: NumberMention): boolean {

@@ -3,12 +3,13 @@ import { anyWord } from '../text/language.js';
 import type { DateMention } from './date-mentions.js';
 import { SINCE } from './date-words.js';
 import type { Field } from './fields.js';
-import { clauseOf, distanceTo, sentenceOf, spanOf, wordCount, type Context } from './mention.js';
+import { clauseOf, distanceTo, matchesIn, sentenceOf, wordCount, type Context } from './mention.js';
 
 const RELATIVE_CLAUSE = /, (?:which (?:i|we)|(?:das|den|die) (?:ich|wir)|que (?:j'|nous))[^,]*$/;
 /** English can leave out the "which". Then the main verb follows the date. */
 const BARE_RELATIVE_CLAUSE = /\b(?:the|my|our|an?) (?:\w+ ){1,3}(?:i|we) (?:\w+ ){1,3}$/;
 const MAIN_VERB = /^ (?:was|were|is|are|has|have|got)\b/;
+/** As in "It jammed, so we took the stairs on 5 March". */
 const CONSEQUENCE =
   /(?:, and|\b(?:so (?:i|we|the)|and (?:then|i|we)|und (?:dann|ich|wir)|deshalb|et (?:j'ai|je|nous)|donc|asi que)) (?:(?! when | while )[^,;])*$/;
 /** What the writer did, as opposed to where they were or what they were in the middle of. */
@@ -36,7 +37,7 @@ export function datesBackground(field: Field, mention: DateMention): boolean {
 export function datesOtherEvent(field: Field, mention: DateMention): boolean {
   if (field.schema.near === undefined) return false;
   const sentence = sentenceOf(mention);
-  if (tells(field, sentence)) return isConsequence(field, mention);
+  if (tells(field, sentence)) return CONSEQUENCE.test(sentence.before) && !isBare(mention);
   // "Since 3 March" dates a state.
   if (SINCE.test(clauseOf(mention).before)) return true;
   return !isBare(mention) && (followsMatter(field, mention) || precedesNews(field, mention));
@@ -50,13 +51,6 @@ export function isBare(mention: DateMention): boolean {
 
 const tells = (field: Field, context: Context): boolean => distanceTo(field.near, context) < Infinity;
 
-/** As in "It jammed, so we took the stairs on 5 March". */
-function isConsequence(field: Field, mention: DateMention): boolean {
-  const { before, after } = sentenceOf(mention);
-  const link = CONSEQUENCE.exec(before);
-  return link !== null && !tells(field, { before: link[0], after }) && !isBare(mention);
-}
-
 /** An earlier sentence told the matter, in the field's words or as news. */
 function followsMatter(field: Field, mention: DateMention): boolean {
   const { before } = sentenceOf(mention);
@@ -67,10 +61,9 @@ function followsMatter(field: Field, mention: DateMention): boolean {
 
 /** As in "We moved in on 3 March. Now it has jammed". */
 function precedesNews(field: Field, mention: DateMention): boolean {
-  const { passage, end } = mention;
   const { before, after } = clauseOf(mention);
-  const told = [...passage.flat.matchAll(field.near)].find(({ index }) => index > end);
+  const told = matchesIn(mention.passage, field.near).find(({ start }) => start > mention.end);
   if (!told || !OWN_DEED.test(before + after)) return false;
-  const news = `${clauseOf({ passage, ...spanOf(told) }).before}${told[0]}`;
+  const news = clauseOf(told).before + told.match[0];
   return PERFECT.test(news) || NOW.test(news);
 }

@@ -66,7 +66,7 @@ function kindOf(field: Field): Kind {
 export function passagesOf({ subject, own, enclosed, hasForwardedSubject, day, language }: Letter): Passage[] {
   // "Yesterday" in a forwarded message counts from the day that it was written.
   const others = enclosed.map(({ text, dateLine }) => passageOf(text, { language, day: sentDay(dateLine, day) }));
-  const heading = { ...passageOf(subject, { day: hasForwardedSubject ? others.at(-1)?.day : day }), language };
+  const heading = passageOf(subject, { day: hasForwardedSubject ? others.at(-1)?.day : day, language });
   return [heading, passageOf(own, { day, language }), ...others];
 }
 

@@ -1,5 +1,6 @@
+import { anyWord } from '../text/language.js';
 import type { Field } from './fields.js';
-import { clauseOf, distanceTo, gapBefore, sentenceOf, type Mention } from './mention.js';
+import { clauseOf, distanceTo, gapBefore, sentenceOf, wordsIn, type Mention } from './mention.js';
 
 /** How firmly the words around a mention tie it to a field. */
 export const Tie = { aside: -2, weak: -1, none: 0, near: 1, direct: 2, labelled: 3 } as const;
@@ -11,11 +12,21 @@ export type Readings = Map<Field, Candidate | undefined>;
 export type IsKnown = (field: Field) => boolean;
 
 const NEGATION =
-  /\b(?:not|no|never|instead of|rather than|except|apart from|ausser|auser|sauf|excepto|salvo|\w+n't|nicht|keine?[nr]?|statt|anstatt|pas|non|sans|aucune?|au lieu d[eu]|sin|en (?:vez|lugar) del?)\s+(?:(?:on|the|a|an|am|der|den|die|le|la|de|el|fue|era|es|hubo|hay)\s+){0,2}$/;
+  /\b(?:not|no|never|instead of|rather than|except|day but|apart from|ausser|auser|sauf|excepto|salvo|\w+n't|nicht|keine?[nr]?|statt|anstatt|pas|non|sans|aucune?|au lieu d[eu]|sin|en (?:vez|lugar) del?)\s+(?:(?:on|the|a|an|am|der|den|die|le|la|de|el|fue|era|es|hubo|hay)\s+){0,2}$/;
 
+const DENIAL = anyWord(`not|never|cannot|unable|nobody|\\w+n't|(?:ca|wo|do|did)nt|no(?![.:]| ?\\S*\\d)
+  nicht|niemand|keine?[mnr]?|ne|n'\\w+|nadie|nunca`);
+
+/** As in "We cannot come on 6 January". Which word is denied is not worked out. */
+export function isDenied(mention: Mention): boolean {
+  const { before, after } = clauseOf(mention);
+  return DENIAL.test(before + wordsIn(mention) + after);
+}
+
+/** As in "not on 6 January", where it is the value itself. */
 export function isNegated(mention: Mention): boolean {
   const { before } = sentenceOf(mention);
-  const meansNumber = /\bno\s+$/.test(before) && /\d/.test(mention.passage.flat.slice(mention.start, mention.end));
+  const meansNumber = /\bno\s+$/.test(before) && /\d/.test(wordsIn(mention));
   return NEGATION.test(before) && !meansNumber;
 }
 

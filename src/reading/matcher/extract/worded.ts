@@ -2,7 +2,7 @@ import { isObject, type JsonObject } from '../../../common/json.js';
 import { wordsOf } from '../../../common/words.js';
 import { anyWord, flatten, isCommonWord } from '../text/language.js';
 import { phrasePattern, stringsOf, type Field } from './fields.js';
-import { matchesIn, mentionsOf, overlap, spanOf, type Mention, type Passage } from './mention.js';
+import { matchesIn, overlap, textBefore, wordsIn, type Mention, type Passage } from './mention.js';
 import { Tie, tieOf, type Candidate } from './ties.js';
 
 const YES = anyWord('yes|true|ja|oui|si');
@@ -24,31 +24,29 @@ export function optionsOf({ schema }: Field): { value: string; names: string[] }
 /** An option that is an everyday word, or that would replace a default, counts only beside the field's name. */
 export function findOptions(field: Field, passage: Passage): Candidate[] {
   const mentions = optionsOf(field).flatMap(({ value, names }) =>
-    mentionsOf(passage, phrasePattern(names)).map((mention) => ({ ...mention, value })),
+    matchesIn(passage, phrasePattern(names)).map((mention) => ({ ...mention, value })),
   );
   const length = ({ start, end }: Mention): number => end - start;
   return mentions
     .filter((mention) => !mentions.some((other) => overlap(mention, other) && length(other) > length(mention)))
     .flatMap((mention) => {
-      const word = passage.flat.slice(mention.start, mention.end);
+      const word = wordsIn(mention);
       const needsCue = field.hasDefault || word.length < 3 || isCommonWord(word);
       const tie = tieOf(field, mention);
-      return needsCue && tie < Tie.direct && word !== passage.flat.trim()
-        ? []
-        : [{ mention, value: mention.value, tie }];
+      const counts = !needsCue || tie >= Tie.direct || word === passage.flat.trim();
+      return counts ? { mention, value: mention.value, tie } : [];
     });
 }
 
 /** Free text, or a yes or no, behind the field's name: "Site: North gate" or "the site is North gate". */
 export function findLabelled(field: Field, passage: Passage): Candidate[] {
-  const { text, flat } = passage;
-  return matchesIn(flat, field.cues).flatMap((match) => {
-    const rest = text.slice(spanOf(match).end, spanOf(match).end + 300);
-    const startsLabel = /(?:^|[\n.,;])[\s*•-]*(?:\w+ )?$/.test(flat.slice(Math.max(0, match.index - 30), match.index));
+  return matchesIn(passage, field.cues).flatMap(({ start, end }) => {
+    const rest = passage.text.slice(end, end + 300);
+    const startsLabel = /(?:^|[\n.,;])[\s*•-]*(?:\w+ )?$/.test(textBefore({ passage, start, end }, 30));
     const labelled = startsLabel ? (AFTER_LABEL.exec(rest) ?? BARE_DIGITS.exec(rest))?.[1] : undefined;
     const value = (labelled ?? AFTER_VERB.exec(rest)?.[1])?.trim();
     if (!value) return [];
-    const mention = { passage, start: match.index, end: text.indexOf(value, spanOf(match).end) + value.length };
+    const mention = { passage, start, end: passage.text.indexOf(value, end) + value.length };
     const tie = labelled ? Tie.labelled : Tie.direct;
     return [{ mention, value: field.type === 'boolean' ? truthOf(value) : value, tie }];
   });

@@ -20,7 +20,7 @@ const SUPPOSED_WEIGHT = 0.7;
 
 const TOKEN =
   /#day|\b[a-z]{1,4}-[a-z]{0,3}\d\d[\w/-]*|\b[a-z]{2,3} \d{4}[\d -]*|\p{L}{1,5}[-/]?\d[\d/-]{2,}|\p{L}+|\d+|[?\p{Sc}]/gu;
-export const SENTENCE_END = /(?<=[!?\n]|[^\d]\.\s)\s*/;
+const SENTENCE_END = /(?<=[!?\n]|[^\d]\.\s)\s*/;
 const ANY_DAY =
   everyWord(String.raw`\d\d?([./])\d\d?\1\d{0,4}|\d{4}-\d\d-\d\d|${[...MONTHS.keys(), ...WEEKDAYS.keys()].join('|')}
    yesterday|last night|this morning|days ago|(?:vor)?gestern|heute (?:fruh|morgen)

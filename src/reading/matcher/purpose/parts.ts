@@ -1,26 +1,34 @@
 // What single sentences of a mail are like.
 import type { Judge as Question, Judgement, Request } from '../../reading.js';
+import { anyWord, flatten } from '../text/language.js';
 import { withoutCourtesies, type Letter } from '../text/letters.js';
-import { featuresOf, mattersOf, SENTENCE_END, topicsOf } from './features.js';
+import { featuresOf, mattersOf, topicsOf } from './features.js';
 import { isSameKind, type Judge } from './judge.js';
 
 const MAX_SENTENCES = 60;
 /** A sentence alone says little, so it has to be this likely. */
 const CLEAR = 0.8;
 
+const AND_ALSO = anyWord(
+  `also|by the way|separately|p\\.? ?s|auss?erdem|ubrigens|zudem|aussi|par ailleurs|ademas|tambien`,
+);
+/** Only a number of one or two digits may be an ordinal, with a dot of its own. */
+const PART_END = /(?<=[!?\n]|(?<!\b\d\d?|\b[Pp]\.?[Ss])\.\s)|, (?=(?:and|und|et|y) )/;
+
 const sentencesOf = (text: string): string[] =>
   withoutCourtesies(text)
-    .split(SENTENCE_END, MAX_SENTENCES)
+    .split(PART_END, MAX_SENTENCES)
     .map((sentence) => sentence.trim());
 
 /** The sentences that are clearly like another purpose than the mail's, as one request for each such purpose. */
-export function otherRequests(judge: Judge, { own }: Letter, purpose: string): Request[] {
+export function otherRequests(judge: Judge, { own, enclosed }: Letter, purpose: string): Request[] {
   const parts = new Map<string, string[]>();
-  for (const sentence of sentencesOf(own)) {
+  const forwards = enclosed.filter(({ isForward }) => isForward).map(({ text }) => text);
+  for (const sentence of [own, ...forwards].flatMap(sentencesOf)) {
     const features = featuresOf(sentence);
     // Background, a cited code or a question by the way is like some purpose too, but neither asks for nor reports a matter.
-    const asks = features.has('mood:asking') || sentence.includes('?');
-    if (!features.has('mood:recounting') && !(asks && mattersOf(topicsOf(features)).length > 0)) continue;
+    const asks = sentence.includes('?') ? mattersOf(topicsOf(features)).length > 0 : features.has('mood:asking');
+    if (!asks && !features.has('mood:recounting') && !AND_ALSO.test(flatten(sentence))) continue;
     const verdict = judge(features);
     if (verdict.kind === 'purpose' && verdict.id !== purpose && verdict.probability >= CLEAR)
       parts.set(verdict.id, [...(parts.get(verdict.id) ?? []), sentence]);

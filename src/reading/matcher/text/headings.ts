@@ -3,6 +3,7 @@ import { flatten } from './language.js';
 
 /** What a mail program writes above a quoted or forwarded message. `length` is in lines. */
 export type Heading = { length: number; author?: string; dateLine?: string; kind: 'forward' | 'headers' | 'wrote' };
+type Headers = Omit<Heading, 'kind'> & { order: string };
 
 /** What the subject of the mail around it says. */
 export type Setting = { topic: string; isForward: boolean };
@@ -39,11 +40,7 @@ export function headingIn(lines: string[], setting: Setting): Heading | undefine
 }
 
 /** A form has labelled lines too, so without labels that we know several signs must agree. */
-function headersIn(
-  lines: string[],
-  setting: Setting,
-  signsAbove: number,
-): (Omit<Heading, 'kind'> & { order: string }) | undefined {
+function headersIn(lines: string[], setting: Setting, signsAbove: number): Headers | undefined {
   const rows: { line: string; value: string; end: number }[] = [];
   for (const [index, line] of lines.entries()) {
     const [value, last] = [HEADER.exec(line)?.[1], rows.at(-1)];

@@ -31,10 +31,8 @@ export function calendarNames(locales: readonly string[], options: Intl.DateTime
     const format = new Intl.DateTimeFormat(locale, { ...options, timeZone: 'UTC' });
     return Array.from({ length: options.weekday ? 7 : 12 }, (_, index): [string, number] => {
       const parts = format.formatToParts(options.weekday ? Date.UTC(2023, 0, 1 + index) : Date.UTC(2023, index));
-      return [
-        wordsOf(parts.find(({ type }) => type === 'weekday' || type === 'month')?.value ?? '').at(-1) ?? '',
-        index,
-      ];
+      const name = parts.find(({ type }) => type === 'weekday' || type === 'month')?.value ?? '';
+      return [wordsOf(name).at(-1) ?? '', index];
     });
   });
 }

@@ -63,8 +63,8 @@ export function lettersOf(wholeThread: ThreadMail[], documents: Document[] = [])
     return letter;
   });
   if (letters[0] && thread.length < wholeThread.length) letters[0].unread = 'own';
-  const usualLanguage = letters.find((letter) => letter.language)?.language;
-  return letters.map((letter) => ({ ...letter, language: letter.language ?? usualLanguage }));
+  const language = languageOfText(letters.map(({ subject, own }) => `${subject} ${own}`).join(' '));
+  return letters.map((letter) => ({ ...letter, language }));
 }
 
 function letterOf(mail: ThreadMail, earlier: ThreadMail[], known: Set<string>, documents: Document[]): Letter {
@@ -100,7 +100,6 @@ function letterOf(mail: ThreadMail, earlier: ThreadMail[], known: Set<string>, d
     hasForwardedSubject: isForward && quotes.length > 0,
     attachmentNames: (mail.attachments ?? []).map(({ name }) => name),
     day: hidesForward ? undefined : /^\d{4}-\d\d-\d\d/.exec(mail.date ?? '')?.[0],
-    language: languageOfText(`${subject} ${text}`),
     followsOurs: earlier.at(-1)?.direction === 'Outbound',
     unread: isOwnCut ? 'own' : room < 0 || mail.isCut ? 'quoted' : undefined,
   };
@@ -114,7 +113,7 @@ const unwrap = (text: string): string =>
     .replace(/\n{3,}/g, '\n\n')
     .trim();
 
-/** A text without its greeting, and without its sign-off and all below that. */
+/** A text without its greeting, and without its sign-off and all below that but a postscript. */
 export function withoutCourtesies(text: string): string {
   const isShort = (line: string): boolean => line.split(/\s+/).length <= 5 && !/[\d?]/.test(line);
   const [first = '', ...rest] = text.split('\n');
@@ -124,5 +123,6 @@ export function withoutCourtesies(text: string): string {
   const isEnd = (line: string): boolean => line === '--' || (isShort(line) && SIGN_OFF.test(flatten(line)));
   let length = 0;
   const end = lines.findIndex((line, index) => (length += lines[index - 1]?.length ?? 0) > 15 && isEnd(line));
-  return (end < 0 ? lines : lines.slice(0, end)).join('\n').trim();
+  const postscript = lines.filter((line, index) => index > end && /^p\.? ?s\b/i.test(line));
+  return (end < 0 ? lines : [...lines.slice(0, end), ...postscript]).join('\n').trim();
 }
