@@ -28,12 +28,23 @@ describe('a sum', () => {
     'It is €3k5.',
     'It is €3-4k.',
     'It is 300 to 400 euros.',
+    'It is £300 or 400.',
+    'Labour £380, parts another £290.',
+    'The amount is £380 for labour, and parts are £290.',
+    'Labour £380 and parts £380.',
+    'Labour £380, parts another 290.',
+    'Labour total £380, parts another £290.',
+    'Amount: £380 plus £290 for parts.',
+    'It is £380 + tax.',
+    'Betrag 380 € zzgl. Steuer.',
+    'It is not £400.',
     'It is 3 thousand euros, with €200 for the door.',
     'It is three thousand euros, with €200 for the door.',
   ])('is missing in: %s', (text) => expect(read(text).amount).toBeUndefined());
 
   it.each([
     ['It is €3k.', 3000, 'EUR'],
+    ['Labour £380, parts another £290, total £670.', 670, 'GBP'],
     ['It is £3K.', 3000, 'GBP'],
     ["C'est 1,1 k€.", 1100, 'EUR'],
     ['Amount: 3k', 3000, undefined],
@@ -57,6 +68,49 @@ it.each([
   'Happened: 3 March 2026 - 5 March 2026',
   'It happened between 3 March and 5 March.',
 ])('takes no day from a range: %s', (text) => expect(read(text).failedOn).toBeUndefined());
+
+it.each([
+  ['The price', undefined],
+  ['The price in dollars', 400],
+])('takes a bare dollar only for a field that names it: %s', (description, price) => {
+  const type = { schema: { properties: { price: { type: 'number', description } } } };
+  expect(extract(type, lettersOf([inbound('It is $400.')])).values.price).toBe(price);
+});
+
+describe('a day that is wanted', () => {
+  const type = { schema: { properties: { day: { type: 'string', format: 'date', description: 'The wanted day' } } } };
+  const dayIn = (text: string, subject?: string) => extract(type, lettersOf([inbound(text, { subject })])).values.day;
+
+  it.each([
+    'We cannot come on 6 April.',
+    'We cant come on 6 April.',
+    'On 6 April, we can no longer come.',
+    '6 April is not possible for us.',
+    'Nobody is home on 6 April.',
+    'Any day but 6 April.',
+    'Please come after 6 April.',
+    'Please come in the week of 6 April.',
+    'Wir können am 6. April leider nicht kommen.',
+    'Le 6 avril, nous ne pouvons pas venir.',
+    'El 6 de abril no podemos.',
+  ])('is missing in: %s', (text) => expect(dayIn(text)).toBeUndefined());
+
+  it('is not taken from the subject if the text denies it', () => {
+    expect(dayIn('We cannot come on 6 April.', 'Visit on 6 April')).toBeUndefined();
+  });
+
+  it.each([
+    'Please come on 6 April.',
+    'The heating does not work, please come on 6 April.',
+    'Please come to flat no 4 on 6 April.',
+  ])('is read from: %s', (text) => expect(dayIn(text)).toBe('2026-04-06'));
+});
+
+it.each([
+  'It jammed on 3 March, and the other one jammed on 9 March.',
+  'It jammed three weeks ago and we gave up yesterday.',
+  'It jammed last month and we took the stairs on 5 March.',
+])('does not choose among the days of: %s', (text) => expect(read(text).failedOn).toBeUndefined());
 
 it('asks for a currency that is unclear, rather than leave it to the default', () => {
   const type = { ...FAULT, defaultValues: { currency: 'EUR' } };

@@ -106,3 +106,25 @@ it('gives no purpose to an answer that takes the request back', async () => {
   const thread = [inbound('Our tap is leaking.'), outbound('Which flat?'), inbound('Never mind, W-101 is dry again.')];
   expect(await choose([repair, parking], thread, { purpose: 'repair', wroteRecords: false })).toBeUndefined();
 });
+
+describe('a part that is like another purpose', () => {
+  const report = 'The heating in flat W-204 broke on 3 March and the tap is leaking.';
+  const sort = (body: string) => matchRequests({ purposes: [repair, parking], post: bare(inbound(body)) });
+
+  it.each([
+    `${report} I would like to rent a parking space for my car.`,
+    `${report} Also, is a garage free for my car?`,
+    `${report.slice(0, -1)}, and I would like to rent a parking space for my car.`,
+    `${report}\n\nRegards,\nAda\n\nPS I would like to rent a parking space for my car.`,
+    'I would like to rent a parking space for my car. The heating broke on 3 March in W-204. Is a garage free?',
+  ])('is a request of its own, for a person: %j', async (body) => {
+    const [first, second, ...more] = await sort(body);
+    expect([first?.purpose, second?.purpose, more]).toEqual([expect.any(String), undefined, []]);
+    expect(second?.words).toEqual([expect.stringMatching(first?.purpose === 'repair' ? /my car/ : /heating/)]);
+  });
+
+  it.each(['Please send someone.', 'Do you need photos?', 'My car is in the garage.'])(
+    'is not seen in: %s',
+    async (more) => expect(await sort(`${report} ${more}`)).toMatchObject([{ purpose: 'repair', words: [] }]),
+  );
+});
