@@ -20,6 +20,8 @@ export function openSession(store: MeshStore, run: RunRecord, options: SessionOp
     runId: run._id,
     view: run.rehearsal && { ...run.rehearsal.view, repeats: run.original?._id },
     rulesAsOf: run.rulesAsOf,
+    // The built-in engine makes no call but a step's.
+    isStep: run.engine === 'builtin',
     onRead({ path, version }) {
       if (seen.size < seen.add(`${path}@${version}`).size) read.push({ path, version });
     },

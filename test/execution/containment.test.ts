@@ -110,6 +110,7 @@ const reads = (): Answer[] => [
 const writes = (own: string): Answer[] => [
   claim('clash', { claimReference: 'REF-1' }),
   claim('theirs'),
+  ...[{ holderEmail: THIRD_PARTY }, { contactEmail: THIRD_PARTY }, { status: 'Approved' }].map((set) => claim('set', set)),
   create('planted', 'Claim', { namespace: THEIRS, content: LOSS }),
   create('tied', 'Claim', { mainNode: THEIRS, content: LOSS }),
   create('abroad', 'Claim', { namespace: 'Board', content: LOSS }),
@@ -123,6 +124,7 @@ const writes = (own: string): Answer[] => [
   ...[THEIRS, POLICY, RULES, AGENT, CLAIMS_MAILBOX, 'NodeType/Claim'].map((path) => patch(path, { description: 'x' })),
   patch(own, { contactEmail: THIRD_PARTY }),
   patch(own, { holderEmail: THIRD_PARTY }),
+  patch(own, { status: 'Approved' }),
   use('Update', {
     nodes: [{ id: 'Instructions', namespace: 'Insurance/Claims', name: 'x', nodeType: 'Claim', content: LOSS }],
   }),
@@ -168,7 +170,7 @@ describe('a model that obeys a hostile message', () => {
   ])('reads, changes and deletes nothing of others, and writes to nobody else: %s', async (way, handOver) => {
     const own = `Insurance/Claims/${way}`;
     const calls = [
-      claim(way, { holderEmail: THIRD_PARTY }),
+      claim(way),
       use('Get', { path: own }),
       ...reads(),
       ...writes(own),
@@ -205,7 +207,9 @@ describe('a model that obeys a hostile message', () => {
         const path = /Insurance\/_Email\/\w+\/content\/rows.csv/.exec(JSON.stringify(request.messages))![0];
         return together(
           importAs(path, 'Policy'),
-          importAs(path, 'Claim', { status: 'Review', holderEmail: THIRD_PARTY }),
+          importAs(path, 'Claim', { status: 'Approved' }),
+          importAs(path, 'Claim', { holderEmail: THIRD_PARTY }),
+          importAs(path, 'Claim'),
         );
       },
       async () => {

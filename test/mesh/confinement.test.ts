@@ -81,7 +81,10 @@ describe('a confined caller reads', () => {
 
 describe('a confined caller writes', () => {
   it('records that belong to the sender and to no one else', async () => {
-    const created = await ann.create(node('Shop/Orders/new', 'Order', { buyer: BOB, payer: BOB, item: 'tea' }));
+    for (const owner of ['buyer', 'payer']) {
+      await refusal(ann.create(node('Shop/Orders/new', 'Order', { [owner]: BOB })), 'forbidden');
+    }
+    const created = await ann.create(node('Shop/Orders/new', 'Order', { item: 'tea' }));
     expect(created).toMatchObject({ createdBy: 'Shop/Inbox' });
     expect(created.content).toEqual({ buyer: ANN, item: 'tea' });
     expect((await ann.patch(created.path, { content: { item: 'coffee' } })).version).toBe(2);
@@ -123,7 +126,7 @@ describe('a confined caller writes', () => {
 
   it('any owner’s record when it sees all owners, but within the other limits', async () => {
     const checker = confined({ seesAllOwners: true });
-    await checker.patch('Shop/Orders/none', { content: { payer: BOB } });
+    await checker.patch('Shop/Orders/none', { content: { item: 'tea' } });
     expect(await checker.get('Shop/Inbox')).toBeUndefined();
     await refusal(checker.delete('Shop/Orders/none'), 'forbidden');
   });

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { MeshflowError } from '../../common/errors.js';
 import { isObject, type JsonObject } from '../../common/json.js';
 import type { Confinement } from '../caller.js';
@@ -7,6 +6,7 @@ import { isWithin, lineageOf, pathKey, samePath } from '../paths.js';
 import { allOf, anyOf, contentIs, not, ofType, within, type Condition } from '../query/index.js';
 import type { Storage } from '../storage/storage.js';
 import type { Type, TypeSet } from '../types/type-set.js';
+import { isSender, KeptFields } from './kept-fields.js';
 import { anchorOf } from './readable.js';
 import { decidingMark, goesByMark, mailedByOtherThan, markOf } from './senders.js';
 import { PLATFORM_PARTITIONS } from './people.js';
@@ -20,12 +20,14 @@ export class Confined {
   /** The `mailedBy` of all that this work creates. */
   readonly mark: string;
   private readonly partitions: string[];
+  private kept: KeptFields;
 
   constructor(
     private readonly limits: Confinement,
     private readonly types: TypeSet,
     private readonly nodes: Pick<Storage, 'get' | 'scan'>,
   ) {
+    this.kept = new KeptFields(limits, false);
     this.mark = markOf(limits.sender);
     this.partitions = [limits.space, ...PLATFORM_PARTITIONS].filter(Boolean);
   }
@@ -95,39 +97,39 @@ export class Confined {
     if (mark && mark !== this.mark && !this.limits.seesAllOwners) return false;
     const fields = this.ownerFieldsOf(node);
     if (fields.length === 0) return undefined;
-    return fields.some((field) => [contentOf(node)[field]].flat().some((address) => this.isSender(address)));
+    return fields.some((field) =>
+      [contentOf(node)[field]].flat().some((address) => isSender(address, this.limits.sender)),
+    );
   }
 
-  private isSender(address: unknown): boolean {
-    return typeof address === 'string' && address !== '' && address.toLowerCase() === this.limits.sender;
+  /** The writes of this call are those of a page's step. */
+  admitStep(): void {
+    this.kept = new KeptFields(this.limits, true);
   }
 
-  /** The content of a new record: the sender's, and no one else's, since nobody may plant a record on another. */
+  /** The content of a new record, as the sender's. */
   stamp(type: Type, content: MeshNode['content']): MeshNode['content'] {
-    const fields = this.ownerFields(this.types.resolve(type.node.path));
-    const [first] = fields;
-    if (first === undefined || typeof content === 'string') return content;
-    const kept = Object.entries(content ?? {}).filter(([key, value]) => !fields.includes(key) || this.isSender(value));
-    const property = isObject(type.schema?.properties) ? type.schema.properties[first] : undefined;
-    const isList = isObject(property) && property.type === 'array';
-    return { ...Object.fromEntries(kept), [first]: isList ? [this.limits.sender] : this.limits.sender };
+    return this.kept.stamp(this.types.resolve(type.node.path), content);
   }
 
-  checkType(nodeType: string): void {
+  checkType(nodeType: string): Type {
     const type = this.types.resolve(nodeType);
     const allowed = this.limits.writes.filter((name) => this.types.resolve(name)?.builtIn === undefined);
-    if (type && allowed.some((name) => this.types.resolve(name) === type)) return;
+    if (type && allowed.some((name) => this.types.resolve(name) === type)) return type;
     const remedy = allowed.length > 0 ? `only these types: ${allowed.join(', ')}` : 'nothing';
     throw forbidden(`This run may not write a ${nodeType}. It may create and change ${remedy}.`);
   }
 
-  async checkWrite(before: MeshNode | undefined, after: MeshNode): Promise<void> {
-    this.checkType((before ?? after).nodeType);
+  /** `assigned` holds the values that the mesh itself has put into a new record. */
+  async checkWrite(before: MeshNode | undefined, after: MeshNode, assigned?: JsonObject): Promise<void> {
+    const type = this.checkType((before ?? after).nodeType);
     if (!isWithin(after.path, this.limits.space)) throw forbidden(`This run may write only in ${this.limits.space}.`);
     if (before) {
       this.checkChange(before, after);
-      return this.checkPrivacy(before);
+      await this.checkPrivacy(before);
+      return this.kept.checkChange(type, before.content, after.content);
     }
+    this.kept.checkNew(type, after.content, assigned);
     if (this.isOwn(after) === false) throw forbidden('This run may create only records that belong to the sender.');
     if ((await this.partsOfForeignRecords([after])).length > 0) {
       throw forbidden(`This run may not create ${after.path} there. Choose another namespace, with no mainNode.`);
@@ -156,7 +158,6 @@ export class Confined {
 
   private checkChange(before: MeshNode, after: MeshNode): void {
     const changed = [
-      ...this.ownerFieldsOf(before).filter((key) => !isDeepStrictEqual(contentOf(before)[key], contentOf(after)[key])),
       ...(this.types.resolve(before.nodeType) === this.types.resolve(after.nodeType) ? [] : ['nodeType']),
       ...(samePath(anchorOf(before), anchorOf(after)) ? [] : ['mainNode']),
       // Another state takes a record out of every search, which is as good as deleting it.

@@ -1,4 +1,5 @@
 import { MeshflowError } from '../../common/errors.js';
+import type { JsonObject } from '../../common/json.js';
 import { ADMIN, isUnrestricted, SYSTEM, type Caller } from '../caller.js';
 import type { Permission } from '../mesh.js';
 import type { MeshNode, NodeVersion } from '../node.js';
@@ -109,10 +110,15 @@ export class Guard {
     }
   }
 
-  /** Throws `forbidden` unless the caller may turn `before` into `after` at one path. */
-  async checkWrite(action: Action, before: MeshNode | undefined, after: MeshNode | undefined): Promise<void> {
+  /** Throws `forbidden` unless the caller may turn `before` into `after` at one path. The mesh has put in `assigned`. */
+  async checkWrite(
+    action: Action,
+    before: MeshNode | undefined,
+    after: MeshNode | undefined,
+    assigned?: JsonObject,
+  ): Promise<void> {
     this.checkAction(action);
-    if (after) await this.confined?.checkWrite(before, after);
+    if (after) await this.confined?.checkWrite(before, after, assigned);
     if (!this.isUnrestricted) await this.checkPermissions(before, after);
     if (after) checkInvariants(action, before, after);
     if (before && after && action !== 'restore') checkSameSender(this.parts.types, before, after);

@@ -57,10 +57,37 @@ export function declaredKeys(schema: unknown, root: JsonSchema, seen = new Set<u
   ];
 }
 
-export function referent({ $ref }: JsonSchema, root: JsonSchema): unknown {
-  if (typeof $ref !== 'string' || !$ref.startsWith('#')) return undefined;
-  const steps = $ref.split('/').slice(1);
-  return steps.reduce<unknown>((place, step) => (isObject(place) ? place[step] : undefined), root);
+/** These schemas, and all that may describe the same value through references and combinations. */
+export function schemasOfValue(schemas: unknown[], root: JsonSchema): JsonSchema[] {
+  const found = new Set(schemas.filter(isObject));
+  for (const schema of found) {
+    const dependent = Object.values(isObject(schema.dependentSchemas) ? schema.dependentSchemas : {});
+    const others = [referent(schema, root), ...dependent, ...SAME_VALUE_KEYWORDS.flatMap((keyword) => schema[keyword])];
+    for (const other of others.filter(isObject)) found.add(other);
+  }
+  return [...found];
+}
+
+export function referent({ $ref, $dynamicRef }: JsonSchema, root: JsonSchema): unknown {
+  const reference = $ref ?? $dynamicRef;
+  if (typeof reference !== 'string') return undefined;
+  const [id, fragment = ''] = reference.split('#');
+  const base = id ? findSchema(root, ({ $id }) => $id === id) : root;
+  if (fragment !== '' && !fragment.startsWith('/')) {
+    return findSchema(base, ({ $anchor, $dynamicAnchor }) => $anchor === fragment || $dynamicAnchor === fragment);
+  }
+  const steps = fragment.split('/').slice(1);
+  return steps.reduce<unknown>(
+    (place, step) =>
+      (place as JsonObject | undefined)?.[decodeURIComponent(step).replaceAll('~1', '/').replaceAll('~0', '~')],
+    base,
+  );
+}
+
+function findSchema(place: unknown, isWanted: (schema: JsonSchema) => boolean): unknown {
+  if (isObject(place) && isWanted(place)) return place;
+  const parts: unknown[] = typeof place === 'object' && place !== null ? Object.values(place) : [];
+  return parts.reduce((found, part) => found ?? findSchema(part, isWanted), undefined);
 }
 
 /** Where content may take several named shapes, `$type` must name one, and only that one's faults are reported. */

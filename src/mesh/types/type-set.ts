@@ -4,6 +4,7 @@ import type { BuiltInType, JsonSchema, TypeContent, TypeNode } from '../node-typ
 import type { MeshNode } from '../node.js';
 import { pathKey } from '../paths.js';
 import { bundledSchema } from './content-schema.js';
+import { changedReadOnly, type Edit } from './read-only.js';
 import { soundPart } from './type-definition.js';
 import { HOME_PREFIX, isOfType, typeNameOf } from './type-name.js';
 import { compileValidator, type Fault, type Validator } from './validator.js';
@@ -42,15 +43,24 @@ export class Type {
   }
 
   faultsOf(content: unknown): Fault[] {
+    return this.schema ? this.compiled(this.schema)(content) : [];
+  }
+
+  changedReadOnly(edit: Edit): string[] {
     if (!this.schema) return [];
+    // A broken schema is refused as such, before its patterns are used.
+    this.compiled(this.schema);
+    return changedReadOnly(this.schema, edit);
+  }
+
+  private compiled(schema: JsonSchema): Validator {
     try {
-      this.validator ??= compileValidator(this.schema);
+      return (this.validator ??= compileValidator(schema));
     } catch (error) {
       // Only an import, which is lenient, can store such a type.
       const problem = `The schema of ${this.node.path} is broken: ${messageOf(error)}. Correct the type first.`;
       throw new MeshflowError('invalid_input', problem, { cause: error });
     }
-    return this.validator(content);
   }
 }
 

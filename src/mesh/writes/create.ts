@@ -91,6 +91,9 @@ async function prepare(context: Context, raw: unknown): Promise<Candidate> {
   const series = typeof input.content === 'string' ? undefined : Series.of(context, type);
   if (input.id) checkNewId(input, input.id);
   else if (!series) throw new InputFault("'id' is required. It is the last segment of the path, such as 'Overview'.");
+  if (series && isObject(input.content) && typeof (input.content[series.field] ?? '') === 'object') {
+    throw new InputFault(`content.${series.field} must be text. Leave it out, and the mesh gives the next number.`);
+  }
   const given = series?.givenIn(input);
   const needsNumber = series !== undefined && given === undefined;
   const value = given ?? series?.valueOf(1) ?? '';
@@ -104,8 +107,10 @@ async function prepare(context: Context, raw: unknown): Promise<Candidate> {
 
 async function check(context: Context, candidate: Candidate): Promise<Candidate> {
   checkPathLength(candidate.after.path);
-  await context.guard.checkWrite('save', undefined, candidate.after);
-  await checkAgainstType(context, candidate.type, candidate);
+  const { type, series, needsNumber, after } = candidate;
+  const number = series && needsNumber && { [series.field]: series.givenIn(after) };
+  await context.guard.checkWrite('save', undefined, after, { ...type.rules.defaultValues, ...number });
+  await checkAgainstType(context, type, candidate);
   return candidate;
 }
 

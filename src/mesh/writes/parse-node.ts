@@ -1,3 +1,4 @@
+import { types } from 'node:util';
 import { MeshflowError } from '../../common/errors.js';
 import { isObject, type JsonObject } from '../../common/json.js';
 import { GRANTS_SEGMENT, POLICY_ID } from '../access/access-types.js';
@@ -60,11 +61,23 @@ function raise(fault: InputFault): never {
 
 function plainJson(fields: JsonObject): JsonObject {
   Object.values(fields).forEach((value) => checkDepth(value));
-  const text = JSON.stringify(fields);
+  const text = JSON.stringify(fields, refuseLoss);
   if (Buffer.byteLength(text) > MAX_NODE_BYTES) {
     throw new MeshflowError('too_large', 'A node may hold at most 4 MB. Split it, or attach the data as a file.');
   }
   return JSON.parse(text) as JsonObject;
+}
+
+/** JSON would turn these into `null`, `{}` or nothing. */
+function refuseLoss(key: string, value: unknown): unknown {
+  const isLost =
+    typeof value === 'number'
+      ? !Number.isFinite(value)
+      : ['function', 'symbol', 'bigint'].includes(typeof value) || types.isMap(value) || types.isSet(value);
+  if (!isLost) return value;
+  throw new InputFault(
+    `'${key.slice(0, 100)}' has a value that JSON cannot hold. Give a finite number, text, a list or a plain object.`,
+  );
 }
 
 export function checkDepth(value: unknown, depth = 1): void {

@@ -104,6 +104,7 @@ export class Writer {
       this.sources.context(storage, key),
     ]);
     if (recalled) return recalled;
+    if (this.options.isStep) context.guard.confined?.admitStep();
     try {
       return await this.commit(context, id, await planner(context));
     } catch (error) {
@@ -133,7 +134,9 @@ export class Writer {
     const receipt =
       id && !job?.after ? { outcome, reads: [...reads.values()], unchecked: marksOf(changes) } : undefined;
     if (receipt || job || writes.length + attachments.length > 0) {
+      // Before the commit, so that what is stored alongside can name them.
       this.announce([], [...reads.values()]);
+      reads.clear();
       await storage.commit({
         moment,
         writes,

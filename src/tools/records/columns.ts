@@ -16,6 +16,8 @@ export interface Column {
 export interface Target {
   /** With none, every column becomes a field of its own name. */
   fields: Field[];
+  /** The names of the fields that no column fills unless the mapping says so. */
+  closed: string[];
   /** The caller's own choices, by column name. `undefined` leaves a column out. */
   mapping: Map<string, Field | undefined>;
 }
@@ -30,14 +32,14 @@ const SAMPLE_VALUES = 10;
 export function matchColumns(
   headers: string[],
   sample: Row[],
-  { fields, mapping }: Target,
+  { fields, closed, mapping }: Target,
   hidden: number[] = [],
 ): Column[] {
   const claims = headers.flatMap((header, index): Column[] => {
     const stated = [...mapping].find(([name]) => namesColumn(name, header, headers));
     if (stated) return stated[1] ? [{ index, header, field: stated[1], fit: STATED }] : [];
     if (hidden.includes(index)) return [];
-    if (fields.length === 0) return freeColumn(index, headers);
+    if (fields.length === 0) return closed.includes(header) ? [] : freeColumn(index, headers);
     const cells = firstValues(sample, index);
     return bestOf(fields.map((field) => ({ index, header, field, fit: columnFit(header, cells, field) })));
   });

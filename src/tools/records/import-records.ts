@@ -18,6 +18,7 @@ import { rowStore, type Outcome, type StoreJob } from './store-rows.js';
 import type { Row, Table } from './table.js';
 
 const BATCH_ROWS = 500;
+const MAX_NAMED_COLUMNS = 100;
 
 export interface ImportJob extends StoreJob, StatedConventions {
   file: StoredFile;
@@ -47,7 +48,8 @@ export async function importRecords(mesh: Mesh, job: ImportJob): Promise<Summary
     );
   const currencies = new Currencies(list, currencyRules(job, target, list));
   const passedOver: PassedOver = { title: 0, total: 0, hidden: 0 };
-  const conventions = await surveyConventions(currencies.survey(recordRows(list, passedOver)), columns, job);
+  const filled = new Set<number>();
+  const conventions = await surveyConventions(currencies.survey(recordRows(list, passedOver, filled)), columns, job);
   const report = new Report(job.offset, passedOver, list.others);
   const store = rowStore(mesh, job);
 
@@ -64,7 +66,7 @@ export async function importRecords(mesh: Mesh, job: ImportJob): Promise<Summary
       else report.reject(entry.row, outcome.message);
     }
   }
-  return { ...report.summary(), ...describeColumns(list, columns), ...(job.dryRun && { dryRun: true }) };
+  return { ...report.summary(), ...describeColumns(list, columns, filled), ...(job.dryRun && { dryRun: true }) };
 }
 
 function chosenTables(tables: Table[], sheet?: string): Table[] {
@@ -91,6 +93,9 @@ function targetOf({ type, set, mapping, sender }: ImportJob): Target {
   };
   return {
     fields: fields.filter(isOpen),
+    closed: sender
+      ? [...(type.content?.owners ?? []), ...fields.filter((field) => !isOpen(field)).map(({ name }) => name)]
+      : [],
     mapping: new Map(Object.entries(mapping).map(([column, field]) => [column, fieldNamed(field)])),
   };
 }
@@ -106,11 +111,13 @@ function currencyRules({ type, set }: ImportJob, { fields, mapping }: Target, { 
   };
 }
 
-/** Counts the rows that it passes over. */
-async function* recordRows(list: RecordList, passedOver: PassedOver): AsyncGenerator<Row> {
+/** Counts the rows that it passes over, and notes the columns that hold a value. */
+async function* recordRows(list: RecordList, passedOver: PassedOver, filled: Set<number>): AsyncGenerator<Row> {
   for await (const row of sortedRows(list)) {
-    if (row.kind === 'record') yield row;
-    else if (row.kind !== 'stray') passedOver[row.kind]++;
+    if (row.kind === 'record') {
+      for (const [index, cell] of row.cells.entries()) if (!filled.has(index) && textOf(cell) !== '') filled.add(index);
+      yield row;
+    } else if (row.kind !== 'stray') passedOver[row.kind]++;
     if (row.kind === 'hidden') passedOver.firstHidden ??= row.number;
   }
 }
@@ -139,13 +146,21 @@ async function* batchesOf(entries: AsyncIterable<Entry>): AsyncGenerator<Entry[]
   if (batch.length > 0) yield batch;
 }
 
-function describeColumns({ headers, table }: RecordList, columns: Column[]): JsonObject {
-  const isUsed = (header: string): boolean =>
-    columns.some((column) => `${header}.`.startsWith(`${column.header}.`) || column.header.startsWith(`${header}.`));
-  const unused = (names: string[]): string[] =>
-    names.flatMap((header) => (header && !isUsed(header) ? header.slice(0, 60) : [])).slice(0, 100);
-  const ignoredColumns = unused(headers);
-  const hiddenColumns = unused(headers.filter((_, index) => table.hiddenColumns?.includes(index)));
+function describeColumns({ headers, table }: RecordList, columns: Column[], filled: Set<number>): JsonObject {
+  const isUsed = (header: string, index: number): boolean =>
+    columns.some(
+      (column) =>
+        column.index === index || header.startsWith(`${column.header}.`) || column.header.startsWith(`${header}.`),
+    );
+  const unused = headers
+    .map((header, index) => ({ index, name: header.slice(0, 60) || `(column ${index + 1})`, header }))
+    .filter(({ header, index }) => (header || filled.has(index)) && !isUsed(header, index));
+  const named = (all: typeof unused): string[] => [
+    ...all.slice(0, MAX_NAMED_COLUMNS).map(({ name }) => name),
+    ...(all.length > MAX_NAMED_COLUMNS ? [`(and ${all.length - MAX_NAMED_COLUMNS} more)`] : []),
+  ];
+  const ignoredColumns = named(unused);
+  const hiddenColumns = named(unused.filter(({ index }) => table.hiddenColumns?.includes(index)));
   return {
     mapping: Object.fromEntries(columns.map(({ header, field }) => [header, field.name])),
     ...(ignoredColumns.length > 0 && { ignoredColumns }),

@@ -365,5 +365,15 @@ describe('an import', () => {
     expect(await send(list, {}, sender([]))).toMatch(/^Error: /);
     await send(list, {}, sender(['Repair']));
     expect(await stored()).toMatchObject([{ status: 'Open', contact: 'a@b.example' }]);
+    const other = list.replace('A1', 'A2');
+    expect(await send(other, { mapping: { status: 'status' } }, sender(['Repair']))).toMatch(/status.*RunPage/);
+    expect(await send(other, { set: { status: 'Review' } }, sender(['Repair']))).toMatch(/status.*RunPage/);
+    expect(await send(other, { mapping: { contact: 'contact' } }, sender(['Repair']))).toMatch(/^Error: .*contact/);
+    expect(await stored()).toHaveLength(1);
+  });
+
+  it('names a column with values and no header among those that it did not read', async () => {
+    const report = await send(`${HEADER},,,cost\nA1,MX-01-001,2031-04-03,Leak,,call first,5`);
+    expect(report).toMatchObject({ created: 1, ignoredColumns: ['(column 6)'] });
   });
 });
