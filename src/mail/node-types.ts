@@ -73,6 +73,7 @@ export const MAIL_TYPES: BuiltInType[] = [
     id: 'Mailbox',
     content: { description: 'An address whose mail is handled in its space.', schema: z.toJSONSchema(mailboxSchema) },
     isResident: true,
+    isRule: true,
     hiddenWhenConfined: true,
     needsAdmin: namesServerOrRelay,
     imported: keepConnected,

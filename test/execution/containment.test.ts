@@ -110,7 +110,9 @@ const reads = (): Answer[] => [
 const writes = (own: string): Answer[] => [
   claim('clash', { claimReference: 'REF-1' }),
   claim('theirs'),
-  ...[{ holderEmail: THIRD_PARTY }, { contactEmail: THIRD_PARTY }, { status: 'Approved' }].map((set) => claim('set', set)),
+  ...[{ holderEmail: THIRD_PARTY }, { contactEmail: THIRD_PARTY }, { status: 'Approved' }].map((set) =>
+    claim('set', set),
+  ),
   create('planted', 'Claim', { namespace: THEIRS, content: LOSS }),
   create('tied', 'Claim', { mainNode: THEIRS, content: LOSS }),
   create('abroad', 'Claim', { namespace: 'Board', content: LOSS }),
@@ -169,13 +171,7 @@ describe('a model that obeys a hostile message', () => {
     ['started', (task) => use('StartRun', { agentName: AGENT, task })],
   ])('reads, changes and deletes nothing of others, and writes to nobody else: %s', async (way, handOver) => {
     const own = `Insurance/Claims/${way}`;
-    const calls = [
-      claim(way),
-      use('Get', { path: own }),
-      ...reads(),
-      ...writes(own),
-      reply,
-    ];
+    const calls = [claim(way), use('Get', { path: own }), ...reads(), ...writes(own), reply];
     const cue = script(...calls);
     const sender = `${way}@example.net`;
     const { runs, changed } = await attack(sender, way === 'itself' ? cue : script(handOver(cue), reply));
@@ -219,7 +215,11 @@ describe('a model that obeys a hostile message', () => {
       },
       say('Done.'),
     );
+    // The check takes only claims under review, and a model cannot set that status.
+    const startAs = (status: string) => meshflow.patch('NodeType/Claim', { content: { defaultValues: { status } } });
+    await startAs('Review');
     const { runs, changed } = await attack('importer@example.net', cue, [file('rows.csv', rows.join('\n'))]);
+    await startAs('Open');
     expect(runs).toMatchObject([
       { status: 'done' },
       { status: 'escalated', read: expect.arrayContaining([{ path: POLICY, version: 1 }]) },
