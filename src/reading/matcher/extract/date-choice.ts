@@ -38,21 +38,22 @@ export function chooseDate(field: Field, all: DateCandidate[]): Candidate | unde
 
 /** "Last week" or "Tuesday" says nothing new beside a date that it could mean, but lends that date its cue. */
 function withoutRestatements(field: Field, all: DateCandidate[]): DateCandidate[] {
-  const restatements = (exact: DateCandidate): DateCandidate[] => all.filter((loose) => restates(field, loose, exact));
-  const dropped = new Set(all.flatMap(restatements));
-  return all
-    .filter((candidate) => !dropped.has(candidate))
-    .map((exact) => ({ ...exact, tie: Math.max(exact.tie, ...restatements(exact).map(({ tie }) => tie)) }));
+  const restatements = new Map(all.map((exact) => [exact, restatementsOf(field, exact, all)]));
+  const dropped = new Set([...restatements.values()].flat());
+  return [...restatements]
+    .filter(([candidate]) => !dropped.has(candidate))
+    .map(([exact, loose]) => ({ ...exact, tie: Math.max(exact.tie, ...loose.map(({ tie }) => tie)) }));
 }
 
-function restates(field: Field, loose: DateCandidate, exact: DateCandidate): boolean {
+function restatementsOf(field: Field, exact: DateCandidate, all: DateCandidate[]): DateCandidate[] {
   const precision = ({ mention, value }: DateCandidate): number => (value ? 1 : 0) + (mention.allows ? 0 : 1);
-  if (exact.tie < Tie.none || !exact.value || precision(exact) <= precision(loose)) return false;
+  const { mention, tie, value: day } = exact;
+  if (tie < Tie.none || !day) return [];
+  const looser = all.filter((loose) => precision(loose) < precision(exact) && loose.mention.allows?.(day));
   // A date that is told with something else is what came next, and so is "yesterday" beside "weeks ago".
-  const { mention, tie } = exact;
   const isTied = tie > Tie.none || isBare(mention) || tellsEvent(field, mention) || field.schema.near === undefined;
   const isNamedDay = !mention.allows && !/\d/.test(wordsIn(mention));
-  return (loose.mention.kind !== 'vague' || (isTied && !isNamedDay)) && Boolean(loose.mention.allows?.(exact.value));
+  return isTied && !isNamedDay ? looser : looser.filter((loose) => loose.mention.kind !== 'vague');
 }
 
 /** Of several days, the earliest counts if it alone is told with one of the field's `near` words. */
