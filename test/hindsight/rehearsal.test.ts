@@ -195,6 +195,8 @@ describe('with Claude', () => {
   test('recorded answers are reused up to the first request that differs, within a budget', async () => {
     const it = await startScripted();
     try {
+      // The model fills this field itself.
+      await it.patch('NodeType/Claim', { content: { schema: { properties: { department: { readOnly: null } } } } });
       const cue = it.script(
         use('Get', { path: MOTOR_RULES }),
         (request) => {
