@@ -63,3 +63,9 @@ export function isRefusal(error: unknown): error is MeshflowError {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** For `catch`: a refusal gives undefined, and anything else is thrown on. */
+export function unlessRefused(error: unknown): undefined {
+  if (isRefusal(error)) return undefined;
+  throw error;
+}

@@ -1,9 +1,19 @@
+import { AssertionError, LiquidError } from 'liquidjs';
 import { isObject, type JsonObject } from '../common/json.js';
 import { createLiquid } from '../common/liquid.js';
 
 const LONE_VALUE = /^\{\{-?((?:(?!\{\{|\}\}).)+?)-?\}\}$/s;
 
 const liquid = createLiquid();
+
+let noted: string[] = [];
+const noting = createLiquid({
+  outputEscape(value: unknown) {
+    const text = String(liquid.parseAndRenderSync('{{ value }}', { value }));
+    noted.push(text.trim());
+    return text;
+  },
+});
 
 export function isTemplate(text: string): boolean {
   return /\{[{%]/.test(text);
@@ -12,6 +22,20 @@ export function isTemplate(text: string): boolean {
 export function renderText(template: string, facts: JsonObject): string {
   // A copy, because tags such as `increment` write to their scope.
   return String(liquid.parseAndRenderSync(template, { ...facts })).trim();
+}
+
+/** Also gives each value that was put in. */
+export function renderWithValues(template: string, facts: JsonObject): { text: string; values: string[] } {
+  const values: string[] = [];
+  noted = values;
+  const text = String(noting.parseAndRenderSync(template, { ...facts })).trim();
+  noted = [];
+  return { text, values: values.filter(Boolean) };
+}
+
+/** A template that passes a limit, or whose filter cannot take its value. */
+export function isTemplateFault(error: unknown): boolean {
+  return error instanceof LiquidError || error instanceof AssertionError;
 }
 
 /** Renders every string in a value. One that is a single `{{ … }}` keeps its value's type. */

@@ -40,6 +40,7 @@ export interface RunParts {
   runs: RunCollection;
   steps: StepLog;
   ledger: Ledger;
+  prompts: Prompts;
   jobs: Jobs;
   threads: Threads;
   workflows: Workflows;
@@ -54,7 +55,7 @@ export interface RunParts {
 
 export async function openRunParts(options: RunOptions): Promise<RunParts> {
   const { db, store, engine, temporal, taskQueue, logger } = options;
-  const [runs, steps] = await Promise.all([openRunCollection(db), StepLog.open(db, () => store.now())]);
+  const [runs, steps] = await Promise.all([openRunCollection(db), StepLog.open(db)]);
   const threads = new Threads(store);
   const workflows = await Workflows.open(db, temporal, taskQueue, logger);
   const jobs = await Jobs.open(db, workflows);
@@ -64,6 +65,7 @@ export async function openRunParts(options: RunOptions): Promise<RunParts> {
   return {
     ...{ runs, steps, threads, workflows, jobs, dispatcher, lifecycle },
     ledger: new Ledger(db),
+    prompts: new Prompts(db),
     heldUp: new HeldUpRuns({
       ...{ runs, steps, store, logger },
       minutes: options.heldUpMinutes,

@@ -19,6 +19,7 @@ const POLL_MS = 150;
 const STEP_OVERLAP_MICROSECONDS = 5_000_000;
 const DAY_MS = 86_400_000;
 
+const OLDEST_FIRST = { order: 1, _id: 1 } as const;
 const LIVE = { rehearsal: { $exists: false } };
 
 /** Finds runs, and shows them through a `Viewer`. */
@@ -62,9 +63,9 @@ export class Reader {
     const named = [filter.read, filter.wrote].flatMap((path) => (path ? [{ path: cleanPath(path) }] : []));
     if ((await viewer.readable(named)).length < named.length) return;
     const query = {
-      $and: [await this.toQuery(filter), await ownOrIn(viewer, await viewer.spaces()), afterCursor(filter.cursor)],
+      $and: [await this.toQuery(filter), await ownOrIn(viewer, await viewer.spaces()), afterCursor(filter)],
     };
-    for await (const run of this.runs.find(query, { sort: NEWEST_FIRST, batchSize })) {
+    for await (const run of this.runs.find(query, { sort: filter.oldestFirst ? OLDEST_FIRST : NEWEST_FIRST, batchSize })) {
       if (await viewer.sees(run)) yield run;
     }
   }
@@ -85,7 +86,7 @@ export class Reader {
       const showsText = (fresh.length > 0 || run.live !== undefined) && (await viewer.readsAllOf(recounted));
       for (const step of fresh.length > 0 ? await viewer.steps(recounted, fresh) : []) {
         // A turn can end between two polls, with some of its text or all of it unsent.
-        const turn = fresh.find(({ key }) => step.id === `${run.pass}/${key}`)?.turn;
+        const turn = fresh.find(({ key }) => step.id === `${run.pass}/${key}`)?.seq;
         if (showsText && turn !== undefined && step.kind === 'model' && !step.isError) {
           const rest = unsentText(sent, { turn, text: step.text ?? '' });
           if (sent.status) yield* rest;
@@ -149,6 +150,7 @@ export class Reader {
     parent,
     needsPerson,
     setAside,
+    review,
   }: RunFilter): Promise<Filter<RunRecord>> {
     if (version !== undefined && !read) {
       throw new MeshflowError('invalid_input', '`version` needs `read`: the path whose version is meant.');
@@ -159,6 +161,7 @@ export class Reader {
       ...(status && { status }),
       ...(needsPerson && { needsPerson }),
       ...(setAside && { setAside: { $exists: true } }),
+      ...(review && { review }),
       ...(thread && { thread: cleanPath(thread) }),
       ...(parent && { ancestors: parent, parent }),
       ...(read && { read: { $elemMatch: { key: pathKey(cleanPath(read)), version } } }),
@@ -184,11 +187,12 @@ async function ownOrIn(viewer: Viewer, spaces?: string[]): Promise<Filter<RunRec
   return { $or: [{ space: { $in: spaces.map(pathKey) } }, startedBy(viewer.caller)], $nor: [home] };
 }
 
-function afterCursor(cursor?: string): Filter<RunRecord> {
+function afterCursor({ cursor, oldestFirst }: RunFilter): Filter<RunRecord> {
   if (!cursor) return {};
   const [, digits, id] = /^(\d+)_(.+)$/.exec(cursor) ?? [];
   if (!digits || !id)
     throw new MeshflowError('invalid_input', 'This is not a cursor. Pass the `next` of the last page.');
   const order = Number(digits);
+  if (oldestFirst) return { order: { $gte: order }, $or: [{ order: { $gt: order } }, { _id: { $gt: id } }] };
   return { order: { $lte: order }, $or: [{ order: { $lt: order } }, { _id: { $lt: id } }] };
 }

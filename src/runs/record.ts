@@ -5,7 +5,7 @@ import type { View } from '../mesh/mesh.js';
 import type { Moment, NodeRef, WriteRef } from '../mesh/node.js';
 import { partitionOf, pathKey } from '../mesh/paths.js';
 import { NO_USAGE, type Usage } from '../providers/model.js';
-import type { Run, RunStatus } from './run.js';
+import type { ReviewState, Run, RunStatus } from './run.js';
 import type { Execution } from './workflows.js';
 
 export type EndStatus = Exclude<RunStatus, 'running' | 'waiting'>;
@@ -17,6 +17,7 @@ export interface Ending {
   needsPerson?: boolean;
   /** Why the mail needs no handling. */
   setAside?: string;
+  urgent?: boolean;
 }
 
 /** Where a message that could not be stored waits in its mailbox's folder. */
@@ -50,6 +51,8 @@ export interface Tally {
   replies: string[];
   refusedCalls: number;
   usage: Usage;
+  /** It has had an effect of any kind, or holds one back. */
+  hasActed?: boolean;
 }
 
 export interface Pending {
@@ -58,7 +61,7 @@ export interface Pending {
   /** JSON text, since a model's input may hold keys that MongoDB refuses. */
   input: string;
   reason: string;
-  /** Only the sending of this reply waits, so the thread's next mail need not. */
+  /** Only the review waits, with this reply, so the thread's next mail need not. */
   reply?: string;
 }
 
@@ -102,6 +105,8 @@ export interface RunRecord extends Authority, Tally {
   ancestors: string[];
   /** How many delegations deep it is. A delegated run is its parent's child workflow. */
   delegationDepth: number;
+  /** The runs whose stored answers it may take. */
+  recordings?: string[];
   /** The past run that this one rehearses. */
   original?: Pick<RunRecord, '_id' | 'pass' | 'order' | 'approvals'>;
 
@@ -121,19 +126,17 @@ export interface RunRecord extends Authority, Tally {
   execution: number;
   /** Counts fresh starts. Steps of an earlier pass stay on record but are not reused. */
   pass: number;
-  /** Where a retry took the conversation up again. Steps before `moment` no longer end the run. */
-  resumed?: { turn: number; moment: Moment };
+  /** When a retry took it up again. Steps before then no longer end the run. */
+  resumed?: { moment: Moment };
   /** When the present pass began. */
   beganAt?: Moment;
   rulesAsOf?: Moment;
-  /** The first turn after the latest compaction. */
-  compactedAt?: number;
-
   agent?: string;
   purpose?: string;
+  purposes?: string[];
   pending?: Pending;
   approvals: (Run['approvals'][number] & { step: string })[];
-  /** What the model is writing just now. */
+  /** What the model is writing just now. `turn` is the `seq` that its step will have. */
   live?: { turn: number; text: string };
   summary?: string;
   /** Why the last activity gave up. It is kept here because Temporal's history must hold no message text. */
@@ -144,6 +147,27 @@ export interface RunRecord extends Authority, Tally {
   heldUp?: string;
   needsPerson: boolean;
   setAside?: string;
+  urgent?: boolean;
+  /** Why a person must confirm what it does. With none, its effects do not wait. */
+  toReview?: string[];
+  review?: ReviewState;
+  reviewed?: Run['reviewed'];
+  /** The runs whose unchecked records it has used. */
+  dependsOn?: string[];
+  /** How it ends once what waits for the verdict is released. */
+  concluded?: Ending;
+  /** The text that the reviewer gave its reply. */
+  editedReply?: string;
+  /** A person has refused or discarded its reply, and nobody has answered the mail. */
+  isUnanswered?: boolean;
+  /** A `Redo`, as JSON text. */
+  redo?: string;
+  /** Its last pass is being taken back, and the next has not begun. */
+  isTakingBack?: boolean;
+  /** The run that must be done again before this one is. */
+  behind?: string;
+  /** When to finish what a verdict has begun, unless whoever is at it has moved this on by then. */
+  settleAt?: Date;
   handled?: Run['handled'];
   undone?: Run['undone'];
   createdAt: Date;
@@ -212,6 +236,10 @@ export async function openRunCollection(db: Db): Promise<RunCollection> {
     { key: { lane: 1, launched: 1, order: 1 }, ...where('lane') },
     { key: { holds: 1 }, unique: true, ...where('holds') },
     { key: { ...NEWEST_FIRST, setAside: 1 }, ...where('setAside') },
+    { key: { review: 1, ...NEWEST_FIRST }, ...where('review') },
+    { key: { dependsOn: 1 }, ...where('dependsOn') },
+    { key: { behind: 1 }, ...where('behind') },
+    { key: { settleAt: 1 }, ...where('settleAt') },
     { key: { owed: 1 }, ...where('owed') },
     { key: { needsPerson: 1, ...NEWEST_FIRST }, partialFilterExpression: { needsPerson: true } },
   ]);

@@ -68,7 +68,7 @@ export type Run = z.infer<typeof runSchema>;
 
 export const stepSchema = z.object({
   id: z.string(),
-  kind: z.enum(['purpose', 'instructions', 'model', 'tool', 'message', 'compaction']),
+  kind: z.enum(['purpose', 'instructions', 'reading', 'model', 'tool', 'review', 'message', 'compaction']),
   label: z.string(),
   at: z.string(),
   tool: z.string().optional(),

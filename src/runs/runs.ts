@@ -3,7 +3,7 @@ import type { Page } from '../common/page.js';
 import type { Caller } from '../mesh/caller.js';
 import type { Ending, Whereabouts } from './record.js';
 import type { Rename } from '../mesh/storage/renamed.js';
-import type { Run, RunDay, RunEvent, RunStatus, Step } from './run.js';
+import type { ReviewState, Run, RunDay, RunEvent, RunStatus, Step } from './run.js';
 
 export type { Whereabouts };
 
@@ -59,6 +59,8 @@ export interface RunFilter {
   /** Waiting, or escalated or failed and not yet marked as handled. */
   needsPerson?: boolean;
   setAside?: boolean;
+  review?: ReviewState;
+  oldestFirst?: boolean;
   limit?: number;
   cursor?: string;
 }

@@ -1,3 +1,4 @@
+import * as to from './transitions.js';
 import { isRefusal, MeshflowError } from '../common/errors.js';
 import { SYSTEM } from '../mesh/caller.js';
 import type { MeshStore } from '../mesh/mesh.js';
@@ -29,15 +30,7 @@ export class Steering {
     const { pending } = run;
     if (!pending || (step !== undefined && step !== pending.step)) throw nothingToDecide(run);
     const approval = { step: pending.step, tool: pending.tool, approved, note, ...signature(viewer) };
-    const { matchedCount } = await this.parts.runs.updateOne(
-      { _id: run._id, status: 'waiting', 'pending.step': pending.step },
-      {
-        $set: { status: 'running', needsPerson: false, owed: 'wake' },
-        $unset: { pending: true },
-        $push: { approvals: approval },
-      },
-    );
-    if (matchedCount === 0) throw nothingToDecide(run);
+    if (pending.reply || !(await apply(this.parts.runs, run, to.decide(approval)))) throw nothingToDecide(run);
     await this.parts.dispatcher.tell(run, 'wake');
   }
 
@@ -54,63 +47,42 @@ export class Steering {
 
   /** Cancels a run and all that it delegated or started. */
   async stop(run: RunRecord, summary: string): Promise<void> {
-    const { runs, lifecycle, dispatcher } = this.parts;
     // The parent goes first, so that it cannot go on with a cancelled child's answer.
-    for (const filter of [{ _id: run._id }, { ancestors: run._id }]) {
-      for await (const open of runs.find({ ...filter, ...OPEN }, { sort: { launched: 1 } })) {
-        await lifecycle.finish(open, { status: 'cancelled', summary });
-        await runs.updateOne({ _id: open._id }, { $set: { owed: 'cancel' } });
-        await dispatcher.tell(open, 'cancel');
-      }
+    await this.stopAll({ _id: run._id }, summary);
+    await this.stopStarted(run, summary);
+  }
+
+  /** Cancels only what it delegated or started. */
+  stopStarted(run: RunRecord, summary: string): Promise<void> {
+    return this.stopAll({ ancestors: run._id }, summary);
+  }
+
+  private async stopAll(filter: Filter<RunRecord>, summary: string): Promise<void> {
+    const { runs, lifecycle, dispatcher } = this.parts;
+    for await (const open of runs.find({ ...filter, ...OPEN }, { sort: { launched: 1 } })) {
+      await lifecycle.finish(open, { status: 'cancelled', summary });
+      await apply(runs, open, to.oweCancellation());
+      await dispatcher.tell(open, 'cancel');
     }
   }
 
   /** A run that has had no effect starts afresh, under today's rules. Any other goes on from where it stopped. */
   async retry(viewer: Viewer, run: RunRecord): Promise<void> {
-    const { runs, steps, store, dispatcher } = this.parts;
+    const { runs, store, dispatcher } = this.parts;
     await requireSteering(viewer, run);
     checkRetry(viewer, run);
     await this.refuseSecondRecord(run);
-    const lane = run.kind === 'mail' ? mailLane(mailboxKeyOf(run), run.sender) : pathKey(run.thread ?? run._id);
-    const resumes = await this.hasHadEffects(run);
-    const { matchedCount } = await runs.updateOne(
-      { _id: run._id, execution: run.execution, status: run.status },
-      {
-        $set: {
-          status: 'running',
-          lane,
-          launched: false,
-          closing: false,
-          needsPerson: false,
-          execution: run.execution + 1,
-          budgets: run.budgets.map((budget) =>
-            budget.ledger.startsWith(run._id) ? { ...budget, ledger: `${run._id}/${run.execution + 1}` } : budget,
-          ),
-          ...(resumes
-            ? {
-                resumed: { turn: await steps.lastTurn(run), moment: store.now() },
-                inbox: [...run.inbox, { text: RETRY_NOTE }],
-              }
-            : { pass: run.pass + 1 }),
-        },
-        $unset: {
-          ...{ summary: true, finishedAt: true, handled: true, undone: true, owed: true },
-          // Mail that a person wants handled is not set aside again.
-          ...(run.setAside && { setAside: true, bulk: true }),
-          ...(!resumes && { resumed: true, beganAt: true, rulesAsOf: true, purpose: true, compactedAt: true }),
-        },
-      },
-    );
-    if (matchedCount === 1) await dispatcher.advance(lane);
+    const resumed = (await this.hasHadEffects(run)) ? { moment: store.now(), note: RETRY_NOTE } : undefined;
+    const lane = laneOf(run);
+    if (await apply(runs, run, to.retry(run, lane, resumed))) await dispatcher.advance(lane);
   }
 
   /** The retry of a message that could not be stored. Once it is stored, it has a run of its own, which this one names. */
   async refetch(viewer: Viewer, run: RunRecord, fetchAgain: FetchAgain): Promise<void> {
     await requireSteering(viewer, run);
-    const { _id, mailbox, whereabouts, execution } = run;
+    const { mailbox, whereabouts } = run;
     if (!mailbox || !whereabouts) throw nothingStored(run);
-    const outcome = await fetchAgain(mailboxKeyOf(run), whereabouts).then(
-      (id) => ({ status: 'done' as const, summary: `Fetched again, and handed to run ${id}.`, needsPerson: false }),
+    const id = await fetchAgain(mailboxKeyOf(run), whereabouts).catch(
       (error: unknown) => {
         if (!isRefusal(error)) throw error;
         throw new MeshflowError(
@@ -119,17 +91,14 @@ export class Steering {
         );
       },
     );
-    await this.parts.runs.updateOne({ _id, execution }, { $set: outcome, $unset: { whereabouts: true } });
+    await apply(this.parts.runs, run, to.markFetched(`Fetched again, and handed to run ${id}.`));
   }
 
   async markHandled(viewer: Viewer, run: RunRecord, note?: string): Promise<void> {
     await requireSteering(viewer, run);
     if (isOpen(run))
       throw new MeshflowError('conflict', `Run ${run._id} is still ${run.status}. Decide or cancel it first.`);
-    await this.parts.runs.updateOne(
-      { _id: run._id },
-      { $set: { needsPerson: false, handled: { ...signature(viewer), note } } },
-    );
+    await apply(this.parts.runs, run, to.markHandled({ ...signature(viewer), note }));
   }
 
   /** An undone run starts afresh, and would make again what its undo had to leave. */
@@ -146,13 +115,18 @@ export class Steering {
 
   private async hasHadEffects(run: RunRecord): Promise<boolean> {
     const { runs, steps, store } = this.parts;
-    if (run.undone || (await steps.lastTurn(run)) === BEFORE_TURNS) return false;
-    const since = run.beganAt ?? 0;
-    if (run.replies.length > 0 || (await store.writtenBy(run._id)).some(({ moment }) => moment >= since)) return true;
-    // A step that is not shown marks the start of an outside call.
-    const calledOutside = (await steps.fromTurn(run, 0)).some((step) => step.turn !== BEFORE_TURNS && !step.shown);
-    return calledOutside || (await runs.findOne({ ancestors: run._id, order: { $gte: since } })) !== null;
+    if (run.undone || !run.beganAt) return false;
+    const since = run.beganAt;
+    return (
+      (await steps.tally(run)).hasActed === true ||
+      (await store.writtenBy(run._id)).some(({ moment }) => moment >= since) ||
+      (await runs.findOne({ ancestors: run._id, order: { $gte: since } })) !== null
+    );
   }
+}
+
+export function laneOf(run: RunRecord): string {
+  return run.kind === 'mail' ? mailLane(mailboxKeyOf(run), run.sender) : pathKey(run.thread ?? run._id);
 }
 
 export async function requireSteering(viewer: Viewer, run: RunRecord): Promise<void> {

@@ -1,25 +1,15 @@
-import { randomUUID } from 'node:crypto';
-import type { Collection, Db, Filter } from 'mongodb';
-import type { Moment, NodeRef, WriteRef } from '../mesh/node.js';
-import { pathKey } from '../mesh/paths.js';
-import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
-import { addUsage, NO_USAGE, type Usage } from '../providers/model.js';
-import type { RunRecord, Tally } from './record.js';
 import type { Step } from './run.js';
 
-/** The turn number of the steps that come before the conversation. */
-export const BEFORE_TURNS = -1;
+export const BROKEN = '/broken-';
 
-const BROKEN = '/broken-';
 const MAX_READS = 10_000;
-const MAX_WRITES = 1_000;
+export const MAX_WRITES = 1_000;
 
 type Shown = Pick<Step, 'kind' | 'label' | 'tool' | 'input' | 'text' | 'isError' | 'childRun'>;
 
 export interface NewStep<Data> {
   /** Unique within a pass, and the same on every attempt. */
   key: string;
-  turn: number;
   /** What people see. A step without it is bookkeeping. */
   shown?: Shown;
   data: Data;
@@ -28,76 +18,58 @@ export interface NewStep<Data> {
   usage?: Usage;
   refused?: boolean;
   reply?: string;
+  /** It has had an effect other than a write or a reply, or will have once it is confirmed. */
+  acts?: boolean;
 }
 
 export interface StoredStep<Data = unknown> extends NewStep<Data> {
   pass: number;
+  /** How many steps of its pass came before it. */
+  seq: number;
   moment: Moment;
 }
 
-interface StepDocument extends Omit<StoredStep, 'shown' | 'data'> {
+export type StepHead = Omit<StoredStep, 'shown' | 'data'>;
+
+interface StepDocument extends StepHead {
   _id: string;
   runId: string;
   /** `shown` and `data` as JSON text, so that any key and any string come back as written. */
   body: string;
 }
 
-type RunPass = Pick<RunRecord, '_id' | 'pass'>;
+export type RunPass = Pick<RunRecord, '_id' | 'pass'>;
+
+/** Another attempt has stored the step first, and what this one knows is out of date. */
+export class Superseded extends Error {}
 
 /** The steps of all runs, one document each. A step is written once and never changed. */
 export class StepLog {
-  private constructor(
-    private readonly steps: Collection<StepDocument>,
-    private readonly now: () => Moment,
-  ) {}
+  private constructor(private readonly steps: Collection<StepDocument>) {}
 
-  static async open(db: Db, now: () => Moment): Promise<StepLog> {
+  static async open(db: Db): Promise<StepLog> {
     const steps = db.collection<StepDocument>('steps', { ignoreUndefined: true });
-    await steps.createIndex({ runId: 1, pass: 1, turn: 1 });
-    return new StepLog(steps, now);
+    await steps.createIndex({ runId: 1, pass: 1, seq: 1 });
+    return new StepLog(steps);
   }
 
-  /** Returns the step that stands: this one, or the one an overlapping attempt stored first. */
-  async add<Data>(run: RunPass, step: NewStep<Data>): Promise<StoredStep<Data>> {
-    const stored = { ...step, wrote: step.wrote?.slice(0, MAX_WRITES), pass: run.pass, moment: this.now() };
-    const { shown, data, ...fields } = stored;
-    const document = { ...fields, _id: stepId(run, step.key), runId: run._id, body: JSON.stringify({ shown, data }) };
-    if (await unlessDuplicate(this.steps.insertOne(document))) return stored;
-    return (await this.get<Data>(run, step.key)) ?? stored;
+  /** Throws `Superseded` if one of them is there already. */
+  async insert(runId: string, steps: StoredStep[], session?: ClientSession): Promise<void> {
+    const documents = steps.map(({ shown, data, ...head }) => ({
+      ...head,
+      _id: stepId({ _id: runId, pass: head.pass }, head.key),
+      runId,
+      body: JSON.stringify({ shown, data }),
+    }));
+    const [first, second] = documents;
+    if (!first) return;
+    const write = second ? this.steps.insertMany(documents, { session }) : this.steps.insertOne(first, { session });
+    if (!(await unlessDuplicate(write))) throw new Superseded();
   }
 
-  /** Records what a model call may have cost that brought no answer. Returns how often this step has broken. */
-  async addBroken(run: RunPass, { key, turn }: Pick<StoredStep, 'key' | 'turn'>, usage: Usage): Promise<number> {
-    const text = 'It may have been billed, so it counts against the budget.';
-    const shown = { kind: 'model' as const, label: 'A model call broke off', text, isError: true };
-    await this.add(run, { key: `${key}${BROKEN}${randomUUID()}`, turn, shown, data: null, usage });
-    return this.steps.countDocuments({ runId: run._id, pass: run.pass, turn, key: { $regex: `^${key}${BROKEN}` } });
-  }
-
-  /** Those of the runs that have finished a step since then. */
-  movedSince(runIds: string[], moment: Moment): Promise<string[]> {
-    const finished = { key: { $not: { $regex: BROKEN } } };
-    return this.steps.distinct('runId', { runId: { $in: runIds }, moment: { $gt: moment }, ...finished });
-  }
-
-  async get<Data>(run: RunPass, key: string): Promise<StoredStep<Data> | undefined> {
-    const document = await this.steps.findOne({ _id: stepId(run, key) });
-    return document ? (fromDocument(document) as StoredStep<Data>) : undefined;
-  }
-
-  /** The steps before the conversation, and those from one turn on. */
-  fromTurn(run: RunPass, turn: number): Promise<StoredStep[]> {
-    const own = { runId: run._id, pass: run.pass };
-    return this.find({
-      $or: [
-        { ...own, turn: BEFORE_TURNS },
-        { ...own, turn: { $gte: turn } },
-      ],
-    });
-  }
-
-  since(run: RunPass, turn: number): Promise<StoredStep[]> {
-    return this.find({ runId: run._id, pass: run.pass, turn: { $gte: turn } });
+  /** The steps of a pass, oldest first. */
+  of(run: RunPass, fromSeq = 0): Promise<StoredStep[]> {
+    return this.find({ runId: run._id, pass: run.pass, ...(fromSeq > 0 && { seq: { $gte: fromSeq } }) });
   }
 
   /** Every pass, oldest first. */
@@ -105,24 +77,18 @@ export class StepLog {
     return this.find({ runId, moment: { $gt: after } });
   }
 
-  async lastTurn(run: RunPass): Promise<number> {
-    const last = await this.steps.findOne({ runId: run._id, pass: run.pass }, { sort: { turn: -1 } });
-    return last?.turn ?? BEFORE_TURNS;
+  async heads(runId: string): Promise<StepHead[]> {
+    return (await this.steps.find({ runId }, { projection: { body: 0 } }).toArray()).sort(byMoment);
   }
 
-  /** Of the present pass, except that the usage counts all that was ever paid for. */
   async tally(run: RunPass): Promise<Tally> {
-    const all = await this.steps.find({ runId: run._id }, { projection: { body: 0 } }).toArray();
-    const steps = all.filter(({ pass }) => pass === run.pass).sort(byMoment);
-    const reads = steps.flatMap((step) => step.read ?? []);
-    const distinct = new Map(reads.map((read) => [`${read.path}@${read.version}`, read]));
-    return {
-      read: [...distinct.values()].slice(0, MAX_READS).map((read) => ({ ...read, key: pathKey(read.path) })),
-      wrote: steps.flatMap((step) => step.wrote ?? []).slice(0, MAX_WRITES),
-      replies: steps.flatMap((step) => (step.reply ? [step.reply] : [])),
-      refusedCalls: steps.filter((step) => step.refused).length,
-      usage: all.reduce((sum, step) => addUsage(sum, step.usage ?? NO_USAGE), NO_USAGE),
-    };
+    return tallyOf(await this.heads(run._id), run.pass);
+  }
+
+  /** Those of the runs that have finished a step since then. */
+  movedSince(runIds: string[], moment: Moment): Promise<string[]> {
+    const finished = { key: { $not: { $regex: BROKEN } } };
+    return this.steps.distinct('runId', { runId: { $in: runIds }, moment: { $gt: moment }, ...finished });
   }
 
   async remove(runIds: string[]): Promise<void> {
@@ -132,6 +98,21 @@ export class StepLog {
   private async find(filter: Filter<StepDocument>): Promise<StoredStep[]> {
     return (await this.steps.find(filter).toArray()).sort(byMoment).map(fromDocument);
   }
+}
+
+/** Of one pass, except that the usage counts all that was ever paid for. */
+export function tallyOf(all: StepHead[], pass: number): Tally {
+  const steps = all.filter((step) => step.pass === pass);
+  const reads = steps.flatMap((step) => step.read ?? []);
+  const distinct = new Map(reads.map((read) => [`${read.path}@${read.version}`, read]));
+  return {
+    read: [...distinct.values()].slice(0, MAX_READS).map((read) => ({ ...read, key: pathKey(read.path) })),
+    wrote: steps.flatMap((step) => step.wrote ?? []).slice(0, MAX_WRITES),
+    replies: steps.flatMap((step) => (step.reply ? [step.reply] : [])),
+    refusedCalls: steps.filter((step) => step.refused).length,
+    usage: all.reduce((sum, step) => addUsage(sum, step.usage ?? NO_USAGE), NO_USAGE),
+    hasActed: steps.some(({ wrote, reply, acts }) => acts || reply || wrote?.length),
+  };
 }
 
 /** Also the operation key of the step's writes. */

@@ -53,9 +53,8 @@ export class Threads {
     );
   }
 
-  /** Mail threads skip this: nobody polls them, and it would cost every mail a write. */
   async markExecuting(run: RunRecord): Promise<void> {
-    if (!run.thread || run.rehearsal || run.kind === 'mail') return;
+    if (!run.thread || run.rehearsal) return;
     await change(this.store.as(SYSTEM), run.thread, [], () => ({ status: 'Executing' }));
   }
 
@@ -65,11 +64,11 @@ export class Threads {
   }
 
   async addAnswer(run: RunRecord & Tally, ending: Ending, steps: StoredStep[]): Promise<void> {
-    if (!run.thread || run.rehearsal || run.kind === 'afterImport') return;
+    if (!run.thread || run.rehearsal) return;
     const mesh = this.store.as(SYSTEM);
     const id = answerIdOf(run);
     // The thread may have gone with its home, which may be another person's by now.
-    if (run.kind === 'task' && !(await mesh.get(run.thread))) return;
+    if (!(await mesh.get(run.thread))) return;
     const isShown = await this.mayShow(run, run.thread);
     const summary = isShown ? ending.summary.slice(0, MAX_TEXT_CHARACTERS) : WITHHELD;
     const wrote = isShown ? run.wrote.slice(-MAX_LISTED) : [];

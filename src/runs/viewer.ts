@@ -59,7 +59,7 @@ export class Viewer {
   async run(run: RunRecord): Promise<Run> {
     const open = await this.readsAllOf(run);
     const { pending } = run;
-    const hasWorkflow = run.launched || run.lane !== undefined;
+    const hasWorkflow = run.launched || run.lane !== undefined || run.workflow !== undefined;
     return {
       id: run._id,
       status: run.status,
@@ -72,6 +72,7 @@ export class Viewer {
       mailbox: run.mailbox,
       sender: run.sender,
       purpose: run.purpose,
+      purposes: run.purposes ?? (run.purpose === undefined ? undefined : [run.purpose]),
       startedBy: run.caller.userId,
       parent: run.parent,
       read: (await this.readable(run.read, run.order)).map(({ path, version }) => ({ path, version })),
@@ -86,6 +87,9 @@ export class Viewer {
       },
       approvals: run.approvals.map(({ step, ...approval }) => approval),
       needsPerson: run.needsPerson,
+      urgent: run.urgent,
+      review: run.review,
+      reviewed: run.reviewed,
       setAside: run.setAside,
       handled: run.handled,
       undone: run.undone && (open ? run.undone : { ...run.undone, reverted: [], deleted: [], leftAlone: [] }),
@@ -141,8 +145,9 @@ export class Viewer {
   }
 }
 
-function hindranceOf({ status, heldUp, failure, lane, holds, launched }: RunRecord): string | undefined {
+function hindranceOf({ status, heldUp, failure, lane, holds, launched, behind }: RunRecord): string | undefined {
   if (status !== 'running') return undefined;
   if (heldUp ?? failure) return heldUp ?? `Held up, and trying again: ${failure}`;
+  if (behind) return `It used a record of run ${behind}, and is done again after that run.`;
   return lane && !holds && !launched ? QUEUED : undefined;
 }

@@ -1,0 +1,82 @@
+const LONE_FACT = /^\{\{-?\s*([\p{L}_][\p{L}\p{N}_-]*)\s*-?\}\}$/u;
+
+/** What a request knows, and from where. */
+export class Facts {
+  private constructor(
+    readonly values: JsonObject,
+    private readonly origins: Map<string, Origins>,
+    /** Read from the mail, and not set by a step since. */
+    private readonly fromMail: Set<string>,
+    /** A reviewer's values, which no step changes. Null stands for a missing one. */
+    private readonly pinned: JsonObject,
+  ) {}
+
+  static of(start: JsonObject, pinned: JsonObject = {}): Facts {
+    const facts = new Facts({ ...start }, new Map(), new Set(), pinned);
+    for (const name of Object.keys(pinned)) facts.set(name, undefined, { kind: 'person' });
+    return facts;
+  }
+
+  copy(): Facts {
+    return new Facts({ ...this.values }, new Map(this.origins), new Set(this.fromMail), this.pinned);
+  }
+
+  isPinned(name: string): boolean {
+    return Object.hasOwn(this.pinned, name);
+  }
+
+  isFromMail(name: string): boolean {
+    return this.fromMail.has(name);
+  }
+
+  set(name: string, value: unknown, origin: Origin): void {
+    this.assign(name, value, { [name]: { ...origin, fact: name } });
+  }
+
+  read(name: string, value: unknown, { words, file, isWorkedOut }: Partial<Source> = {}): void {
+    this.set(name, value, { kind: isWorkedOut ? 'worked-out' : 'mail', words, file });
+    if (!this.isPinned(name)) this.fromMail.add(name);
+  }
+
+  /** Sets a fact to a rendered template. A value that is only passed on keeps its origin. */
+  derive(name: string, template: unknown, page: string): void {
+    const origins = this.originsIn({ [name]: template }, page);
+    const own = origins[name];
+    if (own) origins[name] = { ...own, fact: own.fact ?? name };
+    this.assign(name, renderValue(template, this.values), origins);
+  }
+
+  /** Those of a fact and of its members. */
+  originsOf(name: string): Origins {
+    return this.origins.get(name) ?? {};
+  }
+
+  /** Those of what an object of templates renders to. */
+  originsIn(templates: JsonObject, page: string, prefix = ''): Origins {
+    const entries = Object.entries(templates).flatMap(([member, template]): [string, Origin][] => {
+      const name = prefix + member;
+      if (isObject(template)) return Object.entries(this.originsIn(template, page, `${name}.`));
+      const fact = typeof template === 'string' ? LONE_FACT.exec(template.trim())?.[1] : undefined;
+      const passedOn = fact === undefined ? [] : Object.entries(this.originsOf(fact));
+      if (passedOn.length > 0) return passedOn.map(([from, origin]) => [name + from.slice(fact?.length), origin]);
+      return [[name, { kind: 'rule', page, fact: fact && this.values[fact] === undefined ? fact : undefined }]];
+    });
+    return Object.fromEntries(entries);
+  }
+
+  private assign(name: string, value: unknown, origins: Origins): void {
+    const isPinned = this.isPinned(name);
+    // A fact may be called `__proto__`.
+    Object.defineProperty(this.values, name, {
+      value: isPinned ? (this.pinned[name] ?? undefined) : value,
+      ...{ enumerable: true, writable: true, configurable: true },
+    });
+    this.origins.set(name, isPinned ? { [name]: { kind: 'person', fact: name } } : origins);
+    this.fromMail.delete(name);
+  }
+}
+
+/** A node as steps see it: its content and its path. */
+export function factOf({ content, path }: Pick<MeshNode, 'content' | 'path'>): JsonObject {
+  return { ...(isObject(content) && content), path };
+}

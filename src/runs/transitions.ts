@@ -1,0 +1,232 @@
+// Every change of a run's state. Its place in the queue and its signs of life are the dispatcher's.
+
+type Field = keyof RunRecord;
+type Signed = NonNullable<Run['handled']>;
+
+export interface Transition {
+  /** What must hold, besides that no other workflow has been given the run since it was read. */
+  from?: Filter<RunRecord>;
+  set?: Partial<RunRecord>;
+  unset?: Field[];
+  add?: { [Name in 'approvals' | 'toReview' | 'dependsOn']?: RunRecord[Name] };
+}
+
+/** Changes the stored run and the copy at hand alike. False, with nothing changed, if it no longer stands so. */
+export async function apply(runs: RunCollection, run: RunRecord, transition: Transition): Promise<boolean> {
+  const { from, set = {}, add = {} } = transition;
+  const unset = (transition.unset ?? []).filter((field) => set[field] === undefined);
+  const { matchedCount } = await runs.updateOne(
+    { _id: run._id, execution: run.execution, ...from },
+    {
+      $set: set,
+      $unset: Object.fromEntries(unset.map((field) => [field, true as const])),
+      $addToSet: Object.fromEntries(Object.entries(add).map(([field, $each]) => [field, { $each }])),
+    },
+  );
+  if (matchedCount === 0) return false;
+  for (const field of unset) delete run[field];
+  Object.assign(run, Object.fromEntries(Object.entries(set).filter(([, value]) => value !== undefined)));
+  for (const [field, more] of Object.entries(add) as [keyof typeof add, unknown[]][]) {
+    Object.assign(run, { [field]: [...new Set([...(run[field] ?? []), ...more])] });
+  }
+  return true;
+}
+
+const QUEUE: Field[] = ['lane', 'holds', 'checkedAt', 'behind'];
+const PROGRESS: Field[] = ['pending', 'live', 'failure', 'heldUp'];
+const ENDING: Field[] = ['summary', 'finishedAt', 'urgent', 'owed'];
+const PASS: Field[] = ['resumed', 'purpose', 'purposes', 'toReview', 'dependsOn', 'concluded', 'isUnanswered'];
+
+// What a run does itself.
+
+export function begin(fixed: Pick<RunRecord, 'beganAt' | 'rulesAsOf' | 'engine'> & Partial<RunRecord>): Transition {
+  return { from: OPEN, set: fixed };
+}
+
+export function sort(purposes: string[], toReview: string[], doubt?: string): Transition {
+  return { from: OPEN, set: { purpose: purposes[0], purposes, doubt }, add: { toReview } };
+}
+
+export function requireReview(reason: string, dependsOn: string[] = []): Transition {
+  return { add: { toReview: [reason], ...(dependsOn.length > 0 && { dependsOn }) } };
+}
+
+export function widenApproval(approve: ApprovalRule[]): Transition {
+  return { set: { approve } };
+}
+
+export function takeOverDecisions(approvals: RunRecord['approvals']): Transition {
+  return { add: { approvals } };
+}
+
+export function seeRulesAsOf(rulesAsOf: Moment): Transition {
+  return { set: { rulesAsOf } };
+}
+
+export function noteFailure(failure: string): Transition {
+  return { set: { failure } };
+}
+
+export function closeInbox(heard: number): Transition {
+  return { from: { inbox: { $size: heard } }, set: { closing: true } };
+}
+
+export function pause(pending: Pending, tally: Tally): Transition {
+  const from = { ...OPEN, 'approvals.step': { $ne: pending.step } };
+  return { from, set: { ...tally, status: 'waiting', pending, needsPerson: true } };
+}
+
+/** No workflow waits with it. The verdict starts another. */
+export function awaitReview(run: RunRecord, pending: Pending, tally: Tally, concluded: Ending): Transition {
+  const set = { ...tally, status: 'waiting', pending, concluded, review: 'open', needsPerson: true } as const;
+  return { from: OPEN, set: { ...set, launched: false, ...dueIfRedone(run.redo) }, unset: [...QUEUE, ...PROGRESS] };
+}
+
+export function finish(run: RunRecord, ending: Ending, tally: Tally, isConcluded = false): Transition {
+  const isUnfinished = ending.needsPerson ?? ['escalated', 'failed'].includes(ending.status);
+  const needsPerson = isUnfinished && !run.rehearsal && run.delegationDepth === 0;
+  const opensReview = opens(run, tally);
+  const concluded = opensReview && isConcluded ? ending : undefined;
+  const review = opensReview ? 'open' : undefined;
+  const set = { ...tally, ...ending, needsPerson, review, concluded, closing: true, finishedAt: new Date() } as const;
+  return { from: OPEN, set: { ...set, ...dueIfRedone(run.redo) }, unset: [...QUEUE, ...PROGRESS, 'isTakingBack'] };
+}
+
+export function recount(run: RunRecord, tally: Tally): Transition {
+  return { from: { review: run.review ?? { $exists: false } }, set: { ...tally, review: opens(run, tally) ? 'open' : undefined } };
+}
+
+/** The run has been written anew with a person's corrections, and they stand. */
+export function standCorrected(tally: Tally, concluded: Ending): Transition {
+  return { from: OPEN, set: { ...tally, review: 'corrected', concluded, settleAt: new Date() } };
+}
+
+export function forgetConclusion(): Transition {
+  return { unset: ['concluded'] };
+}
+
+function opens({ toReview, review, redo }: RunRecord, { hasActed }: Tally): boolean {
+  const isCorrected = redoOf({ redo })?.verdict?.kind === 'correct';
+  const isSettled = review === 'confirmed' || review === 'corrected';
+  return !isSettled && Boolean(toReview?.length) && (hasActed === true || isCorrected);
+}
+
+/** The runs that built on one wait until it has been done again. */
+const dueIfRedone = (isRedone: unknown): Partial<RunRecord> => (isRedone ? { settleAt: new Date() } : {});
+
+// What people do.
+
+export function decide(approval: RunRecord['approvals'][number]): Transition {
+  return {
+    from: { status: 'waiting', 'pending.step': approval.step },
+    set: { status: 'running', needsPerson: false, owed: 'wake' },
+    unset: ['pending'],
+    add: { approvals: [approval] },
+  };
+}
+
+export function oweCancellation(): Transition {
+  return { set: { owed: 'cancel' } };
+}
+
+/** With `resumed` it goes on from where it stopped, and otherwise it starts afresh. */
+export function retry(run: RunRecord, lane: string, resumed?: { moment: Moment; note: string }): Transition {
+  const isReleasing = run.concluded !== undefined && run.review !== 'open';
+  const unset: Field[] = [...ENDING, 'handled', 'undone'];
+  // Mail that a person wants handled is not set aside again.
+  if (run.setAside) unset.push('setAside', 'bulk');
+  if (!resumed) unset.push(...PASS, 'beganAt', 'rulesAsOf', 'redo');
+  if (!resumed || !isReleasing) unset.push('concluded', 'review', 'reviewed');
+  const next = resumed
+    ? { resumed: { moment: resumed.moment }, inbox: [...run.inbox, { text: resumed.note }] }
+    : { pass: run.pass + 1 };
+  return { from: { status: run.status }, set: { ...relaunched(run, lane), ...withFreshBudget(run), ...next }, unset };
+}
+
+export function markHandled(handled: Signed): Transition {
+  return { set: { needsPerson: false, handled }, unset: ['isUnanswered'] };
+}
+
+export function markFetched(summary: string): Transition {
+  return { set: { status: 'done', summary, needsPerson: false }, unset: ['whereabouts'] };
+}
+
+export function markUndone(run: RunRecord, undone: NonNullable<Run['undone']>): Transition {
+  const { by, at, leftAlone } = undone;
+  const refusal = run.review === 'open' && ({ review: 'refused', reviewed: { by, at }, settleAt: new Date() } as const);
+  return { set: { undone, needsPerson: leftAlone.length > 0, ...refusal }, unset: ['concluded'] };
+}
+
+// Review. A run with `settleAt` has something left to do for it, which any process may finish.
+
+const awaitsVerdict = (run: RunRecord): Filter<RunRecord> => ({ review: 'open', status: run.status, pass: run.pass });
+
+/** With `lane`, a workflow does what waited. */
+export function confirm(run: RunRecord, review: ReviewState, reviewed: Signed, given: { lane?: string; reply?: string }): Transition {
+  const { pending } = run;
+  const approvals = pending ? [{ step: pending.step, tool: pending.tool, approved: true, ...reviewed }] : [];
+  const set = { review, reviewed, editedReply: given.reply, settleAt: new Date() };
+  if (!given.lane) return { from: awaitsVerdict(run), set, unset: ['concluded'] };
+  const unset: Field[] = [...ENDING, 'pending'];
+  return { from: awaitsVerdict(run), set: { ...set, ...relaunched(run, given.lane) }, unset, add: { approvals } };
+}
+
+/** Its reply will not go out, so the mail is somebody's to answer. */
+export function leaveUnanswered(run: RunRecord, signed: Signed, hasMoreToReview: boolean): Transition {
+  const { pending, concluded, review } = run;
+  const summary = `${signed.by} discarded the reply${signed.note ? `: ${signed.note}` : '.'} The sender has not been answered.`;
+  const ending = { status: pending ? 'done' : run.status, summary, needsPerson: true } as const;
+  const verdict = review === 'open' && !hasMoreToReview && ({ review: 'refused', reviewed: signed } as const);
+  return {
+    from: { status: run.status },
+    set: {
+      ...{ ...ending, ...verdict, isUnanswered: true, finishedAt: run.finishedAt ?? new Date() },
+      concluded: concluded && { ...concluded, summary, needsPerson: true },
+    },
+    unset: ['pending', 'handled'],
+    add: { approvals: pending ? [{ step: pending.step, tool: pending.tool, approved: false, ...signed }] : [] },
+  };
+}
+
+export function flag(summary: string): Transition {
+  return { from: { status: { $ne: 'running' } }, set: { summary, needsPerson: true } };
+}
+
+/** It has no workflow until its first attempt is taken back and, given `behind`, that run has been done again. */
+export function setBack(run: RunRecord, redo: Redo, given: { reviewed: Signed } | { behind: string }): Transition {
+  const from = { status: run.status, review: run.review ?? { $exists: false }, isTakingBack: { $exists: false } };
+  const cause = 'behind' in given ? given : { ...given, settleAt: new Date() };
+  const set = { ...relaunched(run), ...cause, redo: JSON.stringify(redo), isTakingBack: true };
+  return { from, set, unset: [...QUEUE, ...PROGRESS, ...ENDING, 'handled', 'dependsOn'] };
+}
+
+export function startAgain(run: RunRecord, lane: string, redo: Redo): Transition {
+  const kind = redo.verdict?.kind;
+  const unset: Field[] = [...PASS, 'isTakingBack', 'behind', 'review', 'setAside', 'bulk'];
+  // A correction keeps the rules that the reviewer saw at work. A refusal has undone all that came before.
+  if (kind !== 'correct') unset.push('rulesAsOf');
+  if (kind === 'refuse') unset.push('beganAt');
+  const review = kind === 'refuse' ? 'refused' : undefined;
+  const set = { ...withFreshBudget(run), pass: run.pass + 1, redo: JSON.stringify(redo), review, wrote: [], replies: [] };
+  return { from: { isTakingBack: true, status: 'running' }, set: { ...set, ...relaunched(run, lane) } as Partial<RunRecord>, unset };
+}
+
+export function endRefused(undone: NonNullable<Run['undone']>, summary: string): Transition {
+  const ending = { status: 'escalated', summary, needsPerson: true, finishedAt: new Date() } as const;
+  const set = { ...ending, review: 'refused', undone, isUnanswered: true } as const;
+  return { from: { isTakingBack: true }, set, unset: ['isTakingBack', 'concluded', 'redo'] };
+}
+
+/** Takes the settling for a while, or with no `until` ends it. */
+export function claimSettling({ settleAt }: RunRecord, until?: Date): Transition {
+  return { from: { settleAt }, set: { settleAt: until }, unset: ['settleAt'] };
+}
+
+function relaunched({ execution }: RunRecord, lane?: string): Partial<RunRecord> {
+  return { status: 'running', lane, launched: false, closing: false, needsPerson: false, execution: execution + 1 };
+}
+
+function withFreshBudget({ _id, execution, budgets }: RunRecord): Partial<RunRecord> {
+  const ledger = `${_id}/${execution + 1}`;
+  return { budgets: budgets.map((budget) => (budget.ledger.startsWith(_id) ? { ...budget, ledger } : budget)) };
+}
