@@ -3,6 +3,9 @@ import type { ModelTier } from '../providers/model.js';
 /** The tool by which an agent calls its delegates. */
 export const DELEGATION = 'delegate_to_agent';
 
+/** The tool by which it has a page's steps run. */
+export const RUN_PAGE = 'RunPage';
+
 export interface Budget {
   tokens?: number;
   costUsd?: number;
@@ -28,7 +31,7 @@ export interface Agent {
   name: string;
   description: string;
   instructions: string;
-  /** In-portal names from its plugins, with `load_skill`, `Escalate` and, if it has delegates, `delegate_to_agent`. */
+  /** In-portal names from its plugins, with `load_skill`, `RunPage`, `Escalate` and, if it has delegates, `delegate_to_agent`. */
   tools: string[];
   delegates: { name: string; description: string }[];
   tier: ModelTier;

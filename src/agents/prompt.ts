@@ -38,10 +38,8 @@ function oneLine(text: string): string {
   return [...text.replace(/\s+/g, ' ')].slice(0, DESCRIPTION_CHARS).join('');
 }
 
-/** A skill or an Instructions node as a model is shown it: the prose with its inclusions, then the steps. */
-export async function renderProcedure(mesh: Mesh, node: MeshNode): Promise<Included> {
+/** The prose of a page, with its inclusions. */
+export async function proseOf(mesh: Mesh, node: MeshNode): Promise<Included> {
   const { text, unresolved } = await include(mesh, bodyOf(node) ?? '', node.path);
-  const steps = isObject(node.content) ? node.content.steps : undefined;
-  const routine = Array.isArray(steps) && steps.length > 0 ? stringify({ steps }, { lineWidth: 0 }) : '';
-  return { text: [text.trim(), routine && `\`\`\`yaml\n${routine}\`\`\``].filter(Boolean).join('\n\n'), unresolved };
+  return { text: text.trim(), unresolved };
 }

@@ -41,7 +41,7 @@ export async function resolveAgent(
     name: node.name,
     description: descriptionOf(ancestry),
     instructions: instructions.text,
-    tools: [...plugins.tools, 'load_skill', 'Escalate', ...(delegates.length > 0 ? [DELEGATION] : [])],
+    tools: [...plugins.tools, 'load_skill', RUN_PAGE, 'Escalate', ...(delegates.length > 0 ? [DELEGATION] : [])],
     delegates,
     tier: tier === 'utility' ? 'light' : tier,
     budget: inherited(ancestry, 'budget'),

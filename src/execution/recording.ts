@@ -1,53 +1,50 @@
-// What a rehearsal takes from the record of the run that it repeats.
-import { isDeepStrictEqual } from 'node:util';
-import { sha256 } from '../common/hash.js';
-import type { PurposeRequest, ToolCall, ToolOffer, TurnRequest } from '../providers/model.js';
-import type { RunRecord } from '../runs/record.js';
-import type { StoredStep } from '../runs/step-log.js';
-import type { Services } from './services.js';
-import { SETUP_KEY, type Answered, type CallData, type Setup } from './step-data.js';
-
 /** Times of writing and the ids of runs and replies differ between any two runs, and decide nothing. */
 const NOISE = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z|\b[0-9a-f]{24}\b/g;
-const NOT_SENT = new Set(['native', 'briefing']);
 
-/** The request differs from the one that was recorded. */
-export class NotOnRecord extends Error {}
-
-export function fingerprintOf(request: TurnRequest | PurposeRequest): string {
-  return sha256(
-    JSON.stringify(request, (key, value: unknown) => (NOT_SENT.has(key) ? undefined : value)).replace(NOISE, ''),
-  );
+/** The same for two requests to a model only if the one's answer serves for the other. */
+export function fingerprintOf(request: object, ...about: string[]): string {
+  const sent = JSON.stringify(request, (key, value: unknown) => (key === 'native' ? undefined : value));
+  return sha256(JSON.stringify([sent.replace(NOISE, ''), ...about]));
 }
 
-export async function recordedAnswer<Answer>(
-  { transcripts }: Services,
-  run: RunRecord,
-  key: string,
-  fingerprint: string,
-): Promise<Answered<Answer>['answer'] | undefined> {
-  const recorded = (await transcripts.recording(run)).get<Answered<Answer>>(key);
-  return recorded?.data.fingerprint === fingerprint ? recorded.data.answer : undefined;
-}
+/** Steps that a run may take over: those of the run that it rehearses, or of its own passes before a verdict. */
+export class Recording {
+  private readonly used = new Set<StoredStep>();
 
-export async function recordedOffers({ transcripts }: Services, run: RunRecord): Promise<ToolOffer[]> {
-  return (await transcripts.recording(run)).get<Setup>(SETUP_KEY)?.data.tools ?? [];
-}
+  private constructor(private readonly steps: StoredStep[]) {}
 
-/** The messages that have arrived by a turn. A rehearsal has them all from the start, and hears each when the original did. */
-export async function inboxBy({ transcripts }: Services, run: RunRecord, turn: number): Promise<RunRecord['inbox']> {
-  return run.inbox.slice(0, (await transcripts.recording(run)).turn(turn)?.data.heard);
-}
+  static async of({ steps, runs }: Services, run: RunRecord): Promise<Recording> {
+    if (run.redo) {
+      const earlier = (await steps.all(run._id)).filter(({ pass }) => pass < run.pass);
+      return new Recording(earlier.sort((one, other) => other.pass - one.pass));
+    }
+    const others = run.recordings ? await runs.find({ _id: { $in: run.recordings } }).toArray() : [];
+    const sources = run.original ? [run.original, ...others] : others;
+    return new Recording((await Promise.all(sources.map((source) => steps.of(source)))).flat());
+  }
 
-/** The same call in the original run: the one in the same place, or else the first. */
-export async function recordedCall(
-  { transcripts }: Services,
-  run: RunRecord,
-  key: string,
-  call: ToolCall,
-): Promise<StoredStep<CallData> | undefined> {
-  const same = (await transcripts.recording(run)).steps.filter(
-    ({ shown }) => shown?.tool === call.name && isDeepStrictEqual(shown.input, call.input),
-  );
-  return (same.find((step) => step.key === key) ?? same[0]) as StoredStep<CallData> | undefined;
+  get isEmpty(): boolean {
+    return this.steps.length === 0;
+  }
+
+  at<Data>(key: string): StoredStep<Data> | undefined {
+    return this.steps.find((step) => step.key === key) as StoredStep<Data> | undefined;
+  }
+
+  all<Data>(matches: (step: StoredStep) => boolean): StoredStep<Data>[] {
+    return this.steps.filter(matches) as StoredStep<Data>[];
+  }
+
+  answerTo<Data>(fingerprint: string): StoredStep<Data> | undefined {
+    return this.all<Data>(({ data, shown }) => isObject(data) && data.fingerprint === fingerprint && !shown?.isError)[0];
+  }
+
+  /** The same call as it was made: the one in the same place, or else the first that has not been taken over. */
+  call(key: string, { name, input }: Pick<ToolCall, 'name' | 'input'>): StoredStep<CallData> | undefined {
+    const same = this.all<CallData>(({ shown }) => shown?.tool === name && isDeepStrictEqual(shown.input, input));
+    const made = same.filter(({ data }) => !data.held);
+    const found = made.find((step) => step.key === key) ?? made.find((step) => !this.used.has(step)) ?? made[0] ?? same[0];
+    if (found) this.used.add(found);
+    return found;
+  }
 }

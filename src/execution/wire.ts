@@ -3,42 +3,27 @@
 export interface RunRef {
   runId: string;
   execution: number;
-  /** Answers may be on record, and taking one from there is a quick step. */
-  isRehearsal?: boolean;
+}
+
+/** The step that a run is about to take. */
+export interface DueStep {
+  label: string;
+  /** It reaches a model, a mail server or an outside tool, or may take long. */
+  isSlow: boolean;
+  /** How many steps lie behind it. */
+  done: number;
 }
 
 export interface RunInput extends RunRef {
-  /** Set when the conversation is already under way: after a retry, or when continuing as new. */
-  turn?: number;
+  /** Set when continuing as new. */
+  due?: DueStep;
 }
 
-export interface TurnRef extends RunRef {
-  turn: number;
-}
+/** What the workflow does next. An activity that ends the run stores the ending itself, and then says so. */
+export type Next =
+  | { next: 'step'; due: DueStep }
+  | { next: 'wait'; done: number }
+  | { next: 'delegates'; delegates: RunRef[]; done: number }
+  | { next: 'ended' };
 
-export interface CallRef extends TurnRef {
-  call: number;
-}
-
-export interface PlannedCall {
-  label: string;
-  /** It touches only the mesh and takes milliseconds. */
-  quick: boolean;
-}
-
-/** An activity that ends the run stores the ending itself, and then says so. */
-export type Ended = { next: 'ended' };
-
-export type Progress = Ended | { next: 'go-on' };
-
-export type TurnOutcome = Ended | { next: 'go-on'; calls: PlannedCall[] };
-
-export type CallOutcome =
-  | Progress
-  | { next: 'wait' }
-  | { next: 'send-reply' }
-  | { next: 'await-child'; child: RunRef }
-  | { next: 'end-after-turn' };
-
-export const ENDED: Ended = { next: 'ended' };
-export const GO_ON: Progress = { next: 'go-on' };
+export const ENDED: Next = { next: 'ended' };

@@ -26,7 +26,7 @@ export interface Outcome {
 
 export async function outcomeOf(services: Services, family: [RunRecord, ...RunRecord[]]): Promise<Outcome> {
   const [run] = family;
-  const steps = run.kind === 'mail' ? await services.steps.fromTurn(run, 0) : [];
+  const steps = run.kind === 'mail' ? await services.steps.of(run) : [];
   return {
     status: run.status,
     purpose: run.purpose,

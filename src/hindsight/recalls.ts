@@ -1,3 +1,4 @@
+import * as to from '../runs/transitions.js';
 import { randomUUID } from 'node:crypto';
 import { MeshflowError } from '../common/errors.js';
 import { stableId } from '../common/hash.js';
@@ -15,8 +16,6 @@ import type { Services } from './services.js';
 import { undoRun, writtenBy, type Assumed } from './undo.js';
 
 const MAX_RECALLED_RUNS = 5_000;
-/** A run keeps the start of each list of its report, since an import may have written 100,000 nodes. */
-const MAX_LISTED = 1_000;
 const RUN_POLL_MS = 500;
 
 interface Plan {
@@ -130,13 +129,8 @@ export class Recalls {
 
     const { runId, title, handledAgain, ...report } = result;
     const signed = signature(viewer);
-    const nothing = { reverted: [], deleted: [], leftAlone: [], withdrawn: [], sent: [] };
-    await runs.updateMany(
-      { ancestors: run._id, undone: { $exists: false } },
-      { $set: { undone: { ...signed, ...nothing }, needsPerson: false } },
-    );
-    const needsPerson = report.leftAlone.length > 0;
-    await runs.updateOne({ _id: run._id }, { $set: { undone: { ...signed, ...report }, needsPerson } });
+    await closeUndo(this.services, run, report, signed);
+    await apply(runs, run, to.markUndone(run, { ...signed, ...report }));
   }
 
   /** Starts an undone run afresh, if the recall asks for that. */
@@ -183,11 +177,7 @@ function resultOf(run: RunRecord, report: UndoReport, handleAgain: boolean): Res
   return {
     runId: run._id,
     title: run.title,
-    reverted: report.reverted.slice(0, MAX_LISTED),
-    deleted: report.deleted.slice(0, MAX_LISTED),
-    leftAlone: report.leftAlone.slice(0, MAX_LISTED),
-    withdrawn: report.withdrawn,
-    sent: report.sent,
+    ...shortened(report),
     handledAgain: handleAgain && report.leftAlone.length === 0,
   };
 }

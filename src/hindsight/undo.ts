@@ -11,6 +11,8 @@ import { isSameState } from './fields.js';
 import type { Services } from './services.js';
 import { originOf, undoMark } from './undo-mark.js';
 
+const MAX_LISTED = 1_000;
+
 /** One node that a run wrote: from its first write there to its last. */
 interface Written {
   path: string;
@@ -31,9 +33,10 @@ export async function undoRun(
   caller: Caller,
   run: RunRecord,
   assumed?: Assumed,
+  onBehalfOf?: string,
 ): Promise<UndoReport> {
   const family = (await familyOf(services.runs, run)).filter((member) => member === run || !member.undone);
-  const mesh = services.store.as(caller, { runId: undoMark(run._id), dryRun: assumed !== undefined });
+  const mesh = services.store.as(caller, { runId: undoMark(run._id), onBehalfOf, dryRun: assumed !== undefined });
   const report: UndoReport = { reverted: [], deleted: [], leftAlone: [], withdrawn: [], sent: [] };
   const written = await writtenBy(services, family);
   for (const node of written) {
@@ -46,6 +49,21 @@ export async function undoRun(
     report[(await withdraw(services, reply, assumed !== undefined)) ? 'withdrawn' : 'sent'].push(reply);
   }
   return report;
+}
+
+/** Settles the runs that an undone one started, and its marks. What had to be left stays unchecked. */
+export async function closeUndo({ runs, store }: Services, run: RunRecord, { leftAlone }: UndoReport, signed: Signed): Promise<void> {
+  const nothing = { reverted: [], deleted: [], leftAlone: [], withdrawn: [], sent: [] };
+  await runs.updateMany({ ancestors: run._id, undone: { $exists: false } }, { $set: { undone: { ...signed, ...nothing }, needsPerson: false } });
+  if (!isUnderReview(run)) return;
+  await store.clearUnchecked(run._id);
+  await store.markUnchecked(run._id, leftAlone.map(({ path }) => path));
+}
+
+/** A run keeps the start of each list of its report, since an import may have written 100,000 nodes. */
+export function shortened({ reverted, deleted, leftAlone, withdrawn, sent }: UndoReport): UndoReport {
+  const start = <Item>(list: Item[]): Item[] => list.slice(0, MAX_LISTED);
+  return { reverted: start(reverted), deleted: start(deleted), leftAlone: start(leftAlone), withdrawn, sent };
 }
 
 /** Deeper paths come first, so that a created node is empty by the time it is deleted. */

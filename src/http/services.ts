@@ -29,8 +29,9 @@ export interface PlatformServices {
   connections: { db: Db; temporal: Client };
   logger: Logger;
   store: MeshStore;
-  model: Model;
+  model?: Model;
   runs: Runs;
+  reviews: Reviews;
   mail: Mail;
   hindsight: Hindsight;
   catalogue: Catalogue;

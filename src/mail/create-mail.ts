@@ -46,6 +46,8 @@ export interface Mail extends ByHand, Omit<Delivery, 'sweep'> {
   rewrite(replyPath: string, body: string): Promise<boolean>;
   /** Deletes a reply that has not gone out. False if it has, or may have. */
   withdraw(replyPath: string): Promise<boolean>;
+  /** Refuses a reply whose mailbox cannot send. */
+  requireSending(reply: EmailNode): Promise<void>;
   /** The id of the run that wrote a reply. */
   runOf(replyPath: string): Promise<string | undefined>;
   /** Sends the released replies that were interrupted or postponed. Safe to call often, from any process. */
@@ -144,6 +146,7 @@ export async function createMail({ store, db, runs, env, logger, sendTiming }: M
     release: guarded((path, change) => outbox.release(path, change)),
     rewrite: guarded((path, body) => outbox.rewrite(path, body)),
     withdraw: guarded((path) => outbox.withdraw(path)),
+    requireSending: guarded(async (reply) => void smtpAccount(await mailboxes.of(reply))),
     runOf: guarded(async (path) => (await outbox.find(path))?.runId),
     deliver: guarded(delivery.deliver),
     deliverSoon: guarded(delivery.deliverSoon),

@@ -49,3 +49,10 @@ export const emailNamespace = (space: string): string => `${space}/_Email`;
 export const threadNamespace = (space: string): string => `${space}/_Thread`;
 
 export const titleOf = (subject: string | undefined): string => subject?.trim() || '(no subject)';
+
+/** For a reply that was released and has not gone out. */
+export function describeUnsent(path: string, { status, problem }: Partial<EmailContent> = {}): string {
+  return status === 'Unknown'
+    ? `The connection broke while ${path} was being sent, so it may or may not have arrived. Check, and settle it.`
+    : `The reply ${path} could not be sent. ${problem ?? ''} Retry the run to send it again.`;
+}

@@ -68,18 +68,7 @@ export interface ThreadMail extends JsonObject {
   attachments?: { name: string; mediaType: string; size: number; path: string }[];
 }
 
-/** What the opening message says in prose, as data, for an engine that follows `steps`. */
-export interface Briefing {
-  /** The purpose's instructions, or the skill that the task named. */
-  procedure?: MeshNode;
-  /** `email`; `record` and `sender` after an import; `task`, `arguments` and `contextPath` in a chat. */
-  facts: JsonObject;
-  /** Oldest first, ending with the mail at hand. Empty unless a mail started the run. */
-  thread: ThreadMail[];
-}
-
 export interface TurnRequest {
-  kind: 'turn';
   tier: ModelTier;
   /** A model id that the user picked; it beats the tier. */
   modelId?: string;
@@ -88,15 +77,6 @@ export interface TurnRequest {
   messages: Message[];
   /** The JSON Schema that the text of the answer must follow. */
   format?: JsonObject;
-  briefing?: Briefing;
-}
-
-export interface PurposeRequest {
-  kind: 'purpose';
-  purposes: { id: string; description: string; examples: string[] }[];
-  thread: ThreadMail[];
-  /** How the thread's last run went, if there was one. */
-  earlier?: { purpose?: string; wroteRecords: boolean };
 }
 
 /** Any answer was paid for, usable or not. */
@@ -122,14 +102,7 @@ export interface Turn extends Paid {
   native?: unknown;
 }
 
-export interface PurposeChoice extends Paid {
-  outcome: 'chosen';
-  /** Absent if none fits. */
-  purpose?: string;
-  reason: string;
-}
-
-/** What a request can cost at most, known before it is sent. All zero for an engine that is free. */
+/** What a request can cost at most, known before it is sent. */
 export interface Quote {
   inputTokens: number;
   inputCostUsd: number;
@@ -148,11 +121,15 @@ export interface AskOptions {
 
 /** Failures are `MeshflowError`s: `unavailable` and `rate_limited` pass, and the others do not. */
 export interface Model {
-  /** `builtin`, or the id of the model that serves the tier. */
+  /** The id of the model that serves the tier. */
   engine(tier: ModelTier): string;
-  quote(request: TurnRequest | PurposeRequest): Quote;
-  choosePurpose(request: PurposeRequest, options: AskOptions): Promise<PurposeChoice | Unusable>;
+  quote(request: TurnRequest): Quote;
   respond(request: TurnRequest, options: AskOptions): Promise<Turn | Unusable>;
   /** Those of the opening message's files that the model was shown. Absent for an engine that looks at none. */
   filesSeen?(conversation: Message[]): Promise<Attachment[]>;
+}
+
+/** What runs and health checks name as their engine. */
+export function engineOf(model: Model | undefined, tier: ModelTier = 'standard'): string {
+  return model?.engine(tier) ?? 'builtin';
 }

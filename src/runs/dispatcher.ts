@@ -27,6 +27,14 @@ export class Dispatcher {
     if (await unlessDuplicate(claim)) await this.launch(next);
   }
 
+  /** Lets the mail of other threads pass runs that wait for a person. */
+  async letPass(runIds: string[]): Promise<void> {
+    for (const _id of runIds) {
+      const before = await this.runs.findOneAndUpdate({ _id, ...OPEN }, { $set: { launched: true }, $unset: { holds: true } });
+      if (before?.lane) await this.advance(before.lane);
+    }
+  }
+
   /** Passes on a decision or a cancellation. */
   async tell(run: Pick<RunRecord, '_id' | 'execution'>, news: 'wake' | 'cancel'): Promise<void> {
     const told = await this.workflows.tell(workflowIdOf(run), news);
@@ -73,8 +81,8 @@ export class Dispatcher {
     const started = await this.runs.find({ lane, $or: [{ launched: true }, { holds: lane }] }).toArray();
     const holder = started.find((run) => run.holds);
     if (holder) return holder.launched ? undefined : holder;
-    const heldThreads = started.flatMap((run) => (run.thread && !run.pending?.reply ? [run.thread] : []));
-    const waiting = { lane, launched: false, thread: { $nin: heldThreads } };
+    const heldBack = started.flatMap(({ thread, order }) => (thread ? { thread, order: { $gt: order } } : []));
+    const waiting = { lane, launched: false, ...(heldBack.length > 0 && { $nor: heldBack }) };
     return (await this.runs.findOne(waiting, { sort: { order: 1 } })) ?? undefined;
   }
 
@@ -83,7 +91,7 @@ export class Dispatcher {
     const { _id, execution } = run;
     const workflow = await this.workflows.start(this.workflowOf(run), {
       type: run.kind === 'mail' ? 'processEmail' : 'processTask',
-      input: { runId: _id, execution, turn: run.resumed?.turn },
+      input: { runId: _id, execution },
       summary: `${run.rehearsal ? 'Rehearsal: ' : ''}${run.kind === 'mail' ? 'An email' : 'A task'}`,
       inBackground: run.rehearsal !== undefined,
     });

@@ -5,6 +5,7 @@ import type { StepLog } from './step-log.js';
 import type { Threads } from './threads.js';
 
 const ERASED = 'Erased.';
+const ERASED_UNCHECKED = 'Its mail was erased before anybody had checked its records.';
 
 interface ErasureParts {
   runs: RunCollection;
@@ -23,6 +24,7 @@ export async function eraseSender(
   let count = 0;
   for await (const run of runs.find({ sender: { $eq: sender } })) {
     if (isOpen(run)) await steering.stop(run, ERASED);
+    const { wrote } = await steps.tally(run);
     await steps.remove([run._id]);
     if (run.kind === 'task') await threads.erase(run);
     const { _id, kind, engine, order, usage, createdAt, rehearsal } = run;
@@ -34,6 +36,8 @@ export async function eraseSender(
         caller: { userId: run.caller.userId },
         status: isOpen(run) ? 'cancelled' : run.status,
         execution: run.execution + 1,
+        // Its records are still unchecked, and somebody must be able to settle that.
+        ...(kind === 'mail' && isUnderReview(run) && !run.undone && wrote.length > 0 && { review: 'open', toReview: [ERASED_UNCHECKED] }),
         title: ERASED,
         summary: ERASED,
         finishedAt: run.finishedAt ?? new Date(),

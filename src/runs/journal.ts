@@ -39,15 +39,24 @@ export class Journal {
     return this.heads.has(key);
   }
 
+  all(): StepHead[] {
+    return [...this.heads.values()];
+  }
+
+  /** A stored step that the run has yet to come past. */
+  peek<Data>(key: string): StoredStep<Data> | undefined {
+    return this.ahead.get(key) as StoredStep<Data> | undefined;
+  }
+
   count(keyPrefix: string): number {
     return [...this.heads.keys()].filter((key) => key.startsWith(keyPrefix)).length;
   }
 
   /** Gives a stored step once, so that a long run does not keep them all. */
   take<Data>(key: string): StoredStep<Data> | undefined {
-    const step = this.ahead.get(key);
+    const step = this.peek<Data>(key);
     this.ahead.delete(key);
-    return step as StoredStep<Data> | undefined;
+    return step;
   }
 
   /** Adds a step, which is stored with the next that is saved. */
@@ -83,7 +92,8 @@ export class Journal {
     const data = (JSON.parse(JSON.stringify({ data: step.data })) as { data: Data }).data;
     const wrote = step.wrote?.length ? step.wrote.slice(0, MAX_WRITES) : undefined;
     const read = step.read?.length ? step.read : undefined;
-    return { ...step, data, read, wrote, pass: this.run.pass, seq: this.size, moment: this.now() };
+    const unchecked = step.unchecked?.length ? step.unchecked.slice(0, MAX_WRITES) : undefined;
+    return { ...step, data, read, wrote, unchecked, pass: this.run.pass, seq: this.size, moment: this.now() };
   }
 
   private remember({ shown, data, ...head }: StoredStep): void {

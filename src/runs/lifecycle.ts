@@ -21,7 +21,7 @@ export class Lifecycle {
 
   /** Makes a run whose work is done wait for the verdict on it. */
   awaitReview(run: RunRecord, pending: Pending, tally: Tally, ending: Ending): Promise<void> {
-    return this.leave(run, to.awaitReview(run, pending, tally, ending));
+    return this.leave(run, to.awaitReview(pending, tally, ending));
   }
 
   /** For a run that has ended, since a call that was under way at its cancellation may have finished. */

@@ -110,7 +110,6 @@ export function createRuns(parts: RunParts, fetchAgain: FetchAgain): Runs {
       running: await runs.countDocuments({ status: 'running' }),
       waiting: await runs.countDocuments({ status: 'waiting' }),
     }),
-    decide: (caller, id, decision) => steer(caller, id, (viewer, run) => steering.decide(viewer, run, decision)),
     cancel: (caller, id) => steer(caller, id, (viewer, run) => steering.cancel(viewer, run)),
     retry: (caller, id) =>
       steer(caller, id, (viewer, run) =>

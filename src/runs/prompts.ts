@@ -5,7 +5,7 @@ export interface Prompt {
   tools: ToolOffer[];
 }
 
-/** System prompts with their tools. All the runs of an agent share one, so each is stored once, under its hash. */
+/** Prompts and rule pages as runs have met them. Many runs share one, so each is stored once, under its hash. */
 export class Prompts {
   private readonly prompts: Collection<{ _id: string; json: string }>;
   private readonly known = new LRUCache<string, string>({
@@ -17,7 +17,7 @@ export class Prompts {
     this.prompts = db.collection('prompts');
   }
 
-  async put(prompt: Prompt): Promise<string> {
+  async put(prompt: Prompt | Page): Promise<string> {
     const json = JSON.stringify(prompt);
     const _id = stableId(json);
     if (!this.known.has(_id)) await unlessDuplicate(this.prompts.insertOne({ _id, json }));
@@ -25,10 +25,10 @@ export class Prompts {
     return _id;
   }
 
-  async get(_id: string): Promise<Prompt> {
+  async get<Kind extends Prompt | Page>(_id: string): Promise<Kind> {
     const json = this.known.get(_id) ?? (await this.prompts.findOne({ _id }))?.json;
     if (!json) throw new Error(`The prompt ${_id} is not stored.`);
     this.known.set(_id, json);
-    return JSON.parse(json) as Prompt;
+    return JSON.parse(json) as Kind;
   }
 }

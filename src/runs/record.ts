@@ -217,6 +217,21 @@ export function isOpen(run: Pick<RunRecord, 'status'>): boolean {
   return run.status === 'running' || run.status === 'waiting';
 }
 
+export function isSettled({ review }: Pick<RunRecord, 'review'>): boolean {
+  return review === 'confirmed' || review === 'corrected';
+}
+
+/** Whether what it does waits for a person's verdict. */
+export function isUnderReview(run: Pick<RunRecord, 'review' | 'toReview'>): boolean {
+  return Boolean(run.toReview?.length) && !isSettled(run);
+}
+
+/** Those of the runs whose records are still unchecked, oldest first. */
+export async function unconfirmedAmong(runs: RunCollection, ids: string[] = []): Promise<RunRecord[]> {
+  const found = ids.length > 0 ? await runs.find({ _id: { $in: ids } }, { sort: { order: 1 } }).toArray() : [];
+  return found.filter((run) => run.review === 'open' || (isOpen(run) && !isSettled(run)));
+}
+
 export function workflowIdOf(run: Pick<RunRecord, '_id' | 'execution'>): string {
   return run.execution === 1 ? run._id : `${run._id}-${run.execution}`;
 }

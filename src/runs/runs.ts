@@ -87,7 +87,6 @@ export interface Runs {
   days(caller: Caller, count: number): Promise<RunDay[]>;
   countNeedingPerson(): Promise<number>;
   countOpen(): Promise<{ running: number; waiting: number }>;
-  decide(caller: Caller, id: string, decision: Decision): Promise<Run>;
   cancel(caller: Caller, id: string): Promise<Run>;
   retry(caller: Caller, id: string): Promise<Run>;
   markHandled(caller: Caller, id: string, note?: string): Promise<Run>;

@@ -95,7 +95,8 @@ export class Starter {
     const place = await this.placeBelow(parent, id, thread);
     const run = await this.taskRecord(id, mesh, { ...request, contextPath, ...place }, parent);
     await this.parts.threads.addQuestion(run, { id, text: request.task, queued: false });
-    return this.store({ ...run, delegationDepth: parent.delegationDepth + 1, launched: true });
+    const toReview = isUnderReview(parent) ? parent.toReview : undefined;
+    return this.store({ ...run, delegationDepth: parent.delegationDepth + 1, launched: true, toReview });
   }
 
   /** `key` names the import, and `starter` is the importing run or, outside a run, the user. */
@@ -184,6 +185,7 @@ export class Starter {
     const own = {
       thread,
       kind: 'task' as const,
+      task: { $not: /^\s*\// },
       ...startedBy(caller),
       contextPath: contextPath ?? { $exists: false },
       rehearsal: { $exists: false },

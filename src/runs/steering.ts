@@ -98,6 +98,8 @@ export class Steering {
     await requireSteering(viewer, run);
     if (isOpen(run))
       throw new MeshflowError('conflict', `Run ${run._id} is still ${run.status}. Decide or cancel it first.`);
+    // What a refusal had to leave has now been looked at.
+    if (run.review === 'refused') await this.parts.store.clearUnchecked(run._id);
     await apply(this.parts.runs, run, to.markHandled({ ...signature(viewer), note }));
   }
 

@@ -20,6 +20,18 @@ export interface NewStep<Data> {
   reply?: string;
   /** It has had an effect other than a write or a reply, or will have once it is confirmed. */
   acts?: boolean;
+  /** The paths of the nodes that it met while they awaited a review. */
+  unchecked?: string[];
+  /** The paths of the mail's files that it has looked into. */
+  filesRead?: string[];
+  /** It has put the mail's files with a record. */
+  keptFiles?: boolean;
+  /** Some of what it was given was not taken. */
+  isPartial?: boolean;
+  /** The outside tools that the agent should have had, and has not. */
+  toolsAway?: string[];
+  /** The call itself hands over. */
+  handsOver?: boolean;
 }
 
 export interface StoredStep<Data = unknown> extends NewStep<Data> {

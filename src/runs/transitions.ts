@@ -1,7 +1,7 @@
 // Every change of a run's state. Its place in the queue and its signs of life are the dispatcher's.
 
 type Field = keyof RunRecord;
-type Signed = NonNullable<Run['handled']>;
+export type Signed = NonNullable<Run['handled']>;
 
 export interface Transition {
   /** What must hold, besides that no other workflow has been given the run since it was read. */
@@ -35,7 +35,7 @@ export async function apply(runs: RunCollection, run: RunRecord, transition: Tra
 const QUEUE: Field[] = ['lane', 'holds', 'checkedAt', 'behind'];
 const PROGRESS: Field[] = ['pending', 'live', 'failure', 'heldUp'];
 const ENDING: Field[] = ['summary', 'finishedAt', 'urgent', 'owed'];
-const PASS: Field[] = ['resumed', 'purpose', 'purposes', 'toReview', 'dependsOn', 'concluded', 'isUnanswered'];
+const PASS: Field[] = ['resumed', 'purpose', 'purposes', 'toReview', 'dependsOn', 'concluded', 'isUnanswered', 'editedReply'];
 
 // What a run does itself.
 
@@ -77,9 +77,9 @@ export function pause(pending: Pending, tally: Tally): Transition {
 }
 
 /** No workflow waits with it. The verdict starts another. */
-export function awaitReview(run: RunRecord, pending: Pending, tally: Tally, concluded: Ending): Transition {
+export function awaitReview(pending: Pending, tally: Tally, concluded: Ending): Transition {
   const set = { ...tally, status: 'waiting', pending, concluded, review: 'open', needsPerson: true } as const;
-  return { from: OPEN, set: { ...set, launched: false, ...dueIfRedone(run.redo) }, unset: [...QUEUE, ...PROGRESS] };
+  return { from: OPEN, set: { ...set, launched: false }, unset: [...QUEUE, ...PROGRESS] };
 }
 
 export function finish(run: RunRecord, ending: Ending, tally: Tally, isConcluded = false): Transition {
@@ -89,7 +89,7 @@ export function finish(run: RunRecord, ending: Ending, tally: Tally, isConcluded
   const concluded = opensReview && isConcluded ? ending : undefined;
   const review = opensReview ? 'open' : undefined;
   const set = { ...tally, ...ending, needsPerson, review, concluded, closing: true, finishedAt: new Date() } as const;
-  return { from: OPEN, set: { ...set, ...dueIfRedone(run.redo) }, unset: [...QUEUE, ...PROGRESS, 'isTakingBack'] };
+  return { from: OPEN, set: { ...set }, unset: [...QUEUE, ...PROGRESS, 'isTakingBack'] };
 }
 
 export function recount(run: RunRecord, tally: Tally): Transition {
@@ -105,14 +105,10 @@ export function forgetConclusion(): Transition {
   return { unset: ['concluded'] };
 }
 
-function opens({ toReview, review, redo }: RunRecord, { hasActed }: Tally): boolean {
-  const isCorrected = redoOf({ redo })?.verdict?.kind === 'correct';
-  const isSettled = review === 'confirmed' || review === 'corrected';
-  return !isSettled && Boolean(toReview?.length) && (hasActed === true || isCorrected);
+function opens(run: RunRecord, { hasActed }: Tally): boolean {
+  const isCorrected = redoOf(run)?.verdict?.kind === 'correct';
+  return run.kind === 'mail' && isUnderReview(run) && (hasActed === true || isCorrected);
 }
-
-/** The runs that built on one wait until it has been done again. */
-const dueIfRedone = (isRedone: unknown): Partial<RunRecord> => (isRedone ? { settleAt: new Date() } : {});
 
 // What people do.
 
@@ -159,7 +155,12 @@ export function markUndone(run: RunRecord, undone: NonNullable<Run['undone']>): 
 
 // Review. A run with `settleAt` has something left to do for it, which any process may finish.
 
-const awaitsVerdict = (run: RunRecord): Filter<RunRecord> => ({ review: 'open', status: run.status, pass: run.pass });
+const awaitsVerdict = (run: RunRecord): Filter<RunRecord> => ({
+  review: 'open',
+  status: run.status,
+  pass: run.pass,
+  replies: run.replies,
+});
 
 /** With `lane`, a workflow does what waited. */
 export function confirm(run: RunRecord, review: ReviewState, reviewed: Signed, given: { lane?: string; reply?: string }): Transition {
@@ -172,24 +173,31 @@ export function confirm(run: RunRecord, review: ReviewState, reviewed: Signed, g
 }
 
 /** Its reply will not go out, so the mail is somebody's to answer. */
-export function leaveUnanswered(run: RunRecord, signed: Signed, hasMoreToReview: boolean): Transition {
+export function leaveUnanswered(run: RunRecord, signed: Signed, hasMoreToReview: boolean, isAnswered = false): Transition {
   const { pending, concluded, review } = run;
-  const summary = `${signed.by} discarded the reply${signed.note ? `: ${signed.note}` : '.'} The sender has not been answered.`;
-  const ending = { status: pending ? 'done' : run.status, summary, needsPerson: true } as const;
+  const rest = isAnswered ? 'It has been answered by hand.' : 'The sender has not been answered.';
+  const discarded = `${signed.by} discarded the reply${signed.note ? `: ${signed.note}` : '.'} ${rest}`;
+  const before = pending && concluded ? concluded : run;
+  const isHandedOver = before.status === 'escalated';
+  const summary = isHandedOver ? `${before.summary}\n\n${discarded}` : discarded;
+  const needsPerson = !isAnswered || (pending ? isHandedOver : run.needsPerson);
   const verdict = review === 'open' && !hasMoreToReview && ({ review: 'refused', reviewed: signed } as const);
   return {
-    from: { status: run.status },
+    from: { status: run.status, review: review ?? { $exists: false } },
     set: {
-      ...{ ...ending, ...verdict, isUnanswered: true, finishedAt: run.finishedAt ?? new Date() },
-      concluded: concluded && { ...concluded, summary, needsPerson: true },
+      ...{ status: before.status, summary, needsPerson, ...verdict, finishedAt: run.finishedAt ?? new Date() },
+      ...{ isUnanswered: !isAnswered, replies: [], concluded: concluded && { ...concluded, summary, needsPerson } },
     },
-    unset: ['pending', 'handled'],
+    unset: isAnswered ? ['pending'] : ['pending', 'handled'],
     add: { approvals: pending ? [{ step: pending.step, tool: pending.tool, approved: false, ...signed }] : [] },
   };
 }
 
-export function flag(summary: string): Transition {
-  return { from: { status: { $ne: 'running' } }, set: { summary, needsPerson: true } };
+/** A retry then sends it again, and does nothing else. */
+export function flagUnsent({ status, summary = '', needsPerson }: RunRecord, problem: string): Transition {
+  const concluded = { status: status as EndStatus, summary, needsPerson };
+  const set = { status: 'escalated', summary: status === 'done' ? problem : `${summary}\n\n${problem}` } as const;
+  return { from: { status }, set: { ...set, needsPerson: true, concluded }, unset: ['handled'] };
 }
 
 /** It has no workflow until its first attempt is taken back and, given `behind`, that run has been done again. */
@@ -197,7 +205,7 @@ export function setBack(run: RunRecord, redo: Redo, given: { reviewed: Signed } 
   const from = { status: run.status, review: run.review ?? { $exists: false }, isTakingBack: { $exists: false } };
   const cause = 'behind' in given ? given : { ...given, settleAt: new Date() };
   const set = { ...relaunched(run), ...cause, redo: JSON.stringify(redo), isTakingBack: true };
-  return { from, set, unset: [...QUEUE, ...PROGRESS, ...ENDING, 'handled', 'dependsOn'] };
+  return { from, set, unset: [...QUEUE, ...PROGRESS, ...ENDING, 'handled', 'dependsOn', 'review', 'undone'] };
 }
 
 export function startAgain(run: RunRecord, lane: string, redo: Redo): Transition {

@@ -41,8 +41,9 @@ export interface PlatformOptions {
 
 export interface Platform extends Omit<PlatformOptions, 'tools'> {
   store: MeshStore;
-  model: Model;
+  model?: Model;
   runs: Runs;
+  reviews: Reviews;
   mail: Mail;
   mailRuns: MailRuns;
   hindsight: Hindsight;
@@ -69,8 +70,7 @@ export async function createPlatform({
   const toolNames: string[] = [];
   const store = await openMesh({ db, builtInTypes: knowingTools(PLATFORM_TYPES, { names: toolNames, prefixOf }) });
   if (isOutOfDate) await migrate({ db, store, logger }, MIGRATIONS);
-  const stepsEngine = createBuiltinModel();
-  const model = settings.anthropic ? createAnthropicModel(settings.anthropic) : stepsEngine;
+  const model = settings.anthropic && createAnthropicModel(settings.anthropic);
   const workflowsUrl = uiUrl && `${uiUrl}/namespaces/${namespace}/workflows`;
   const parts = await openRunParts({
     db,
@@ -78,7 +78,7 @@ export async function createPlatform({
     temporal,
     taskQueue,
     workflowsUrl,
-    engine: model.engine('standard'),
+    engine: engineOf(model),
     heldUpMinutes: settings.heldUpMinutes,
     logger,
   });
@@ -86,25 +86,25 @@ export async function createPlatform({
   const mail = await createMail({ store, db, runs: mailRuns, env, logger });
   const runs = createRuns(parts, mail.fetchAgain);
   const hindsight = createHindsight({ ...parts, store, mail, defaultBudget });
+  const reviews = new Reviews({ ...parts, store, mail, defaultBudget, logger });
   const outside = createOutsideServers({ store, env, commands: settings.mcpCommands, logger });
   const catalogue = createCatalogue([
-    ...builtInTools({ ...parts, runs, store, mail, hindsight, snowflake: settings.snowflake }),
+    ...builtInTools({ ...parts, runs, store, hindsight, snowflake: settings.snowflake }),
     ...tools,
   ]);
   toolNames.push(...catalogue.all().map(({ name }) => name));
   const services = {
-    ...{ ...parts, store, model, stepsEngine, catalogue, outside, mail, defaultBudget, compactAtTokens },
+    ...{ ...parts, store, model, catalogue, outside, mail, defaultBudget, compactAtTokens },
     registeredTools: tools.map(({ name }) => name),
     throttle: new Throttle(db),
     dailyBudgets: new DailyBudgets(mail, settings.dailyBudgetUsd),
-    transcripts: new Transcripts(parts.steps),
     baseUrl: settings.baseUrl ?? '',
   };
 
   const disks = new DiskWatch(db, logger, settings.dataFolder);
   let chores: Stoppable | undefined;
   return {
-    ...{ settings, connections, logger, store, model, runs, mail, mailRuns, hindsight, catalogue },
+    ...{ settings, connections, logger, store, model, runs, reviews, mail, mailRuns, hindsight, catalogue },
     disks,
     activities: createActivities(services, hindsight, logger),
     startBackground() {
@@ -115,6 +115,7 @@ export async function createPlatform({
         mongoDbDisk: () => disks.lookAtMongoDb(),
         leavers: leaversChore(store, parts),
         jobs: () => parts.jobs.sweep(),
+        reviews: () => reviews.sweep(),
         mail: () => mail.sweep(),
         mesh: () => store.repair(),
       });

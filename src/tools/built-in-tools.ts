@@ -17,13 +17,12 @@ import type { Tool } from './tool.js';
 export interface ToolServices extends Pick<RunParts, 'starter' | 'jobs'> {
   store: MeshStore;
   runs: Runs;
-  mail: Mail;
   hindsight: Hindsight;
   snowflake?: Parameters<typeof snowflakeTools>[0];
 }
 
 /** Every tool that ships with the platform. */
-export function builtInTools({ store, runs, mail, hindsight, starter, jobs, snowflake }: ToolServices): Tool[] {
+export function builtInTools({ store, runs, hindsight, starter, jobs, snowflake }: ToolServices): Tool[] {
   const startScript = ({ id, caller, ...plan }: ScriptJob): Promise<void> =>
     jobs.start({ _id: id, kind: 'runScript', caller, plan, runIds: [], truncated: false });
 
@@ -33,7 +32,7 @@ export function builtInTools({ store, runs, mail, hindsight, starter, jobs, snow
       startAfterImport: (caller, skill, paths) => starter.startAfterImport(caller, randomUUID(), skill, paths),
     }),
     ...runTools({ runs, starter }),
-    replyTool({ mail, store }),
+    replyTool,
     ...SKILL_TOOLS,
     ...codeTools({ store, startScript }),
     ...snowflakeTools(snowflake),

@@ -31,6 +31,8 @@ export const getTool = defineTool({
     const candidates = requiredPaths(path, context);
     for (const candidate of candidates) {
       const content = await readPath(context.mesh, candidate, { baseUrl: context.baseUrl, cursor });
+      const rule = content && context.run?.followsRules && (await asRule(context.mesh, candidate, content));
+      if (rule) return { ...partOf(rule, offset), pointers: pointersBeyond(candidate, rule) };
       if (content) return present(content, offset);
     }
     return failure(`Not found: ${candidates.at(-1)}`);

@@ -12,10 +12,23 @@ const NOT_YET = 'Nothing is started in a preview.';
 const escalate = defineTool({
   name: 'Escalate',
   title: 'Hand over to a person',
-  description: 'Ends the run and hands the work to a person. Say what you established and what they must decide.',
-  input: z.object({ reason: z.string() }),
+  description: 'Ends your work and hands it to a person. Say what you established and what they must decide.',
+  input: z.object({
+    reason: z.string(),
+    reply: z.string().trim().optional().describe('For mail: an answer to the sender as well'),
+  }),
   effect: 'read',
-  run: ({ reason }) => Promise.resolve({ text: 'Escalated.', ends: { status: 'escalated', summary: reason } }),
+  run: ({ reason, reply }, { run }) => Promise.resolve({ text: 'Escalated.', handOver: reason, reply: run?.mail && reply }),
+});
+
+/** The agent's loop carries it out, since a page's steps are steps of the run. */
+const runPage = defineTool({
+  name: RUN_PAGE,
+  title: 'Run the steps of a page',
+  description: 'Has code run the steps of a page or a skill, and gives the facts that they set.',
+  input: z.object({ path: z.string(), words: z.string().optional().describe('For a skill: what would follow its /name') }),
+  effect: 'read',
+  run: () => Promise.reject(new MeshflowError('invalid_input', 'Only an agent calls RunPage. A page uses `load`.')),
 });
 
 function optionalPath(argument: string | undefined, context: ToolContext): Promise<string | undefined> {
@@ -58,7 +71,7 @@ export function runTools({ runs, starter }: { runs: Runs; starter: Starter }): T
       if (!run) throw new MeshflowError('invalid_input', 'Only a run can delegate. Use start_run.');
       if (run.isPreview) return NOT_YET;
       const request = { agentName, task, contextPath: await optionalPath(contextPath, context) };
-      return { text: '', awaitRun: (await starter.delegate(run.id, run.callKey, request))._id };
+      return { text: '', startedRun: (await starter.delegate(run.id, run.callKey, request))._id };
     },
   });
 
@@ -115,5 +128,5 @@ export function runTools({ runs, starter }: { runs: Runs; starter: Starter }): T
     run: async ({ runId }, { mesh }) => JSON.stringify(await runs.get(mesh.caller, runId)),
   });
 
-  return [startRun, delegate, escalate, startThread, submitMessage, getRun];
+  return [startRun, delegate, escalate, runPage, startThread, submitMessage, getRun];
 }

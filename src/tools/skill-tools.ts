@@ -12,9 +12,9 @@ const loadSkill = defineTool({
     const skill = await findSkill(mesh, await scopeOf(mesh, contextPath), skillPath);
     if (!skill) return { text: `Not found: ${skillPath}. Search 'nodeType:Skill' lists the skills.`, isError: true };
 
-    const { text, unresolved } = await renderProcedure(mesh, skill);
+    const { text, unresolved } = await pageText(mesh, skill);
     const note = unresolved.length > 0 ? `\n\nThese references were not resolved: ${unresolved.join(', ')}.` : '';
-    return (text || `The skill ${skill.path} has no instructions.`) + note;
+    return { text: text + note, pointers: pointersBeyond(skill.path, text) };
   },
 });
 

@@ -3,9 +3,6 @@ import type { JsonObject } from '../common/json.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { Clearance } from './guarded-writes.js';
 
-/** What may become of a reply, given who the sender is and what of their mail has been read. */
-export type ReplyCheck = { verdict: 'free' | 'keep-as-draft' | 'drop' } | { verdict: 'hand-over'; reason: string };
-
 /** The run that makes a call. */
 export interface CallingRun {
   id: string;
@@ -13,12 +10,14 @@ export interface CallingRun {
   callKey: string;
   /** Nothing may leave the mesh view: no mail, no job, no outside call. */
   isRehearsal: boolean;
+  /** A model reads the answer, and can edit no rule. So pages and schemas come in their shortest form. */
+  followsRules?: boolean;
   /** The call is only tried, to see what it would write. It starts nothing. */
   isPreview?: boolean;
   /** What the call may write under the run's `approve` rules. `mesh` is held to it already, and so must a job be. */
   clearance?: Clearance;
   /** `pass` counts the run's fresh starts, each of which may answer the mail. */
-  mail?: { mailbox: string; email: string; thread: string; pass: number; checkReply(): Promise<ReplyCheck> };
+  mail?: { mailbox: string; email: string; thread: string; pass: number };
   /** Starts a type's `afterImport` skill for each record, as runs of their own. Safe to repeat. */
   startAfterImport(skill: string, recordPaths: string[]): Promise<void>;
 }
@@ -51,12 +50,14 @@ export interface ToolResult {
   before?: ExtraBlock[];
   after?: ExtraBlock[];
   structured?: JsonObject;
-  /** Ends the calling run once the turn's calls are answered. */
-  ends?: { status: 'done' | 'escalated'; summary: string };
-  /** An outbound Email that the call stored, and what the run does about it. */
-  reply?: { path: string; delivery: 'draft' | 'approve' | 'send' };
-  /** A run that the call started and whose final answer is the real result. */
-  awaitRun?: string;
+  /** The node that the call has made or changed. */
+  node?: MeshNode;
+  /** Hands the work to a person for this reason, once the turn's calls are answered. */
+  handOver?: string;
+  /** What the run is to say to the sender of its mail. */
+  reply?: string;
+  /** The paths named by the rules that the call has read. */
+  pointers?: string[];
   /** A run that the call started, for the step to link to. */
   startedRun?: string;
 }
@@ -85,6 +86,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   writesLater?: boolean;
   destructive?: boolean;
   idempotent?: boolean;
+  /** For a tool that makes one commit: its result, known from that alone. A run then stores the two together. */
+  resultOf?: (change: Change) => ToolResult;
   /** A thrown refusal becomes an error reply. Anything else thrown makes a run try the call again. */
   run(input: z.output<Input>, context: ToolContext): Promise<ToolResult | string>;
 }

@@ -24,11 +24,16 @@ export const createTool = defineTool({
     ),
   }),
   effect: 'write',
+  resultOf: ({ after }) => created(after as MeshNode),
   async run(input, { mesh }) {
     const node = asNode(parseObjectArgument('node', input.node));
-    return attempt(async () => `Created: ${(await mesh.create(node)).path}`, createFailure);
+    return attempt(async () => created(await mesh.create(node)), createFailure);
   },
 });
+
+function created(node: MeshNode): ToolResult {
+  return { text: `Created: ${node.path}`, node };
+}
 
 function createFailure({ code, message }: MeshflowError): string {
   const isFaultOfInput = code === 'invalid_input' || code === 'schema_mismatch' || code === 'too_large';
@@ -72,19 +77,21 @@ export const patchTool = defineTool({
   effect: 'write',
   destructive: true,
   idempotent: true,
+  resultOf: patched,
   async run(input, context) {
     const fields = parseObjectArgument('fields', input.fields);
     const path = await resolvePath(input.path, context);
     return attempt(
-      async () => {
-        const { path: patched, before, version } = await context.mesh.patch(path, fields);
-        const versions = before?.version === version ? '' : ` (v${before?.version} → v${version})`;
-        return `Patched: ${patched}${versions}`;
-      },
+      async () => patched(await context.mesh.patch(path, fields)),
       (error) => changeFailure('patch', path, error),
     );
   },
 });
+
+function patched({ path, before, after, version }: Change): ToolResult {
+  const versions = before?.version === version ? '' : ` (v${before?.version} → v${version})`;
+  return { text: `Patched: ${path}${versions}`, node: after };
+}
 
 export function changeFailure(verb: string, path: string, { code, message }: MeshflowError): string {
   if (code === 'not_found') return `Error: node not found at ${path}. Search for it, or Create it.`;

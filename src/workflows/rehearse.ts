@@ -14,7 +14,7 @@ export function rehearse(input: JobInput): Promise<void> {
     if (double) {
       await executeChild(double.kind === 'mail' ? processEmail : processTask, {
         workflowId: double._id,
-        args: [{ runId: double._id, execution: 1, isRehearsal: true }],
+        args: [{ runId: double._id, execution: 1 }],
         staticSummary: 'A rehearsed run',
       }).catch((error: unknown) => {
         // A run that fails, or whose id is taken, is a finding and not a fault of the rehearsal.

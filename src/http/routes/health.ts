@@ -79,12 +79,12 @@ function isMongoUp({ connections }: Services): Promise<boolean> {
   return Promise.race([ping, sleep(PATIENCE_MS, false, { ref: false })]);
 }
 
-async function checkModel(model: Model, tier: ModelTier): Promise<ModelCheck> {
-  const check = { tier, engine: model.engine(tier) };
+async function checkModel(model: Model | undefined, tier: ModelTier): Promise<ModelCheck> {
+  const check = { tier, engine: engineOf(model, tier) };
   const messages = [{ role: 'user' as const, text: 'Are you there?' }];
   try {
-    await model.respond(
-      { kind: 'turn', tier, system: 'Answer in one word.', tools: [], messages, briefing: { facts: {}, thread: [] } },
+    await model?.respond(
+      { tier, system: 'Answer in one word.', tools: [], messages },
       { maxOutputTokens: 16, signal: AbortSignal.timeout(MODEL_PATIENCE_MS) },
     );
     return check;

@@ -18,6 +18,7 @@ export const ROUTES: Route[] = [
   ...HEALTH_ROUTES,
   ...MAIL_ROUTES,
   ...RUN_ROUTES,
+  ...REVIEW_ROUTES,
   ...HINDSIGHT_ROUTES,
   ...NODE_ROUTES,
   ...PLACE_ROUTES,

@@ -36,24 +36,24 @@ export const MAIL_ROUTES: Route[] = [
     body: z.strictObject({ body: z.string() }),
     headers: { 'Idempotency-Key': 'A repeat with the same key sends nothing more' },
     response: nodeSchema,
-    handle: ({ caller, params, body: { body }, idempotencyKey: key }, { mail }) =>
-      mail.answer(caller, params.path, { body, key }),
+    handle: ({ caller, params, body: { body }, idempotencyKey: key }, { reviews }) =>
+      reviews.answer(caller, params.path, { body, key }),
   }),
   defineRoute({
     id: 'sendReply',
     method: 'post',
     path: '/api/emails/{*path}/send',
-    summary: 'Send a draft, or a reply that failed',
+    summary: 'Send a draft, which confirms its run, or a reply that failed',
     body: z.strictObject({ body: z.string().optional().describe('Replaces the text of the draft') }),
     response: nodeSchema,
-    handle: ({ caller, params, body }, { mail }) => mail.send(caller, params.path, body.body),
+    handle: ({ caller, params, body }, { reviews }) => reviews.send(caller, params.path, body.body),
   }),
   defineRoute({
     id: 'discardReply',
     method: 'post',
     path: '/api/emails/{*path}/discard',
     summary: 'Delete a reply that has not been sent',
-    handle: ({ caller, params }, { mail }) => mail.discard(caller, params.path),
+    handle: ({ caller, params }, { reviews }) => reviews.discard(caller, params.path),
   }),
   defineRoute({
     id: 'resolveReply',

@@ -1,3 +1,4 @@
+import type { Services } from '../services.js';
 import { z } from 'zod';
 import type { Caller } from '../../mesh/caller.js';
 import { cleanPath } from '../../mesh/paths.js';
@@ -29,6 +30,8 @@ const filterSchema = pageQuery.extend({
   thread: path.optional(),
   parent: z.string().optional().describe('Runs that this run delegated to or started'),
   needsPerson: z.stringbool().optional().describe('Waiting, held up, or escalated or failed and not yet handled'),
+  review: z.enum(REVIEW_STATES).optional().describe('`open` lists the runs that await a review'),
+  oldestFirst: z.stringbool().optional(),
   setAside: z.stringbool().optional().describe("Machines' answers, and bulk mail with no purpose"),
 });
 
@@ -45,7 +48,7 @@ const daySchema = z.object({
   costUsd: z.number(),
 });
 
-type Act = (runs: Runs, caller: Caller, id: string, body: z.infer<typeof actionSchema>) => Promise<Run>;
+type Act = (services: Services, caller: Caller, id: string, body: z.infer<typeof actionSchema>) => Promise<Run>;
 
 function action(name: string, id: string, summary: string, act: Act): Route {
   return defineRoute({
@@ -56,7 +59,7 @@ function action(name: string, id: string, summary: string, act: Act): Route {
     query: waitQuery,
     body: actionSchema,
     response: runSchema,
-    handle: async (call, { runs }) => afterWait(await act(runs, call.caller, call.params.id, call.body), call, runs),
+    handle: async (call, services) => afterWait(await act(services, call.caller, call.params.id, call.body), call, services.runs),
   });
 }
 
@@ -113,17 +116,17 @@ export const RUN_ROUTES = [
       await streamEvents(call, tokens, (signal) => runs.events(call.caller, call.params.id, signal));
     },
   }),
-  action('approve', 'approveRun', 'Lets the waiting call go ahead', (runs, caller, id, body) =>
-    runs.decide(caller, id, { ...body, approved: true }),
+  action('approve', 'approveRun', 'Lets the waiting call go ahead', ({ reviews }, caller, id, body) =>
+    reviews.decide(caller, id, { ...body, approved: true }),
   ),
-  action('reject', 'rejectRun', 'Refuses the waiting call', (runs, caller, id, body) =>
-    runs.decide(caller, id, { ...body, approved: false }),
+  action('reject', 'rejectRun', 'Refuses the waiting call', ({ reviews }, caller, id, body) =>
+    reviews.decide(caller, id, { ...body, approved: false }),
   ),
-  action('cancel', 'cancelRun', 'Stops a run and those it delegated to', (runs, caller, id) => runs.cancel(caller, id)),
-  action('retry', 'retryRun', 'Takes a failed run up again, or handles set-aside mail anyway', (runs, caller, id) =>
+  action('cancel', 'cancelRun', 'Stops a run and those it delegated to', ({ runs }, caller, id) => runs.cancel(caller, id)),
+  action('retry', 'retryRun', 'Takes a failed run up again, or handles set-aside mail anyway', ({ runs }, caller, id) =>
     runs.retry(caller, id),
   ),
-  action('handled', 'markRunHandled', 'Records that a person has dealt with a run', (runs, caller, id, { note }) =>
+  action('handled', 'markRunHandled', 'Records that a person has dealt with a run', ({ runs }, caller, id, { note }) =>
     runs.markHandled(caller, id, note),
   ),
   defineRoute({

@@ -15,7 +15,7 @@ export const SIGN_IN_ROUTES = [
     response: z.object({ userId: z.string(), name: z.string(), isAdmin: z.boolean(), engine: z.string() }),
     async handle({ caller, mesh }, { model }) {
       const name = (await mesh.get(caller.userId))?.name ?? caller.userId;
-      return { userId: caller.userId, name, isAdmin: isUnrestricted(caller), engine: model.engine('standard') };
+      return { userId: caller.userId, name, isAdmin: isUnrestricted(caller), engine: engineOf(model) };
     },
   }),
   defineRoute({

@@ -12,9 +12,8 @@ import { DEFAULT_MODELS, priceOf, quoteOf, usageOf, type Price } from './prices.
 import { purposePrompt, readPurpose } from './purpose.js';
 import { conversationBound, promptBound } from './token-bound.js';
 
-// Thinking counts against these.
+// Thinking counts against this.
 const TURN_OUTPUT_TOKENS = 64_000;
-const PURPOSE_OUTPUT_TOKENS = 4000;
 
 export interface AnthropicOptions {
   apiKey?: string;
@@ -34,13 +33,10 @@ export function createAnthropicModel({ apiKey, baseUrl, models, prices }: Anthro
   const client = new Anthropic({ apiKey: apiKey ?? 'none', authToken: null, baseURL: baseUrl ?? null, maxRetries: 0 });
 
   const engine = (tier: ModelTier): string => models[tier] ?? DEFAULT_MODELS[tier];
-  const modelFor = (request: TurnRequest | PurposeRequest): string =>
-    request.kind === 'purpose' ? engine('light') : (request.modelId ?? engine(request.tier));
+  const modelFor = (request: TurnRequest): string => request.modelId ?? engine(request.tier);
+  const inputBound = (request: TurnRequest): number => conversationBound(request, modelFor(request));
 
-  const inputBound = (request: TurnRequest | PurposeRequest): number =>
-    request.kind === 'purpose' ? promptBound(purposePrompt(request)) : conversationBound(request, modelFor(request));
-
-  async function ask(request: TurnRequest | PurposeRequest, prompt: Prompt, options: AskOptions): Promise<Reply> {
+  async function ask(request: TurnRequest, prompt: Prompt, options: AskOptions): Promise<Reply> {
     const { maxOutputTokens, signal } = options;
     const model = modelFor(request);
     const price = priceOf(model, prices);
@@ -79,19 +75,7 @@ export function createAnthropicModel({ apiKey, baseUrl, models, prices }: Anthro
     engine,
     filesSeen,
 
-    quote(request) {
-      const outputTokens = request.kind === 'purpose' ? PURPOSE_OUTPUT_TOKENS : TURN_OUTPUT_TOKENS;
-      return quoteOf(priceOf(modelFor(request), prices), inputBound(request), outputTokens);
-    },
-
-    async choosePurpose(request, options) {
-      if (request.purposes.length === 0) {
-        return { outcome: 'chosen', reason: 'The space has no purposes.', engine: modelFor(request), usage: NO_USAGE };
-      }
-      const { message, paid } = await ask(request, purposePrompt(request), options);
-      const answer = readAnswer(message, options.maxOutputTokens < PURPOSE_OUTPUT_TOKENS);
-      return { ...(answer.outcome === 'unusable' ? answer : readPurpose(answer.text, request)), ...paid };
-    },
+    quote: (request) => quoteOf(priceOf(modelFor(request), prices), inputBound(request), TURN_OUTPUT_TOKENS),
 
     async respond(request, options) {
       const { message, paid, omissions } = await askForTurn(request, options);

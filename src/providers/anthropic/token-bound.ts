@@ -11,7 +11,7 @@ function bytesOf(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value));
 }
 
-export function promptBound(prompt: unknown): number {
+function promptBound(prompt: unknown): number {
   return REQUEST_OVERHEAD + bytesOf(prompt);
 }
 

@@ -1,0 +1,122 @@
+import type { Reply } from '../../rules/index.js';
+
+const NOT_SENT = 'Error: the reply was not sent, since another call of this turn failed. Deal with that, then reply.';
+
+interface PageRun extends CallData {
+  outcome?: Outcome;
+}
+
+/** Makes the calls of an agent's turns, and tells the conversation their results. */
+export class AgentsCalls {
+  /** Those of the pages that it has run. They go out unless it words a reply of its own. */
+  replies: Reply[] = [];
+  private readonly pointers: string[];
+  private readonly held: CallStep[] = [];
+
+  constructor(private readonly talk: Talk) {
+    this.pointers = [...talk.setup.pointers];
+  }
+
+  /** Calls are made in order, and the delegates among them then work at the same time. Gives how they end the task. */
+  async make(turnKey: string, calls: ToolCall[]): Promise<Outcome | undefined> {
+    const { course, conversation } = this.talk;
+    const keyOf = (call: ToolCall): string => `${turnKey}/call-${calls.indexOf(call)}`;
+    const answering = calls.filter((call) => this.isReply(call));
+    const started = new Map<ToolCall, () => Promise<CallStep>>();
+    for (const call of calls) if (!answering.includes(call)) started.set(call, await this.start(keyOf(call), call));
+    const steps = new Map<ToolCall, StoredStep<PageRun>>();
+    for (const [call, finish] of started) steps.set(call, await finish());
+
+    const hasFailed = [...steps.values()].some(({ shown }) => shown?.isError);
+    const own: Reply[] = [];
+    for (const call of answering) {
+      const worded = await this.word(keyOf(call), call, hasFailed);
+      if (typeof worded === 'string') own.push({ key: keyOf(call), text: worded });
+      else steps.set(call, worded);
+    }
+    conversation.results = calls.map((call) => {
+      const { text = 'The reply is on its way.', isError = false } = steps.get(call)?.shown ?? {};
+      return { callId: call.id, text, isError };
+    });
+
+    let handOver: HandOver | undefined;
+    for (const step of steps.values()) {
+      const { pointers = [], held, outcome, reply, handOver: reason } = step.data;
+      this.pointers.push(...pointers);
+      if (held) this.held.push(step);
+      this.replies.push(...(outcome?.replies ?? []));
+      if (reply) own.push({ key: step.key, text: reply });
+      if (!course.isOverruled(step)) handOver ??= outcome?.handOver ?? (reason === undefined ? undefined : { key: step.key, reason });
+    }
+    if (own.length > 0) this.replies = own;
+    // An acknowledgement that went with a hand-over does not end the work that a person has asked to go on.
+    const isAnswered = own.length > 0 && ![...steps.values()].some(({ data }) => data.handOver !== undefined);
+    return handOver || isAnswered ? { replies: this.replies, handOver } : undefined;
+  }
+
+  private isReply({ name }: ToolCall): boolean {
+    return name === 'Reply' && this.offers(name);
+  }
+
+  private offers(name: string): boolean {
+    return this.talk.setup.tools.some((offer) => offer.name === name);
+  }
+
+  private async start(key: string, call: ToolCall): Promise<() => Promise<CallStep>> {
+    const { course, setup } = this.talk;
+    const terms = { powers: setup.powers, offers: setup.tools };
+    if (call.name === RUN_PAGE && this.offers(RUN_PAGE)) {
+      const step = await this.runPage(key, call);
+      return () => Promise.resolve(step);
+    }
+    const held = this.held.find(({ shown }) => shown?.tool === call.name && isDeepStrictEqual(shown.input, call.input));
+    if (!held) return startCall(course, key, call, terms);
+    this.held.splice(this.held.indexOf(held), 1);
+    return startCall(course, key, call, { ...terms, needsAnswer: true, releases: held.key });
+  }
+
+  /** The text of a reply, or the step that refuses it. The run stores all its replies as one, at its end. */
+  private async word(key: string, call: ToolCall, hasFailed: boolean): Promise<string | CallStep> {
+    const { body, fault } = this.checked<{ body: string }>(call);
+    return body === undefined || hasFailed ? this.store(key, call, { text: fault ?? NOT_SENT, isError: true }) : body;
+  }
+
+  private async runPage(key: string, call: ToolCall): Promise<CallStep> {
+    const { course, task } = this.talk;
+    const { path: given, words, fault } = this.checked<{ path: string; words?: string }>(call);
+    if (given === undefined || course.journal.has(key)) return this.store(key, call, { text: fault ?? '', isError: true });
+    const path = cleanPath(given);
+    // A page that only other steps load may rely on their checks.
+    if (course.run.caller.confinement && !this.pointers.some((pointer) => pointsTo(pointer, path))) {
+      const text = `Error: your instructions do not point to ${path}, so you may not run it.`;
+      return this.store(key, call, { text, isError: true, refused: true });
+    }
+    try {
+      const { facts, ...outcome } = await task.runPage(key, path, words);
+      const reply = outcome.replies.map(({ text }) => text).join('\n\n') || undefined;
+      const text = JSON.stringify({ facts, reply, handedOver: outcome.handOver?.reason });
+      return await this.store(key, call, partOf(text), outcome);
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      return this.store(key, call, { text: `Error: ${error.message}`, isError: true });
+    }
+  }
+
+  private checked<Input>(call: ToolCall): Partial<Input> & { fault?: string } {
+    try {
+      return checkArguments(this.toolOf(call), call.input, call.name) as Partial<Input>;
+    } catch (error) {
+      return { fault: `Error: ${messageOf(error)}` } as Partial<Input> & { fault: string };
+    }
+  }
+
+  private store(key: string, call: ToolCall, result: ToolResult, outcome?: Outcome): Promise<StoredStep<PageRun>> {
+    const { course, setup } = this.talk;
+    const step = stepOfCall({ call, terms: { powers: setup.powers }, tool: this.toolOf(call) }, result);
+    return course.step(key, { label: call.name, pace: 'quick' }, () => Promise.resolve({ ...step, data: { outcome } }));
+  }
+
+  private toolOf({ name }: ToolCall): Tool {
+    return this.talk.course.services.catalogue.find(name, 'agent') as Tool;
+  }
+}

@@ -1,0 +1,56 @@
+import * as to from '../runs/transitions.js';
+
+const AFTER_IMPORT_TOOLS = ['Get', 'Search', 'Create', 'Update', 'Patch', 'EditContent', 'Escalate'];
+
+/** What the calls of an agent, or of the steps that run in its name, may do. */
+export interface Powers {
+  /** The names of the tools that are not an outside server's. */
+  tools: string[];
+  approve: ApprovalRule[];
+  scope: Scope;
+  tier: ModelTier;
+}
+
+/** Fixes what holds for the whole run: the moment of its rules, its agent, and its budget. */
+export async function begin(course: Course): Promise<Powers> {
+  const label = course.run.kind === 'mail' ? 'Take in the message' : 'Take in the task';
+  const step = await course.step<Powers>('begin', { label, pace: 'read' }, async () => {
+    const { services, run } = course;
+    const beganAt = run.beganAt ?? services.store.now();
+    const fixed = { ...(await renewedMandate(course)), beganAt, rulesAsOf: run.rulesAsOf ?? beganAt };
+    const session = openSession(services.store, { ...run, ...fixed }, { isBrief: true, view: course.world.view });
+    const scope = await scopeOf(session.mesh, run.contextPath);
+    if (run.kind === 'afterImport') {
+      await course.change(to.begin({ ...fixed, engine: engineOf(undefined) }));
+      return { data: { tools: AFTER_IMPORT_TOOLS, approve: run.approve, scope, tier: 'light' } };
+    }
+
+    const agent = await resolveAgent(session.mesh, scope, fixed.agentName ?? run.agentName, services.registeredTools);
+    const engine = engineOf(services.model, agent.tier);
+    await course.change(to.begin({ ...fixed, engine, agent: agent.path, budgets: budgetsOf(services, run, agent) }));
+    if (run.kind === 'task') await services.threads.markExecuting(run);
+    return { data: powersOf(course, agent, scope), read: session.read };
+  });
+  return step.data;
+}
+
+export function powersOf({ services, run }: Course, agent: Agent, scope: Scope): Powers {
+  const own = agent.approve.filter((rule) => !run.approve.some((known) => isDeepStrictEqual(known, rule)));
+  const approve = [...run.approve, ...own];
+  checkRules(services, approve);
+  return { tools: run.kind === 'mail' ? [...agent.tools, 'Reply'] : agent.tools, approve, scope, tier: agent.tier };
+}
+
+/** The mailbox may be what was corrected before a retry. */
+async function renewedMandate({ services, run }: Course): Promise<Partial<Mandate> | undefined> {
+  if (run.kind !== 'mail' || run.pass === 1 || run.beganAt) return undefined;
+  return services.mail.mandate({ mailboxKey: mailboxKeyOf(run), space: run.space, sender: run.sender ?? '' });
+}
+
+function budgetsOf({ defaultBudget }: Services, run: RunRecord, agent: Agent): Allowance[] {
+  // A workflow that replaces a lost one goes on with the same ledger. Only a person's retry opens another.
+  const own = run.budgets.find(({ ledger }) => ledger.startsWith(`${run._id}/`));
+  const inherited = run.budgets.filter((budget) => budget !== own);
+  const limit = run.parent ? agent.budget : { ...defaultBudget, ...agent.budget };
+  return limit ? [...inherited, { ledger: own?.ledger ?? `${run._id}/${run.execution}`, limit }] : inherited;
+}

@@ -1,0 +1,52 @@
+import * as to from '../../runs/transitions.js';
+
+/** Stores the delegate's run. What it gives has the workflow run all the delegates that are open, and takes the answer. */
+export async function delegate(
+  course: Course,
+  key: string,
+  plan: Plan,
+  ask: () => Promise<Performed<CallData>>,
+): Promise<() => Promise<CallStep>> {
+  const collecting = { label: "Take the delegate's answer", pace: 'quick' } as const;
+  const asked = course.journal.has(key)
+    ? undefined
+    : await course.step<Performed<CallData>>(`${key}/asked`, plan, async () => {
+        const { acts, ...call } = await ask();
+        return { data: call, acts };
+      });
+
+  return async () => {
+    const step = await course.step<CallData>(key, collecting, () => collect(course, asked?.data as Performed<CallData>));
+    // A person who would not vouch for the sender to the delegate has stopped all the work for this mail.
+    const { refusal } = step.seq === course.journal.size - 1 ? await standingOf(course.services, course.run) : {};
+    if (refusal === undefined) return step;
+    await course.services.steering.stopStarted(course.run, refusal);
+    throw new Stop({ status: 'escalated', summary: refusal });
+  };
+}
+
+async function collect(course: Course, call: Performed<CallData>): Promise<Performed<CallData>> {
+  const { services, run, journal } = course;
+  const { shown } = call;
+  const child = shown?.childRun && (await services.runs.findOne({ _id: shown.childRun }));
+  // A delegate that an earlier pass had has given its answer.
+  if (!child || shown.text) return call;
+  if (isOpen(child)) {
+    const open = services.runs.find({ ancestors: run._id, parent: run._id, delegationDepth: child.delegationDepth, ...OPEN });
+    const delegates = (await open.toArray()).map(({ _id, execution }) => ({ runId: _id, execution }));
+    return course.leaveFor({ next: 'delegates', delegates, done: journal.size });
+  }
+
+  // The run must see the pages that its delegate has just written for it.
+  if (child.wrote.length && !run.caller.confinement) await course.change(to.seeRulesAsOf(services.store.now()));
+  const { status, summary = '' } = child;
+  const answer = status === 'done' ? { text: summary } : { text: `Error: the delegate's run ended as ${status}. ${summary}`, isError: true };
+  return { ...call, shown: { ...shown, ...answer }, read: child.read.map(({ path, version }) => ({ path, version })) };
+}
+
+/** For a delegate whose workflow has stopped: the one to start in its place, if its run is still open. */
+export async function replaceDelegate({ runs }: Services, run: RunRecord, childId: string): Promise<RunRef | undefined> {
+  const own = { _id: { $eq: childId }, parent: run._id, delegationDepth: run.delegationDepth + 1, ...OPEN };
+  const child = await runs.findOneAndUpdate(own, { $inc: { execution: 1 } }, { returnDocument: 'after' });
+  return child ? { runId: child._id, execution: child.execution } : undefined;
+}

@@ -1,0 +1,19 @@
+/** A run from its first step to its last. */
+export async function carryOut(course: Course): Promise<void> {
+  const ending = await endingOf(course).catch((error: unknown) => {
+    if (error instanceof Stop) return error.ending;
+    throw error;
+  });
+  if (!ending) return;
+  await saveAll(course);
+  await course.services.lifecycle.finish(course.run, ending, { tally: course.journal.tally() });
+}
+
+/** Nothing if the run now waits for its review. */
+async function endingOf(course: Course): Promise<Ending | undefined> {
+  const agent = await begin(course);
+  const { run, world } = course;
+  if (run.kind !== 'mail') return handleTask(course, agent);
+  if (run.concluded && isSettled(run)) return release(course, agent, run.concluded);
+  return world.conclude(course, agent, await handleMail(course, agent));
+}

@@ -1,0 +1,168 @@
+/**
+ * - `read` has no effect, and is stored with the next step that has.
+ * - `quick` touches only the mesh, and takes milliseconds.
+ * - `slow` reaches a model or another system, or may take long.
+ */
+export type Pace = 'read' | 'quick' | 'slow';
+
+export interface Plan {
+  /** For Temporal's UI, so it quotes no mail. */
+  label: string;
+  pace: Pace;
+}
+
+/** A step that is yet to be stored, or one that was stored with its effect. */
+export type Performed<Data> = Omit<NewStep<Data>, 'key'> | StoredStep<Data>;
+
+/** Ends the run from wherever it is thrown. */
+export class Stop extends Error {
+  constructor(readonly ending: Ending) {
+    super('The run ends.');
+  }
+}
+
+/** One activity's leave to take a step. */
+interface Leave {
+  due: DueStep;
+  signal: AbortSignal;
+  isUsed: boolean;
+  resolve(next: Next): void;
+  reject(error: unknown): void;
+}
+
+/**
+ * A run is a plain program, and this is its way through the journal. A step that is stored gives what it gave before.
+ * Any other waits until the workflow asks for it, so that each is an activity of its own. A worker that has not
+ * followed the run from its start runs the program again, and so comes to the same place.
+ */
+export class Course {
+  readonly journal: Journal;
+  /** That of the step which it waits to take. Absent if it cannot go on from where it is. */
+  waitsFor?: Pace;
+  /** Records that the step at hand must not find. */
+  hidden: string[] = [];
+  /** The files of its mail, which go with the records that it writes. */
+  files: FileCopy[] = [];
+  private leave!: Leave;
+  private goOn: () => void;
+  private readonly glanced: NodeRef[] = [];
+
+  constructor(
+    readonly services: Services,
+    public run: RunRecord,
+    readonly world: World,
+    program: (course: Course) => Promise<void>,
+  ) {
+    this.journal = new Journal(services.steps, { _id: run._id, pass: run.pass }, () => services.store.now());
+    this.goOn = () =>
+      void program(this).then(
+        () => this.leave.resolve(ENDED),
+        (error: unknown) => this.leave.reject(error),
+      );
+  }
+
+  get signal(): AbortSignal {
+    return this.leave.signal;
+  }
+
+  /** Takes one step, and says what comes after it. */
+  advance(due: DueStep, signal: AbortSignal): Promise<Next> {
+    this.waitsFor = undefined;
+    return new Promise((resolve, reject) => {
+      this.leave = { due, signal, isUsed: false, resolve, reject };
+      this.goOn();
+    });
+  }
+
+  /** What `perform` throws fails the activity and never reaches the program, which is run again for the next try. */
+  async step<Data>(key: string, plan: Plan, perform: () => Promise<Performed<Data>>): Promise<StoredStep<Data>> {
+    await this.turn(plan, () => this.journal.has(key));
+    const step = this.journal.take<Data>(key) ?? (await this.perform(key, plan, perform));
+    if (step.unchecked?.length) await buildOn(this, step.unchecked);
+    return step;
+  }
+
+  /** Waits until the workflow asks for a step of this pace, or there is no more need of one. */
+  async turn({ label, pace }: Plan, isNeedless = (): boolean => false): Promise<void> {
+    while (!isNeedless()) {
+      const { leave, journal } = this;
+      // Another worker has taken this step, and had not stored it yet.
+      if (pace === 'read' && journal.size < leave.due.done) return;
+      if (!leave.isUsed && (leave.due.isSlow || pace !== 'slow')) {
+        leave.isUsed = true;
+        return;
+      }
+      this.waitsFor = pace;
+      await new Promise<void>((goOn) => {
+        this.goOn = goOn;
+        leave.resolve({ next: 'step', due: { label, isSlow: pace === 'slow', done: journal.size } });
+      });
+    }
+  }
+
+  /** Adds a step that takes no doing, unless it is there. */
+  note<Data>(step: NewStep<Data>): void {
+    if (!this.journal.has(step.key)) this.journal.add(step);
+  }
+
+  /** Hands back to the workflow for a long time. The program is run again afterwards, so this never returns. */
+  leaveFor(next: Next): Promise<never> {
+    this.leave.resolve(next);
+    return new Promise(() => undefined);
+  }
+
+  /** Whether a person has retried the run since this step, which therefore must not end it again. */
+  isOverruled({ moment }: StepHead): boolean {
+    return moment < (this.run.resumed?.moment ?? 0);
+  }
+
+  /** Takes a step, and again under another key for each time that it failed and a person retried the run. */
+  async retrying<Taken extends StepHead>(
+    key: string,
+    hasFailed: (step: Taken) => boolean,
+    take: (key: string) => Promise<Taken>,
+  ): Promise<Taken> {
+    const step = await take(key);
+    return hasFailed(step) && this.isOverruled(step) ? this.retrying(`${key}+`, hasFailed, take) : step;
+  }
+
+  change(transition: Transition): Promise<boolean> {
+    return apply(this.services.runs, this.run, transition);
+  }
+
+  session(options: SessionOptions = {}): Session {
+    const own = { hidden: this.hidden, view: this.world.view, uncheckedBy: markOf(this.run) };
+    return openSession(this.services.store, this.run, { ...own, ...options });
+  }
+
+  /** For what is the same whenever it is read, and so needs no step. The next step counts it as read. */
+  glance(): Mesh {
+    return this.session({ isBrief: true, onRead: ({ path, version }) => this.glanced.push({ path, version }) }).mesh;
+  }
+
+  /** Stores a step in the transaction of its effect. Call what it returns once that has committed. */
+  saveIn<Data>(transaction: ClientSession, step: NewStep<Data>): Promise<() => StoredStep<Data>> {
+    return this.journal.saveIn(transaction, this.withGlances(step));
+  }
+
+  private async perform<Data>(key: string, { pace }: Plan, work: () => Promise<Performed<Data>>): Promise<StoredStep<Data>> {
+    try {
+      const performed = await work();
+      const step = 'seq' in performed ? performed : this.journal.add(this.withGlances({ ...performed, key }));
+      this.glanced.length = 0;
+      if (pace !== 'read') await this.journal.save();
+      return step;
+    } catch (error) {
+      if (error instanceof Stop) throw error;
+      this.leave.reject(error);
+      return new Promise(() => undefined);
+    }
+  }
+
+  private withGlances<Data>(step: NewStep<Data>): NewStep<Data> {
+    const { read = [] } = step;
+    const unnamed = new Map(this.glanced.map((node) => [node.path, node]));
+    for (const { path } of read) unnamed.delete(path);
+    return { ...step, read: [...read, ...unnamed.values()] };
+  }
+}

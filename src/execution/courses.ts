@@ -1,0 +1,54 @@
+const KEEP_MS = 60_000;
+const MAX_KEPT = 1_000;
+
+export interface Turn {
+  due: DueStep;
+  signal: AbortSignal;
+  /** Nothing can have been stored for the run yet. */
+  isFirst: boolean;
+}
+
+/** The runs that this worker has followed lately, each halted before its next step. Losing one loses nothing. */
+export class Courses {
+  private readonly halted = new LRUCache<string, Course>({ max: MAX_KEPT, ttl: KEEP_MS, ttlAutopurge: true });
+
+  constructor(private readonly services: Services) {}
+
+  /** The run as it was last read, if its next step only reads and so need not ask how the run stands. */
+  runAboutToRead(workflow: string, due: DueStep): RunRecord | undefined {
+    const course = this.halted.peek(workflow);
+    return course?.waitsFor === 'read' && course.journal.size === due.done ? course.run : undefined;
+  }
+
+  /** `workflow` names the one execution that drives the run. */
+  async takeStep(workflow: string, run: RunRecord, turn: Turn): Promise<Next> {
+    const course = await this.courseOf(workflow, run, turn);
+    try {
+      const next = await course.advance(turn.due, turn.signal);
+      if (course.waitsFor) this.halted.set(workflow, course);
+      return next;
+    } catch (error) {
+      if (error instanceof Superseded) return this.takeStep(workflow, run, { ...turn, isFirst: false });
+      // What led up to the fault helps to understand it.
+      await course.journal.save().catch(() => undefined);
+      throw error;
+    }
+  }
+
+  private async courseOf(workflow: string, run: RunRecord, { due, isFirst }: Turn): Promise<Course> {
+    const known = this.halted.get(workflow);
+    // An attempt that overlaps with this one makes its own.
+    this.halted.delete(workflow);
+    if (known) known.run = run;
+    if (known?.journal.size === due.done) return known;
+
+    const course = known?.journal.isSaved ? known : new Course(this.services, run, await this.worldOf(run), carryOut);
+    if (known || !isFirst) await course.journal.catchUp();
+    return course;
+  }
+
+  private async worldOf(run: RunRecord): Promise<World> {
+    const recording = await Recording.of(this.services, run);
+    return run.rehearsal ? new RehearsedWorld(run, recording) : new LiveWorld(recording);
+  }
+}

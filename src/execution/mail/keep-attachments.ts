@@ -1,0 +1,27 @@
+const CHANGING_TOOLS = ['Update', 'Patch', 'EditContent'];
+
+/** Puts the thread's PDFs and images among the files of the record that a call has made or changed. */
+export async function keepAttachments(course: Course, { key, shown, wrote = [] }: CallStep): Promise<void> {
+  const [record, ...others] = wrote;
+  const changedOne = CHANGING_TOOLS.includes(shown?.tool ?? '') && others.length === 0;
+  if (!record || course.files.length === 0 || (shown?.tool !== 'Create' && !changedOne)) return;
+
+  await course.step(`${key}/files`, { label: 'Keep the attachments', pace: 'quick' }, async () => {
+    if (await isShared(course.services.store.as(SYSTEM, { view: course.world.view }), record.path)) return { data: null };
+    await course.world.keepFiles(course, record.path, course.files);
+    return { data: null, keptFiles: true };
+  });
+}
+
+export function keptFilesOf(thread: ThreadMail[]): FileCopy[] {
+  return thread.flatMap((mail) =>
+    (mail.attachments ?? []).filter(attachmentKind).map(({ path }) => ({ path: mail.path, name: idOf(path) })),
+  );
+}
+
+/** A shared record, such as a count of stock, is every sender's to read. Mail writes no other that is. */
+async function isShared(mesh: Mesh, path: string): Promise<boolean> {
+  const node = await mesh.get(path);
+  const type = node && (await mesh.type(node.nodeType));
+  return type?.content?.shared === true;
+}

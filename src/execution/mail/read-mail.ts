@@ -1,0 +1,70 @@
+// The one reading that a page's `extract` and `judge` steps and its prose share.
+
+const OUTPUT_TOKENS = 16_000;
+const LABEL = 'Read the mail';
+const WORKED_OUT = 'A value was worked out, and does not stand in the mail as it is.';
+
+/** In its place, a question shows all that it asks, and needs no file opened. */
+export const NO_POST: Post = { thread: [], documents: [], pictures: [] };
+
+type Task = Parameters<Effects['read']>[1];
+type Read = ReadingData & { reading: Reading };
+
+export async function readMail(course: Course, key: string, matter: Matter, given: Task): Promise<Reading> {
+  const { model, post, among, powers } = matter;
+  const task = { ...given, among };
+  if (!model) return readByWords(course, key, matter, task);
+
+  const about = idOf(post.thread.at(-1)?.path ?? '');
+  const read = await askQuestion<Reading, Read>(course, {
+    ...{ key, label: LABEL, kind: 'reading', model, tier: powers.tier, outputTokens: OUTPUT_TOKENS },
+    fingerprint: () => fingerprintOf(readingQuestion({ ...task, post: NO_POST }).request, about, model.engine(powers.tier)),
+    question: async () => readingQuestion({ ...task, post: await post.whole() }),
+    toStep: (reading, seen) => stepOf({ reading }, [...reading.filesRead, ...(pathsOfFiles(seen) ?? [])]),
+  });
+  if ('failure' in read) throw new MeshflowError('invalid_input', `the mail could not be read. ${read.failure.reason}`);
+  return read.reading;
+}
+
+async function readByWords(course: Course, key: string, { post }: Matter, task: Omit<ReadingTask, 'post'>): Promise<Reading> {
+  const { run, services, world } = course;
+  const questions = Object.values(task.judges).map(({ ask }) => ask);
+  const pace = hasFiles(post.thread) ? 'slow' : 'read';
+  const { data } = await course.step<Read | { failure: Failure }>(key, { label: LABEL, pace }, async () => {
+    const reading = await matchReading({ ...task, post: await post.whole() });
+    // Outside mail there is no review to catch a wrong guess.
+    for (const [name, { ask }] of run.kind === 'mail' ? [] : Object.entries(task.judges)) {
+      reading.judgements[name] = { fault: `only a language model or a person can judge this: ${ask}` };
+    }
+    return stepOf({ reading, unreadProse: task.asksVeto ? task.prose : undefined }, reading.filesRead);
+  });
+  if ('failure' in data) throw new MeshflowError('invalid_input', `the mail could not be read. ${data.failure.reason}`);
+
+  const reasons = [
+    questions.length > 0 && 'No model is set up, so a question was judged by its examples alone.',
+    task.asksVeto && 'No model is set up, so nobody has held the prose of its rules against the mail.',
+  ].filter((reason) => reason !== false);
+  const isNews = reasons.some((reason) => !run.toReview?.includes(reason));
+  if (run.kind !== 'mail' || !isNews || !world.isReviewed) return data.reading;
+  const { content } = await services.mail.mailbox(mailboxKeyOf(run));
+  for (const reason of sendsFor(content, run.purposes) ? [] : reasons) await requireReview(course, reason);
+  return data.reading;
+}
+
+function stepOf(data: Read, filesRead: string[]): Performed<Read> {
+  const { extractions, judgements, veto } = data.reading;
+  const lines = [
+    ...Object.entries(extractions).map(([name, read]) => `${name}: ${'fault' in read ? read.fault : JSON.stringify(read.values)}`),
+    ...Object.entries(judgements).map(([name, judged]) => `${name}: ${'fault' in judged ? judged.fault : (judged.value ?? 'not known')}`),
+    ...(veto ? [`The prose sends it to a person: ${veto}`] : []),
+  ];
+  const text = lines.join('\n') || (data.unreadProse ? 'No model is set up to read the prose.' : 'The prose does not send it to a person.');
+  return { shown: { kind: 'reading', label: LABEL, text }, data, filesRead: filesRead.length > 0 ? filesRead : undefined };
+}
+
+/** Keeps what a step has taken from the reading, for the reviewer. */
+export async function noteFindings(course: Course, key: string, findings: Finding[]): Promise<void> {
+  if (course.run.kind !== 'mail') return;
+  if (findings.some(({ origin }) => origin?.kind === 'worked-out')) await requireReview(course, WORKED_OUT);
+  course.note<FindingsData>({ key, data: { findings } });
+}

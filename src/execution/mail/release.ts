@@ -1,0 +1,80 @@
+// What a mail's run lets out: the calls that it held back, and then its reply.
+import * as to from '../../runs/transitions.js';
+
+const APPROVAL = 'This mailbox sends a reply only after approval.';
+
+/** Gives the run's ending, or nothing if it has been left for a person to confirm. */
+export async function releaseOrHold(course: Course, powers: Powers, ending: Ending): Promise<Ending | undefined> {
+  const { services, journal } = course;
+  if (!isUnderReview(course.run)) return release(course, powers, ending);
+  await saveAll(course);
+  const { run } = course;
+  const tally = journal.tally();
+  if (await doesCorrectionStand(course)) {
+    await course.change(to.standCorrected(tally, ending));
+    return release(course, powers, ending);
+  }
+
+  const [draft] = tally.replies.slice(-1);
+  const { content } = draft ? await services.mail.mailbox(mailboxKeyOf(run)) : {};
+  const reply = draft && content?.replies === 'approve' && (await services.store.as(SYSTEM).get<EmailContent>(draft));
+  if (reply && reply.content?.status === 'Draft') {
+    const input = JSON.stringify({ body: reply.content.body });
+    const pending = { step: stepId(run, `send-${run.execution}`), tool: 'Reply', input, reason: APPROVAL, reply: reply.path };
+    await services.lifecycle.awaitReview(run, pending, tally, ending);
+  } else await services.lifecycle.finish(run, ending, { tally, isConcluded: true });
+  return undefined;
+}
+
+export async function release(course: Course, powers: Powers, ending: Ending): Promise<Ending> {
+  const { services, run, journal } = course;
+  if (isSettled(run)) await services.store.clearUnchecked(run._id);
+  const faults = isSettled(run) ? await makeHeldCalls(course, powers) : [];
+  // The reply may well say that those calls were made.
+  if (faults.length > 0 && journal.tally().replies.length > 0) faults.push('Its reply has not been sent.');
+  for (const { key, reply } of faults.length > 0 ? [] : journal.all()) {
+    const fault = reply && (await send(course, key, reply));
+    if (fault) faults.push(fault);
+  }
+  if (faults.length === 0) {
+    if (run.concluded) await course.change(to.forgetConclusion());
+    return ending;
+  }
+  const reasons = ending.status === 'escalated' ? [ending.summary, ...faults] : faults;
+  return { ...ending, status: 'escalated', summary: reasons.join('\n\n'), needsPerson: true };
+}
+
+async function makeHeldCalls(course: Course, powers: Powers): Promise<string[]> {
+  for (const { key, shown, data } of heldCalls(await course.services.steps.of(course.run))) {
+    const call = { name: data.held.name, input: shown?.input };
+    const step = await course.retrying(
+      `${key}/released`,
+      (made: CallStep) => made.shown?.isError === true && !made.data.isUnknown,
+      async (own) => (await startCall(course, own, call, { powers, offers: [data.held], releases: key, isStep: data.isStep }))(),
+    );
+    if (step.shown?.isError && !course.isOverruled(step)) return [step.data.handOver ?? `${call.name} failed. ${step.shown.text}`];
+  }
+  return [];
+}
+
+/** Gives what is wrong, if it has not gone out. The Email keeps the state of the sending, so no step does. */
+async function send(course: Course, key: string, stored: string): Promise<string | undefined> {
+  const { mail, store } = course.services;
+  const step = course.journal.all().find((head) => head.key === key) as StepHead;
+  await course.turn({ label: 'Send the reply', pace: 'slow' });
+  const { run } = course;
+  // Its space may have been renamed since.
+  const path = joinPath(parentOf(run.email ?? ''), idOf(stored));
+  if (isSettled(run)) {
+    if (run.isUnanswered !== undefined) return undefined;
+    if (run.editedReply) await mail.rewrite(path, run.editedReply);
+    if (!(await mail.mailbox(mailboxKeyOf(run))).content.smtp) return undefined;
+  }
+  const mayRelease = isSettled(run) || (course.isOverruled(step) && !isUnderReview(run));
+  if (mayRelease) await mail.release(path, { by: run.reviewed?.by });
+
+  const status = await mail.deliver(path);
+  if (status === 'Sent' || status === 'Gone') return undefined;
+  const email = await store.as(SYSTEM).get<EmailContent>(path);
+  return email && describeUnsent(path, email.content);
+}

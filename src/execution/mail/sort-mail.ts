@@ -1,0 +1,95 @@
+import * as to from '../../runs/transitions.js';
+import type { Request } from '../../reading/index.js';
+
+const OUTPUT_TOKENS = 4_000;
+const LABEL = 'Detect the purpose';
+
+
+/** Splits the mail into its requests. If none has a purpose, the run ends. */
+export async function sortMail(course: Course, post: Matter['post']): Promise<SortingData> {
+  const sorted = await requestsOf(course, post);
+  const purposes = sorted.requests.flatMap(({ purpose }) => purpose ?? []);
+  if (purposes.length === 0) throw new Stop(endingWithoutPurpose(course.run, post.thread, sorted.requests));
+
+  const { run, services, world } = course;
+  if (run.purposes) return sorted;
+  const mailbox = world.isReviewed ? (await services.mail.mailbox(mailboxKeyOf(run))).content : undefined;
+  const reasons = mailbox ? [...reasonsOfMailbox(mailbox, sendsFor(mailbox, purposes)), ...reasonsOfRedo(run)] : [];
+  const earlier = post.thread.length > 1 && world.isReviewed ? await earlierRuns(course) : [];
+  await course.change(to.sort(purposes, reasons, run.doubt ?? inheritedDoubt(earlier)));
+  return sorted;
+}
+
+async function requestsOf(course: Course, post: Matter['post']): Promise<SortingData> {
+  const { run, journal, services, world } = course;
+  const stored = journal.has(SORTING_KEY) ? journal.peek<SortingData | { failure: Failure }>(SORTING_KEY) : undefined;
+  const isKnown = stored !== undefined && 'requests' in stored.data;
+  const { mesh, read } = course.session({ isBrief: true });
+  const purposes = isKnown ? [] : await purposesOf(mesh, run.space);
+  const earlier = !isKnown && post.thread.length > 1 ? outcomeOf(await earlierRuns(course)) : undefined;
+  const task = { purposes: purposes.map(({ id, content }) => ({ id, description: content?.description ?? '', examples: content?.examples ?? [] })), earlier };
+
+  function toStep(given: Request[]): Performed<SortingData> {
+    const requests = given.map((request) => ({ ...request, instructions: purposes.find(({ id }) => id === request.purpose)?.content?.instructions }));
+    const label = `Purpose: ${requests.map(({ purpose }) => purpose ?? 'none').join(', ')}`;
+    const language = senderLanguage({ thread: post.thread, documents: [], pictures: [] });
+    return { shown: { kind: 'purpose', label, text: requests.map(({ reason }) => reason).join('\n') }, data: { requests, language }, read };
+  }
+
+  const { model } = services;
+  const settled = settledRequests(run, world.recording) ?? (purposes.length === 0 && !isKnown ? [{ words: [], reason: 'The space has no purposes.' }] : undefined);
+  if (settled || !model) {
+    const pace = settled || !hasFiles(post.thread) ? 'read' : 'slow';
+    const step = await course.step(SORTING_KEY, { label: LABEL, pace }, async () => toStep(settled ?? (await matchRequests({ ...task, post: await post.whole() }))));
+    if ('requests' in step.data) return step.data;
+    throw new Stop({ status: 'failed', summary: 'The model that was sorting this mail is no longer set up. Retry the run.' });
+  }
+
+  const sorted = await askQuestion<Request[], SortingData>(course, {
+    ...{ key: SORTING_KEY, label: LABEL, kind: 'purpose', model, tier: 'light', outputTokens: OUTPUT_TOKENS, toStep },
+    fingerprint: () => fingerprintOf(sortingQuestion({ ...task, post: NO_POST }).request, idOf(run.email ?? ''), model.engine('light')),
+    question: async () => sortingQuestion({ ...task, post: await post.whole() }),
+    // The purposes may point elsewhere by now.
+    reuse: ({ data }) => {
+      const step = toStep(data.requests);
+      return { ...step, data: { ...data, ...step.data } };
+    },
+  });
+  if ('failure' in sorted) throw new Stop(endingFor(sorted.failure));
+  return sorted;
+}
+
+/** A person has named the purpose, or has corrected what was read for the requests as they were. */
+function settledRequests(run: RunRecord, recording: Recording): Request[] | undefined {
+  const redo = redoOf(run);
+  if (redo?.purpose) return [{ purpose: redo.purpose, words: [], reason: 'A person chose this purpose.' }];
+  if (redo?.verdict?.kind !== 'correct' && !redo?.pinned.length) return undefined;
+  return sortingOf(recording.all(() => true))?.requests;
+}
+
+function reasonsOfRedo(run: RunRecord): string[] {
+  return redoOf(run)?.verdict?.kind === 'correct' ? ['A person corrected it, and it was done again.'] : [];
+}
+
+function endingWithoutPurpose({ bulk }: RunRecord, thread: ThreadMail[], requests: Request[]): Ending {
+  if (bulk) {
+    const setAside = `It is ${bulk}, and no purpose matches it.`;
+    return { status: 'done', summary: `Set aside. ${setAside}`, setAside };
+  }
+  const unreadable = filesOf(thread.at(-1)).filter((file) => file.unreadable);
+  const cause = unreadable.length > 0 ? describeUnread(unreadable) : requests.map(({ reason }) => reason).join(' ');
+  return { status: 'escalated', summary: `No purpose matches this message. ${cause}`.trim() };
+}
+
+function earlierRuns({ services, run }: Course): Promise<RunRecord[]> {
+  const before = { thread: run.thread, kind: 'mail' as const, order: { $lt: run.original?.order ?? run.order } };
+  return services.runs.find({ ...before, rehearsal: { $exists: false } }, { sort: NEWEST_FIRST, limit: 50 }).toArray();
+}
+
+function outcomeOf(earlier: RunRecord[]): SortingTask['earlier'] {
+  if (earlier.length === 0) return undefined;
+  return {
+    purpose: earlier.find(({ purpose }) => purpose)?.purpose,
+    wroteRecords: earlier.some(({ wrote, undone }) => wrote.length > 0 && !undone),
+  };
+}

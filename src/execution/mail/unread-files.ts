@@ -1,0 +1,39 @@
+// Which files of a mail its run has not looked into.
+
+/** A sound picture or PDF that lies with a record that the run wrote does not count: that record's handler finds it. */
+export async function unreadFiles({ journal, services }: Course, mail?: ThreadMail): Promise<EmailFile[]> {
+  const steps = journal.all();
+  const read = steps.flatMap(({ filesRead = [] }) => filesRead);
+  const isRead = ({ path, unreadable }: EmailFile): boolean => !unreadable && read.some((other) => samePath(other, path));
+  const candidates = filesOf(mail).filter((file) => !file.incidental && !isRead(file));
+  if (!mail || !steps.some(({ keptFiles }) => keptFiles)) return candidates;
+
+  const unread: EmailFile[] = [];
+  for (const file of candidates) {
+    const isKept = mail.attachments?.includes(file) && (await isSound(services.store.as(SYSTEM), mail, file));
+    if (!isKept) unread.push(file);
+  }
+  return unread;
+}
+
+export function describeUnread(files: EmailFile[]): string {
+  const named = files.slice(0, 5).map(({ name, unreadable }) => `"${name}"${unreadable ? `, which ${unreadable}` : ''}`);
+  const more = files.length > named.length ? `; and ${files.length - named.length} more` : '';
+  return `${files.length === 1 ? 'A file was' : 'Files were'} not read: ${named.join('; ')}${more}.`;
+}
+
+export function filesOf(mail?: ThreadMail): EmailFile[] {
+  return [mail?.attachments ?? [], mail?.parts ?? []].flat() as EmailFile[];
+}
+
+export function hasFiles(thread: ThreadMail[]): boolean {
+  return thread.some((mail) => filesOf(mail).some(({ incidental }) => !incidental));
+}
+
+async function isSound(mesh: Mesh, mail: ThreadMail, file: EmailFile): Promise<boolean> {
+  const kind = file.unreadable ? undefined : attachmentKind(file);
+  if (kind !== 'pdf') return kind === 'image';
+  const stored = await mesh.file(mail.path, idOf(file.path));
+  const text = stored && (await textOfFile(stored).catch(unlessRefused));
+  return text !== undefined && text !== NO_TEXT_IN_PDF;
+}

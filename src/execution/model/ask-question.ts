@@ -1,0 +1,61 @@
+import type { Question } from '../../reading/index.js';
+
+const MALFORMED = { cause: 'malformed', reason: 'The model did not answer in the form that was asked for.', again: true } as const;
+
+export interface Asking<Answer, Data> {
+  key: string;
+  label: string;
+  kind: 'purpose' | 'reading';
+  model: Model;
+  tier: ModelTier;
+  outputTokens: number;
+  /** All that decides the answer. It is known without opening any file. */
+  fingerprint(): string;
+  question(): Promise<Question<Answer>>;
+  /** `seen` are the files that the model was shown. */
+  toStep(answer: Answer, seen: Attachment[]): Performed<Data>;
+  reuse?(recorded: StoredStep<Data>): Performed<Data>;
+}
+
+export type Failure = Pick<Unusable, 'cause' | 'reason' | 'again'>;
+type Answered<Data> = Data | { failure: Failure };
+
+/** Asks for an answer of a fixed form, and once more if that can help. */
+export async function askQuestion<Answer, Data extends object>(
+  course: Course,
+  asking: Asking<Answer, Data>,
+): Promise<Answered<Data>> {
+  const hasFailed = ({ data }: StoredStep<Answered<Data>>): boolean => 'failure' in data;
+  const step = await course.retrying(asking.key, hasFailed, async (key) => {
+    const first = await askOnce(course, key, asking);
+    return 'failure' in first.data && first.data.failure.again ? askOnce(course, `${key}/again`, asking) : first;
+  });
+  return step.data;
+}
+
+function askOnce<Answer, Data extends object>(
+  course: Course,
+  key: string,
+  asking: Asking<Answer, Data>,
+): Promise<StoredStep<Answered<Data>>> {
+  const { label, kind, model, tier, outputTokens } = asking;
+  let question: Question<Answer>;
+  return askModel<Answered<Data>>(course, {
+    ...{ key, label, model, outputTokens },
+    fingerprint: () => asking.fingerprint(),
+    reuse: asking.reuse && ((recorded) => asking.reuse?.(recorded as StoredStep<Data>) ?? recorded),
+    async request() {
+      question = await asking.question();
+      return { tier, tools: [], ...question.request };
+    },
+    async toStep(turn, { messages }) {
+      const answer = turn.outcome === 'unusable' ? undefined : question.read(turn.text);
+      if (turn.outcome !== 'unusable' && answer !== undefined) {
+        const seen = await model.filesSeen?.([...messages, { role: 'assistant', ...turn }]);
+        return asking.toStep(answer, seen ?? []);
+      }
+      const { cause, reason, again } = turn.outcome === 'unusable' ? turn : MALFORMED;
+      return { shown: { kind, label, text: reason, isError: true }, data: { failure: { cause, reason, again } } };
+    },
+  });
+}

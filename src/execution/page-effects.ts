@@ -1,0 +1,88 @@
+// What each step of a page does in a run.
+import type { Request } from '../reading/index.js';
+
+/** One request of a mail, or a task. */
+export interface Matter {
+  powers: Powers;
+  /** Absent if none may be asked. */
+  model?: Model;
+  /** What is read. Getting at the text of its files takes time. */
+  post: { thread: ThreadMail[]; whole(): Promise<Post> };
+  /** Its place among the requests of its mail. */
+  request: number;
+  purpose?: string;
+  among?: { own: Request; others: Request[] };
+  /** Its conversation is the whole run, which a user may add to. */
+  isChat?: boolean;
+}
+
+const MAX_SHOWN_CHARACTERS = 500;
+
+export function pageEffects(course: Course, matter: Matter): Effects {
+  /** A call that fails hands over, and is made anew when a person retries the run. */
+  async function call(key: string, name: string, input: JsonObject, terms: Partial<Terms>): Promise<CallStep> {
+    const step = await course.retrying(
+      key,
+      ({ shown, data }: CallStep) => shown?.isError === true && !data.isUnknown,
+      async (own) => (await startCall(course, own, { name, input }, { powers: matter.powers, isStep: true, ...terms }))(),
+    );
+    if (!step.shown?.isError || step.data.handOver !== undefined) return step;
+    throw new MeshflowError('invalid_input', `${name} failed. ${firstBlockOf(step).slice(0, MAX_SHOWN_CHARACTERS)}`);
+  }
+
+  async function write(key: string, name: string, input: JsonObject, origins: Origins): Promise<MeshNode> {
+    const { data } = await call(key, name, input, { origins });
+    if (data.node) return data.node as MeshNode;
+    throw new MeshflowError('forbidden', data.handOver ?? `${name} wrote nothing.`);
+  }
+
+  return {
+    page: (key, path) => loadPage(course, key, path),
+    type: (name) => course.glance().type(name),
+    read: (key, task) => readMail(course, key, matter, task),
+    note: (key, findings) => noteFindings(course, key, findings),
+    search: (key, query, limit) => search(course, key, query, limit),
+    create: (key, node, origins) => write(key, 'Create', { node: JSON.stringify(node) }, origins),
+    update: (key, path, fields, origins) => write(key, 'Patch', { path: `@/${path}`, fields: JSON.stringify(fields) }, origins),
+    async call(key, { tool, input, needsAnswer }) {
+      const step = await call(key, tool, input, { needsAnswer });
+      const { reply, handOver, held, isUnknown } = step.data;
+      // A person who retries the run has looked into the other system.
+      const isSettled = isUnknown && course.isOverruled(step);
+      return held || isSettled ? {} : { answer: answerOf(step), reply, handOver };
+    },
+    agent: (key, task) => converse(course, key, matter, task),
+  };
+}
+
+async function search(course: Course, key: string, query: string, limit: number): ReturnType<Effects['search']> {
+  type Found = Awaited<ReturnType<Effects['search']>>;
+  const { data, shown } = await course.step<Found | null>(key, { label: 'Search', pace: 'read' }, async () => {
+    const session = course.session({ isBrief: true });
+    const call = { kind: 'tool', label: 'Search', tool: 'Search', input: { query, limit } } as const;
+    try {
+      const { items, next } = await session.mesh.search(query, { limit });
+      const nodes = items.map(({ path, content }) => ({ path, content }) as MeshNode);
+      const text = JSON.stringify(items.map(({ path, name }) => ({ path, name })));
+      return { shown: { ...call, text }, data: { nodes, hasMore: next !== undefined }, ...tracesOf(session) };
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      return { shown: { ...call, text: `Error: ${error.message}`, isError: true }, data: null };
+    }
+  });
+  if (data) return data;
+  throw new MeshflowError('invalid_input', `Search failed. ${shown?.text}`);
+}
+
+function firstBlockOf({ shown }: CallStep): string {
+  return shown?.text?.split('\n\n', 1)[0] ?? '';
+}
+
+/** A tool answers in text, and notes may follow it. */
+function answerOf(step: CallStep): unknown {
+  try {
+    return JSON.parse(firstBlockOf(step));
+  } catch {
+    return step.shown?.text;
+  }
+}

@@ -1,0 +1,67 @@
+export class LiveWorld implements World {
+  readonly isReviewed = true;
+
+  constructor(readonly recording: Recording) {}
+
+  inbox({ run }: Course): RunRecord['inbox'] {
+    return run.inbox;
+  }
+
+  async outsideOffers({ services }: Course, scope: Scope): ReturnType<World['outsideOffers']> {
+    const { tools, warnings } = await services.outside.tools(scope);
+    return { offers: tools.map(offerOf), warnings };
+  }
+
+  decisionOn(): undefined {
+    return undefined;
+  }
+
+  async askPerson(course: Course, pending: Pending, quoted: NodeRef[]): Promise<never> {
+    const { services, run, journal } = course;
+    await journal.save();
+    await services.lifecycle.pause(run, pending, journal.tally(), quoted);
+    return course.leaveFor({ next: 'wait', done: journal.size });
+  }
+
+  /** Leaves a mark before an outside call, so that a later attempt knows that it may have been made. */
+  async insteadOf({ journal, run }: Course, at: CallAtHand): Promise<Performed<CallData> | undefined> {
+    if (at.tool.effect !== 'outside') return undefined;
+    const mark = `${at.key}/started`;
+    if (!journal.has(mark)) {
+      journal.add({ key: mark, data: null, acts: true });
+      await journal.save();
+      return undefined;
+    }
+    const cause = run.failure ? ` ${run.failure}` : '';
+    const reason = `The call to ${at.tool.name} was interrupted, and may or may not have taken effect. Check the other system.${cause}`;
+    const step = stepOfCall(at, { text: `Error: ${reason}`, isError: true, handOver: reason });
+    return { ...step, data: { ...step.data, isUnknown: true } };
+  }
+
+  async storeReply(
+    course: Course,
+    key: string,
+    body: string,
+    stepOf: (path: string) => NewStep<ReplyData>,
+  ): Promise<Performed<ReplyData>> {
+    const { services, run } = course;
+    let stored: (() => StoredStep<ReplyData>) | undefined;
+    const path = await services.mail.storeReply({
+      ...{ email: run.email ?? '', body, key: stepId(run, key), author: { runId: run._id } },
+      isReleased: !isUnderReview(run),
+      alongside: async (at, transaction) => void (stored = await course.saveIn(transaction, stepOf(at))),
+    });
+    return stored?.() ?? stepOf(path);
+  }
+
+  async keepFiles({ services }: Course, record: string, files: FileCopy[]): Promise<void> {
+    // Not as the run, which a policy may allow to create records but not to change them.
+    await services.store.as(SYSTEM).copyFiles(record, files).catch((error: unknown) => {
+      if (!hasCode(error, 'not_found')) throw error;
+    });
+  }
+
+  conclude(course: Course, powers: Powers, ending: Ending): Promise<Ending | undefined> {
+    return releaseOrHold(course, powers, ending);
+  }
+}

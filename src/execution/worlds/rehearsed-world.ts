@@ -1,0 +1,67 @@
+/** Writes go to a view of the mesh. Nothing leaves it and nobody is asked: the record of the past run answers. */
+export class RehearsedWorld implements World {
+  readonly isReviewed = false;
+  readonly view?: View;
+
+  constructor(
+    private readonly run: RunRecord,
+    readonly recording: Recording,
+  ) {
+    this.view = run.rehearsal && { ...run.rehearsal.view, repeats: run.original?._id };
+  }
+
+  /** It has them all from the start, and hears each when the original did. */
+  inbox(_: Course, key: string): RunRecord['inbox'] {
+    return this.run.inbox.slice(0, this.recording.at<TurnData>(key)?.data.heard);
+  }
+
+  async outsideOffers({ services }: Course): ReturnType<World['outsideOffers']> {
+    const setups = this.recording.all<Setup>(({ key }) => /(?:^|\/)setup$/.test(key));
+    const prompts = await Promise.all(setups.map(({ data }) => services.prompts.get<Prompt>(data.prompt)));
+    const called = this.recording.all(() => true).flatMap(({ shown }) => (shown?.tool ? { name: shown.tool, description: '', inputSchema: {} } : []));
+    const offers = new Map([...(setups.length > 0 ? [] : called), ...prompts.flatMap(({ tools }) => tools)].map((offer) => [offer.name, offer]));
+    return { offers: [...offers.values()].filter(({ name }) => !services.catalogue.find(name, 'agent')), warnings: [] };
+  }
+
+  /** That on the same call at the time, or else an approval of that tool. */
+  decisionOn({ tool, recorded }: CallAtHand): Approval | undefined {
+    const { original } = this.run;
+    if (!original) return undefined;
+    // Vouching for a sender is no approval under a rule that is only now being tried.
+    const approvals = original.approvals.filter((approval) => {
+      const { writes, sender } = questionOf(approval);
+      return writes !== undefined || !sender || !approval.approved;
+    });
+    return recorded
+      ? decisionsOn({ approvals }, stepId(original, recorded.key)).at(-1)
+      : approvals.find((approval) => approval.approved && approval.tool === tool.name);
+  }
+
+  askPerson(_: Course, { reason }: Pending): Promise<never> {
+    throw new Stop({ status: 'escalated', summary: `It would wait for a person. ${reason}` });
+  }
+
+  insteadOf(_: Course, at: CallAtHand): Promise<Performed<CallData> | undefined> {
+    const { tool, recorded } = at;
+    if (!tool.effect.startsWith('outside')) return Promise.resolve(undefined);
+    const { text = '', isError } = recorded?.shown ?? {};
+    if (recorded && !(recorded.data.held && at.terms.needsAnswer)) return Promise.resolve(stepOfCall(at, { text, isError }));
+    const summary = `Not comparable: it would call ${tool.name} in a way that has no recorded answer.`;
+    throw new Stop({ status: 'failed', summary });
+  }
+
+  storeReply(_: Course, key: string, _body: string, stepOf: (path: string) => NewStep<ReplyData>): Promise<Performed<ReplyData>> {
+    // Only the record knows that this one was past a cap.
+    const recorded = this.recording.at(key);
+    if (recorded?.refused) throw new MeshflowError('forbidden', recorded.shown?.text?.replace(/^Error: /, '') ?? '');
+    return Promise.resolve(stepOf(''));
+  }
+
+  keepFiles(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  conclude(_: Course, _powers: Powers, ending: Ending): Promise<Ending> {
+    return Promise.resolve(ending);
+  }
+}

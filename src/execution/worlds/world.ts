@@ -1,0 +1,21 @@
+/** All in which a rehearsed run differs from a live one. The rest of a run cannot tell which it is. */
+export interface World {
+  readonly view?: View;
+  readonly recording: Recording;
+  /** Whether a person may be asked to confirm the run. */
+  readonly isReviewed: boolean;
+
+  /** The messages that have arrived by the turn with this key. */
+  inbox(course: Course, key: string): RunRecord['inbox'];
+  outsideOffers(course: Course, scope: Scope): Promise<{ offers: ToolOffer[]; warnings: string[] }>;
+  /** A decision that stands in for a person's. */
+  decisionOn(call: CallAtHand): Approval | undefined;
+  askPerson(course: Course, pending: Pending, quoted: NodeRef[]): Promise<never>;
+  /** The call's step, if the call is not to be made. */
+  insteadOf(course: Course, call: CallAtHand): Promise<Performed<CallData> | undefined>;
+  /** Stores the reply together with the step that `stepOf` makes for it. */
+  storeReply(course: Course, key: string, body: string, stepOf: (path: string) => NewStep<ReplyData>): Promise<Performed<ReplyData>>;
+  keepFiles(course: Course, record: string, files: FileCopy[]): Promise<void>;
+  /** Lets out what the mail's run has prepared, and gives its ending. Nothing if it has been left for review. */
+  conclude(course: Course, powers: Powers, ending: Ending): Promise<Ending | undefined>;
+}

@@ -1,0 +1,6 @@
+const MAX_PURPOSES = 1_000;
+
+export async function purposesOf(mesh: Mesh, space: string): Promise<MeshNode<PurposeContent>[]> {
+  const query = `path:"${space}" scope:descendants nodeType:Purpose|NodeType/Purpose`;
+  return (await searchAll(mesh, query, { max: MAX_PURPOSES })).nodes as MeshNode<PurposeContent>[];
+}

@@ -1,0 +1,74 @@
+const MAX_MAILS = 20;
+
+/** All that a reviewer must see of a run, for a viewer who may read all that it touched. */
+export async function cardOf(parts: ReviewParts, viewer: Viewer, run: RunRecord): Promise<Card> {
+  const { store, runs, mail } = parts;
+  const mesh = store.as(viewer.caller);
+  const [steps, family, thread, draft, canSend, first, purposes] = await Promise.all([
+    parts.steps.of(run),
+    familyOf(runs, run),
+    run.email ? readThread(mesh, run.email).catch(unlessRefused) : [],
+    draftOf(mesh, run),
+    canSendFor(mail, run),
+    unconfirmedAmong(runs, run.dependsOn),
+    purposesOf(mesh, run.space),
+  ]);
+  // An erased run no longer says what it wrote.
+  const wrote = run.email ? family.flatMap((member) => member.wrote) : await store.writtenBy(run._id);
+  const { records, moreRecords, shownFacts } = await recordsOf(mesh, wrote, steps);
+  const warnings = run.review === 'open' ? await warningsFor(parts, mesh, run, wrote) : [];
+  const reply = draft && { path: draft.path, to: draft.content.to ?? '', body: draft.content.body };
+  const after = await Promise.all(first.map(async (other) => ({ id: other._id, title: (await viewer.sees(other)) ? other.title : 'Another run' })));
+  const shown = { warnings, records, reply, after };
+
+  return {
+    ...{ ...shown, moreRecords, canSend },
+    run: await viewer.run(run),
+    stamp: stableId(JSON.stringify([run.pass, run.review, warnings, records, reply])),
+    mail: (thread ?? []).slice(-MAX_MAILS).map(shownMail),
+    reasons: run.toReview ?? [],
+    requests: requestsOf(steps, run, shownFacts),
+    next: consequencesOf(run, steps, { count: records.length + moreRecords, to: reply?.to, canSend }),
+    purposes: purposes.map(({ id, content }) => ({ id, description: content?.description ?? '' })),
+  };
+}
+
+function shownMail({ path, direction, from, fromName, subject, date = '', body = '', attachments = [] }: ThreadMail): Card['mail'][number] {
+  return { path, direction, from, fromName: fromName as string | undefined, subject, date, body, attachments };
+}
+
+function requestsOf(steps: StoredStep[], run: RunRecord, shownFacts: Set<string>): Card['requests'] {
+  const requests = sortingOf(steps)?.requests ?? (run.purpose ? [{ purpose: run.purpose, words: [] }] : []);
+  const handOvers = handOversOf(steps);
+  return requests.map(({ purpose, words }, request) => {
+    const findings = findingsOf(steps, request);
+    const own = (steps as StoredStep<ReadingData | null>[]).filter(({ key }) => requestOf(key) === request);
+    const prose = new Map(own.flatMap(({ data }) => data?.unreadProse ?? []).map((page) => [page.path, page]));
+    return {
+      ...{ purpose, words, prose: [...prose.values()] },
+      values: findings.flatMap((finding) => {
+        if (finding.kind !== 'value' || shownFacts.has(`${request} ${finding.name}`)) return [];
+        const { name, title, value, schema, origin } = finding;
+        return { name, title, value, schema, source: origin && sourceOf(origin) };
+      }),
+      judgements: findings.flatMap((finding) => {
+        if (finding.kind !== 'judgement') return [];
+        const { name, ask, value, choices, origin } = finding;
+        const by = origin.kind === 'person' ? 'person' : run.engine === engineOf(undefined) ? 'matcher' : 'model';
+        return { name, ask, value, choices, words: origin.words, by } as const;
+      }),
+      handedOver: handOvers.filter(({ key }) => requestOf(key) === request).map(({ reason }) => reason).join('\n') || undefined,
+    };
+  });
+}
+
+function consequencesOf(run: RunRecord, steps: StoredStep[], { count, to, canSend }: { count: number; to?: string; canSend: boolean }): string[] {
+  if (run.review !== 'open') return [];
+  const calls = run.concluded ? heldCalls(steps) : [];
+  return [
+    count > 0 && `${count === 1 ? 'The record is' : `The ${count} records are`} marked as checked.`,
+    ...calls.map(({ data, shown }) => `${data.held.name} is called with ${JSON.stringify(shown?.input)}.`),
+    to !== undefined && (canSend ? `The reply is sent to ${to}.` : 'The reply stays a draft, since the mailbox has no SMTP server.'),
+    (run.concluded?.status === 'escalated' || run.concluded?.needsPerson === true || !run.concluded) && !run.handled && 'The mail still needs a person.',
+  ].filter((line) => line !== false);
+}

@@ -1,0 +1,56 @@
+type Kept = Redo['kept'];
+
+/**
+ * Clears the way for a run to be done again: its drafts go, and what it changed is as before. The records that it made
+ * stay, for the next pass to write anew, and are what this gives.
+ */
+export async function takeBack(parts: ReviewParts, run: RunRecord): Promise<Kept> {
+  const { store, mail, steps } = parts;
+  const stored = await steps.of(run);
+  for (const { reply } of stored) {
+    if (reply) await mail.withdraw(joinPath(parentOf(run.email ?? ''), idOf(reply))).catch(unlessRefused);
+  }
+
+  const kept = await createdBy(parts, run, stored);
+  const writes = stored.filter((step) => isRedoneCall(step) || step.shown?.kind === 'review').flatMap(({ wrote = [] }) => wrote);
+  const mesh = store.as(SYSTEM, { runId: run._id, onBehalfOf: run.reviewed?.by, uncheckedBy: run._id });
+  for (const path of new Set(writes.map((write) => write.path))) {
+    if (kept.some((record) => record.path === path)) continue;
+    const own = writes.filter((write) => write.path === path).map(({ version }) => version);
+    const versions = await mesh.versions(path);
+    // Taking it back a second time could undo what another run has written since.
+    if (versions.some(({ version, runId }) => runId === run._id && version > Math.max(...own))) continue;
+    const nodeAt = (version: number): MeshNode | undefined => versions.find((known) => known.version === version)?.node;
+    const revert = (node: MeshNode): MeshNode => own.reduceRight((now, version) => reverted(now, nodeAt(version), nodeAt(version - 1)), node);
+    await mesh.edit(path, revert).catch(unlessRefused);
+  }
+  return kept;
+}
+
+export async function createdBy({ steps, store }: ReviewParts, run: RunRecord, stored?: StoredStep[]): Promise<Kept> {
+  const mesh = store.as(SYSTEM);
+  const kept: Kept = [];
+  for (const { key, shown, wrote: [write] = [] } of stored ?? (await steps.of(run))) {
+    const node = shown?.tool === 'Create' && write && (await mesh.version(write.path, write.version))?.node;
+    const type = node && (await mesh.type(node.nodeType));
+    if (node && type) kept.push({ request: requestOf(key), path: node.path, nodeType: type.path });
+  }
+  return kept;
+}
+
+/** What anybody else has changed since stays, field by field. */
+function reverted(now: MeshNode, after?: MeshNode, before?: MeshNode): MeshNode {
+  if (!after || !before) return now;
+  const fields = WRITTEN_FIELDS.map((field) => [field, undone(now[field], after[field], before[field])] as const);
+  return { ...now, ...Object.fromEntries(fields) };
+}
+
+function undone(now: unknown, after: unknown, before: unknown): unknown {
+  if (isDeepStrictEqual(now, after)) return before;
+  if (!isObject(now) || !isObject(after) || !isObject(before)) return now;
+  const names = [...new Set([...Object.keys(now), ...Object.keys(before)])];
+  const members = names.map((name) => [name, undone(now[name], after[name], before[name])] as const);
+  return Object.fromEntries(members.filter(([, value]) => value !== undefined));
+}
+
+export const WRITTEN_FIELDS = ['name', 'description', 'icon', 'category', 'order', 'content'] as const;

@@ -1,0 +1,85 @@
+// What the steps of a run keep, as far as a review reads it too.
+import type { Request } from '../reading/index.js';
+
+export const SORTING_KEY = 'sorting';
+export const OUTCOME_KEY = 'outcome';
+
+export interface SortedRequest extends Request {
+  /** The path that its purpose points to. */
+  instructions?: string;
+}
+
+export interface SortingData {
+  requests: SortedRequest[];
+  /** The sender's. */
+  language?: string;
+}
+
+export interface ReadingData {
+  /** The prose that no model was there to read. */
+  unreadProse?: Prose[];
+}
+
+export interface FindingsData {
+  findings?: Finding[];
+}
+
+export interface CallData {
+  /** The record that a step has made or changed. */
+  node?: Pick<MeshNode, 'path' | 'content'>;
+  origins?: Origins;
+  /** What the call has to say to the sender. */
+  reply?: string;
+  /** The call hands over, for this reason. */
+  handOver?: string;
+  /** It may have taken effect, so not even a retry makes it again. */
+  isUnknown?: boolean;
+  /** It was not made, and waits for the verdict on the run. */
+  held?: ToolOffer;
+  /** A page's step has asked for the held call. */
+  isStep?: boolean;
+  /** The key of the held call that it makes, or takes the place of. */
+  releases?: string;
+  /** The pages that the rules which it read point to. */
+  pointers?: string[];
+}
+
+export interface OutcomeData {
+  handOvers: HandOver[];
+}
+
+/** The first request has none, since most mail has no other. */
+export function prefixOf(request: number): string {
+  return request === 0 ? '' : `request-${request + 1}/`;
+}
+
+export function requestOf(key: string): number {
+  return Number(/^request-(\d+)\//.exec(key)?.[1] ?? 1) - 1;
+}
+
+/** The calls that still wait for a verdict. */
+export function heldCalls(steps: StoredStep[]): (StoredStep<CallData> & { data: { held: ToolOffer } })[] {
+  const calls = steps as StoredStep<CallData | undefined>[];
+  const replaced = calls.flatMap(({ key, data }) => (data?.releases && !key.startsWith(`${data.releases}/`) ? data.releases : []));
+  return calls.filter(({ key, data }) => data?.held && !replaced.includes(key)) as ReturnType<typeof heldCalls>;
+}
+
+/** A correction takes back what these calls wrote, and makes them anew. What any other has done stands. */
+export function isRedoneCall({ shown }: StoredStep): boolean {
+  return shown?.tool === 'Create' || shown?.tool === 'Patch';
+}
+
+export function sortingOf(steps: StoredStep[]): SortingData | undefined {
+  return steps.find(({ key, shown }) => key.startsWith(SORTING_KEY) && !shown?.isError)?.data as SortingData | undefined;
+}
+
+/** Of several with one name, the last. */
+export function findingsOf(steps: StoredStep[], request: number): Finding[] {
+  const own = (steps as StoredStep<FindingsData | null>[]).filter(({ key }) => requestOf(key) === request);
+  return [...new Map(own.flatMap(({ data }) => data?.findings ?? []).map((finding) => [finding.name, finding])).values()];
+}
+
+/** As the run last ended. */
+export function handOversOf(steps: StoredStep[]): HandOver[] {
+  return (steps.findLast(({ key }) => key.startsWith(OUTCOME_KEY))?.data as OutcomeData | undefined)?.handOvers ?? [];
+}
