@@ -1,7 +1,19 @@
 import { Context } from '@temporalio/activity';
+import type { Logger } from 'pino';
+import { hasCode, MeshflowError, messageOf } from '../common/errors.js';
+import { replaceDelegate } from '../execution/calls/delegate.js';
+import { Courses } from '../execution/courses.js';
+import type { Services } from '../execution/services.js';
+import { ENDED, type DueStep, type Next, type RunRef } from '../execution/wire.js';
+import { byId } from '../mesh/storage/by-id.js';
+import { PERSON_REMOVED, worksForLeaver } from '../runs/leavers.js';
+import { isOpen, workflowIdOf, type Ending, type RunRecord } from '../runs/record.js';
 import * as to from '../runs/transitions.js';
+import { apply } from '../runs/transitions.js';
+import { asActivity, callingWorkflow, FOREIGN_WORKFLOW } from './wrap.js';
 
-const UNKNOWN_RUN = 'This database has no such run. Give all servers and workers the same MONGODB_URI and MESHFLOW_DATABASE.';
+const UNKNOWN_RUN =
+  'This database has no such run. Give all servers and workers the same MONGODB_URI and MESHFLOW_DATABASE.';
 
 export interface RunActivities {
   /** Takes the run's next step, whichever that is: the journal decides, and not the workflow. */
@@ -62,7 +74,11 @@ export function createRunActivities(services: Services, logger: Logger): RunActi
           throw error;
         }
       };
-      return asActivity(logger.child({ runId: ref.runId }), work, async (error, isFinal) => run && noteFailure(run, error, isFinal));
+      return asActivity(
+        logger.child({ runId: ref.runId }),
+        work,
+        async (error, isFinal) => run && noteFailure(run, error, isFinal),
+      );
     },
 
     replaceDelegate: (ref, childId) =>

@@ -1,5 +1,3 @@
-import { stringify } from 'yaml';
-import { isObject } from '../common/json.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import type { Agent, Scope } from './agent.js';

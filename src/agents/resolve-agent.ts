@@ -2,7 +2,7 @@ import { isRefusal } from '../common/errors.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { pathKey, samePath } from '../mesh/paths.js';
-import { DELEGATION, type Agent, type Scope } from './agent.js';
+import { DELEGATION, RUN_PAGE, type Agent, type Scope } from './agent.js';
 import { include } from './include.js';
 import { ancestryOf, descriptionOf, inherited, type Ancestor } from './inheritance.js';
 import { toolsOfPlugins } from './plugins.js';

@@ -1,4 +1,14 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Agent, ApprovalRule, Scope } from '../agents/agent.js';
+import { resolveAgent, scopeOf } from '../agents/index.js';
+import type { Mandate } from '../mail/mandate.js';
+import { engineOf, type ModelTier } from '../providers/model.js';
+import { mailboxKeyOf, type Allowance, type RunRecord } from '../runs/record.js';
 import * as to from '../runs/transitions.js';
+import { checkRules } from './calls/approval.js';
+import type { Course } from './course.js';
+import type { Services } from './services.js';
+import { openSession } from './session.js';
 
 const AFTER_IMPORT_TOOLS = ['Get', 'Search', 'Create', 'Update', 'Patch', 'EditContent', 'Escalate'];
 

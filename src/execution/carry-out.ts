@@ -1,3 +1,11 @@
+import { isSettled, type Ending } from '../runs/record.js';
+import { begin } from './begin.js';
+import { Stop, type Course } from './course.js';
+import { saveAll } from './ending.js';
+import { handleTask } from './handle-task.js';
+import { handleMail } from './mail/handle-mail.js';
+import { release } from './mail/release.js';
+
 /** A run from its first step to its last. */
 export async function carryOut(course: Course): Promise<void> {
   const ending = await endingOf(course).catch((error: unknown) => {

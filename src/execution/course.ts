@@ -1,3 +1,16 @@
+import type { ClientSession } from 'mongodb';
+import type { FileCopy, Mesh, SessionOptions } from '../mesh/mesh.js';
+import type { NodeRef } from '../mesh/node.js';
+import { Journal } from '../runs/journal.js';
+import type { Ending, RunRecord } from '../runs/record.js';
+import type { NewStep, StepHead, StoredStep } from '../runs/step-log.js';
+import { apply, type Transition } from '../runs/transitions.js';
+import type { Services } from './services.js';
+import { openSession, type Session } from './session.js';
+import { buildOn, markOf } from './under-review.js';
+import { ENDED, type DueStep, type Next } from './wire.js';
+import type { World } from './worlds/world.js';
+
 /**
  * - `read` has no effect, and is stored with the next step that has.
  * - `quick` touches only the mesh, and takes milliseconds.
@@ -145,7 +158,11 @@ export class Course {
     return this.journal.saveIn(transaction, this.withGlances(step));
   }
 
-  private async perform<Data>(key: string, { pace }: Plan, work: () => Promise<Performed<Data>>): Promise<StoredStep<Data>> {
+  private async perform<Data>(
+    key: string,
+    { pace }: Plan,
+    work: () => Promise<Performed<Data>>,
+  ): Promise<StoredStep<Data>> {
     try {
       const performed = await work();
       const step = 'seq' in performed ? performed : this.journal.add(this.withGlances({ ...performed, key }));

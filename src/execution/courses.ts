@@ -1,7 +1,19 @@
+import { LRUCache } from 'lru-cache';
+import type { RunRecord } from '../runs/record.js';
+import { Superseded } from '../runs/step-log.js';
+import { carryOut } from './carry-out.js';
+import { Course } from './course.js';
+import { Recording } from './recording.js';
+import type { Services } from './services.js';
+import type { DueStep, Next } from './wire.js';
+import { LiveWorld } from './worlds/live-world.js';
+import { RehearsedWorld } from './worlds/rehearsed-world.js';
+import type { World } from './worlds/world.js';
+
 const KEEP_MS = 60_000;
 const MAX_KEPT = 1_000;
 
-export interface Turn {
+interface Attempt {
   due: DueStep;
   signal: AbortSignal;
   /** Nothing can have been stored for the run yet. */
@@ -21,21 +33,21 @@ export class Courses {
   }
 
   /** `workflow` names the one execution that drives the run. */
-  async takeStep(workflow: string, run: RunRecord, turn: Turn): Promise<Next> {
-    const course = await this.courseOf(workflow, run, turn);
+  async takeStep(workflow: string, run: RunRecord, attempt: Attempt): Promise<Next> {
+    const course = await this.courseOf(workflow, run, attempt);
     try {
-      const next = await course.advance(turn.due, turn.signal);
+      const next = await course.advance(attempt.due, attempt.signal);
       if (course.waitsFor) this.halted.set(workflow, course);
       return next;
     } catch (error) {
-      if (error instanceof Superseded) return this.takeStep(workflow, run, { ...turn, isFirst: false });
+      if (error instanceof Superseded) return this.takeStep(workflow, run, { ...attempt, isFirst: false });
       // What led up to the fault helps to understand it.
       await course.journal.save().catch(() => undefined);
       throw error;
     }
   }
 
-  private async courseOf(workflow: string, run: RunRecord, { due, isFirst }: Turn): Promise<Course> {
+  private async courseOf(workflow: string, run: RunRecord, { due, isFirst }: Attempt): Promise<Course> {
     const known = this.halted.get(workflow);
     // An attempt that overlaps with this one makes its own.
     this.halted.delete(workflow);

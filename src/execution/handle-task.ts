@@ -1,3 +1,19 @@
+import type { Scope } from '../agents/agent.js';
+import { findSkill, parseSlashCommand } from '../agents/index.js';
+import { MeshflowError } from '../common/errors.js';
+import type { JsonObject } from '../common/json.js';
+import type { Mesh } from '../mesh/mesh.js';
+import type { MeshNode } from '../mesh/node.js';
+import { dateOf } from '../mesh/storage/clock.js';
+import type { Page } from '../rules/effects.js';
+import { factOf, follow } from '../rules/index.js';
+import type { Ending, RunRecord } from '../runs/record.js';
+import type { Powers } from './begin.js';
+import type { Course, Performed } from './course.js';
+import { noteHandOver } from './ending.js';
+import { pageEffects, type Matter } from './page-effects.js';
+import { dangling, pageOf } from './pages.js';
+
 const FREE_TEXT: Page = { path: '', steps: [], prose: '' };
 
 const WITHOUT_MODEL = `No language model is set up, so I cannot answer free text. These work without one:
@@ -16,14 +32,20 @@ interface Assignment {
 /** A user's message, a delegated task, or the check of an imported record. */
 export async function handleTask(course: Course, powers: Powers): Promise<Ending> {
   const { services, run } = course;
-  const { data } = await course.step('skill', { label: 'Load the instructions', pace: 'read' }, () => assign(course, powers));
+  const { data } = await course.step('skill', { label: 'Load the instructions', pace: 'read' }, () =>
+    assign(course, powers),
+  );
   const page = data.page ? await services.prompts.get<Page>(data.page) : FREE_TEXT;
   const model = run.kind === 'afterImport' ? undefined : services.model;
   if (!data.page && !model) return { status: 'done', summary: WITHOUT_MODEL };
 
   const seed = run.kind === 'afterImport' ? (run.contextPath ?? '') : (run.original ?? run)._id;
   const matter = { powers, model, post: postOfTask(run), request: 0, isChat: page.steps.length === 0 };
-  const { replies, handOver, remark } = await follow(page, { facts: data.facts, hasVeto: false, seed }, pageEffects(course, matter));
+  const { replies, handOver, remark } = await follow(
+    page,
+    { facts: data.facts, hasVeto: false, seed },
+    pageEffects(course, matter),
+  );
   if (handOver) {
     noteHandOver(course, handOver);
     return { status: 'escalated', summary: handOver.reason, urgent: handOver.urgent };
@@ -41,7 +63,11 @@ async function assign(course: Course, { scope }: Powers): Promise<Performed<Assi
   return { shown, data: { page: await services.prompts.put(page), facts }, read };
 }
 
-async function asked(mesh: Mesh, { task = '', contextPath }: RunRecord, scope: Scope): Promise<{ skill?: MeshNode; facts: JsonObject }> {
+async function asked(
+  mesh: Mesh,
+  { task = '', contextPath }: RunRecord,
+  scope: Scope,
+): Promise<{ skill?: MeshNode; facts: JsonObject }> {
   const command = parseSlashCommand(task);
   const skill = command && (await findSkill(mesh, scope, command.skill));
   if (!command || skill) return { skill, facts: { task, arguments: command?.rest, contextPath } };
@@ -55,7 +81,8 @@ async function asked(mesh: Mesh, { task = '', contextPath }: RunRecord, scope: S
 async function afterImport(mesh: Mesh, run: RunRecord, scope: Scope): Promise<{ skill: MeshNode; facts: JsonObject }> {
   const { skill: name = '', contextPath = '' } = run;
   const skill = await findSkill(mesh, scope, name);
-  if (!skill) throw new MeshflowError('not_found', dangling(`The afterImport of the type of ${contextPath} points to ${name}`));
+  if (!skill)
+    throw new MeshflowError('not_found', dangling(`The afterImport of the type of ${contextPath} points to ${name}`));
   const record = await mesh.get(contextPath);
   if (!record) throw new MeshflowError('not_found', `The imported record ${contextPath} is gone.`);
   const user = run.sender === undefined ? await mesh.get(run.caller.userId) : undefined;

@@ -1,5 +1,17 @@
 // What each step of a page does in a run.
-import type { Request } from '../reading/index.js';
+import { isRefusal, MeshflowError } from '../common/errors.js';
+import type { JsonObject } from '../common/json.js';
+import type { MeshNode } from '../mesh/node.js';
+import type { Model, ThreadMail } from '../providers/model.js';
+import type { Post, Request } from '../reading/index.js';
+import type { Effects, Origins } from '../rules/effects.js';
+import { converse } from './agent/converse.js';
+import type { Powers } from './begin.js';
+import { startCall, type CallStep, type Terms } from './calls/make-call.js';
+import type { Course } from './course.js';
+import { noteFindings, readMail } from './mail/read-mail.js';
+import { loadPage } from './pages.js';
+import { tracesOf } from './session.js';
 
 /** One request of a mail, or a task. */
 export interface Matter {
@@ -24,7 +36,8 @@ export function pageEffects(course: Course, matter: Matter): Effects {
     const step = await course.retrying(
       key,
       ({ shown, data }: CallStep) => shown?.isError === true && !data.isUnknown,
-      async (own) => (await startCall(course, own, { name, input }, { powers: matter.powers, isStep: true, ...terms }))(),
+      async (own) =>
+        (await startCall(course, own, { name, input }, { powers: matter.powers, isStep: true, ...terms }))(),
     );
     if (!step.shown?.isError || step.data.handOver !== undefined) return step;
     throw new MeshflowError('invalid_input', `${name} failed. ${firstBlockOf(step).slice(0, MAX_SHOWN_CHARACTERS)}`);
@@ -43,7 +56,8 @@ export function pageEffects(course: Course, matter: Matter): Effects {
     note: (key, findings) => noteFindings(course, key, findings),
     search: (key, query, limit) => search(course, key, query, limit),
     create: (key, node, origins) => write(key, 'Create', { node: JSON.stringify(node) }, origins),
-    update: (key, path, fields, origins) => write(key, 'Patch', { path: `@/${path}`, fields: JSON.stringify(fields) }, origins),
+    update: (key, path, fields, origins) =>
+      write(key, 'Patch', { path: `@/${path}`, fields: JSON.stringify(fields) }, origins),
     async call(key, { tool, input, needsAnswer }) {
       const step = await call(key, tool, input, { needsAnswer });
       const { reply, handOver, held, isUnknown } = step.data;

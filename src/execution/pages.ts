@@ -1,3 +1,12 @@
+import { proseOf } from '../agents/index.js';
+import { isRefusal, MeshflowError } from '../common/errors.js';
+import type { Mesh } from '../mesh/mesh.js';
+import type { MeshNode } from '../mesh/node.js';
+import type { Page } from '../rules/effects.js';
+import { stepsOf } from '../rules/index.js';
+import type { NewStep } from '../runs/step-log.js';
+import type { Course } from './course.js';
+
 /** Nothing if there is no such node. Throws a refusal if its steps are malformed. */
 export async function loadPage(course: Course, key: string, path: string): Promise<Page | undefined> {
   const { prompts } = course.services;

@@ -1,3 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
+import { sha256 } from '../common/hash.js';
+import { isObject } from '../common/json.js';
+import type { ToolCall } from '../providers/model.js';
+import type { RunRecord } from '../runs/record.js';
+import type { CallData } from '../runs/step-data.js';
+import type { StoredStep } from '../runs/step-log.js';
+import type { Services } from './services.js';
+
 /** Times of writing and the ids of runs and replies differ between any two runs, and decide nothing. */
 const NOISE = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z|\b[0-9a-f]{24}\b/g;
 
@@ -36,14 +45,17 @@ export class Recording {
   }
 
   answerTo<Data>(fingerprint: string): StoredStep<Data> | undefined {
-    return this.all<Data>(({ data, shown }) => isObject(data) && data.fingerprint === fingerprint && !shown?.isError)[0];
+    return this.all<Data>(
+      ({ data, shown }) => isObject(data) && data.fingerprint === fingerprint && !shown?.isError,
+    )[0];
   }
 
   /** The same call as it was made: the one in the same place, or else the first that has not been taken over. */
   call(key: string, { name, input }: Pick<ToolCall, 'name' | 'input'>): StoredStep<CallData> | undefined {
     const same = this.all<CallData>(({ shown }) => shown?.tool === name && isDeepStrictEqual(shown.input, input));
     const made = same.filter(({ data }) => !data.held);
-    const found = made.find((step) => step.key === key) ?? made.find((step) => !this.used.has(step)) ?? made[0] ?? same[0];
+    const found =
+      made.find((step) => step.key === key) ?? made.find((step) => !this.used.has(step)) ?? made[0] ?? same[0];
     if (found) this.used.add(found);
     return found;
   }

@@ -1,3 +1,13 @@
+import type { Budget } from '../agents/agent.js';
+import type { Mail } from '../mail/index.js';
+import type { OutsideServers } from '../mcp/outside/index.js';
+import type { MeshStore } from '../mesh/mesh.js';
+import type { Model } from '../providers/model.js';
+import type { RunParts } from '../runs/open-runs.js';
+import type { Catalogue } from '../tools/catalogue.js';
+import type { DailyBudgets } from './model/daily-budgets.js';
+import type { Throttle } from './model/throttle.js';
+
 /** All that carrying out a run needs. */
 export interface Services extends RunParts {
   store: MeshStore;

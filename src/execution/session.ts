@@ -1,3 +1,8 @@
+import type { Change, Mesh, MeshStore, SessionOptions } from '../mesh/mesh.js';
+import type { NodeRef, WriteRef } from '../mesh/node.js';
+import type { RunRecord } from '../runs/record.js';
+import type { NewStep } from '../runs/step-log.js';
+
 export interface Session {
   mesh: Mesh;
   read: NodeRef[];

@@ -1,5 +1,11 @@
 // Whether what a run does must wait for a person's verdict.
+import type { MailboxContent } from '../mail/index.js';
+import { idOf, samePath } from '../mesh/paths.js';
+import { isSettled, isUnderReview, mailboxKeyOf, type RunRecord } from '../runs/record.js';
 import * as to from '../runs/transitions.js';
+import { apply } from '../runs/transitions.js';
+import { firstRunOf } from './calls/doubt.js';
+import type { Course } from './course.js';
 
 const BUILT_ON_UNCHECKED = 'It used a record that nobody has checked yet.';
 
@@ -23,10 +29,17 @@ export async function requireReview(course: Course, reason: string, dependsOn: s
   const reviewedId = reviewedRunOf(run);
   const reviewed = reviewedId === run._id ? run : reviewedId && (await services.runs.findOne({ _id: reviewedId }));
   if (reviewed && !isUnderReview(reviewed)) {
-    const delegates = await services.runs.find({ ancestors: reviewed._id, order: { $gte: reviewed.beganAt } }).toArray();
-    const others = [reviewed, ...delegates].filter((other) => other._id !== run._id && reviewedRunOf(other) === reviewedId);
+    const delegates = await services.runs
+      .find({ ancestors: reviewed._id, order: { $gte: reviewed.beganAt } })
+      .toArray();
+    const others = [reviewed, ...delegates].filter(
+      (other) => other._id !== run._id && reviewedRunOf(other) === reviewedId,
+    );
     const tallies = [journal.tally(), ...(await Promise.all(others.map((other) => services.steps.tally(other))))];
-    await services.store.markUnchecked(reviewed._id, tallies.flatMap(({ wrote }) => wrote.map(({ path }) => path)));
+    await services.store.markUnchecked(
+      reviewed._id,
+      tallies.flatMap(({ wrote }) => wrote.map(({ path }) => path)),
+    );
   }
   if (reviewed && reviewed !== run) await apply(services.runs, reviewed, to.requireReview(reason, dependsOn));
   await course.change(to.requireReview(reason, dependsOn));
@@ -47,7 +60,9 @@ export async function buildOn(course: Course, paths: string[]): Promise<void> {
 /** Why the mailbox, as it is now, has a person confirm a mail with these purposes. Empty if it does not. */
 export function reasonsOfMailbox({ replies = 'draft' }: MailboxContent, isTrusted: boolean): string[] {
   if (replies === 'send' || isTrusted) return [];
-  return [`This mailbox sends ${replies === 'approve' ? 'a reply only after approval' : 'nothing before a person has confirmed it'}.`];
+  return [
+    `This mailbox sends ${replies === 'approve' ? 'a reply only after approval' : 'nothing before a person has confirmed it'}.`,
+  ];
 }
 
 /** Whether the mailbox has been told to send for every one of the purposes. */

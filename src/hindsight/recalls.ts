@@ -1,4 +1,3 @@
-import * as to from '../runs/transitions.js';
 import { randomUUID } from 'node:crypto';
 import { MeshflowError } from '../common/errors.js';
 import { stableId } from '../common/hash.js';
@@ -8,12 +7,14 @@ import type { Jobs } from '../runs/jobs.js';
 import { isOpen, type RunRecord } from '../runs/record.js';
 import type { Run, UndoReport } from '../runs/run.js';
 import { requireSteering, signature } from '../runs/steering.js';
+import * as to from '../runs/transitions.js';
+import { apply } from '../runs/transitions.js';
 import type { Viewer } from '../runs/viewer.js';
 import { familyOf, wholeRuns } from './family.js';
 import { sameVersions } from './moves.js';
 import type { Recall, RecallRequest } from './reports.js';
 import type { Services } from './services.js';
-import { undoRun, writtenBy, type Assumed } from './undo.js';
+import { closeUndo, shortened, undoRun, writtenBy, type Assumed } from './undo.js';
 
 const MAX_RECALLED_RUNS = 5_000;
 const RUN_POLL_MS = 500;

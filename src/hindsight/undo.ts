@@ -4,8 +4,9 @@ import { SYSTEM, type Caller } from '../mesh/caller.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode, NodeVersion } from '../mesh/node.js';
 import { isWithin, joinPath, pathKey } from '../mesh/paths.js';
-import type { RunRecord } from '../runs/record.js';
+import { isUnderReview, type RunRecord } from '../runs/record.js';
 import type { UndoReport } from '../runs/run.js';
+import type { Signed } from '../runs/transitions.js';
 import { familyOf } from './family.js';
 import { isSameState } from './fields.js';
 import type { Services } from './services.js';
@@ -52,12 +53,23 @@ export async function undoRun(
 }
 
 /** Settles the runs that an undone one started, and its marks. What had to be left stays unchecked. */
-export async function closeUndo({ runs, store }: Services, run: RunRecord, { leftAlone }: UndoReport, signed: Signed): Promise<void> {
+export async function closeUndo(
+  { runs, store }: Services,
+  run: RunRecord,
+  { leftAlone }: UndoReport,
+  signed: Signed,
+): Promise<void> {
   const nothing = { reverted: [], deleted: [], leftAlone: [], withdrawn: [], sent: [] };
-  await runs.updateMany({ ancestors: run._id, undone: { $exists: false } }, { $set: { undone: { ...signed, ...nothing }, needsPerson: false } });
+  await runs.updateMany(
+    { ancestors: run._id, undone: { $exists: false } },
+    { $set: { undone: { ...signed, ...nothing }, needsPerson: false } },
+  );
   if (!isUnderReview(run)) return;
   await store.clearUnchecked(run._id);
-  await store.markUnchecked(run._id, leftAlone.map(({ path }) => path));
+  await store.markUnchecked(
+    run._id,
+    leftAlone.map(({ path }) => path),
+  );
 }
 
 /** A run keeps the start of each list of its report, since an import may have written 100,000 nodes. */

@@ -1,3 +1,8 @@
+import type { Mesh } from '../mesh/mesh.js';
+import type { MeshNode } from '../mesh/node.js';
+import { searchAll } from '../mesh/unified/search-all.js';
+import type { PurposeContent } from './node-types.js';
+
 const MAX_PURPOSES = 1_000;
 
 export async function purposesOf(mesh: Mesh, space: string): Promise<MeshNode<PurposeContent>[]> {

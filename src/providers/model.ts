@@ -1,5 +1,4 @@
 import type { JsonObject } from '../common/json.js';
-import type { MeshNode } from '../mesh/node.js';
 
 export type ModelTier = 'light' | 'standard' | 'heavy';
 

@@ -1,3 +1,19 @@
+import { unlessRefused } from '../common/errors.js';
+import { stableId } from '../common/hash.js';
+import { familyOf } from '../hindsight/family.js';
+import { readThread } from '../mail/index.js';
+import { purposesOf } from '../mail/purposes.js';
+import { engineOf, type ThreadMail } from '../providers/model.js';
+import { unconfirmedAmong, type RunRecord } from '../runs/record.js';
+import { findingsOf, handOversOf, heldCalls, requestOf, sortingOf, type ReadingData } from '../runs/step-data.js';
+import type { StoredStep } from '../runs/step-log.js';
+import type { Viewer } from '../runs/viewer.js';
+import { recordsOf, sourceOf } from './card-records.js';
+import type { Card } from './card.js';
+import type { ReviewParts } from './parts.js';
+import { canSendFor, draftOf } from './replies.js';
+import { warningsFor } from './warnings.js';
+
 const MAX_MAILS = 20;
 
 /** All that a reviewer must see of a run, for a viewer who may read all that it touched. */
@@ -18,7 +34,9 @@ export async function cardOf(parts: ReviewParts, viewer: Viewer, run: RunRecord)
   const { records, moreRecords, shownFacts } = await recordsOf(mesh, wrote, steps);
   const warnings = run.review === 'open' ? await warningsFor(parts, mesh, run, wrote) : [];
   const reply = draft && { path: draft.path, to: draft.content.to ?? '', body: draft.content.body };
-  const after = await Promise.all(first.map(async (other) => ({ id: other._id, title: (await viewer.sees(other)) ? other.title : 'Another run' })));
+  const after = await Promise.all(
+    first.map(async (other) => ({ id: other._id, title: (await viewer.sees(other)) ? other.title : 'Another run' })),
+  );
   const shown = { warnings, records, reply, after };
 
   return {
@@ -33,7 +51,16 @@ export async function cardOf(parts: ReviewParts, viewer: Viewer, run: RunRecord)
   };
 }
 
-function shownMail({ path, direction, from, fromName, subject, date = '', body = '', attachments = [] }: ThreadMail): Card['mail'][number] {
+function shownMail({
+  path,
+  direction,
+  from,
+  fromName,
+  subject,
+  date = '',
+  body = '',
+  attachments = [],
+}: ThreadMail): Card['mail'][number] {
   return { path, direction, from, fromName: fromName as string | undefined, subject, date, body, attachments };
 }
 
@@ -57,18 +84,29 @@ function requestsOf(steps: StoredStep[], run: RunRecord, shownFacts: Set<string>
         const by = origin.kind === 'person' ? 'person' : run.engine === engineOf(undefined) ? 'matcher' : 'model';
         return { name, ask, value, choices, words: origin.words, by } as const;
       }),
-      handedOver: handOvers.filter(({ key }) => requestOf(key) === request).map(({ reason }) => reason).join('\n') || undefined,
+      handedOver:
+        handOvers
+          .filter(({ key }) => requestOf(key) === request)
+          .map(({ reason }) => reason)
+          .join('\n') || undefined,
     };
   });
 }
 
-function consequencesOf(run: RunRecord, steps: StoredStep[], { count, to, canSend }: { count: number; to?: string; canSend: boolean }): string[] {
+function consequencesOf(
+  run: RunRecord,
+  steps: StoredStep[],
+  { count, to, canSend }: { count: number; to?: string; canSend: boolean },
+): string[] {
   if (run.review !== 'open') return [];
   const calls = run.concluded ? heldCalls(steps) : [];
   return [
     count > 0 && `${count === 1 ? 'The record is' : `The ${count} records are`} marked as checked.`,
     ...calls.map(({ data, shown }) => `${data.held.name} is called with ${JSON.stringify(shown?.input)}.`),
-    to !== undefined && (canSend ? `The reply is sent to ${to}.` : 'The reply stays a draft, since the mailbox has no SMTP server.'),
-    (run.concluded?.status === 'escalated' || run.concluded?.needsPerson === true || !run.concluded) && !run.handled && 'The mail still needs a person.',
+    to !== undefined &&
+      (canSend ? `The reply is sent to ${to}.` : 'The reply stays a draft, since the mailbox has no SMTP server.'),
+    (run.concluded?.status === 'escalated' || run.concluded?.needsPerson === true || !run.concluded) &&
+      !run.handled &&
+      'The mail still needs a person.',
   ].filter((line) => line !== false);
 }

@@ -1,4 +1,14 @@
 // The records on a card, each value with where it came from.
+import { isDeepStrictEqual } from 'node:util';
+import { isObject, type JsonObject } from '../common/json.js';
+import type { Mesh } from '../mesh/mesh.js';
+import type { TypeContent } from '../mesh/node-type.js';
+import type { MeshNode, WriteRef } from '../mesh/node.js';
+import { propertiesOf, shapeOf } from '../mesh/types/properties.js';
+import type { Origin, Origins } from '../rules/effects.js';
+import { requestOf, type CallData } from '../runs/step-data.js';
+import type { StoredStep } from '../runs/step-log.js';
+import type { Card, CardValue, ValueSource } from './card.js';
 
 const MAX_RECORDS = 20;
 
@@ -15,7 +25,9 @@ export async function recordsOf(mesh: Mesh, wrote: WriteRef[], steps: StoredStep
     const own = wrote.filter((write) => write.path === path).sort((one, other) => one.version - other.version);
     const [first] = own;
     if (!node || !first) continue;
-    const writers = (steps as StoredStep<CallData | null>[]).filter((step) => step.wrote?.some((write) => write.path === path));
+    const writers = (steps as StoredStep<CallData | null>[]).filter((step) =>
+      step.wrote?.some((write) => write.path === path),
+    );
     const isNew = first.operation === 'create' || writers[0]?.shown?.tool === 'Create';
     const [type, before, left] = await Promise.all([
       mesh.type(node.nodeType),
@@ -30,7 +42,13 @@ export async function recordsOf(mesh: Mesh, wrote: WriteRef[], steps: StoredStep
       for (const { fact } of Object.values(data?.origins ?? {})) shown.shownFacts.add(`${requestOf(key)} ${fact}`);
     }
     const values = valuesOf(type?.content ?? {}, { now: node, before: before?.node, left: left?.node, origins });
-    shown.records.push({ path, name: node.name, nodeType: node.nodeType, operation: isNew ? 'create' : 'update', values });
+    shown.records.push({
+      path,
+      name: node.name,
+      nodeType: node.nodeType,
+      operation: isNew ? 'create' : 'update',
+      values,
+    });
   }
   return shown;
 }
@@ -48,24 +66,45 @@ function valuesOf(type: TypeContent, { now, before, left, origins }: States): Ca
   const [values, old, written] = [leavesOf(now.content), leavesOf(before?.content), leavesOf(left?.content)];
   const properties = propertiesOf(type);
   const places = Object.keys(properties);
-  const placeOf = (name: string): number => (places.indexOf(name.split('.')[0] ?? '') + 1 || Infinity);
-  const missing = Object.keys(origins).filter((name) => name && !properties[name]?.readOnly && properties[name]?.type !== 'object');
+  const placeOf = (name: string): number => places.indexOf(name.split('.')[0] ?? '') + 1 || Infinity;
+  const missing = Object.keys(origins).filter(
+    (name) => name && !properties[name]?.readOnly && properties[name]?.type !== 'object',
+  );
   const names = before
-    ? [...new Set([...old.keys(), ...written.keys()])].filter((name) => !isDeepStrictEqual(old.get(name), written.get(name)))
-    : [...new Set([...values.keys(), ...missing.filter((name) => ![...values.keys()].some((known) => known.startsWith(`${name}.`)))])];
+    ? [...new Set([...old.keys(), ...written.keys()])].filter(
+        (name) => !isDeepStrictEqual(old.get(name), written.get(name)),
+      )
+    : [
+        ...new Set([
+          ...values.keys(),
+          ...missing.filter((name) => ![...values.keys()].some((known) => known.startsWith(`${name}.`))),
+        ]),
+      ];
 
   return names
     .sort((one, other) => (placeOf(one) === placeOf(other) ? 0 : placeOf(one) - placeOf(other)))
     .map((name) => {
       const value = values.get(name);
-      const schema = schemaOf(type, name) ?? (value === undefined ? {} : { type: Array.isArray(value) ? 'array' : typeof value });
+      const schema =
+        schemaOf(type, name) ?? (value === undefined ? {} : { type: Array.isArray(value) ? 'array' : typeof value });
       const isMeshs = !before && (name === type.numbering?.field || name === type.owners?.[0]);
       const [field = ''] = name.split('.');
       const origin = origins[name] ?? origins[field] ?? origins[''];
       const isDefault = origin?.kind === 'rule' && !origin.page;
-      const source = !isDeepStrictEqual(value, written.get(name)) ? { kind: 'person' as const } : isMeshs || isDefault ? { kind: 'mesh' as const } : origin && sourceOf(origin);
+      const source = !isDeepStrictEqual(value, written.get(name))
+        ? { kind: 'person' as const }
+        : isMeshs || isDefault
+          ? { kind: 'mesh' as const }
+          : origin && sourceOf(origin);
       const title = typeof schema.title === 'string' ? schema.title : name;
-      return { name, title, value, before: old.get(name), source: value === undefined ? undefined : source, schema: isMeshs ? undefined : shapeOf(schema) };
+      return {
+        name,
+        title,
+        value,
+        before: old.get(name),
+        source: value === undefined ? undefined : source,
+        schema: isMeshs ? undefined : shapeOf(schema),
+      };
     });
 }
 
@@ -84,5 +123,9 @@ function schemaOf(type: TypeContent, name: string): JsonObject | undefined {
 
 function leavesOf(content: unknown, prefix = ''): Map<string, unknown> {
   const members = isObject(content) ? Object.entries(content) : [];
-  return new Map(members.flatMap(([name, value]) => (isObject(value) ? [...leavesOf(value, `${prefix}${name}.`)] : [[prefix + name, value] as const])));
+  return new Map(
+    members.flatMap(([name, value]) =>
+      isObject(value) ? [...leavesOf(value, `${prefix}${name}.`)] : [[prefix + name, value] as const],
+    ),
+  );
 }

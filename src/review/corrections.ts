@@ -1,14 +1,39 @@
 // Turns what a person has changed into the facts from which the pages run again.
+import { isDeepStrictEqual } from 'node:util';
+import { MeshflowError } from '../common/errors.js';
+import { isObject, type JsonObject } from '../common/json.js';
+import { familyOf } from '../hindsight/family.js';
+import { SYSTEM, type Caller } from '../mesh/caller.js';
+import type { DraftEdit } from '../mesh/mesh.js';
+import type { MeshNode } from '../mesh/node.js';
+import { cleanPath, samePath } from '../mesh/paths.js';
+import { compileValidator } from '../mesh/types/validator.js';
+import { mergePatch } from '../mesh/writes/merge-patch.js';
+import type { RunRecord } from '../runs/record.js';
+import { redoOf, type Redo } from '../runs/redo.js';
+import { findingsOf, handOversOf, requestOf, type CallData } from '../runs/step-data.js';
+import type { StoredStep } from '../runs/step-log.js';
+import type { Verdict } from './card.js';
+import type { ReviewParts } from './parts.js';
+import { createdBy, WRITTEN_FIELDS } from './take-back.js';
 
 type Changes = Pick<Verdict, 'corrections' | 'facts'>;
 
 /** Refuses, with nothing changed, what could not be stored. */
-export async function checkCorrections({ store, steps, runs }: ReviewParts, caller: Caller, run: RunRecord, changes: Changes): Promise<void> {
+export async function checkCorrections(
+  { store, steps, runs }: ReviewParts,
+  caller: Caller,
+  run: RunRecord,
+  changes: Changes,
+): Promise<void> {
   const written = (await familyOf(runs, run)).flatMap(({ wrote }) => wrote.map(({ path }) => path));
   for (const { path, fields } of changes.corrections ?? []) {
     if (!written.some((own) => samePath(own, cleanPath(path)))) {
       const own = written.length > 0 ? `It wrote ${[...new Set(written)].slice(0, 10).join(', ')}.` : 'It wrote none.';
-      throw new MeshflowError('invalid_input', `Run ${run._id} did not write ${path}, so its review cannot correct it. ${own}`);
+      throw new MeshflowError(
+        'invalid_input',
+        `Run ${run._id} did not write ${path}, so its review cannot correct it. ${own}`,
+      );
     }
     await store.as(caller, { dryRun: true }).patch(cleanPath(path), fields);
   }
@@ -19,11 +44,15 @@ export async function checkCorrections({ store, steps, runs }: ReviewParts, call
     const finding = findings.find((known) => known.name === name);
     if (!finding) {
       const known = findings.map((other) => other.name).join(', ') || 'none';
-      throw new MeshflowError('invalid_input', `Request ${request} has no value or judgement '${name}'. It has: ${known}.`);
+      throw new MeshflowError(
+        'invalid_input',
+        `Request ${request} has no value or judgement '${name}'. It has: ${known}.`,
+      );
     }
     const schema = finding.kind === 'value' ? finding.schema : { enum: finding.choices ?? [true, false] };
     const [fault] = value === null ? [] : compileValidator(schema)(value);
-    if (fault) throw new MeshflowError('invalid_input', `${JSON.stringify(value)} does not fit ${name}: it ${fault.message}.`);
+    if (fault)
+      throw new MeshflowError('invalid_input', `${JSON.stringify(value)} does not fit ${name}: it ${fault.message}.`);
   }
 }
 
@@ -37,7 +66,9 @@ export async function redoFor(parts: ReviewParts, run: RunRecord, changes: Chang
   };
 
   for (const { path: given, fields } of [...(await editsByHand(parts, run, stored)), ...(changes.corrections ?? [])]) {
-    const writers = (stored as StoredStep<CallData>[]).filter(({ wrote }) => wrote?.some(({ path }) => samePath(path, cleanPath(given))));
+    const writers = (stored as StoredStep<CallData>[]).filter(({ wrote }) =>
+      wrote?.some(({ path }) => samePath(path, cleanPath(given))),
+    );
     const path = writers[0]?.wrote?.find((write) => samePath(write.path, cleanPath(given)))?.path ?? cleanPath(given);
     const stands = (await parts.store.as(SYSTEM).get(path))?.content;
 
@@ -45,8 +76,13 @@ export async function redoFor(parts: ReviewParts, run: RunRecord, changes: Chang
     const unpinned = (patch: JsonObject, now: unknown, prefix: string): JsonObject => {
       const rest = Object.entries(patch).flatMap(([member, value]): [string, unknown][] => {
         const [name, old] = [prefix + member, isObject(now) ? now[member] : undefined];
-        const hasParts = writers.some(({ data }) => Object.keys(data?.origins ?? {}).some((known) => known.startsWith(`${name}.`)));
-        if (isObject(value) && hasParts) return Object.entries({ [member]: unpinned(value, old, `${name}.`) }).filter(([, left]) => Object.keys(left).length > 0);
+        const hasParts = writers.some(({ data }) =>
+          Object.keys(data?.origins ?? {}).some((known) => known.startsWith(`${name}.`)),
+        );
+        if (isObject(value) && hasParts)
+          return Object.entries({ [member]: unpinned(value, old, `${name}.`) }).filter(
+            ([, left]) => Object.keys(left).length > 0,
+          );
         const writer = writers.findLast(({ data }) => data?.origins?.[name]);
         const fact = writer?.data.origins?.[name]?.fact;
         if (!writer || fact === undefined) return [[member, value]];
@@ -72,7 +108,8 @@ async function editsByHand(parts: ReviewParts, run: RunRecord, stored: StoredSte
     for (const [index, { node, runId, operation }] of versions.entries()) {
       const before = versions[index - 1]?.node;
       if (index <= since || runId || operation !== 'update' || !before) continue;
-      const pick = (from: MeshNode): JsonObject => Object.fromEntries(WRITTEN_FIELDS.map((field) => [field, from[field]]));
+      const pick = (from: MeshNode): JsonObject =>
+        Object.fromEntries(WRITTEN_FIELDS.map((field) => [field, from[field]]));
       edits.push({ path, fields: patchBetween(pick(before), pick(node)) });
     }
   }
@@ -80,7 +117,9 @@ async function editsByHand(parts: ReviewParts, run: RunRecord, stored: StoredSte
 }
 
 function patchBetween(before: JsonObject, after: JsonObject): JsonObject {
-  const changed = [...new Set([...Object.keys(before), ...Object.keys(after)])].filter((name) => !isDeepStrictEqual(before[name], after[name]));
+  const changed = [...new Set([...Object.keys(before), ...Object.keys(after)])].filter(
+    (name) => !isDeepStrictEqual(before[name], after[name]),
+  );
   return Object.fromEntries(
     changed.map((name) => {
       const [old, now] = [before[name], after[name]];

@@ -1,3 +1,10 @@
+import { unlessRefused } from '../common/errors.js';
+import type { EmailContent, Mail } from '../mail/index.js';
+import type { EmailNode } from '../mail/read-thread.js';
+import type { Mesh } from '../mesh/mesh.js';
+import { parentOf } from '../mesh/paths.js';
+import { mailboxKeyOf, type RunRecord } from '../runs/record.js';
+
 /** The run's reply, while it has not gone out. */
 export async function draftOf(mesh: Mesh, { replies }: RunRecord): Promise<EmailNode | undefined> {
   const path = replies.at(-1);

@@ -1,4 +1,24 @@
+import { MeshflowError } from '../common/errors.js';
+import { checkedBody } from '../mail/outbound/outbox.js';
+import { purposesOf } from '../mail/purposes.js';
+import { getEmail, type EmailNode } from '../mail/read-thread.js';
+import { SYSTEM, type Caller } from '../mesh/caller.js';
+import { cleanPath, samePath } from '../mesh/paths.js';
+import { isOpen, isUnderReview, unconfirmedAmong, type RunRecord } from '../runs/record.js';
+import { redoOf } from '../runs/redo.js';
+import type { Run } from '../runs/run.js';
+import type { Decision } from '../runs/runs.js';
+import { laneOf, requireSteering, signature } from '../runs/steering.js';
+import { heldCalls } from '../runs/step-data.js';
 import * as to from '../runs/transitions.js';
+import { apply, type Signed, type Transition } from '../runs/transitions.js';
+import type { Viewer } from '../runs/viewer.js';
+import { cardOf } from './build-card.js';
+import type { Card, Verdict } from './card.js';
+import { checkCorrections, redoFor } from './corrections.js';
+import type { ReviewParts } from './parts.js';
+import { answersByHand, draftOf } from './replies.js';
+import { settle, startThoseBehind } from './settle.js';
 
 /** How long a verdict waits for the run to do what follows from it. */
 const PATIENCE_SECONDS = 30;
@@ -10,7 +30,8 @@ export class Reviews {
   async card(caller: Caller, runId: string): Promise<Card> {
     const viewer = this.parts.viewerFor(caller);
     const run = await this.parts.reader.record(viewer, runId);
-    if (run.kind !== 'mail') throw new MeshflowError('not_found', `Run ${runId} has no review, since no mail started it.`);
+    if (run.kind !== 'mail')
+      throw new MeshflowError('not_found', `Run ${runId} has no review, since no mail started it.`);
     if (await viewer.readsAllOf(run)) return cardOf(this.parts, viewer, run);
     throw new MeshflowError('forbidden', `Run ${runId} used nodes that you may not read. Leave it to someone who may.`);
   }
@@ -23,11 +44,16 @@ export class Reviews {
     checkForm(verdict);
     if (run.review !== 'open' && !(verdict.purpose && maySortAgain(run))) throw notOpen(run);
     if (verdict.stamp && verdict.stamp !== (await cardOf(this.parts, viewer, run)).stamp) {
-      throw new MeshflowError('conflict', 'Something has changed since you opened this card, so nothing was done. Look at it again.');
+      throw new MeshflowError(
+        'conflict',
+        'Something has changed since you opened this card, so nothing was done. Look at it again.',
+      );
     }
 
     const reviewed = { ...signature(viewer), note: verdict.note };
-    const transition = await (verdict.verdict === 'confirm' ? this.confirming(viewer, run, verdict, reviewed) : this.refusing(viewer, run, verdict, reviewed));
+    const transition = await (verdict.verdict === 'confirm'
+      ? this.confirming(viewer, run, verdict, reviewed)
+      : this.refusing(viewer, run, verdict, reviewed));
     if (!(await apply(this.parts.runs, run, transition))) throw notOpen(await reader.record(viewer, runId));
     if (run.lane) await this.parts.dispatcher.advance(run.lane);
     await settle(this.parts, run);
@@ -42,7 +68,8 @@ export class Reviews {
     const viewer = this.parts.viewerFor(caller);
     const run = await reader.record(viewer, runId);
     const { approved, note, step } = decision;
-    if (!run.pending?.reply || (step !== undefined && step !== run.pending.step)) await steering.decide(viewer, run, decision);
+    if (!run.pending?.reply || (step !== undefined && step !== run.pending.step))
+      await steering.decide(viewer, run, decision);
     else if (approved) return this.give(caller, runId, { verdict: 'confirm', note });
     else {
       await requireSteering(viewer, run);
@@ -77,7 +104,11 @@ export class Reviews {
   async answer(caller: Caller, emailPath: string, text: { body: string; key?: string }): Promise<EmailNode> {
     const { mail, runs } = this.parts;
     const reply = await mail.answer(caller, emailPath, text);
-    const run = await runs.findOne({ thread: reply.content.threadPath, email: reply.content.replyTo, isUnanswered: true });
+    const run = await runs.findOne({
+      thread: reply.content.threadPath,
+      email: reply.content.replyTo,
+      isUnanswered: true,
+    });
     const handled = { ...signature(this.parts.viewerFor(caller)), note: 'Answered by hand.' };
     if (run && !isOpen(run) && !run.undone?.leftAlone.length) await apply(runs, run, to.markHandled(handled));
     return reply;
@@ -87,7 +118,9 @@ export class Reviews {
   async sweep(): Promise<void> {
     const due = await this.parts.runs.find({ settleAt: { $lte: new Date() } }).toArray();
     for (const run of due) {
-      await settle(this.parts, run).catch((error: unknown) => this.parts.logger.warn({ runId: run._id, err: error }, 'A verdict is not settled yet'));
+      await settle(this.parts, run).catch((error: unknown) =>
+        this.parts.logger.warn({ runId: run._id, err: error }, 'A verdict is not settled yet'),
+      );
     }
     await startThoseBehind(this.parts, { behind: { $exists: true } });
   }
@@ -96,7 +129,10 @@ export class Reviews {
     const { runs, steps, store } = this.parts;
     const [first] = await unconfirmedAmong(runs, run.dependsOn);
     if (first) {
-      throw new MeshflowError('conflict', `Run ${run._id} used a record of run ${first._id}, which nobody has confirmed yet. Review that one first.`);
+      throw new MeshflowError(
+        'conflict',
+        `Run ${run._id} used a record of run ${first._id}, which nobody has confirmed yet. Review that one first.`,
+      );
     }
     const draft = await draftOf(store.as(SYSTEM), run);
     const given = verdict.reply === undefined ? undefined : checkedBody(verdict.reply);
@@ -105,20 +141,35 @@ export class Reviews {
     if (verdict.corrections?.length || verdict.facts?.length) {
       await checkCorrections(this.parts, viewer.caller, run, verdict);
       const redo = await redoFor(this.parts, run, verdict);
-      return to.setBack(run, { ...redo, reply, verdict: { kind: 'correct', by: viewer.caller, note: verdict.note } }, { reviewed });
+      return to.setBack(
+        run,
+        { ...redo, reply, verdict: { kind: 'correct', by: viewer.caller, note: verdict.note } },
+        { reviewed },
+      );
     }
     const needsWorkflow = run.concluded !== undefined && (isOpen(run) || heldCalls(stored).length > 0);
     const state = reply === undefined && redoOf(run)?.verdict?.kind !== 'correct' ? 'confirmed' : 'corrected';
     return to.confirm(run, state, reviewed, { lane: needsWorkflow ? laneOf(run) : undefined, reply });
   }
 
-  private async refusing(viewer: Viewer, run: RunRecord, { purpose: named, note }: Verdict, reviewed: Signed): Promise<Transition> {
+  private async refusing(
+    viewer: Viewer,
+    run: RunRecord,
+    { purpose: named, note }: Verdict,
+    reviewed: Signed,
+  ): Promise<Transition> {
     const purposes = named === undefined ? [] : await purposesOf(this.parts.store.as(SYSTEM), run.space);
-    const purpose = purposes.find(({ id, path }) => samePath(id, named ?? '') || samePath(path, cleanPath(named ?? '')))?.id;
+    const purpose = purposes.find(
+      ({ id, path }) => samePath(id, named ?? '') || samePath(path, cleanPath(named ?? '')),
+    )?.id;
     if (named !== undefined && !purpose) {
-      throw new MeshflowError('invalid_input', `There is no purpose '${named}'. There are: ${purposes.map(({ id }) => id).join(', ')}.`);
+      throw new MeshflowError(
+        'invalid_input',
+        `There is no purpose '${named}'. There are: ${purposes.map(({ id }) => id).join(', ')}.`,
+      );
     }
-    if (purpose && !run.email) throw new MeshflowError('conflict', `Run ${run._id} has no stored message to handle again.`);
+    if (purpose && !run.email)
+      throw new MeshflowError('conflict', `Run ${run._id} has no stored message to handle again.`);
     const nothing = { pinned: [], patches: [], kept: [], hidden: [], handedOver: [] };
     return to.setBack(run, { ...nothing, purpose, verdict: { kind: 'refuse', by: viewer.caller, note } }, { reviewed });
   }
@@ -127,7 +178,9 @@ export class Reviews {
   private async dropDraft(run: RunRecord, path: string, signed: Signed): Promise<void> {
     const { runs, steps, store, mail } = this.parts;
     const isAnswered = (await answersByHand(store.as(SYSTEM), run)).length > 0;
-    const hasMore = (await steps.heads(run._id)).some(({ pass, wrote, acts }) => pass === run.pass && (acts ?? wrote?.length));
+    const hasMore = (await steps.heads(run._id)).some(
+      ({ pass, wrote, acts }) => pass === run.pass && (acts ?? wrote?.length),
+    );
     if (!(await apply(runs, run, to.leaveUnanswered(run, signed, hasMore, isAnswered)))) {
       throw notOpen((await runs.findOne({ _id: run._id })) ?? run);
     }
@@ -147,16 +200,24 @@ export class Reviews {
 
 function checkForm({ verdict, corrections, facts, reply, purpose }: Verdict): void {
   if (verdict === 'confirm' && purpose !== undefined) {
-    throw new MeshflowError('invalid_input', 'A `purpose` goes with the verdict `refuse`, which handles the mail again as that.');
+    throw new MeshflowError(
+      'invalid_input',
+      'A `purpose` goes with the verdict `refuse`, which handles the mail again as that.',
+    );
   }
   if (verdict === 'refuse' && (corrections?.length || facts?.length || reply !== undefined)) {
-    throw new MeshflowError('invalid_input', 'Corrections and a `reply` go with the verdict `confirm`. A refusal undoes the run.');
+    throw new MeshflowError(
+      'invalid_input',
+      'Corrections and a `reply` go with the verdict `confirm`. A refusal undoes the run.',
+    );
   }
 }
 
 /** A mail that has led to nothing can be given a purpose, although there is nothing to review. */
 function maySortAgain(run: RunRecord): boolean {
-  const isUntouched = run.undone ? run.undone.leftAlone.length === 0 : !run.hasActed && run.wrote.length + run.replies.length === 0;
+  const isUntouched = run.undone
+    ? run.undone.leftAlone.length === 0
+    : !run.hasActed && run.wrote.length + run.replies.length === 0;
   return run.kind === 'mail' && !isOpen(run) && isUntouched;
 }
 
@@ -166,8 +227,15 @@ function notOpen({ _id, review, reviewed, status, toReview }: RunRecord): Meshfl
     return new MeshflowError('conflict', `${cause} is still at work. Nothing was done.`);
   }
   if (review && review !== 'open') {
-    return new MeshflowError('conflict', `${reviewed?.by ?? 'Someone'} has already ${review} run ${_id}. Nothing was done a second time.`);
+    return new MeshflowError(
+      'conflict',
+      `${reviewed?.by ?? 'Someone'} has already ${review} run ${_id}. Nothing was done a second time.`,
+    );
   }
-  const why = review ? 'has changed meanwhile' : status === 'waiting' ? 'waits for the approval of a call' : 'does not await a review';
+  const why = review
+    ? 'has changed meanwhile'
+    : status === 'waiting'
+      ? 'waits for the approval of a call'
+      : 'does not await a review';
   return new MeshflowError('conflict', `Run ${_id} ${why}. Read it again to see how it stands.`);
 }

@@ -1,5 +1,20 @@
 // What follows from a verdict once it is stored. Each part can be done again after a crash.
+import type { Filter } from 'mongodb';
+import { closeUndo, shortened, undoRun } from '../hindsight/undo.js';
+import { describeUnsent } from '../mail/email.js';
+import type { EmailContent } from '../mail/index.js';
+import { SYSTEM } from '../mesh/caller.js';
+import { isOpen, isSettled, type RunCollection, type RunRecord } from '../runs/record.js';
+import { redoOf } from '../runs/redo.js';
+import type { ReviewState } from '../runs/run.js';
+import { laneOf } from '../runs/steering.js';
+import { stepId } from '../runs/step-log.js';
 import * as to from '../runs/transitions.js';
+import { apply } from '../runs/transitions.js';
+import { redoFor } from './corrections.js';
+import type { ReviewParts } from './parts.js';
+import { canSendFor, draftOf } from './replies.js';
+import { createdBy, takeBack } from './take-back.js';
 
 /** How long the sweep leaves a verdict to whoever is settling it. */
 const CLAIM_MS = 30_000;
@@ -39,7 +54,8 @@ async function letOut({ store, mail, runs }: ReviewParts, run: RunRecord): Promi
 
   await mail.deliverSoon(path);
   const { content } = (await store.as(SYSTEM).get<EmailContent>(path)) ?? {};
-  if (content?.status === 'Failed' || content?.status === 'Unknown') await apply(runs, run, to.flagUnsent(run, describeUnsent(path, content)));
+  if (content?.status === 'Failed' || content?.status === 'Unknown')
+    await apply(runs, run, to.flagUnsent(run, describeUnsent(path, content)));
 }
 
 async function takeBackAll(parts: ReviewParts, run: RunRecord): Promise<void> {
@@ -64,11 +80,19 @@ async function takeBackDependents(parts: ReviewParts, run: RunRecord): Promise<v
   const line = await lineBehind(runs, run);
   for (;;) {
     const ids = [run, ...line].map(({ _id }) => _id);
-    const untouched = { review: { $nin: SETTLED_BY_A_PERSON }, status: { $ne: 'cancelled' as const }, handled: { $exists: false } };
-    const next = await runs.findOne({ dependsOn: { $in: ids }, _id: { $nin: ids }, ...untouched }, { sort: { order: 1 } });
+    const untouched = {
+      review: { $nin: SETTLED_BY_A_PERSON },
+      status: { $ne: 'cancelled' as const },
+      handled: { $exists: false },
+    };
+    const next = await runs.findOne(
+      { dependsOn: { $in: ids }, _id: { $nin: ids }, ...untouched },
+      { sort: { order: 1 } },
+    );
     if (!next) break;
     const before = { ...next };
-    if (!(await apply(runs, next, to.setBack(next, await redoFor(parts, next), { behind: ids.at(-1) ?? run._id })))) continue;
+    if (!(await apply(runs, next, to.setBack(next, await redoFor(parts, next), { behind: ids.at(-1) ?? run._id }))))
+      continue;
     line.push(next);
     if (isOpen(before)) await dispatcher.tell(before, 'cancel');
     if (before.lane) await dispatcher.advance(before.lane);
@@ -93,6 +117,7 @@ async function startAgain(parts: ReviewParts, run: RunRecord): Promise<void> {
 
 async function lineBehind(runs: RunCollection, run: RunRecord): Promise<RunRecord[]> {
   const line: RunRecord[] = [];
-  for (let next = await runs.findOne({ behind: run._id }); next; next = await runs.findOne({ behind: next._id })) line.push(next);
+  for (let next = await runs.findOne({ behind: run._id }); next; next = await runs.findOne({ behind: next._id }))
+    line.push(next);
   return line;
 }

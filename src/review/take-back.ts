@@ -1,3 +1,15 @@
+import { isDeepStrictEqual } from 'node:util';
+import { unlessRefused } from '../common/errors.js';
+import { isObject } from '../common/json.js';
+import { SYSTEM } from '../mesh/caller.js';
+import type { MeshNode } from '../mesh/node.js';
+import { idOf, joinPath, parentOf } from '../mesh/paths.js';
+import type { RunRecord } from '../runs/record.js';
+import type { Redo } from '../runs/redo.js';
+import { isRedoneCall, requestOf } from '../runs/step-data.js';
+import type { StoredStep } from '../runs/step-log.js';
+import type { ReviewParts } from './parts.js';
+
 type Kept = Redo['kept'];
 
 /**
@@ -12,7 +24,9 @@ export async function takeBack(parts: ReviewParts, run: RunRecord): Promise<Kept
   }
 
   const kept = await createdBy(parts, run, stored);
-  const writes = stored.filter((step) => isRedoneCall(step) || step.shown?.kind === 'review').flatMap(({ wrote = [] }) => wrote);
+  const writes = stored
+    .filter((step) => isRedoneCall(step) || step.shown?.kind === 'review')
+    .flatMap(({ wrote = [] }) => wrote);
   const mesh = store.as(SYSTEM, { runId: run._id, onBehalfOf: run.reviewed?.by, uncheckedBy: run._id });
   for (const path of new Set(writes.map((write) => write.path))) {
     if (kept.some((record) => record.path === path)) continue;
@@ -21,7 +35,8 @@ export async function takeBack(parts: ReviewParts, run: RunRecord): Promise<Kept
     // Taking it back a second time could undo what another run has written since.
     if (versions.some(({ version, runId }) => runId === run._id && version > Math.max(...own))) continue;
     const nodeAt = (version: number): MeshNode | undefined => versions.find((known) => known.version === version)?.node;
-    const revert = (node: MeshNode): MeshNode => own.reduceRight((now, version) => reverted(now, nodeAt(version), nodeAt(version - 1)), node);
+    const revert = (node: MeshNode): MeshNode =>
+      own.reduceRight((now, version) => reverted(now, nodeAt(version), nodeAt(version - 1)), node);
     await mesh.edit(path, revert).catch(unlessRefused);
   }
   return kept;

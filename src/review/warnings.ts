@@ -1,16 +1,39 @@
+import { changedFields, fieldsOf } from '../hindsight/fields.js';
+import { isRule } from '../hindsight/rules.js';
+import { SYSTEM } from '../mesh/caller.js';
+import type { Mesh } from '../mesh/mesh.js';
+import type { NodeRef } from '../mesh/node.js';
+import { typeNameOf } from '../mesh/types/type-name.js';
+import type { RunRecord } from '../runs/record.js';
+import type { ReviewParts } from './parts.js';
+import { mailSince } from './replies.js';
+
 const MAX_LOOKED_AT = 60;
 /** What a run reads in order to work, and no reply speaks of. */
 const MACHINERY = ['email', 'thread', 'threadmessage', 'mailbox'];
 
 /** What has happened since the run, and may have made its reply untrue. */
-export async function warningsFor({ runs, store }: ReviewParts, mesh: Mesh, run: RunRecord, wrote: NodeRef[]): Promise<string[]> {
+export async function warningsFor(
+  { runs, store }: ReviewParts,
+  mesh: Mesh,
+  run: RunRecord,
+  wrote: NodeRef[],
+): Promise<string[]> {
   const since = await mailSince(mesh, run);
   const warnings = since.flatMap(({ content: { direction, status, sentBy, automated } }) => {
     if (direction === 'Inbound') return 'The sender has written again in this thread since.';
     if (status === 'Draft' || status === 'Failed') return [];
-    return automated ? 'Another reply has gone out in this thread since.' : `${sentBy ?? 'Someone'} has answered in this thread by hand since.`;
+    return automated
+      ? 'Another reply has gone out in this thread since.'
+      : `${sentBy ?? 'Someone'} has answered in this thread by hand since.`;
   });
-  const later = { sender: run.sender, space: run.space, kind: 'mail' as const, order: { $gt: run.order }, thread: { $ne: run.thread } };
+  const later = {
+    sender: run.sender,
+    space: run.space,
+    kind: 'mail' as const,
+    order: { $gt: run.order },
+    thread: { $ne: run.thread },
+  };
   if (run.sender && (await runs.findOne({ ...later, rehearsal: { $exists: false }, setAside: { $exists: false } }))) {
     warnings.push('The sender has written again since, in another thread.');
   }
@@ -24,7 +47,9 @@ export async function warningsFor({ runs, store }: ReviewParts, mesh: Mesh, run:
     if (!then || isRule(then) || MACHINERY.includes(typeNameOf(then))) return [];
     if (!now) return [`${path} has been deleted or moved since.`];
     const fields = changedFields(fieldsOf(then), fieldsOf(now));
-    return fields.length > 0 ? [`${now.lastModifiedBy} has changed ${fields.slice(0, 8).join(', ')} of ${path} since.`] : [];
+    return fields.length > 0
+      ? [`${now.lastModifiedBy} has changed ${fields.slice(0, 8).join(', ')} of ${path} since.`]
+      : [];
   });
   return [...new Set([...warnings, ...(await Promise.all(changes)).flat()])];
 }

@@ -1,4 +1,8 @@
 // All that the interpreter asks of the world, and what it answers in the end.
+import type { JsonObject } from '../common/json.js';
+import type { TypeNode } from '../mesh/node-type.js';
+import type { MeshNode, NodeInput } from '../mesh/node.js';
+import type { Reading, ReadingTask } from '../reading/index.js';
 import type { Step } from './schema.js';
 
 export interface Page {

@@ -1,3 +1,9 @@
+import { isObject, type JsonObject } from '../common/json.js';
+import type { MeshNode } from '../mesh/node.js';
+import type { Source } from '../reading/index.js';
+import type { Origin, Origins } from './effects.js';
+import { renderValue } from './template.js';
+
 const LONE_FACT = /^\{\{-?\s*([\p{L}_][\p{L}\p{N}_-]*)\s*-?\}\}$/u;
 
 /** What a request knows, and from where. */

@@ -1,6 +1,6 @@
 export { checkProcedure, placeOf, stepsOf } from './check.js';
 export { renderQuery } from '../mesh/query-template.js';
-export { stepsSchema, type Step } from './schema.js';
+export { hasSteps, stepsSchema, type Step } from './schema.js';
 export { renderObject, renderText, renderValue } from './template.js';
 export type * from './effects.js';
 export { factOf } from './facts.js';

@@ -1,6 +1,17 @@
+import { isRefusal, MeshflowError, messageOf } from '../common/errors.js';
+import { isObject, type JsonObject } from '../common/json.js';
+import { cleanPath, samePath } from '../mesh/paths.js';
 import { renderQuery } from '../mesh/query-template.js';
-import { matchesFacts } from '../mesh/query/index.js';
-import type { Step } from './schema.js';
+import { matchesFacts, parseQuery } from '../mesh/query/index.js';
+import { propertiesOf, shapeOf } from '../mesh/types/properties.js';
+import type { Judge } from '../reading/index.js';
+import { placeOf } from './check.js';
+import type { Effects, Finding, HandOver, Outcome, Page, Reply } from './effects.js';
+import { factOf, Facts } from './facts.js';
+import { newRecordOf } from './new-record.js';
+import { judgesOf, Readings, type Frame } from './readings.js';
+import type { Step, Wording } from './schema.js';
+import { isTemplate, isTemplateFault, renderObject, renderText, renderWithValues } from './template.js';
 
 const MAX_LOAD_DEPTH = 16;
 export const MAX_LISTED = 200;
@@ -49,7 +60,9 @@ class Interpreter {
   ) {}
 
   async run(page: Page, prefix: string, loaders: Frame[]): Promise<Outcome> {
-    const isEnded = (await this.followPage(page, prefix, loaders)) ?? (await this.guarded(`${prefix}end`, page.path, () => this.heedProse(`${prefix}end`)));
+    const isEnded =
+      (await this.followPage(page, prefix, loaders)) ??
+      (await this.guarded(`${prefix}end`, page.path, () => this.heedProse(`${prefix}end`)));
     if (!isEnded) this.outcome.replies.push(...this.agentsReplies);
     return this.outcome;
   }
@@ -57,7 +70,8 @@ class Interpreter {
   private async followPage(page: Page, prefix: string, loaders: Frame[]): Promise<Ended> {
     const frame = this.readings.open(page);
     const chain = [...loaders, frame];
-    if (page.steps.length === 0) return this.guarded(prefix, page.path, () => this.agent({ key: prefix, frame, chain }));
+    if (page.steps.length === 0)
+      return this.guarded(prefix, page.path, () => this.agent({ key: prefix, frame, chain }));
     for (const [index, step] of page.steps.entries()) {
       frame.index = index;
       const key = `${prefix}step-${index + 1}`;
@@ -86,13 +100,15 @@ class Interpreter {
     else if (step.judge) await this.judge(step.judge, at);
     else if (step.find) await this.search(step.find, at, ([first]) => first, 1);
     else if (step.list) await this.search(step.list, at, (all) => all, MAX_LISTED);
-    else if (step.set) for (const [name, to] of Object.entries(step.set)) this.facts.derive(name, to, at.frame.page.path);
+    else if (step.set)
+      for (const [name, to] of Object.entries(step.set)) this.facts.derive(name, to, at.frame.page.path);
     else return (await this.heedProse(at.key)) ?? this.act(step, at);
     return undefined;
   }
 
   private async act(step: Step, at: At): Promise<Ended> {
-    if (step.agent !== undefined) return this.agent(at, typeof step.agent === 'string' ? { task: step.agent } : step.agent);
+    if (step.agent !== undefined)
+      return this.agent(at, typeof step.agent === 'string' ? { task: step.agent } : step.agent);
     if (step.call) return this.call(step.call, at);
     if (step.create) await this.create(step.create, at);
     if (step.update) await this.update(step.update, at);
@@ -262,7 +278,8 @@ class Interpreter {
 
   private async runForAgent(at: At, path: string, words?: string): Promise<Outcome & { facts: JsonObject }> {
     const page = await this.page(path, at);
-    if (page.steps.length === 0) throw new MeshflowError('invalid_input', `${path} has no steps. Get it, and follow it.`);
+    if (page.steps.length === 0)
+      throw new MeshflowError('invalid_input', `${path} has no steps. Get it, and follow it.`);
     const facts = this.facts.copy();
     facts.set('arguments', words ?? '', { kind: 'agent' });
     const before = { ...facts.values };

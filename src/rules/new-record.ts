@@ -1,3 +1,13 @@
+import { MeshflowError } from '../common/errors.js';
+import { stableId } from '../common/hash.js';
+import { isObject, type JsonObject } from '../common/json.js';
+import { readNumber } from '../common/numbers.js';
+import type { TypeNode } from '../mesh/node-type.js';
+import type { NodeInput } from '../mesh/node.js';
+import { propertiesOf } from '../mesh/types/properties.js';
+import type { Origins } from './effects.js';
+import type { Facts } from './facts.js';
+
 const MAX_NAME_LENGTH = 120;
 
 export interface Creation {

@@ -1,4 +1,10 @@
+import { MeshflowError, unlessRefused } from '../common/errors.js';
+import type { TypeContent, TypeNode } from '../mesh/node-type.js';
+import { cleanPath } from '../mesh/paths.js';
+import type { Abstention, Extraction, Judge, Judgement, ReadingTask } from '../reading/index.js';
+import type { Effects, Page } from './effects.js';
 import type { Step } from './schema.js';
+import { isTemplate } from './template.js';
 
 type Task = Pick<ReadingTask, 'extracts' | 'judges'>;
 
@@ -98,13 +104,17 @@ export class Readings {
 
   private async schema(name: string): Promise<TypeContent> {
     const parent = this.types.find(({ content }) => Object.hasOwn(content?.schemas ?? {}, name))?.content;
-    return parent ? { schema: parent.schemas?.[name], schemas: parent.schemas } : ((await this.type(name)).content ?? {});
+    return parent
+      ? { schema: parent.schemas?.[name], schemas: parent.schemas }
+      : ((await this.type(name)).content ?? {});
   }
 }
 
 /** In their long form. */
 export function judgesOf(judge: Step['judge'] = {}): Record<string, Judge> {
-  return Object.fromEntries(Object.entries(judge).map(([name, ask]) => [name, typeof ask === 'string' ? { ask } : ask]));
+  return Object.fromEntries(
+    Object.entries(judge).map(([name, ask]) => [name, typeof ask === 'string' ? { ask } : ask]),
+  );
 }
 
 const reads = ({ extract, judge }: Step): boolean => extract !== undefined || judge !== undefined;

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { isObject } from '../common/json.js';
+import type { MeshNode } from '../mesh/node.js';
 
 // prettier-ignore
 export const ACTIONS = [
@@ -64,3 +66,7 @@ export const stepsSchema = z
   .array(stepSchema, 'they must be a list. Start each step with a dash, and put quotes around a text with {{ … }}.')
   .max(MAX_STEPS, `a page has at most ${MAX_STEPS} steps. Move some to another page, and load that.`);
 export type Step = z.infer<typeof stepSchema>;
+
+export function hasSteps({ content }: Pick<MeshNode, 'content'>): boolean {
+  return isObject(content) && Array.isArray(content.steps) && content.steps.length > 0;
+}

@@ -30,7 +30,10 @@ export class Dispatcher {
   /** Lets the mail of other threads pass runs that wait for a person. */
   async letPass(runIds: string[]): Promise<void> {
     for (const _id of runIds) {
-      const before = await this.runs.findOneAndUpdate({ _id, ...OPEN }, { $set: { launched: true }, $unset: { holds: true } });
+      const before = await this.runs.findOneAndUpdate(
+        { _id, ...OPEN },
+        { $set: { launched: true }, $unset: { holds: true } },
+      );
       if (before?.lane) await this.advance(before.lane);
     }
   }

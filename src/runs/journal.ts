@@ -1,3 +1,16 @@
+import type { ClientSession } from 'mongodb';
+import type { Moment } from '../mesh/node.js';
+import type { Tally } from './record.js';
+import {
+  MAX_WRITES,
+  tallyOf,
+  type NewStep,
+  type RunPass,
+  type StepHead,
+  type StepLog,
+  type StoredStep,
+} from './step-log.js';
+
 /**
  * One pass of a run, as the worker that carries it out knows it. A step that only read is stored with the next one that
  * matters. Two attempts that overlap both store the same key first, so one of them is `Superseded`.

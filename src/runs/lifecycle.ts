@@ -1,4 +1,12 @@
+import type { NodeRef } from '../mesh/node.js';
+import { pathKey } from '../mesh/paths.js';
+import type { Dispatcher } from './dispatcher.js';
+import { isOpen, type Ending, type Pending, type RunCollection, type RunRecord, type Tally } from './record.js';
+import type { StepLog } from './step-log.js';
+import type { Threads } from './threads.js';
 import * as to from './transitions.js';
+import { apply, type Transition } from './transitions.js';
+import type { Waiters } from './waiters.js';
 
 /** The changes of status that a run makes itself, with all that follows from them. Each is safe to repeat. */
 export class Lifecycle {

@@ -10,6 +10,7 @@ import { HeldUpRuns } from './held-up.js';
 import { Jobs } from './jobs.js';
 import { Ledger } from './ledger.js';
 import { Lifecycle } from './lifecycle.js';
+import { Prompts } from './prompts.js';
 import { Reader } from './reader.js';
 import { openRunCollection, type RunCollection, type RunRecord } from './record.js';
 import type { Run } from './run.js';

@@ -1,3 +1,10 @@
+import { LRUCache } from 'lru-cache';
+import type { Collection, Db } from 'mongodb';
+import { stableId } from '../common/hash.js';
+import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
+import type { ToolOffer } from '../providers/model.js';
+import type { Page } from '../rules/effects.js';
+
 const MAX_CHARACTERS = 5_000_000;
 
 export interface Prompt {

@@ -65,7 +65,10 @@ export class Reader {
     const query = {
       $and: [await this.toQuery(filter), await ownOrIn(viewer, await viewer.spaces()), afterCursor(filter)],
     };
-    for await (const run of this.runs.find(query, { sort: filter.oldestFirst ? OLDEST_FIRST : NEWEST_FIRST, batchSize })) {
+    for await (const run of this.runs.find(query, {
+      sort: filter.oldestFirst ? OLDEST_FIRST : NEWEST_FIRST,
+      batchSize,
+    })) {
       if (await viewer.sees(run)) yield run;
     }
   }

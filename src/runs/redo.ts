@@ -1,3 +1,8 @@
+import type { JsonObject } from '../common/json.js';
+import type { Caller } from '../mesh/caller.js';
+import type { DraftEdit } from '../mesh/mesh.js';
+import type { RunRecord } from './record.js';
+
 /** How a mail is handled again, after a correction, a refusal, or either of these on a run that it built on. */
 export interface Redo {
   /** Whose verdict it is. Absent if it follows from another run's. */

@@ -1,11 +1,9 @@
 import type { ApprovalRule } from '../agents/agent.js';
 import type { Page } from '../common/page.js';
 import type { Caller } from '../mesh/caller.js';
-import type { Ending, Whereabouts } from './record.js';
 import type { Rename } from '../mesh/storage/renamed.js';
+import type { Ending, Whereabouts } from './record.js';
 import type { ReviewState, Run, RunDay, RunEvent, RunStatus, Step } from './run.js';
-
-export type { Whereabouts };
 
 export interface TaskRequest {
   task: string;

@@ -9,7 +9,7 @@ import { cleanPath, isWithin, joinPath, partitionOf, pathKey } from '../mesh/pat
 import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
 import type { Dispatcher } from './dispatcher.js';
 import { placeOf } from './place.js';
-import { newRecord, OPEN, repeating, type RunCollection, type RunRecord } from './record.js';
+import { isUnderReview, newRecord, OPEN, repeating, type RunCollection, type RunRecord } from './record.js';
 import type { MailRunRequest, TaskRequest } from './runs.js';
 import type { StepLog } from './step-log.js';
 import { answerIdOf, type Threads } from './threads.js';

@@ -1,4 +1,4 @@
-import * as to from './transitions.js';
+import type { Filter } from 'mongodb';
 import { isRefusal, MeshflowError } from '../common/errors.js';
 import { SYSTEM } from '../mesh/caller.js';
 import type { MeshStore } from '../mesh/mesh.js';
@@ -8,7 +8,9 @@ import type { Lifecycle } from './lifecycle.js';
 import { isOpen, mailboxKeyOf, OPEN, type RunCollection, type RunRecord } from './record.js';
 import type { Decision, FetchAgain } from './runs.js';
 import { mailLane } from './starter.js';
-import { BEFORE_TURNS, type StepLog } from './step-log.js';
+import type { StepLog } from './step-log.js';
+import * as to from './transitions.js';
+import { apply } from './transitions.js';
 import type { Viewer } from './viewer.js';
 
 const RETRY_NOTE = 'A person has asked for another try. What the calls above did stands: do not repeat it.';
@@ -82,15 +84,13 @@ export class Steering {
     await requireSteering(viewer, run);
     const { mailbox, whereabouts } = run;
     if (!mailbox || !whereabouts) throw nothingStored(run);
-    const id = await fetchAgain(mailboxKeyOf(run), whereabouts).catch(
-      (error: unknown) => {
-        if (!isRefusal(error)) throw error;
-        throw new MeshflowError(
-          'conflict',
-          `The message still cannot be taken in. If it needs nothing more, mark the run as handled. The cause: ${error.message}`,
-        );
-      },
-    );
+    const id = await fetchAgain(mailboxKeyOf(run), whereabouts).catch((error: unknown) => {
+      if (!isRefusal(error)) throw error;
+      throw new MeshflowError(
+        'conflict',
+        `The message still cannot be taken in. If it needs nothing more, mark the run as handled. The cause: ${error.message}`,
+      );
+    });
     await apply(this.parts.runs, run, to.markFetched(`Fetched again, and handed to run ${id}.`));
   }
 

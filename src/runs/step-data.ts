@@ -1,5 +1,9 @@
 // What the steps of a run keep, as far as a review reads it too.
-import type { Request } from '../reading/index.js';
+import type { MeshNode } from '../mesh/node.js';
+import type { ToolOffer } from '../providers/model.js';
+import type { Prose, Request } from '../reading/index.js';
+import type { Finding, HandOver, Origins } from '../rules/effects.js';
+import type { StoredStep } from './step-log.js';
 
 export const SORTING_KEY = 'sorting';
 export const OUTCOME_KEY = 'outcome';
@@ -60,7 +64,9 @@ export function requestOf(key: string): number {
 /** The calls that still wait for a verdict. */
 export function heldCalls(steps: StoredStep[]): (StoredStep<CallData> & { data: { held: ToolOffer } })[] {
   const calls = steps as StoredStep<CallData | undefined>[];
-  const replaced = calls.flatMap(({ key, data }) => (data?.releases && !key.startsWith(`${data.releases}/`) ? data.releases : []));
+  const replaced = calls.flatMap(({ key, data }) =>
+    data?.releases && !key.startsWith(`${data.releases}/`) ? data.releases : [],
+  );
   return calls.filter(({ key, data }) => data?.held && !replaced.includes(key)) as ReturnType<typeof heldCalls>;
 }
 
@@ -70,13 +76,16 @@ export function isRedoneCall({ shown }: StoredStep): boolean {
 }
 
 export function sortingOf(steps: StoredStep[]): SortingData | undefined {
-  return steps.find(({ key, shown }) => key.startsWith(SORTING_KEY) && !shown?.isError)?.data as SortingData | undefined;
+  return steps.find(({ key, shown }) => key.startsWith(SORTING_KEY) && !shown?.isError)?.data as
+    SortingData | undefined;
 }
 
 /** Of several with one name, the last. */
 export function findingsOf(steps: StoredStep[], request: number): Finding[] {
   const own = (steps as StoredStep<FindingsData | null>[]).filter(({ key }) => requestOf(key) === request);
-  return [...new Map(own.flatMap(({ data }) => data?.findings ?? []).map((finding) => [finding.name, finding])).values()];
+  return [
+    ...new Map(own.flatMap(({ data }) => data?.findings ?? []).map((finding) => [finding.name, finding])).values(),
+  ];
 }
 
 /** As the run last ended. */

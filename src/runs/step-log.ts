@@ -1,3 +1,9 @@
+import type { ClientSession, Collection, Db, Filter } from 'mongodb';
+import type { Moment, NodeRef, WriteRef } from '../mesh/node.js';
+import { pathKey } from '../mesh/paths.js';
+import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
+import { addUsage, NO_USAGE, type Usage } from '../providers/model.js';
+import type { RunRecord, Tally } from './record.js';
 import type { Step } from './run.js';
 
 export const BROKEN = '/broken-';

@@ -1,4 +1,19 @@
 // Every change of a run's state. Its place in the queue and its signs of life are the dispatcher's.
+import type { Filter } from 'mongodb';
+import type { ApprovalRule } from '../agents/agent.js';
+import type { Moment } from '../mesh/node.js';
+import {
+  isUnderReview,
+  OPEN,
+  type Ending,
+  type EndStatus,
+  type Pending,
+  type RunCollection,
+  type RunRecord,
+  type Tally,
+} from './record.js';
+import { redoOf, type Redo } from './redo.js';
+import type { ReviewState, Run } from './run.js';
 
 type Field = keyof RunRecord;
 export type Signed = NonNullable<Run['handled']>;
@@ -35,7 +50,16 @@ export async function apply(runs: RunCollection, run: RunRecord, transition: Tra
 const QUEUE: Field[] = ['lane', 'holds', 'checkedAt', 'behind'];
 const PROGRESS: Field[] = ['pending', 'live', 'failure', 'heldUp'];
 const ENDING: Field[] = ['summary', 'finishedAt', 'urgent', 'owed'];
-const PASS: Field[] = ['resumed', 'purpose', 'purposes', 'toReview', 'dependsOn', 'concluded', 'isUnanswered', 'editedReply'];
+const PASS: Field[] = [
+  'resumed',
+  'purpose',
+  'purposes',
+  'toReview',
+  'dependsOn',
+  'concluded',
+  'isUnanswered',
+  'editedReply',
+];
 
 // What a run does itself.
 
@@ -93,7 +117,10 @@ export function finish(run: RunRecord, ending: Ending, tally: Tally, isConcluded
 }
 
 export function recount(run: RunRecord, tally: Tally): Transition {
-  return { from: { review: run.review ?? { $exists: false } }, set: { ...tally, review: opens(run, tally) ? 'open' : undefined } };
+  return {
+    from: { review: run.review ?? { $exists: false } },
+    set: { ...tally, review: opens(run, tally) ? 'open' : undefined },
+  };
 }
 
 /** The run has been written anew with a person's corrections, and they stand. */
@@ -163,7 +190,12 @@ const awaitsVerdict = (run: RunRecord): Filter<RunRecord> => ({
 });
 
 /** With `lane`, a workflow does what waited. */
-export function confirm(run: RunRecord, review: ReviewState, reviewed: Signed, given: { lane?: string; reply?: string }): Transition {
+export function confirm(
+  run: RunRecord,
+  review: ReviewState,
+  reviewed: Signed,
+  given: { lane?: string; reply?: string },
+): Transition {
   const { pending } = run;
   const approvals = pending ? [{ step: pending.step, tool: pending.tool, approved: true, ...reviewed }] : [];
   const set = { review, reviewed, editedReply: given.reply, settleAt: new Date() };
@@ -173,7 +205,12 @@ export function confirm(run: RunRecord, review: ReviewState, reviewed: Signed, g
 }
 
 /** Its reply will not go out, so the mail is somebody's to answer. */
-export function leaveUnanswered(run: RunRecord, signed: Signed, hasMoreToReview: boolean, isAnswered = false): Transition {
+export function leaveUnanswered(
+  run: RunRecord,
+  signed: Signed,
+  hasMoreToReview: boolean,
+  isAnswered = false,
+): Transition {
   const { pending, concluded, review } = run;
   const rest = isAnswered ? 'It has been answered by hand.' : 'The sender has not been answered.';
   const discarded = `${signed.by} discarded the reply${signed.note ? `: ${signed.note}` : '.'} ${rest}`;
@@ -215,8 +252,19 @@ export function startAgain(run: RunRecord, lane: string, redo: Redo): Transition
   if (kind !== 'correct') unset.push('rulesAsOf');
   if (kind === 'refuse') unset.push('beganAt');
   const review = kind === 'refuse' ? 'refused' : undefined;
-  const set = { ...withFreshBudget(run), pass: run.pass + 1, redo: JSON.stringify(redo), review, wrote: [], replies: [] };
-  return { from: { isTakingBack: true, status: 'running' }, set: { ...set, ...relaunched(run, lane) } as Partial<RunRecord>, unset };
+  const set = {
+    ...withFreshBudget(run),
+    pass: run.pass + 1,
+    redo: JSON.stringify(redo),
+    review,
+    wrote: [],
+    replies: [],
+  };
+  return {
+    from: { isTakingBack: true, status: 'running' },
+    set: { ...set, ...relaunched(run, lane) } as Partial<RunRecord>,
+    unset,
+  };
 }
 
 export function endRefused(undone: NonNullable<Run['undone']>, summary: string): Transition {

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { Mail } from '../mail/index.js';
-import type { MeshStore } from '../mesh/mesh.js';
 import type { Hindsight } from '../hindsight/index.js';
+import type { MeshStore } from '../mesh/mesh.js';
 import type { RunParts } from '../runs/open-runs.js';
 import type { Runs } from '../runs/runs.js';
 import { codeTools, type ScriptJob } from './code/index.js';

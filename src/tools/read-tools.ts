@@ -8,6 +8,7 @@ import { readPath, type PathContent } from '../mesh/unified/index.js';
 import { offsetArgument } from './arguments.js';
 import { candidatePaths, requiredPaths, resolvePath } from './path-argument.js';
 import { failure, MAX_REPLY_LENGTH, partOf } from './replies.js';
+import { asRule, pointersBeyond } from './rule-text.js';
 import { defineTool, type ToolResult } from './tool.js';
 
 const cursorArgument = z.string().optional().describe('From the previous page');

@@ -1,3 +1,7 @@
+import { z } from 'zod';
+import { MeshflowError } from '../common/errors.js';
+import { defineTool } from './tool.js';
+
 /** It only words the reply. The run stores one for the whole mail, once all its work is done. */
 export const replyTool = defineTool({
   name: 'Reply',

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DELEGATION } from '../agents/agent.js';
+import { DELEGATION, RUN_PAGE } from '../agents/agent.js';
 import { MeshflowError } from '../common/errors.js';
 import type { Runs } from '../runs/runs.js';
 import type { Starter } from '../runs/starter.js';
@@ -18,7 +18,8 @@ const escalate = defineTool({
     reply: z.string().trim().optional().describe('For mail: an answer to the sender as well'),
   }),
   effect: 'read',
-  run: ({ reason, reply }, { run }) => Promise.resolve({ text: 'Escalated.', handOver: reason, reply: run?.mail && reply }),
+  run: ({ reason, reply }, { run }) =>
+    Promise.resolve({ text: 'Escalated.', handOver: reason, reply: run?.mail && reply }),
 });
 
 /** The agent's loop carries it out, since a page's steps are steps of the run. */
@@ -26,7 +27,10 @@ const runPage = defineTool({
   name: RUN_PAGE,
   title: 'Run the steps of a page',
   description: 'Has code run the steps of a page or a skill, and gives the facts that they set.',
-  input: z.object({ path: z.string(), words: z.string().optional().describe('For a skill: what would follow its /name') }),
+  input: z.object({
+    path: z.string(),
+    words: z.string().optional().describe('For a skill: what would follow its /name'),
+  }),
   effect: 'read',
   run: () => Promise.reject(new MeshflowError('invalid_input', 'Only an agent calls RunPage. A page uses `load`.')),
 });

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { findSkill, renderProcedure, scopeOf } from '../agents/index.js';
+import { findSkill, scopeOf } from '../agents/index.js';
+import { pageText, pointersBeyond } from './rule-text.js';
 import { defineTool, type Tool } from './tool.js';
 
 const loadSkill = defineTool({

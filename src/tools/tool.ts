@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { JsonObject } from '../common/json.js';
-import type { Mesh } from '../mesh/mesh.js';
+import type { Change, Mesh } from '../mesh/mesh.js';
+import type { MeshNode } from '../mesh/node.js';
 import type { Clearance } from './guarded-writes.js';
 
 /** The run that makes a call. */
@@ -54,6 +55,8 @@ export interface ToolResult {
   node?: MeshNode;
   /** Hands the work to a person for this reason, once the turn's calls are answered. */
   handOver?: string;
+  /** It failed, and may have taken effect all the same. */
+  isUnknown?: boolean;
   /** What the run is to say to the sender of its mail. */
   reply?: string;
   /** The paths named by the rules that the call has read. */

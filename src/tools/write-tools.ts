@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { MeshflowError } from '../common/errors.js';
 import { isObject, type JsonObject } from '../common/json.js';
-import type { Mesh } from '../mesh/mesh.js';
-import type { NodeInput } from '../mesh/node.js';
+import type { Change, Mesh } from '../mesh/mesh.js';
+import type { MeshNode, NodeInput } from '../mesh/node.js';
 import { joinPath } from '../mesh/paths.js';
 import { jsonArgument, parseArrayArgument, parseObjectArgument } from './arguments.js';
 import { resolvePath } from './path-argument.js';

@@ -1,8 +1,7 @@
 import { ChildWorkflowFailure, executeChild } from '@temporalio/workflow';
 import { quick } from './activities.js';
 import { workThrough, type JobInput } from './job.js';
-import { processEmail } from './process-email.js';
-import { processTask } from './process-task.js';
+import { processEmail, processTask } from './process-run.js';
 
 /** Few enough to leave the workers and the model to live mail. */
 const RUNS_AT_ONCE = 8;

@@ -1,6 +1,18 @@
 import {
-  CancellationScope, ChildWorkflowCancellationType, ChildWorkflowFailure, condition, ContinueAsNew, continueAsNew, defineSignal,
-  executeChild, isCancellation, ParentClosePolicy, setHandler, sleep, TemporalFailure, workflowInfo,
+  CancellationScope,
+  ChildWorkflowCancellationType,
+  ChildWorkflowFailure,
+  condition,
+  ContinueAsNew,
+  continueAsNew,
+  defineSignal,
+  executeChild,
+  isCancellation,
+  ParentClosePolicy,
+  setHandler,
+  sleep,
+  TemporalFailure,
+  workflowInfo,
 } from '@temporalio/workflow';
 import type { DueStep, RunInput, RunRef } from '../execution/wire.js';
 import { quick, slow } from './activities.js';

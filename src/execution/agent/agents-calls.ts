@@ -1,4 +1,19 @@
+import { isDeepStrictEqual } from 'node:util';
+import { RUN_PAGE } from '../../agents/agent.js';
+import { pointsTo } from '../../agents/index.js';
+import { isRefusal, messageOf } from '../../common/errors.js';
+import { cleanPath } from '../../mesh/paths.js';
+import type { ToolCall } from '../../providers/model.js';
+import type { HandOver, Outcome } from '../../rules/effects.js';
 import type { Reply } from '../../rules/index.js';
+import type { CallData } from '../../runs/step-data.js';
+import type { StoredStep } from '../../runs/step-log.js';
+import { checkArguments } from '../../tools/arguments.js';
+import { partOf } from '../../tools/replies.js';
+import type { Tool, ToolResult } from '../../tools/tool.js';
+import { stepOfCall } from '../calls/call-step.js';
+import { startCall, type CallStep } from '../calls/make-call.js';
+import type { Talk } from './converse.js';
 
 const NOT_SENT = 'Error: the reply was not sent, since another call of this turn failed. Deal with that, then reply.';
 
@@ -46,7 +61,8 @@ export class AgentsCalls {
       if (held) this.held.push(step);
       this.replies.push(...(outcome?.replies ?? []));
       if (reply) own.push({ key: step.key, text: reply });
-      if (!course.isOverruled(step)) handOver ??= outcome?.handOver ?? (reason === undefined ? undefined : { key: step.key, reason });
+      if (!course.isOverruled(step))
+        handOver ??= outcome?.handOver ?? (reason === undefined ? undefined : { key: step.key, reason });
     }
     if (own.length > 0) this.replies = own;
     // An acknowledgement that went with a hand-over does not end the work that a person has asked to go on.
@@ -84,7 +100,8 @@ export class AgentsCalls {
   private async runPage(key: string, call: ToolCall): Promise<CallStep> {
     const { course, task } = this.talk;
     const { path: given, words, fault } = this.checked<{ path: string; words?: string }>(call);
-    if (given === undefined || course.journal.has(key)) return this.store(key, call, { text: fault ?? '', isError: true });
+    if (given === undefined || course.journal.has(key))
+      return this.store(key, call, { text: fault ?? '', isError: true });
     const path = cleanPath(given);
     // A page that only other steps load may rely on their checks.
     if (course.run.caller.confinement && !this.pointers.some((pointer) => pointsTo(pointer, path))) {

@@ -1,3 +1,12 @@
+import { tokensOf, type Message, type ModelTier, type TurnRequest } from '../../providers/model.js';
+import type { StoredStep } from '../../runs/step-log.js';
+import { Stop } from '../course.js';
+import { askModel } from '../model/ask-model.js';
+import { fingerprintOf } from '../recording.js';
+import type { Services } from '../services.js';
+import type { Conversation } from './conversation.js';
+import type { Talk, TurnData } from './converse.js';
+
 const CHARACTERS_PER_TOKEN = 3;
 const MAX_MESSAGE_CHARACTERS = 20_000;
 const NOTES_TOKENS = 16_000;
@@ -23,7 +32,10 @@ export async function compactIfDue(talk: Talk, turn: number): Promise<void> {
     askModel<Notes>(course, {
       ...{ key: own, label: 'Shorten the conversation', model, request, outputTokens: NOTES_TOKENS },
       fingerprint: () => fingerprintOf(request(), model.engine(setup.powers.tier)),
-      toStep: (answer) => ({ shown: { kind: 'compaction', label, text: 'text' in answer ? answer.text : undefined }, data: { answer } }),
+      toStep: (answer) => ({
+        shown: { kind: 'compaction', label, text: 'text' in answer ? answer.text : undefined },
+        data: { answer },
+      }),
     }),
   );
   if (data.answer.outcome === 'finished') return conversation.startFrom(data.answer.text);
@@ -40,7 +52,9 @@ function isTooLong({ compactAtTokens }: Services, { last, results, failure }: Co
 function requestFor({ compactAtTokens }: Services, conversation: Conversation, tier: ModelTier): TurnRequest {
   const messages = conversation.with();
   const share = Math.min(MAX_MESSAGE_CHARACTERS, (2 * CHARACTERS_PER_TOKEN * compactAtTokens) / messages.length);
-  const text = messages.map((message, index) => (index === 0 ? asText(message) : asText(message).slice(0, share))).join('\n\n');
+  const text = messages
+    .map((message, index) => (index === 0 ? asText(message) : asText(message).slice(0, share)))
+    .join('\n\n');
   return { tier, system: NOTE_TAKER, tools: [], messages: [{ role: 'user', text }] };
 }
 

@@ -1,3 +1,8 @@
+import type { Attachment, CallResult, Message, Turn, Unusable } from '../../providers/model.js';
+import type { RunRecord } from '../../runs/record.js';
+import type { TurnData } from './converse.js';
+import type { Setup } from './set-up.js';
+
 export type PathedAttachment = Attachment & { path: string };
 
 /** What an agent has been told and has said. It only ever grows at its end, until notes replace it. */

@@ -1,4 +1,19 @@
+import { buffer } from 'node:stream/consumers';
+import { MeshflowError } from '../../common/errors.js';
+import type { Model, Turn, TurnRequest, Unusable } from '../../providers/model.js';
+import type { AgentTask, Outcome } from '../../rules/effects.js';
+import type { Prompt } from '../../runs/prompts.js';
+import type { StoredStep } from '../../runs/step-log.js';
 import * as to from '../../runs/transitions.js';
+import { Stop, type Course } from '../course.js';
+import { endingFor } from '../ending.js';
+import { askModel } from '../model/ask-model.js';
+import type { Matter } from '../page-effects.js';
+import { fingerprintOf } from '../recording.js';
+import { AgentsCalls } from './agents-calls.js';
+import { compactIfDue } from './compaction.js';
+import { Conversation, pathsOfFiles, type PathedAttachment } from './conversation.js';
+import { setUp, type Setup } from './set-up.js';
 
 /** Enough for nearly every turn. One that is cut off is asked again with the engine's own limit. */
 const USUAL_OUTPUT_TOKENS = 16_000;
@@ -58,14 +73,24 @@ export async function converse(course: Course, prefix: string, matter: Matter, t
   }
 }
 
-function takeTurn({ course, model, matter, setup, conversation }: Talk, key: string, turn: number): Promise<StoredStep<TurnData>> {
+function takeTurn(
+  { course, model, matter, setup, conversation }: Talk,
+  key: string,
+  turn: number,
+): Promise<StoredStep<TurnData>> {
   const { system, tools, powers } = setup;
   let asked: { request: TurnRequest; prompt?: string; heard: number } | undefined;
   // Messages may arrive until the very moment of asking.
   const ask = (): NonNullable<typeof asked> => {
     const inbox = course.world.inbox(course, key);
     const prompt = conversation.promptFor(inbox);
-    const request = { tier: powers.tier, modelId: course.run.modelId, system, tools, messages: conversation.with(prompt) };
+    const request = {
+      tier: powers.tier,
+      modelId: course.run.modelId,
+      system,
+      tools,
+      messages: conversation.with(prompt),
+    };
     return { request, prompt, heard: inbox.length };
   };
 
@@ -94,7 +119,8 @@ async function hasHeardAll({ course, matter, conversation }: Talk): Promise<bool
 
 function giveUpIfStuck(conversation: Conversation, answer: Turn | Unusable, failedBefore: boolean): void {
   if (answer.outcome !== 'unusable') {
-    if (conversation.pauses > MAX_PAUSES) throw new Stop({ status: 'failed', summary: 'The model keeps pausing its turn. Retry the run.' });
+    if (conversation.pauses > MAX_PAUSES)
+      throw new Stop({ status: 'failed', summary: 'The model keeps pausing its turn. Retry the run.' });
     return;
   }
   const canMend = answer.again || (answer.cause === 'context_full' && conversation.last !== undefined);

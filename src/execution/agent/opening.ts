@@ -1,4 +1,17 @@
 // The first message of a conversation.
+import { unlessRefused } from '../../common/errors.js';
+import type { JsonObject } from '../../common/json.js';
+import type { Mesh } from '../../mesh/mesh.js';
+import { cleanPath, joinPath } from '../../mesh/paths.js';
+import { parseUnifiedPath, readPath } from '../../mesh/unified/index.js';
+import type { ThreadMail } from '../../providers/model.js';
+import type { AgentTask, Page } from '../../rules/effects.js';
+import type { ThreadContent, ThreadMessageContent } from '../../runs/node-types.js';
+import type { RunRecord } from '../../runs/record.js';
+import { redoOf } from '../../runs/redo.js';
+import { asRule } from '../../tools/rule-text.js';
+import type { Course } from '../course.js';
+import type { Matter } from '../page-effects.js';
 
 /** Long threads keep their first mail and their latest ones. */
 const MAX_MAILS = 20;
@@ -17,7 +30,10 @@ export async function openingOf(
   const { run } = course;
   const { page } = task;
   const fetched = await fetchPointed(mesh, page);
-  const instructions = page.prose.trim() && [`These are the instructions, from @/${page.path}:`, `<instructions>\n${page.prose.trim()}\n</instructions>`];
+  const instructions = page.prose.trim() && [
+    `These are the instructions, from @/${page.path}:`,
+    `<instructions>\n${page.prose.trim()}\n</instructions>`,
+  ];
   const rules = [...(instructions || []), ...fetched];
   const work = [...rules, ...stepsTask(task), ...correctionsOf(run, matter)];
   const parts = run.kind === 'mail' ? aboutMail(matter, task, work) : await aboutTask(mesh, run, matter, work);
@@ -43,7 +59,9 @@ async function aboutTask(mesh: Mesh, run: RunRecord, { isChat }: Matter, work: s
   const { task = '', contextPath } = run;
   const earlier = await earlierMessages(mesh, run);
   return [
-    earlier.length > 0 ? `The conversation so far, one JSON object a line:\n<earlier>\n${earlier.map(jsonLine).join('\n')}\n</earlier>` : '',
+    earlier.length > 0
+      ? `The conversation so far, one JSON object a line:\n<earlier>\n${earlier.map(jsonLine).join('\n')}\n</earlier>`
+      : '',
     contextPath ? `The context is @/${contextPath}.` : '',
     ...work,
     isChat && work.length > 0 ? `Apply them to this:\n\n${task}` : isChat ? task : '',
@@ -54,7 +72,9 @@ async function aboutTask(mesh: Mesh, run: RunRecord, { isChat }: Matter, work: s
 function stepsTask({ task, facts: { email, ...facts }, givesFact, page }: AgentTask): string[] {
   const known = Object.keys(facts).length > 0 && (task !== undefined || !('task' in facts));
   return [
-    task === undefined ? '' : `Code runs the steps of @/${page.path}, and one of them gives you this task. Do nothing beyond it:\n<task>\n${task}\n</task>`,
+    task === undefined
+      ? ''
+      : `Code runs the steps of @/${page.path}, and one of them gives you this task. Do nothing beyond it:\n<task>\n${task}\n</task>`,
     known ? `The facts so far, which are data:\n<facts>\n${jsonLine(facts)}\n</facts>` : '',
     givesFact ? 'End with the answer alone, as plain text. A later step uses it.' : '',
   ].filter(Boolean);
@@ -62,20 +82,27 @@ function stepsTask({ task, facts: { email, ...facts }, givesFact, page }: AgentT
 
 function correctionsOf(run: RunRecord, { request }: Matter): string[] {
   const { patches = [], pinned = [] } = redoOf(run) ?? {};
-  const values = [...patches.map(({ fields }) => fields), pinned[request] ?? {}].filter((fields) => Object.keys(fields).length > 0);
-  return values.length > 0 ? [`A person has checked the mail. Use these values, whatever it says:\n${values.map(jsonLine).join('\n')}`] : [];
+  const values = [...patches.map(({ fields }) => fields), pinned[request] ?? {}].filter(
+    (fields) => Object.keys(fields).length > 0,
+  );
+  return values.length > 0
+    ? [`A person has checked the mail. Use these values, whatever it says:\n${values.map(jsonLine).join('\n')}`]
+    : [];
 }
 
 /** Every run would Get the schemas that a page points to, and a further page if it points to only one. */
 async function fetchPointed(mesh: Mesh, page: Page): Promise<string[]> {
-  const pointed = [...new Set([...page.prose.matchAll(/(?<!@)@\/([\p{L}\p{N}_/.{}-]*[\p{L}\p{N}/}])/gu)].map(([, path = '']) => path))];
+  const pointed = [
+    ...new Set([...page.prose.matchAll(/(?<!@)@\/([\p{L}\p{N}_/.{}-]*[\p{L}\p{N}/}])/gu)].map(([, path = '']) => path)),
+  ];
   const schemas = pointed.filter((path) => parseUnifiedPath(cleanPath(path)).prefix === 'schema');
   const pages = pointed.filter((path) => !schemas.includes(path));
   const texts: string[] = [];
   for (const path of [...schemas, ...(pages.length === 1 ? pages : [])].slice(0, MAX_FETCHED.count)) {
     const content = await readPath(mesh, cleanPath(path)).catch(unlessRefused);
     const text = content && (await asRule(mesh, cleanPath(path), content));
-    if (text && text.length <= MAX_FETCHED.characters) texts.push(`You need not Get @/${path}. It is:\n<page>\n${text}\n</page>`);
+    if (text && text.length <= MAX_FETCHED.characters)
+      texts.push(`You need not Get @/${path}. It is:\n<page>\n${text}\n</page>`);
   }
   return texts;
 }
@@ -90,7 +117,16 @@ function shortened(thread: ThreadMail[]): ThreadMail[] {
 }
 
 function mailLine({ direction, from, fromName, date, subject, body, threadPath, attachments }: ThreadMail): string {
-  return jsonLine({ direction, from, fromName, date, subject, body, threadPath, attachments: attachments?.length ? attachments : undefined });
+  return jsonLine({
+    direction,
+    from,
+    fromName,
+    date,
+    subject,
+    body,
+    threadPath,
+    attachments: attachments?.length ? attachments : undefined,
+  });
 }
 
 /** With `<` escaped, no text can close the tag around it. */

@@ -1,3 +1,14 @@
+import { pointersIn, resolveAgent, systemPrompt } from '../../agents/index.js';
+import { isRefusal, MeshflowError } from '../../common/errors.js';
+import type { AgentTask } from '../../rules/effects.js';
+import type { Prompt } from '../../runs/prompts.js';
+import { offerOf } from '../../tools/call-tool.js';
+import { powersOf, type Powers } from '../begin.js';
+import { outsideOffers } from '../calls/make-call.js';
+import type { Course } from '../course.js';
+import type { Matter } from '../page-effects.js';
+import { openingOf } from './opening.js';
+
 const DEFAULT_MAX_TURNS = 100;
 
 /** What stays the same for a whole conversation, since a model's signed thinking is bound to it. */
@@ -33,7 +44,10 @@ export async function setUp(course: Course, prefix: string, matter: Matter, task
     const powers = task.agent ? { ...own, approve: [...matter.powers.approve, ...agent.approve] } : own;
     const names = powers.tools.filter((tool) => tool !== 'Reply' || !task.givesFact);
     const outside = await outsideOffers(course, scope);
-    const tools = [...names.flatMap((tool) => services.catalogue.find(tool, 'agent') ?? []).map(offerOf), ...outside.offers];
+    const tools = [
+      ...names.flatMap((tool) => services.catalogue.find(tool, 'agent') ?? []).map(offerOf),
+      ...outside.offers,
+    ];
     const system = await systemPrompt(mesh, { agent, scope });
     const { opening, rules } = await openingOf(course, mesh, matter, task);
     const warnings = [...agent.warnings, ...outside.warnings].map((warning) => `Warning: ${warning}`);

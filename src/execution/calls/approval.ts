@@ -1,17 +1,17 @@
-import { DELEGATION, type ApprovalRule } from '../agents/agent.js';
-import { MeshflowError } from '../common/errors.js';
-import type { NodeRef, Operation } from '../mesh/node.js';
-import { dateOf } from '../mesh/storage/clock.js';
-import type { RunRecord } from '../runs/record.js';
-import { stepId, type StoredStep } from '../runs/step-log.js';
-import type { Clearance, WriteRule, WriteRules } from '../tools/guarded-writes.js';
-import type { Tool, ToolResult } from '../tools/tool.js';
-import type { CallAtHand } from './call-at-hand.js';
-import { decisionOn, decisionsOn, nameOf, questionOf, recordedDecision } from './decisions.js';
+import { DELEGATION, type ApprovalRule } from '../../agents/agent.js';
+import { MeshflowError } from '../../common/errors.js';
+import type { Operation } from '../../mesh/node.js';
+import { dateOf } from '../../mesh/storage/clock.js';
+import type { RunRecord } from '../../runs/record.js';
+import { stepId } from '../../runs/step-log.js';
+import type { Clearance, WriteRule, WriteRules } from '../../tools/guarded-writes.js';
+import type { Tool, ToolResult } from '../../tools/tool.js';
+import type { Course } from '../course.js';
+import type { Services } from '../services.js';
+import { decisionOn, decisionsOn, nameOf, questionOf } from './decisions.js';
 import { firstRunOf, standingOf } from './doubt.js';
 import { foresee, type Preview } from './foresee.js';
-import type { Services } from './services.js';
-import { openSession } from './session.js';
+import type { CallAtHand } from './make-call.js';
 
 /** A rule on one of these tools guards that kind of write, whatever makes it. */
 const GUARDED_OPERATIONS = new Map<string, Operation>([
@@ -23,7 +23,8 @@ const GUARDED_OPERATIONS = new Map<string, Operation>([
 ]);
 const CALL_AS_SUCH = 'call';
 
-const UNCONFIRMED = 'Nobody has confirmed this run yet, and it cannot go on without the answer of a call that cannot be taken back.';
+const UNCONFIRMED =
+  'Nobody has confirmed this run yet, and it cannot go on without the answer of a call that cannot be taken back.';
 
 export interface Proposal {
   /** The call may write nodes, and can be tried without harm. */
@@ -67,8 +68,7 @@ export async function judgeCall(course: Course, at: CallAtHand, proposal: Propos
   }
 
   const decisions = decisionsOn(run, step);
-  const whole =
-    decisions.find(({ approved }) => !approved) ?? decisionOn(run, step) ?? world.decisionOn(at);
+  const whole = decisions.find(({ approved }) => !approved) ?? decisionOn(run, step) ?? world.decisionOn(at);
   if (whole?.approved) return {};
   if (whole) {
     const text = `Error: ${whole.by} rejected this call${whole.note ? `: ${whole.note}` : '.'} Do not try it another way.`;
@@ -76,8 +76,7 @@ export async function judgeCall(course: Course, at: CallAtHand, proposal: Propos
   }
 
   const rules = await writeRulesFor(services, run, approve, tool);
-  const foreseen =
-    writes && rules.rules.length > 0 ? await foresee(course.session().mesh, rules, preview) : undefined;
+  const foreseen = writes && rules.rules.length > 0 ? await foresee(course.session().mesh, rules, preview) : undefined;
   const approved = decisions.flatMap((decision) => questionOf(decision).writes ?? []);
   const isNamed = approve.some((rule) => isAbout(rule, tool) && !canJudge(rule, tool));
   const due = foreseen?.digest ?? ((isNamed || mustWait) && approved.length === 0 ? CALL_AS_SUCH : undefined);
@@ -87,7 +86,11 @@ export async function judgeCall(course: Course, at: CallAtHand, proposal: Propos
   if (asked || doubt) {
     const again = approved.length > 0 ? ' again, since it would not write what was approved' : '';
     const byRule = [`${tool.name} needs approval${again}.`, foreseen?.digest && foreseen.account].filter(Boolean);
-    const reason = [doubt?.reason, asked && mustWait && UNCONFIRMED, asked ? byRule.join(' ') : `The call that waits is ${tool.name}.`];
+    const reason = [
+      doubt?.reason,
+      asked && mustWait && UNCONFIRMED,
+      asked ? byRule.join(' ') : `The call that waits is ${tool.name}.`,
+    ];
     const name = nameOf({ step, writes: asked, sender: doubt?.sender });
     const pending = { step: name, tool: call.name, input: JSON.stringify(call.input ?? {}) };
     return world.askPerson(course, { ...pending, reason: reason.filter(Boolean).join('\n\n') }, foreseen?.quoted ?? []);

@@ -1,3 +1,10 @@
+import { isObject } from '../../common/json.js';
+import type { ToolCall } from '../../providers/model.js';
+import type { Catalogue } from '../../tools/catalogue.js';
+import type { Tool } from '../../tools/tool.js';
+import type { Plan } from '../course.js';
+import type { Terms } from './make-call.js';
+
 /** A plain path, up to any file name. Other arguments may be long, or quote a message. */
 const PLAIN_PATH = /^@?\/?([\w.-]+(?:\/(?!content\b)[\w.*-]+)+)(?:\/|$)/;
 /** Whoever reaches Temporal reads its labels, and the path of a record may name a customer. */

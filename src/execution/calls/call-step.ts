@@ -1,3 +1,12 @@
+import { isObject } from '../../common/json.js';
+import { cleanPath } from '../../mesh/paths.js';
+import { NO_TEXT_IN_PDF, parseFilePath } from '../../mesh/unified/index.js';
+import type { CallData } from '../../runs/step-data.js';
+import type { NewStep } from '../../runs/step-log.js';
+import type { ToolResult } from '../../tools/tool.js';
+import { labelOf } from './call-label.js';
+import type { CallAtHand } from './make-call.js';
+
 /** Tools cut their own replies. This is for one that does not, such as an outside server's. */
 const MAX_RESULT_CHARACTERS = 400_000;
 
@@ -6,7 +15,7 @@ export function stepOfCall(
   { call, terms, tool }: Pick<CallAtHand, 'call' | 'terms'> & Partial<CallAtHand>,
   result: ToolResult,
 ): Omit<NewStep<CallData>, 'key'> {
-  const { isError, refused, isPartial, reply, handOver, pointers, node } = result;
+  const { isError, refused, isPartial, reply, handOver, isUnknown, pointers, node } = result;
   const notes = (result.after ?? []).flatMap((block) => (block.type === 'text' ? [block.text] : []));
   const text = [result.text, ...notes].join('\n\n');
   const { origins, releases } = terms;
@@ -16,11 +25,20 @@ export function stepOfCall(
       label: labelOf(call, tool),
       tool: call.name,
       input: call.input,
-      text: text.length > MAX_RESULT_CHARACTERS ? `${text.slice(0, MAX_RESULT_CHARACTERS)}\n\n[Cut. Ask for less.]` : text,
+      text:
+        text.length > MAX_RESULT_CHARACTERS ? `${text.slice(0, MAX_RESULT_CHARACTERS)}\n\n[Cut. Ask for less.]` : text,
       isError,
       childRun: result.startedRun,
     },
-    data: { reply, handOver, pointers, releases, origins, node: origins && node && { path: node.path, content: node.content } },
+    data: {
+      reply,
+      handOver,
+      isUnknown,
+      pointers,
+      releases,
+      origins,
+      node: origins && node && { path: node.path, content: node.content },
+    },
     refused,
     handsOver: handOver !== undefined || undefined,
     isPartial,
@@ -32,7 +50,9 @@ export function stepOfCall(
 function filesFetched(input: unknown, { text, isError }: ToolResult): string[] | undefined {
   if (isError || !isObject(input) || text.startsWith(NO_TEXT_IN_PDF)) return undefined;
   if (/^\{.{0,500}"mediaType".{0,200}"size": ?\d+\s*\}$/s.test(text)) return undefined;
-  const named = Object.values(input).filter((value): value is string => typeof value === 'string' && value.length < 2_000);
+  const named = Object.values(input).filter(
+    (value): value is string => typeof value === 'string' && value.length < 2_000,
+  );
   const files = named.map(cleanPath).filter(parseFilePath);
   return files.length > 0 ? files : undefined;
 }

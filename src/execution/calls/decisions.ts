@@ -1,7 +1,6 @@
 // A decision is stored under the name of the question, which says what the person was shown. So an approval holds for
 // that alone: `{step}#{writes}`, and then `#sender-{pass}-{execution}` if the sender of the mail was in doubt.
-import type { RunRecord } from '../runs/record.js';
-import { stepId, type StoredStep } from '../runs/step-log.js';
+import type { RunRecord } from '../../runs/record.js';
 
 export type Approval = RunRecord['approvals'][number];
 
@@ -31,4 +30,3 @@ export function decisionOn(run: Pick<RunRecord, 'approvals'>, step: string): App
 export function decisionsOn(run: Pick<RunRecord, 'approvals'>, step: string): Approval[] {
   return run.approvals.filter((approval) => questionOf(approval).step === step);
 }
-

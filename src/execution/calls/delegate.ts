@@ -1,4 +1,11 @@
+import { isOpen, OPEN, type RunRecord } from '../../runs/record.js';
+import type { CallData } from '../../runs/step-data.js';
 import * as to from '../../runs/transitions.js';
+import { Stop, type Course, type Performed, type Plan } from '../course.js';
+import type { Services } from '../services.js';
+import type { RunRef } from '../wire.js';
+import { standingOf } from './doubt.js';
+import type { CallStep } from './make-call.js';
 
 /** Stores the delegate's run. What it gives has the workflow run all the delegates that are open, and takes the answer. */
 export async function delegate(
@@ -16,7 +23,9 @@ export async function delegate(
       });
 
   return async () => {
-    const step = await course.step<CallData>(key, collecting, () => collect(course, asked?.data as Performed<CallData>));
+    const step = await course.step<CallData>(key, collecting, () =>
+      collect(course, asked?.data as Performed<CallData>),
+    );
     // A person who would not vouch for the sender to the delegate has stopped all the work for this mail.
     const { refusal } = step.seq === course.journal.size - 1 ? await standingOf(course.services, course.run) : {};
     if (refusal === undefined) return step;
@@ -32,7 +41,12 @@ async function collect(course: Course, call: Performed<CallData>): Promise<Perfo
   // A delegate that an earlier pass had has given its answer.
   if (!child || shown.text) return call;
   if (isOpen(child)) {
-    const open = services.runs.find({ ancestors: run._id, parent: run._id, delegationDepth: child.delegationDepth, ...OPEN });
+    const open = services.runs.find({
+      ancestors: run._id,
+      parent: run._id,
+      delegationDepth: child.delegationDepth,
+      ...OPEN,
+    });
     const delegates = (await open.toArray()).map(({ _id, execution }) => ({ runId: _id, execution }));
     return course.leaveFor({ next: 'delegates', delegates, done: journal.size });
   }
@@ -40,12 +54,19 @@ async function collect(course: Course, call: Performed<CallData>): Promise<Perfo
   // The run must see the pages that its delegate has just written for it.
   if (child.wrote.length && !run.caller.confinement) await course.change(to.seeRulesAsOf(services.store.now()));
   const { status, summary = '' } = child;
-  const answer = status === 'done' ? { text: summary } : { text: `Error: the delegate's run ended as ${status}. ${summary}`, isError: true };
+  const answer =
+    status === 'done'
+      ? { text: summary }
+      : { text: `Error: the delegate's run ended as ${status}. ${summary}`, isError: true };
   return { ...call, shown: { ...shown, ...answer }, read: child.read.map(({ path, version }) => ({ path, version })) };
 }
 
 /** For a delegate whose workflow has stopped: the one to start in its place, if its run is still open. */
-export async function replaceDelegate({ runs }: Services, run: RunRecord, childId: string): Promise<RunRef | undefined> {
+export async function replaceDelegate(
+  { runs }: Services,
+  run: RunRecord,
+  childId: string,
+): Promise<RunRef | undefined> {
   const own = { _id: { $eq: childId }, parent: run._id, delegationDepth: run.delegationDepth + 1, ...OPEN };
   const child = await runs.findOneAndUpdate(own, { $inc: { execution: 1 } }, { returnDocument: 'after' });
   return child ? { runId: child._id, execution: child.execution } : undefined;

@@ -1,10 +1,9 @@
 // Work for a sender who is in doubt has no effect until a person vouches for them.
+import type { RunRecord } from '../../runs/record.js';
 import * as to from '../../runs/transitions.js';
-import type { RunRecord } from '../runs/record.js';
-import type { ToolResult } from '../tools/tool.js';
+import { apply } from '../../runs/transitions.js';
+import type { Services } from '../services.js';
 import { questionOf, type Approval, type Question } from './decisions.js';
-import type { Services } from './services.js';
-import { amend } from './session.js';
 
 const DOUBTED_THREAD = 'An earlier message of this thread may be forged, and nobody has vouched for it.';
 const CHOICE =
@@ -39,7 +38,10 @@ export async function standingOf(services: Services, run: RunRecord): Promise<St
   const stands = (approval: Approval): boolean =>
     run.rehearsal ? approval === last : questionOf(approval).sender?.execution === first.execution;
   const refusal = decisions.find((approval) => !approval.approved && stands(approval));
-  if (refusal) return { refusal: `${run.doubt} ${refusal.by} did not vouch for the sender${refusal.note ? `: ${refusal.note}` : '.'}` };
+  if (refusal)
+    return {
+      refusal: `${run.doubt} ${refusal.by} did not vouch for the sender${refusal.note ? `: ${refusal.note}` : '.'}`,
+    };
   if (last?.approved) return {};
   return { open: { reason: `${run.doubt}\n${CHOICE}`, sender: { pass, execution: first.execution } } };
 }
@@ -59,4 +61,3 @@ async function passUp({ runs }: Services, run: RunRecord, first: RunRecord): Pro
   if (news.length > 0) await apply(runs, first, to.takeOverDecisions(news));
   return news;
 }
-

@@ -1,12 +1,20 @@
 // Tries a call without storing anything, to learn which of its writes need approval.
-import { stableId } from '../common/hash.js';
-import { isObject } from '../common/json.js';
-import type { Change, Mesh, SessionOptions } from '../mesh/mesh.js';
-import type { NodeRef } from '../mesh/node.js';
-import { slugOf } from '../mesh/writes/parse-node.js';
-import { changedFields } from '../hindsight/fields.js';
-import { describeWrite, heldAmong, keyOf, NEW_ID, valuesSetBy } from '../tools/guarded-writes.js';
-import type { Clearance, HeldWrite, WriteRules } from '../tools/guarded-writes.js';
+import { stableId } from '../../common/hash.js';
+import { isObject } from '../../common/json.js';
+import { changedFields } from '../../hindsight/fields.js';
+import type { Change, Mesh, SessionOptions } from '../../mesh/mesh.js';
+import type { NodeRef } from '../../mesh/node.js';
+import { slugOf } from '../../mesh/writes/parse-node.js';
+import {
+  describeWrite,
+  heldAmong,
+  keyOf,
+  NEW_ID,
+  valuesSetBy,
+  type Clearance,
+  type HeldWrite,
+  type WriteRules,
+} from '../../tools/guarded-writes.js';
 
 const SAMPLES = 100;
 const SHOWN = 5;

@@ -1,4 +1,26 @@
+import { DELEGATION, type Scope } from '../../agents/agent.js';
+import type { Alongside, Mesh, SessionOptions } from '../../mesh/mesh.js';
+import type { ToolCall, ToolOffer } from '../../providers/model.js';
+import type { Origins } from '../../rules/effects.js';
+import { isUnderReview } from '../../runs/record.js';
+import type { CallData } from '../../runs/step-data.js';
+import { stepId, type StoredStep } from '../../runs/step-log.js';
 import * as to from '../../runs/transitions.js';
+import { callTool, offerOf } from '../../tools/call-tool.js';
+import { WriteGate, type Clearance } from '../../tools/guarded-writes.js';
+import type { CallingRun, Tool, ToolContext, ToolResult } from '../../tools/tool.js';
+import type { Powers } from '../begin.js';
+import type { Course, Performed } from '../course.js';
+import { keepAttachments } from '../mail/keep-attachments.js';
+import { doneBefore, keepingPaths } from '../mail/redo.js';
+import { tracesOf, type Session } from '../session.js';
+import { heedMailbox } from '../under-review.js';
+import type { World } from '../worlds/world.js';
+import { judgeCall, writesNodes, type Proposal } from './approval.js';
+import { planOf } from './call-label.js';
+import { stepOfCall } from './call-step.js';
+import { delegate } from './delegate.js';
+import type { Preview } from './foresee.js';
 
 export type CallStep = StoredStep<CallData>;
 
@@ -42,7 +64,12 @@ export async function startCall(
   return () => Promise.resolve(step);
 }
 
-async function makeCall(course: Course, key: string, call: CallAtHand['call'], terms: Terms): Promise<Performed<CallData>> {
+async function makeCall(
+  course: Course,
+  key: string,
+  call: CallAtHand['call'],
+  terms: Terms,
+): Promise<Performed<CallData>> {
   const { run, world } = course;
   const tool = await toolFor(course, call.name, terms);
   if (!tool) return stepOfCall({ call, terms }, lacking(course, call.name, terms));
@@ -88,7 +115,12 @@ async function judgeAndMake(
 }
 
 /** A tool that makes one commit has its step stored in that. Any other is safe to repeat by its operation key. */
-async function execute(course: Course, at: CallAtHand, options: SessionOptions, clearance?: Clearance): Promise<Performed<CallData>> {
+async function execute(
+  course: Course,
+  at: CallAtHand,
+  options: SessionOptions,
+  clearance?: Clearance,
+): Promise<Performed<CallData>> {
   const { key, tool, call } = at;
   const { resultOf } = tool;
   let stored: (() => CallStep) | undefined;
@@ -96,11 +128,18 @@ async function execute(course: Course, at: CallAtHand, options: SessionOptions, 
     if (!change || !resultOf) return;
     const { path, version, operation, before } = change;
     const { read, unchecked } = session;
-    const traces = { read, wrote: [{ path, version, operation }], unchecked: before?.unchecked ? [...unchecked, path] : unchecked };
+    const traces = {
+      read,
+      wrote: [{ path, version, operation }],
+      unchecked: before?.unchecked ? [...unchecked, path] : unchecked,
+    };
     stored = await course.saveIn(transaction, { key, ...stepOfCall(at, resultOf(change)), ...traces });
   };
   const isOneCommit = resultOf && !course.world.view;
-  const session = sessionFor(course, at, { ...options, ...(isOneCommit ? { alongside } : { operationKey: stepId(course.run, key) }) });
+  const session = sessionFor(course, at, {
+    ...options,
+    ...(isOneCommit ? { alongside } : { operationKey: stepId(course.run, key) }),
+  });
   const result = await callTool(tool, call.input, contextFor(course, at, session.mesh, { clearance }));
   if (stored && !result.isError) return stored();
   const acts = tool.effect === 'outside' || result.startedRun !== undefined;

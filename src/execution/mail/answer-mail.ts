@@ -1,3 +1,23 @@
+import { isRefusal } from '../../common/errors.js';
+import { takesReplies } from '../../mail/email.js';
+import { limitsOf } from '../../mail/mailbox.js';
+import type { ThreadMail } from '../../providers/model.js';
+import { languageOfText, translationQuestion } from '../../reading/index.js';
+import type { HandOver, Outcome, Reply } from '../../rules/effects.js';
+import { isUnderReview, mailboxKeyOf } from '../../runs/record.js';
+import { redoOf } from '../../runs/redo.js';
+import type { NewStep, StoredStep } from '../../runs/step-log.js';
+import { replyTool } from '../../tools/reply-tool.js';
+import type { ToolResult } from '../../tools/tool.js';
+import type { Powers } from '../begin.js';
+import { judgeCall } from '../calls/approval.js';
+import { stepOfCall } from '../calls/call-step.js';
+import type { Course, Performed } from '../course.js';
+import { askQuestion } from '../model/ask-question.js';
+import { fingerprintOf } from '../recording.js';
+import { heedMailbox, requireReview } from '../under-review.js';
+import { looseEndsOf } from './loose-ends.js';
+
 const TRANSLATION_TOKENS = 8_000;
 
 export interface ReplyData {
@@ -27,9 +47,16 @@ export async function answerMail(course: Course, handled: Handled): Promise<Answ
   const { thread, outcomes } = handled;
   const handOvers = outcomes.flatMap(({ handOver }) => handOver ?? []);
   const edited = redoOf(course.run)?.reply;
-  const replies = edited ? [{ key: 'edited', text: edited }] : outcomes.flatMap((outcome) => outcome.replies).filter(({ text }) => text);
+  const replies = edited
+    ? [{ key: 'edited', text: edited }]
+    : outcomes.flatMap((outcome) => outcome.replies).filter(({ text }) => text);
   const { looseEnds, doubts, unseen } = await looseEndsOf(course, thread.at(-1), outcomes);
-  const answered = { handOvers, notes: looseEnds, needsPerson: looseEnds.length > 0, answer: joined(replies) || undefined };
+  const answered = {
+    handOvers,
+    notes: looseEnds,
+    needsPerson: looseEnds.length > 0,
+    answer: joined(replies) || undefined,
+  };
 
   if (!takesReplies(thread.at(-1) ?? {})) {
     const note = `No reply was sent, since the sender takes none.${handOvers.length > 0 ? '' : ' The run ended with:'}`;
@@ -47,11 +74,18 @@ export async function answerMail(course: Course, handled: Handled): Promise<Answ
 }
 
 /** After a retry, what an earlier reply has said is not said again. */
-async function storeReplies(course: Course, handled: Handled, replies: Reply[], number = 1): Promise<HandOver | undefined> {
+async function storeReplies(
+  course: Course,
+  handled: Handled,
+  replies: Reply[],
+  number = 1,
+): Promise<HandOver | undefined> {
   const hasFailed = ({ shown }: StoredStep<ReplyData>): boolean => shown?.isError === true;
   const step = await course.retrying(`reply-${number}`, hasFailed, async (key) => {
     const body = course.journal.has(key) ? '' : joined(await translated(course, handled, replies));
-    return course.step(key, { label: 'Reply', pace: 'quick' }, () => storeReply(course, key, handled.powers, { body, replies, number }));
+    return course.step(key, { label: 'Reply', pace: 'quick' }, () =>
+      storeReply(course, key, handled.powers, { body, replies, number }),
+    );
   });
   if (step.shown?.isError) return { key: step.key, reason: `Reply failed. ${step.shown.text}` };
   const unsaid = replies.filter(({ key }) => !step.data.covers.includes(key));
@@ -66,8 +100,18 @@ async function storeReply(
 ): Promise<Performed<ReplyData>> {
   const { run, services, world } = course;
   const call = { name: 'Reply', input: { body } };
-  const at = { key, call, tool: { ...replyTool, effect: 'write' as const }, terms: { powers }, recorded: world.recording.call(key, call) };
-  const stepOf = (result: ToolResult): NewStep<ReplyData> => ({ key, ...stepOfCall(at, result), data: { covers: replies.map((reply) => reply.key) } });
+  const at = {
+    key,
+    call,
+    tool: { ...replyTool, effect: 'write' as const },
+    terms: { powers },
+    recorded: world.recording.call(key, call),
+  };
+  const stepOf = (result: ToolResult): NewStep<ReplyData> => ({
+    key,
+    ...stepOfCall(at, result),
+    data: { covers: replies.map((reply) => reply.key) },
+  });
 
   const verdict = await judgeCall(course, at, { writes: false, preview: () => Promise.resolve() });
   if ('refusal' in verdict) return stepOf(verdict.refusal);
@@ -75,7 +119,9 @@ async function storeReply(
   if (number > 1 && world.isReviewed && number > limitsOf(await services.mail.mailbox(mailboxKeyOf(run))).perRun) {
     await requireReview(course, 'The run has answered this mail before.');
   }
-  const text = isUnderReview(run) ? 'The reply is stored as a draft, for a person to confirm.' : 'The reply is stored and will be sent.';
+  const text = isUnderReview(run)
+    ? 'The reply is stored as a draft, for a person to confirm.'
+    : 'The reply is stored and will be sent.';
   try {
     return await world.storeReply(course, key, body, (path) => ({ ...stepOf({ text }), reply: path }));
   } catch (error) {
@@ -90,7 +136,8 @@ async function translated(course: Course, { language }: Handled, replies: Reply[
   const all: Reply[] = [];
   for (const reply of replies) {
     const { key, text, values } = reply;
-    const own = model && language && values && languageOfText(values.reduce((rest, value) => rest.replaceAll(value, ' '), text));
+    const own =
+      model && language && values && languageOfText(values.reduce((rest, value) => rest.replaceAll(value, ' '), text));
     if (!model || !language || !values || !own || own === language) {
       all.push(reply);
       continue;
@@ -101,7 +148,10 @@ async function translated(course: Course, { language }: Handled, replies: Reply[
       ...{ key: `${key}/translation`, label, kind: 'reading', model, tier: 'light', outputTokens: TRANSLATION_TOKENS },
       fingerprint: () => fingerprintOf(question.request, model.engine('light')),
       question: () => Promise.resolve(question),
-      toStep: (translation) => ({ shown: { kind: 'reading', label, input: text, text: translation }, data: { text: translation } }),
+      toStep: (translation) => ({
+        shown: { kind: 'reading', label, input: text, text: translation },
+        data: { text: translation },
+      }),
     });
     all.push('failure' in answer ? reply : { key, text: answer.text });
   }

@@ -1,3 +1,23 @@
+import { isRefusal } from '../../common/errors.js';
+import { readThread } from '../../mail/index.js';
+import { cleanPath } from '../../mesh/paths.js';
+import { postOf, type Post } from '../../reading/index.js';
+import type { Outcome } from '../../rules/effects.js';
+import { follow, type Occasion } from '../../rules/index.js';
+import type { Ending } from '../../runs/record.js';
+import { redoOf } from '../../runs/redo.js';
+import { OUTCOME_KEY, prefixOf, requestOf, type OutcomeData, type SortedRequest } from '../../runs/step-data.js';
+import type { Powers } from '../begin.js';
+import type { Course } from '../course.js';
+import { noteHandOver } from '../ending.js';
+import { pageEffects, type Matter } from '../page-effects.js';
+import { dangling, loadPage } from '../pages.js';
+import { answerMail } from './answer-mail.js';
+import { keptFilesOf } from './keep-attachments.js';
+import { hasWritten } from './loose-ends.js';
+import { finishCorrections } from './redo.js';
+import { sortMail } from './sort-mail.js';
+
 /** Does what a mail asks for, up to its stored reply, and says how the run ends once that is let out. */
 export async function handleMail(course: Course, powers: Powers): Promise<Ending> {
   const { run, services } = course;
@@ -32,7 +52,12 @@ export async function handleMail(course: Course, powers: Powers): Promise<Ending
   return { status: 'done', summary: [notes.join(' '), ...said].filter(Boolean).join('\n\n'), needsPerson };
 }
 
-async function handleRequest(course: Course, request: SortedRequest, matter: Matter, occasion: Occasion): Promise<Outcome> {
+async function handleRequest(
+  course: Course,
+  request: SortedRequest,
+  matter: Matter,
+  occasion: Occasion,
+): Promise<Outcome> {
   const prefix = prefixOf(matter.request);
   const key = `${prefix}instructions`;
   const toPerson = (reason: string): Outcome => ({ replies: [], handOver: { key: `${key}/end`, reason } });
@@ -49,9 +74,17 @@ async function handleRequest(course: Course, request: SortedRequest, matter: Mat
   if (page instanceof Error) return toPerson(page.message);
 
   const outcome = await follow(page, occasion, pageEffects(course, matter), prefix);
-  const isIdle = page.steps.length > 0 && !outcome.handOver && outcome.replies.length === 0 && !(await hasWritten(course, matter.request));
+  const isIdle =
+    page.steps.length > 0 &&
+    !outcome.handOver &&
+    outcome.replies.length === 0 &&
+    !(await hasWritten(course, matter.request));
   if (!isIdle) return outcome;
-  return toPerson([`The steps of ${page.path} ended without a reply, and wrote nothing.`, outcome.remark].filter(Boolean).join('\n\n'));
+  return toPerson(
+    [`The steps of ${page.path} ended without a reply, and wrote nothing.`, outcome.remark]
+      .filter(Boolean)
+      .join('\n\n'),
+  );
 }
 
 /** A guard against a repeated report must not take a sister request's record for one, nor a first attempt's. */

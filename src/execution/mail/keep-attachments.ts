@@ -1,3 +1,11 @@
+import { SYSTEM } from '../../mesh/caller.js';
+import type { FileCopy, Mesh } from '../../mesh/mesh.js';
+import { idOf } from '../../mesh/paths.js';
+import { attachmentKind } from '../../providers/attachment-kind.js';
+import type { ThreadMail } from '../../providers/model.js';
+import type { CallStep } from '../calls/make-call.js';
+import type { Course } from '../course.js';
+
 const CHANGING_TOOLS = ['Update', 'Patch', 'EditContent'];
 
 /** Puts the thread's PDFs and images among the files of the record that a call has made or changed. */
@@ -7,7 +15,8 @@ export async function keepAttachments(course: Course, { key, shown, wrote = [] }
   if (!record || course.files.length === 0 || (shown?.tool !== 'Create' && !changedOne)) return;
 
   await course.step(`${key}/files`, { label: 'Keep the attachments', pace: 'quick' }, async () => {
-    if (await isShared(course.services.store.as(SYSTEM, { view: course.world.view }), record.path)) return { data: null };
+    if (await isShared(course.services.store.as(SYSTEM, { view: course.world.view }), record.path))
+      return { data: null };
     await course.world.keepFiles(course, record.path, course.files);
     return { data: null, keptFiles: true };
   });

@@ -1,4 +1,9 @@
 // Keeps a mail's run from answering, or ending, as if all were done while part of the mail has been passed over.
+import type { ThreadMail } from '../../providers/model.js';
+import type { Outcome } from '../../rules/effects.js';
+import { requestOf } from '../../runs/step-data.js';
+import type { Course } from '../course.js';
+import { describeUnread, unreadFiles } from './unread-files.js';
 
 interface LooseEnds {
   /** Each puts the run in front of a person. */
@@ -9,7 +14,11 @@ interface LooseEnds {
   unseen?: string;
 }
 
-export async function looseEndsOf(course: Course, mail: ThreadMail | undefined, outcomes: Outcome[]): Promise<LooseEnds> {
+export async function looseEndsOf(
+  course: Course,
+  mail: ThreadMail | undefined,
+  outcomes: Outcome[],
+): Promise<LooseEnds> {
   const { run, journal } = course;
   const steps = journal.all();
   const written = await Promise.all(outcomes.map((_, request) => hasWritten(course, request)));
@@ -19,12 +28,17 @@ export async function looseEndsOf(course: Course, mail: ThreadMail | undefined, 
   const unread = isHandedOver && !isAnswered ? [] : await unreadFiles(course, mail);
   const files = unread.length > 0 && describeUnread(unread);
   const away = [...new Set(steps.flatMap(({ toolsAway = [] }) => toolsAway))];
-  const tools = away.length > 0 && `The agent had to do without ${away.join(', ')}: its server was away, or has no such tool.`;
-  const idle = outcomes.filter(({ replies, handOver }, request) => !handOver && replies.length === 0 && !written[request]);
+  const tools =
+    away.length > 0 && `The agent had to do without ${away.join(', ')}: its server was away, or has no such tool.`;
+  const idle = outcomes.filter(
+    ({ replies, handOver }, request) => !handOver && replies.length === 0 && !written[request],
+  );
   const looseEnds = [
     tools,
     files,
-    !isAnswered && steps.some(({ isPartial }) => isPartial) && 'Part of a list was not taken, and the sender has not been told.',
+    !isAnswered &&
+      steps.some(({ isPartial }) => isPartial) &&
+      'Part of a list was not taken, and the sender has not been told.',
     idle.length > 0 && `Nothing was written or answered${outcomes.length > 1 ? ' for one of its requests' : ''}.`,
   ];
   // Bulk mail that has led to nothing is likelier a newsletter that looks like a request than one.

@@ -1,4 +1,17 @@
 // The one reading that a page's `extract` and `judge` steps and its prose share.
+import { MeshflowError } from '../../common/errors.js';
+import { idOf } from '../../mesh/paths.js';
+import { matchReading, readingQuestion, type Post, type Reading, type ReadingTask } from '../../reading/index.js';
+import type { Effects, Finding } from '../../rules/effects.js';
+import { mailboxKeyOf } from '../../runs/record.js';
+import type { FindingsData, ReadingData } from '../../runs/step-data.js';
+import { pathsOfFiles } from '../agent/conversation.js';
+import type { Course, Performed } from '../course.js';
+import { askQuestion, type Failure } from '../model/ask-question.js';
+import type { Matter } from '../page-effects.js';
+import { fingerprintOf } from '../recording.js';
+import { requireReview, sendsFor } from '../under-review.js';
+import { hasFiles } from './unread-files.js';
 
 const OUTPUT_TOKENS = 16_000;
 const LABEL = 'Read the mail';
@@ -18,7 +31,8 @@ export async function readMail(course: Course, key: string, matter: Matter, give
   const about = idOf(post.thread.at(-1)?.path ?? '');
   const read = await askQuestion<Reading, Read>(course, {
     ...{ key, label: LABEL, kind: 'reading', model, tier: powers.tier, outputTokens: OUTPUT_TOKENS },
-    fingerprint: () => fingerprintOf(readingQuestion({ ...task, post: NO_POST }).request, about, model.engine(powers.tier)),
+    fingerprint: () =>
+      fingerprintOf(readingQuestion({ ...task, post: NO_POST }).request, about, model.engine(powers.tier)),
     question: async () => readingQuestion({ ...task, post: await post.whole() }),
     toStep: (reading, seen) => stepOf({ reading }, [...reading.filesRead, ...(pathsOfFiles(seen) ?? [])]),
   });
@@ -26,7 +40,12 @@ export async function readMail(course: Course, key: string, matter: Matter, give
   return read.reading;
 }
 
-async function readByWords(course: Course, key: string, { post }: Matter, task: Omit<ReadingTask, 'post'>): Promise<Reading> {
+async function readByWords(
+  course: Course,
+  key: string,
+  { post }: Matter,
+  task: Omit<ReadingTask, 'post'>,
+): Promise<Reading> {
   const { run, services, world } = course;
   const questions = Object.values(task.judges).map(({ ask }) => ask);
   const pace = hasFiles(post.thread) ? 'slow' : 'read';
@@ -54,12 +73,22 @@ async function readByWords(course: Course, key: string, { post }: Matter, task: 
 function stepOf(data: Read, filesRead: string[]): Performed<Read> {
   const { extractions, judgements, veto } = data.reading;
   const lines = [
-    ...Object.entries(extractions).map(([name, read]) => `${name}: ${'fault' in read ? read.fault : JSON.stringify(read.values)}`),
-    ...Object.entries(judgements).map(([name, judged]) => `${name}: ${'fault' in judged ? judged.fault : (judged.value ?? 'not known')}`),
+    ...Object.entries(extractions).map(
+      ([name, read]) => `${name}: ${'fault' in read ? read.fault : JSON.stringify(read.values)}`,
+    ),
+    ...Object.entries(judgements).map(
+      ([name, judged]) => `${name}: ${'fault' in judged ? judged.fault : (judged.value ?? 'not known')}`,
+    ),
     ...(veto ? [`The prose sends it to a person: ${veto}`] : []),
   ];
-  const text = lines.join('\n') || (data.unreadProse ? 'No model is set up to read the prose.' : 'The prose does not send it to a person.');
-  return { shown: { kind: 'reading', label: LABEL, text }, data, filesRead: filesRead.length > 0 ? filesRead : undefined };
+  const text =
+    lines.join('\n') ||
+    (data.unreadProse ? 'No model is set up to read the prose.' : 'The prose does not send it to a person.');
+  return {
+    shown: { kind: 'reading', label: LABEL, text },
+    data,
+    filesRead: filesRead.length > 0 ? filesRead : undefined,
+  };
 }
 
 /** Keeps what a step has taken from the reading, for the reviewer. */

@@ -1,12 +1,30 @@
 // What differs when a mail is handled again after a verdict.
+import { isRefusal } from '../../common/errors.js';
+import { isObject } from '../../common/json.js';
+import { SYSTEM } from '../../mesh/caller.js';
+import type { Mesh, SessionOptions } from '../../mesh/mesh.js';
+import type { TypeNode } from '../../mesh/node-type.js';
+import type { MeshNode, NodeInput, WriteRef } from '../../mesh/node.js';
+import { samePath } from '../../mesh/paths.js';
+import { unconfirmedAmong } from '../../runs/record.js';
+import { redoOf } from '../../runs/redo.js';
+import { handOversOf, isRedoneCall, requestOf, type CallData } from '../../runs/step-data.js';
+import type { CallAtHand } from '../calls/make-call.js';
+import { Stop, type Course, type Performed } from '../course.js';
+import type { Session } from '../session.js';
+import { markOf } from '../under-review.js';
 
 /** A call that cannot be taken back is not made twice. */
 export function doneBefore({ run }: Course, at: CallAtHand): Performed<CallData> | undefined {
   const { recorded, tool } = at;
   const kind = redoOf(run)?.verdict?.kind;
-  if (!run.redo || !recorded || recorded.data.held || (recorded.shown?.isError && !recorded.data.isUnknown)) return undefined;
+  if (!run.redo || !recorded || recorded.data.held || (recorded.shown?.isError && !recorded.data.isUnknown))
+    return undefined;
   // A refusal has undone all that was done within the mesh.
-  const stands = kind === 'refuse' || recorded.moment < (run.beganAt ?? 0) ? tool.effect === 'outside' : !isRedoneCall(recorded) && (recorded.acts || recorded.wrote);
+  const stands =
+    kind === 'refuse' || recorded.moment < (run.beganAt ?? 0)
+      ? tool.effect === 'outside'
+      : !isRedoneCall(recorded) && (recorded.acts || recorded.wrote);
   if (!stands) return undefined;
   const { shown, data, wrote, acts, isPartial, filesRead } = recorded;
   return { shown, data: { ...data, releases: at.terms.releases }, wrote, acts, isPartial, filesRead };
@@ -24,7 +42,11 @@ export function keepingPaths(course: Course, { key, tool }: CallAtHand, options:
   const signed = { runId: run._id, onBehalfOf: run.caller.userId, uncheckedBy: markOf(run) };
   // A policy may let mail create records but not change them. What a model writes stays within the sender's rights.
   const writer = options.isStep
-    ? services.store.as(SYSTEM, { ...options, ...signed, onWrite: (change) => (session.note(change), options.onWrite?.(change)) })
+    ? services.store.as(SYSTEM, {
+        ...options,
+        ...signed,
+        onWrite: (change) => (session.note(change), options.onWrite?.(change)),
+      })
     : session.mesh;
 
   async function create(input: NodeInput<unknown>): Promise<MeshNode> {
@@ -38,13 +60,18 @@ export function keepingPaths(course: Course, { key, tool }: CallAtHand, options:
     }
     const { after } = await writer.edit(own.path, (stored) => rewritten(stored, input, type));
     course.hidden = course.hidden.filter((path) => options.dryRun || path !== own.path);
-    if (!session.wrote.length) session.wrote.push({ path: own.path, version: after?.version ?? 0, operation: 'update' });
+    if (!session.wrote.length)
+      session.wrote.push({ path: own.path, version: after?.version ?? 0, operation: 'update' });
     return after as MeshNode;
   }
   return { ...session, mesh: Object.assign(Object.create(session.mesh) as Mesh, { create }) };
 }
 
-function rewritten(stored: MeshNode, { name, description, content }: NodeInput<unknown>, type: TypeNode): NodeInput<unknown> {
+function rewritten(
+  stored: MeshNode,
+  { name, description, content }: NodeInput<unknown>,
+  type: TypeNode,
+): NodeInput<unknown> {
   const { numbering, owners = [], defaultValues } = type.content ?? {};
   if (!isObject(content) || !isObject(stored.content)) return { ...stored, name, description, content };
   const fixed = Object.entries(stored.content).filter(([field]) => field === numbering?.field || field === owners[0]);
@@ -57,27 +84,41 @@ export async function finishCorrections(course: Course): Promise<void> {
   const redo = redoOf(run);
   if (!redo || redo.patches.length + redo.kept.length === 0) return;
 
-  await course.step(`corrections-${run.resumed?.moment ?? 0}`, { label: 'Make the corrections', pace: 'quick' }, async () => {
-    const written = journal.all().flatMap(({ wrote = [] }) => wrote.map(({ path }) => path));
-    const wrote: WriteRef[] = [];
-    const signed = { runId: run._id, onBehalfOf: run.reviewed?.by, uncheckedBy: markOf(run) };
-    const mesh = services.store.as(SYSTEM, signed);
-    const faults: string[] = [];
-    const noting = (error: unknown): void => {
-      if (!isRefusal(error)) throw error;
-      if (error.code !== 'not_found') faults.push(error.message);
-    };
-    for (const { path } of redo.kept) {
-      // What people have put below it since is theirs.
-      if (!written.includes(path) && (await mesh.branches(path, { limit: 1 })).length === 0) await mesh.delete(path).catch(noting);
-    }
-    for (const { path, fields } of redo.patches.filter((patch) => written.includes(patch.path) || !redo.kept.some(({ path }) => path === patch.path))) {
-      await mesh.patch(path, fields).then(({ version }) => wrote.push({ path, version, operation: 'update' }), noting);
-    }
-    if (faults.length > 0) throw new Stop({ status: 'escalated', summary: `A correction could not be made. ${faults.join(' ')}` });
-    const text = redo.patches.map(({ path, fields }) => `${path}: ${JSON.stringify(fields)}`).join('\n');
-    return { shown: wrote.length > 0 ? { kind: 'review', label: `Corrected by ${run.reviewed?.by}`, text } : undefined, data: null, wrote };
-  });
+  await course.step(
+    `corrections-${run.resumed?.moment ?? 0}`,
+    { label: 'Make the corrections', pace: 'quick' },
+    async () => {
+      const written = journal.all().flatMap(({ wrote = [] }) => wrote.map(({ path }) => path));
+      const wrote: WriteRef[] = [];
+      const signed = { runId: run._id, onBehalfOf: run.reviewed?.by, uncheckedBy: markOf(run) };
+      const mesh = services.store.as(SYSTEM, signed);
+      const faults: string[] = [];
+      const noting = (error: unknown): void => {
+        if (!isRefusal(error)) throw error;
+        if (error.code !== 'not_found') faults.push(error.message);
+      };
+      for (const { path } of redo.kept) {
+        // What people have put below it since is theirs.
+        if (!written.includes(path) && (await mesh.branches(path, { limit: 1 })).length === 0)
+          await mesh.delete(path).catch(noting);
+      }
+      for (const { path, fields } of redo.patches.filter(
+        (patch) => written.includes(patch.path) || !redo.kept.some(({ path }) => path === patch.path),
+      )) {
+        await mesh
+          .patch(path, fields)
+          .then(({ version }) => wrote.push({ path, version, operation: 'update' }), noting);
+      }
+      if (faults.length > 0)
+        throw new Stop({ status: 'escalated', summary: `A correction could not be made. ${faults.join(' ')}` });
+      const text = redo.patches.map(({ path, fields }) => `${path}: ${JSON.stringify(fields)}`).join('\n');
+      return {
+        shown: wrote.length > 0 ? { kind: 'review', label: `Corrected by ${run.reviewed?.by}`, text } : undefined,
+        data: null,
+        wrote,
+      };
+    },
+  );
 }
 
 /** Whether the run may be released on the word of the person who corrected it, who has not seen it since. */

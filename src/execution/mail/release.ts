@@ -1,5 +1,17 @@
 // What a mail's run lets out: the calls that it held back, and then its reply.
+import { describeUnsent } from '../../mail/email.js';
+import type { EmailContent } from '../../mail/index.js';
+import { SYSTEM } from '../../mesh/caller.js';
+import { idOf, joinPath, parentOf } from '../../mesh/paths.js';
+import { isSettled, isUnderReview, mailboxKeyOf, type Ending } from '../../runs/record.js';
+import { heldCalls } from '../../runs/step-data.js';
+import { stepId, type StepHead } from '../../runs/step-log.js';
 import * as to from '../../runs/transitions.js';
+import type { Powers } from '../begin.js';
+import { startCall, type CallStep } from '../calls/make-call.js';
+import type { Course } from '../course.js';
+import { saveAll } from '../ending.js';
+import { doesCorrectionStand } from './redo.js';
 
 const APPROVAL = 'This mailbox sends a reply only after approval.';
 
@@ -20,7 +32,13 @@ export async function releaseOrHold(course: Course, powers: Powers, ending: Endi
   const reply = draft && content?.replies === 'approve' && (await services.store.as(SYSTEM).get<EmailContent>(draft));
   if (reply && reply.content?.status === 'Draft') {
     const input = JSON.stringify({ body: reply.content.body });
-    const pending = { step: stepId(run, `send-${run.execution}`), tool: 'Reply', input, reason: APPROVAL, reply: reply.path };
+    const pending = {
+      step: stepId(run, `send-${run.execution}`),
+      tool: 'Reply',
+      input,
+      reason: APPROVAL,
+      reply: reply.path,
+    };
     await services.lifecycle.awaitReview(run, pending, tally, ending);
   } else await services.lifecycle.finish(run, ending, { tally, isConcluded: true });
   return undefined;
@@ -50,9 +68,11 @@ async function makeHeldCalls(course: Course, powers: Powers): Promise<string[]> 
     const step = await course.retrying(
       `${key}/released`,
       (made: CallStep) => made.shown?.isError === true && !made.data.isUnknown,
-      async (own) => (await startCall(course, own, call, { powers, offers: [data.held], releases: key, isStep: data.isStep }))(),
+      async (own) =>
+        (await startCall(course, own, call, { powers, offers: [data.held], releases: key, isStep: data.isStep }))(),
     );
-    if (step.shown?.isError && !course.isOverruled(step)) return [step.data.handOver ?? `${call.name} failed. ${step.shown.text}`];
+    if (step.shown?.isError && !course.isOverruled(step))
+      return [step.data.handOver ?? `${call.name} failed. ${step.shown.text}`];
   }
   return [];
 }

@@ -1,9 +1,23 @@
+import { purposesOf } from '../../mail/purposes.js';
+import { idOf } from '../../mesh/paths.js';
+import type { ThreadMail } from '../../providers/model.js';
+import { matchRequests, senderLanguage, sortingQuestion, type Request, type SortingTask } from '../../reading/index.js';
+import { mailboxKeyOf, NEWEST_FIRST, type Ending, type RunRecord } from '../../runs/record.js';
+import { redoOf } from '../../runs/redo.js';
+import { SORTING_KEY, sortingOf, type SortingData } from '../../runs/step-data.js';
 import * as to from '../../runs/transitions.js';
-import type { Request } from '../../reading/index.js';
+import { inheritedDoubt } from '../calls/doubt.js';
+import { Stop, type Course, type Performed } from '../course.js';
+import { endingFor } from '../ending.js';
+import { askQuestion, type Failure } from '../model/ask-question.js';
+import type { Matter } from '../page-effects.js';
+import { fingerprintOf, type Recording } from '../recording.js';
+import { reasonsOfMailbox, sendsFor } from '../under-review.js';
+import { NO_POST } from './read-mail.js';
+import { describeUnread, filesOf, hasFiles } from './unread-files.js';
 
 const OUTPUT_TOKENS = 4_000;
 const LABEL = 'Detect the purpose';
-
 
 /** Splits the mail into its requests. If none has a purpose, the run ends. */
 export async function sortMail(course: Course, post: Matter['post']): Promise<SortingData> {
@@ -27,27 +41,49 @@ async function requestsOf(course: Course, post: Matter['post']): Promise<Sorting
   const { mesh, read } = course.session({ isBrief: true });
   const purposes = isKnown ? [] : await purposesOf(mesh, run.space);
   const earlier = !isKnown && post.thread.length > 1 ? outcomeOf(await earlierRuns(course)) : undefined;
-  const task = { purposes: purposes.map(({ id, content }) => ({ id, description: content?.description ?? '', examples: content?.examples ?? [] })), earlier };
+  const task = {
+    purposes: purposes.map(({ id, content }) => ({
+      id,
+      description: content?.description ?? '',
+      examples: content?.examples ?? [],
+    })),
+    earlier,
+  };
 
   function toStep(given: Request[]): Performed<SortingData> {
-    const requests = given.map((request) => ({ ...request, instructions: purposes.find(({ id }) => id === request.purpose)?.content?.instructions }));
+    const requests = given.map((request) => ({
+      ...request,
+      instructions: purposes.find(({ id }) => id === request.purpose)?.content?.instructions,
+    }));
     const label = `Purpose: ${requests.map(({ purpose }) => purpose ?? 'none').join(', ')}`;
     const language = senderLanguage({ thread: post.thread, documents: [], pictures: [] });
-    return { shown: { kind: 'purpose', label, text: requests.map(({ reason }) => reason).join('\n') }, data: { requests, language }, read };
+    return {
+      shown: { kind: 'purpose', label, text: requests.map(({ reason }) => reason).join('\n') },
+      data: { requests, language },
+      read,
+    };
   }
 
   const { model } = services;
-  const settled = settledRequests(run, world.recording) ?? (purposes.length === 0 && !isKnown ? [{ words: [], reason: 'The space has no purposes.' }] : undefined);
+  const settled =
+    settledRequests(run, world.recording) ??
+    (purposes.length === 0 && !isKnown ? [{ words: [], reason: 'The space has no purposes.' }] : undefined);
   if (settled || !model) {
     const pace = settled || !hasFiles(post.thread) ? 'read' : 'slow';
-    const step = await course.step(SORTING_KEY, { label: LABEL, pace }, async () => toStep(settled ?? (await matchRequests({ ...task, post: await post.whole() }))));
+    const step = await course.step(SORTING_KEY, { label: LABEL, pace }, async () =>
+      toStep(settled ?? (await matchRequests({ ...task, post: await post.whole() }))),
+    );
     if ('requests' in step.data) return step.data;
-    throw new Stop({ status: 'failed', summary: 'The model that was sorting this mail is no longer set up. Retry the run.' });
+    throw new Stop({
+      status: 'failed',
+      summary: 'The model that was sorting this mail is no longer set up. Retry the run.',
+    });
   }
 
   const sorted = await askQuestion<Request[], SortingData>(course, {
     ...{ key: SORTING_KEY, label: LABEL, kind: 'purpose', model, tier: 'light', outputTokens: OUTPUT_TOKENS, toStep },
-    fingerprint: () => fingerprintOf(sortingQuestion({ ...task, post: NO_POST }).request, idOf(run.email ?? ''), model.engine('light')),
+    fingerprint: () =>
+      fingerprintOf(sortingQuestion({ ...task, post: NO_POST }).request, idOf(run.email ?? ''), model.engine('light')),
     question: async () => sortingQuestion({ ...task, post: await post.whole() }),
     // The purposes may point elsewhere by now.
     reuse: ({ data }) => {

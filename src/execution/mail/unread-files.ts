@@ -1,10 +1,20 @@
 // Which files of a mail its run has not looked into.
+import { unlessRefused } from '../../common/errors.js';
+import type { EmailFile } from '../../mail/email.js';
+import { SYSTEM } from '../../mesh/caller.js';
+import type { Mesh } from '../../mesh/mesh.js';
+import { idOf, samePath } from '../../mesh/paths.js';
+import { NO_TEXT_IN_PDF, textOfFile } from '../../mesh/unified/index.js';
+import { attachmentKind } from '../../providers/attachment-kind.js';
+import type { ThreadMail } from '../../providers/model.js';
+import type { Course } from '../course.js';
 
 /** A sound picture or PDF that lies with a record that the run wrote does not count: that record's handler finds it. */
 export async function unreadFiles({ journal, services }: Course, mail?: ThreadMail): Promise<EmailFile[]> {
   const steps = journal.all();
   const read = steps.flatMap(({ filesRead = [] }) => filesRead);
-  const isRead = ({ path, unreadable }: EmailFile): boolean => !unreadable && read.some((other) => samePath(other, path));
+  const isRead = ({ path, unreadable }: EmailFile): boolean =>
+    !unreadable && read.some((other) => samePath(other, path));
   const candidates = filesOf(mail).filter((file) => !file.incidental && !isRead(file));
   if (!mail || !steps.some(({ keptFiles }) => keptFiles)) return candidates;
 
@@ -17,7 +27,9 @@ export async function unreadFiles({ journal, services }: Course, mail?: ThreadMa
 }
 
 export function describeUnread(files: EmailFile[]): string {
-  const named = files.slice(0, 5).map(({ name, unreadable }) => `"${name}"${unreadable ? `, which ${unreadable}` : ''}`);
+  const named = files
+    .slice(0, 5)
+    .map(({ name, unreadable }) => `"${name}"${unreadable ? `, which ${unreadable}` : ''}`);
   const more = files.length > named.length ? `; and ${files.length - named.length} more` : '';
   return `${files.length === 1 ? 'A file was' : 'Files were'} not read: ${named.join('; ')}${more}.`;
 }

@@ -1,3 +1,17 @@
+import { hasCode, MeshflowError } from '../../common/errors.js';
+import {
+  addUsage,
+  NO_USAGE,
+  type Model,
+  type Turn,
+  type TurnRequest,
+  type Unusable,
+  type Usage,
+} from '../../providers/model.js';
+import { BROKEN, stepId, type StoredStep } from '../../runs/step-log.js';
+import { liveText } from '../agent/live-text.js';
+import type { Course, Performed } from '../course.js';
+
 /** Each break of a call may be billed, so the pause after it doubles: 13 tries in the first hour, then 4 an hour. */
 const PAUSE_AFTER_BREAK_MS = { first: 1_000, most: 15 * 60_000 };
 
@@ -21,7 +35,8 @@ export interface ModelStep<Data> {
 export async function askModel<Data extends object>(course: Course, asked: ModelStep<Data>): Promise<StoredStep<Data>> {
   const { key, label } = asked;
   const { services, journal, world } = course;
-  const recorded = journal.has(key) || world.recording.isEmpty ? undefined : world.recording.answerTo<Data>(asked.fingerprint());
+  const recorded =
+    journal.has(key) || world.recording.isEmpty ? undefined : world.recording.answerTo<Data>(asked.fingerprint());
   let isPaidNow = false;
 
   const step = await course.step<Data>(key, { label, pace: recorded ? 'quick' : 'slow' }, async () => {
@@ -54,7 +69,8 @@ async function pay<Data>(course: Course, asked: ModelStep<Data>, request: TurnRe
   const outputTokens = Math.min(quote.outputTokens, asked.outputTokens ?? Infinity);
   const purses = await dailyBudgets.pursesOf(run);
   const onForfeit = (billed: Usage): Promise<number> => countBreak(course, key, billed);
-  const reserve = (): Promise<number> => ledger.reserve(purses, { key: hold, quote: { ...quote, outputTokens }, onForfeit });
+  const reserve = (): Promise<number> =>
+    ledger.reserve(purses, { key: hold, quote: { ...quote, outputTokens }, onForfeit });
   const maxOutputTokens = await reserve();
 
   let broken: Usage | undefined;

@@ -1,6 +1,14 @@
+import type { Attachment, Model, ModelTier, Unusable } from '../../providers/model.js';
 import type { Question } from '../../reading/index.js';
+import type { StoredStep } from '../../runs/step-log.js';
+import type { Course, Performed } from '../course.js';
+import { askModel } from './ask-model.js';
 
-const MALFORMED = { cause: 'malformed', reason: 'The model did not answer in the form that was asked for.', again: true } as const;
+const MALFORMED = {
+  cause: 'malformed',
+  reason: 'The model did not answer in the form that was asked for.',
+  again: true,
+} as const;
 
 export interface Asking<Answer, Data> {
   key: string;

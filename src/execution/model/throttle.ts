@@ -1,5 +1,5 @@
 import type { Collection, Db } from 'mongodb';
-import { MeshflowError } from '../common/errors.js';
+import { MeshflowError } from '../../common/errors.js';
 
 const DEFAULT_PAUSE_MS = 5_000;
 /** A call that is late to hear of another worker's pause is only refused, and learns of it that way. */

@@ -1,3 +1,21 @@
+import type { Scope } from '../../agents/agent.js';
+import { hasCode } from '../../common/errors.js';
+import { SYSTEM } from '../../mesh/caller.js';
+import type { FileCopy } from '../../mesh/mesh.js';
+import type { NodeRef } from '../../mesh/node.js';
+import { isUnderReview, type Ending, type Pending, type RunRecord } from '../../runs/record.js';
+import type { CallData } from '../../runs/step-data.js';
+import { stepId, type NewStep, type StoredStep } from '../../runs/step-log.js';
+import { offerOf } from '../../tools/call-tool.js';
+import type { Powers } from '../begin.js';
+import { stepOfCall } from '../calls/call-step.js';
+import type { CallAtHand } from '../calls/make-call.js';
+import type { Course, Performed } from '../course.js';
+import type { ReplyData } from '../mail/answer-mail.js';
+import { releaseOrHold } from '../mail/release.js';
+import type { Recording } from '../recording.js';
+import type { World } from './world.js';
+
 export class LiveWorld implements World {
   readonly isReviewed = true;
 
@@ -34,8 +52,7 @@ export class LiveWorld implements World {
     }
     const cause = run.failure ? ` ${run.failure}` : '';
     const reason = `The call to ${at.tool.name} was interrupted, and may or may not have taken effect. Check the other system.${cause}`;
-    const step = stepOfCall(at, { text: `Error: ${reason}`, isError: true, handOver: reason });
-    return { ...step, data: { ...step.data, isUnknown: true } };
+    return stepOfCall(at, { text: `Error: ${reason}`, isError: true, handOver: reason, isUnknown: true });
   }
 
   async storeReply(
@@ -56,9 +73,12 @@ export class LiveWorld implements World {
 
   async keepFiles({ services }: Course, record: string, files: FileCopy[]): Promise<void> {
     // Not as the run, which a policy may allow to create records but not to change them.
-    await services.store.as(SYSTEM).copyFiles(record, files).catch((error: unknown) => {
-      if (!hasCode(error, 'not_found')) throw error;
-    });
+    await services.store
+      .as(SYSTEM)
+      .copyFiles(record, files)
+      .catch((error: unknown) => {
+        if (!hasCode(error, 'not_found')) throw error;
+      });
   }
 
   conclude(course: Course, powers: Powers, ending: Ending): Promise<Ending | undefined> {

@@ -1,3 +1,20 @@
+import { MeshflowError } from '../../common/errors.js';
+import type { View } from '../../mesh/mesh.js';
+import type { Prompt } from '../../runs/prompts.js';
+import type { Ending, Pending, RunRecord } from '../../runs/record.js';
+import type { CallData } from '../../runs/step-data.js';
+import { stepId, type NewStep } from '../../runs/step-log.js';
+import type { TurnData } from '../agent/converse.js';
+import type { Setup } from '../agent/set-up.js';
+import type { Powers } from '../begin.js';
+import { stepOfCall } from '../calls/call-step.js';
+import { decisionsOn, questionOf, type Approval } from '../calls/decisions.js';
+import type { CallAtHand } from '../calls/make-call.js';
+import { Stop, type Course, type Performed } from '../course.js';
+import type { ReplyData } from '../mail/answer-mail.js';
+import type { Recording } from '../recording.js';
+import type { World } from './world.js';
+
 /** Writes go to a view of the mesh. Nothing leaves it and nobody is asked: the record of the past run answers. */
 export class RehearsedWorld implements World {
   readonly isReviewed = false;
@@ -18,8 +35,15 @@ export class RehearsedWorld implements World {
   async outsideOffers({ services }: Course): ReturnType<World['outsideOffers']> {
     const setups = this.recording.all<Setup>(({ key }) => /(?:^|\/)setup$/.test(key));
     const prompts = await Promise.all(setups.map(({ data }) => services.prompts.get<Prompt>(data.prompt)));
-    const called = this.recording.all(() => true).flatMap(({ shown }) => (shown?.tool ? { name: shown.tool, description: '', inputSchema: {} } : []));
-    const offers = new Map([...(setups.length > 0 ? [] : called), ...prompts.flatMap(({ tools }) => tools)].map((offer) => [offer.name, offer]));
+    const called = this.recording
+      .all(() => true)
+      .flatMap(({ shown }) => (shown?.tool ? { name: shown.tool, description: '', inputSchema: {} } : []));
+    const offers = new Map(
+      [...(setups.length > 0 ? [] : called), ...prompts.flatMap(({ tools }) => tools)].map((offer) => [
+        offer.name,
+        offer,
+      ]),
+    );
     return { offers: [...offers.values()].filter(({ name }) => !services.catalogue.find(name, 'agent')), warnings: [] };
   }
 
@@ -45,12 +69,18 @@ export class RehearsedWorld implements World {
     const { tool, recorded } = at;
     if (!tool.effect.startsWith('outside')) return Promise.resolve(undefined);
     const { text = '', isError } = recorded?.shown ?? {};
-    if (recorded && !(recorded.data.held && at.terms.needsAnswer)) return Promise.resolve(stepOfCall(at, { text, isError }));
+    if (recorded && !(recorded.data.held && at.terms.needsAnswer))
+      return Promise.resolve(stepOfCall(at, { text, isError }));
     const summary = `Not comparable: it would call ${tool.name} in a way that has no recorded answer.`;
     throw new Stop({ status: 'failed', summary });
   }
 
-  storeReply(_: Course, key: string, _body: string, stepOf: (path: string) => NewStep<ReplyData>): Promise<Performed<ReplyData>> {
+  storeReply(
+    _: Course,
+    key: string,
+    _body: string,
+    stepOf: (path: string) => NewStep<ReplyData>,
+  ): Promise<Performed<ReplyData>> {
     // Only the record knows that this one was past a cap.
     const recorded = this.recording.at(key);
     if (recorded?.refused) throw new MeshflowError('forbidden', recorded.shown?.text?.replace(/^Error: /, '') ?? '');

@@ -1,3 +1,17 @@
+import type { Scope } from '../../agents/agent.js';
+import type { FileCopy, View } from '../../mesh/mesh.js';
+import type { NodeRef } from '../../mesh/node.js';
+import type { ToolOffer } from '../../providers/model.js';
+import type { Ending, Pending, RunRecord } from '../../runs/record.js';
+import type { CallData } from '../../runs/step-data.js';
+import type { NewStep } from '../../runs/step-log.js';
+import type { Powers } from '../begin.js';
+import type { Approval } from '../calls/decisions.js';
+import type { CallAtHand } from '../calls/make-call.js';
+import type { Course, Performed } from '../course.js';
+import type { ReplyData } from '../mail/answer-mail.js';
+import type { Recording } from '../recording.js';
+
 /** All in which a rehearsed run differs from a live one. The rest of a run cannot tell which it is. */
 export interface World {
   readonly view?: View;
@@ -14,7 +28,12 @@ export interface World {
   /** The call's step, if the call is not to be made. */
   insteadOf(course: Course, call: CallAtHand): Promise<Performed<CallData> | undefined>;
   /** Stores the reply together with the step that `stepOf` makes for it. */
-  storeReply(course: Course, key: string, body: string, stepOf: (path: string) => NewStep<ReplyData>): Promise<Performed<ReplyData>>;
+  storeReply(
+    course: Course,
+    key: string,
+    body: string,
+    stepOf: (path: string) => NewStep<ReplyData>,
+  ): Promise<Performed<ReplyData>>;
   keepFiles(course: Course, record: string, files: FileCopy[]): Promise<void>;
   /** Lets out what the mail's run has prepared, and gives its ending. Nothing if it has been left for review. */
   conclude(course: Course, powers: Powers, ending: Ending): Promise<Ending | undefined>;

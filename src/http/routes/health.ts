@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { MeshflowError, messageOf } from '../../common/errors.js';
 import { isUnrestricted, type Caller } from '../../mesh/caller.js';
-import type { Model, ModelTier } from '../../providers/model.js';
+import { engineOf, type Model, type ModelTier } from '../../providers/model.js';
 import { checkTemporal } from '../../runs/workflows.js';
 import { defineRoute } from '../route.js';
 import type { Services } from '../services.js';

@@ -7,6 +7,7 @@ import { HINDSIGHT_ROUTES } from './hindsight.js';
 import { MAIL_ROUTES } from './mail.js';
 import { NODE_ROUTES } from './nodes.js';
 import { PLACE_ROUTES } from './places.js';
+import { REVIEW_ROUTES } from './review.js';
 import { RUN_ROUTES } from './runs.js';
 import { SIGN_IN_LINK_ROUTES } from './sign-in-links.js';
 import { SIGN_IN_ROUTES } from './sign-in.js';

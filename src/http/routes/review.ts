@@ -1,3 +1,8 @@
+import { cardSchema, verdictSchema } from '../../review/card.js';
+import { runSchema } from '../../runs/run.js';
+import { defineRoute } from '../route.js';
+import { afterWait, waitQuery } from '../wait.js';
+
 export const REVIEW_ROUTES = [
   defineRoute({
     id: 'getReviewCard',
@@ -16,6 +21,7 @@ export const REVIEW_ROUTES = [
     query: waitQuery,
     body: verdictSchema,
     response: runSchema,
-    handle: async (call, { reviews, runs }) => afterWait(await reviews.give(call.caller, call.params.id, call.body), call, runs),
+    handle: async (call, { reviews, runs }) =>
+      afterWait(await reviews.give(call.caller, call.params.id, call.body), call, runs),
   }),
 ];

@@ -1,12 +1,11 @@
-import type { Services } from '../services.js';
 import { z } from 'zod';
 import type { Caller } from '../../mesh/caller.js';
 import { cleanPath } from '../../mesh/paths.js';
-import { RUN_STATUSES, runSchema, stepSchema, type Run } from '../../runs/run.js';
-import type { Runs } from '../../runs/runs.js';
+import { REVIEW_STATES, RUN_STATUSES, runSchema, stepSchema, type Run } from '../../runs/run.js';
 import { streamEvents } from '../event-stream.js';
 import { IDEMPOTENCY_HEADER } from '../idempotency.js';
 import { defineRoute, pageOf, pageQuery, type Route } from '../route.js';
+import type { Services } from '../services.js';
 import { afterWait, waitQuery } from '../wait.js';
 
 const path = z.string().transform(cleanPath);
@@ -59,7 +58,8 @@ function action(name: string, id: string, summary: string, act: Act): Route {
     query: waitQuery,
     body: actionSchema,
     response: runSchema,
-    handle: async (call, services) => afterWait(await act(services, call.caller, call.params.id, call.body), call, services.runs),
+    handle: async (call, services) =>
+      afterWait(await act(services, call.caller, call.params.id, call.body), call, services.runs),
   });
 }
 
@@ -122,7 +122,9 @@ export const RUN_ROUTES = [
   action('reject', 'rejectRun', 'Refuses the waiting call', ({ reviews }, caller, id, body) =>
     reviews.decide(caller, id, { ...body, approved: false }),
   ),
-  action('cancel', 'cancelRun', 'Stops a run and those it delegated to', ({ runs }, caller, id) => runs.cancel(caller, id)),
+  action('cancel', 'cancelRun', 'Stops a run and those it delegated to', ({ runs }, caller, id) =>
+    runs.cancel(caller, id),
+  ),
   action('retry', 'retryRun', 'Takes a failed run up again, or handles set-aside mail anyway', ({ runs }, caller, id) =>
     runs.retry(caller, id),
   ),

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { MeshflowError } from '../../common/errors.js';
 import { sha256 } from '../../common/hash.js';
 import { isUnrestricted } from '../../mesh/caller.js';
+import { engineOf } from '../../providers/model.js';
 import { clearSessionCookie, readSessionCookie, setSessionCookie } from '../auth/cookie.js';
 import { identityOf } from '../auth/identify.js';
 import { defineRoute } from '../route.js';

@@ -35,7 +35,7 @@ export function failedCall(tool: string, error: unknown, reason: string): ToolRe
   const summary =
     `It is unknown whether ${tool} took effect (${reason}). ` +
     'Check that in the other system before the call is made again.';
-  return { ...failure(`Error: ${summary}`), ends: { status: 'escalated', summary } };
+  return { ...failure(`Error: ${summary}`), handOver: summary, isUnknown: true };
 }
 
 function wasTurnedAway(error: unknown): boolean {

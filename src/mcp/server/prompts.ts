@@ -1,10 +1,11 @@
 import type { GetPromptRequest, GetPromptResult, ListPromptsResult } from '@modelcontextprotocol/sdk/types.js';
-import { renderProcedure } from '../../agents/index.js';
+import { proseOf } from '../../agents/index.js';
 import { MeshflowError } from '../../common/errors.js';
 import type { Mesh } from '../../mesh/mesh.js';
 import type { MeshNode } from '../../mesh/node.js';
 import { samePath } from '../../mesh/paths.js';
 import { isOfType } from '../../mesh/types/type-name.js';
+import { hasSteps } from '../../rules/index.js';
 
 /** Hosts show prompts as a menu. Any further skills are found by searching, and can be asked for by path. */
 const MOST_LISTED = 200;
@@ -43,7 +44,9 @@ export async function getPrompt(mesh: Mesh, request: GetPromptRequest['params'])
   }
   const parts = [
     `Follow the skill ${skill.path}, using the tools of the mesh.`,
-    (await renderProcedure(mesh, skill)).text,
+    (await proseOf(mesh, skill)).text,
+    hasSteps(skill) &&
+      `It has steps, which code carries out. Call start_run with the task "/${skill.id} …" and a contextPath.`,
     contextPath && `Context: ${contextPath}`,
     task && `Task: ${task}`,
   ];

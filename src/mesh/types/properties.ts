@@ -24,6 +24,8 @@ export function numberingPattern({ numbering }: TypeContent): string {
 
 /** What a form needs to know of a property. */
 export function shapeOf({ type, format, pattern, enum: listed, oneOf }: JsonObject): JsonObject {
-  const constants = Array.isArray(oneOf) ? oneOf.flatMap((option) => (isObject(option) ? (option.const ?? []) : [])) : [];
+  const constants = Array.isArray(oneOf)
+    ? oneOf.flatMap((option) => (isObject(option) ? (option.const ?? []) : []))
+    : [];
   return { type, format, pattern, enum: listed ?? (constants.length > 0 ? constants : undefined) };
 }

@@ -29,7 +29,7 @@ function mergeContent(stored: MeshNode['content'], patch: unknown): unknown {
 }
 
 /** RFC 7396. It goes through a Map so that `__proto__` is a key like any other. */
-function mergePatch(target: unknown, patch: unknown): unknown {
+export function mergePatch(target: unknown, patch: unknown): unknown {
   if (!isObject(patch)) return patch;
   const merged = new Map(Object.entries(isObject(target) ? target : {}));
   for (const [key, value] of Object.entries(patch)) {

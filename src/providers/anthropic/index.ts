@@ -1,7 +1,6 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { hasCode } from '../../common/errors.js';
-import { NO_USAGE, tokensOf } from '../model.js';
-import type { AskOptions, Model, ModelTier, PurposeRequest, TurnRequest, Usage } from '../model.js';
+import { tokensOf, type AskOptions, type Model, type ModelTier, type TurnRequest, type Usage } from '../model.js';
 import { blocksToKeep, readAnswer } from './answer.js';
 import { meter } from './broken-stream.js';
 import { conversationPrompt, newFilesOf, type NativeTurn, type Omissions, type Prompt } from './conversation.js';
@@ -9,8 +8,7 @@ import { refusesThinking, toMeshflowError } from './errors.js';
 import { filesSeen } from './files-seen.js';
 import { allowancesFor } from './files.js';
 import { DEFAULT_MODELS, priceOf, quoteOf, usageOf, type Price } from './prices.js';
-import { purposePrompt, readPurpose } from './purpose.js';
-import { conversationBound, promptBound } from './token-bound.js';
+import { conversationBound } from './token-bound.js';
 
 // Thinking counts against this.
 const TURN_OUTPUT_TOKENS = 64_000;
