@@ -3,6 +3,7 @@ import type { ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { faultOf, prefixesOf, signatureOf, tokensOf } from './anthropic-rules.js';
 import type { ApiRequest, Block, Prefix } from './anthropic-rules.js';
+import { isSorting, sortingAnswer } from './answers.js';
 import { sendJson, serve } from './http-server.js';
 
 export type { ApiRequest } from './anthropic-rules.js';
@@ -66,7 +67,7 @@ export function together(...answers: Answer[]): Answer {
 
 /** The answer to a request for which `asksPurpose` holds. */
 export function choose(purpose: string): Answer {
-  return say(JSON.stringify({ reason: 'It reads that way.', purpose }));
+  return say(sortingAnswer({ reason: 'It reads that way.', purpose }));
 }
 
 export function fail(status: number, more: Partial<Failure> = {}): Answer {
@@ -89,7 +90,7 @@ export const OUT_OF_MONEY = {
 };
 
 export function asksPurpose(request: ApiRequest): boolean {
-  return request.output_config?.format !== undefined;
+  return isSorting(request);
 }
 
 /** How many turns the model has had in this conversation. */
