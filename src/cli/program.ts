@@ -8,6 +8,7 @@ import * as mailbox from './commands/mailbox.js';
 import * as mcp from './commands/mcp.js';
 import * as nodes from './commands/nodes.js';
 import * as rehearse from './commands/rehearse.js';
+import * as review from './commands/review.js';
 import * as runs from './commands/runs.js';
 import * as serve from './commands/serve.js';
 import * as token from './commands/token.js';
@@ -18,7 +19,7 @@ import * as worker from './commands/worker.js';
 
 const GROUPS = {
   'Run the platform:': [up, serve, worker],
-  'Start and inspect work:': [ingest, runs, why, rehearse, undo],
+  'Start and inspect work:': [ingest, review, runs, why, rehearse, undo],
   'Work with the mesh:': [nodes, folders, mcp],
   'Upkeep:': [mailbox, erase, token, doctor],
 };

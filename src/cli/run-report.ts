@@ -10,11 +10,12 @@ export function describeRun(run: Run): string {
   const rows: [string, (string | undefined)[]][] = [
     ['From', [run.sender]],
     ['Thread', [run.relatedThread]],
-    ['Purpose', [run.purpose]],
+    ['Purpose', [purposesOf(run)]],
     ['Read', bySiblings(run.read)],
     ['Wrote', run.wrote.map(({ path, version, operation }) => `${PAST[operation]} ${path} (v${version})`)],
     ['Replied', run.replies],
     ['Waits for', [run.pending && `approval of ${run.pending.tool}: ${run.pending.reason}`]],
+    ['Review', [reviewOf(run)]],
     ['Cost', [run.usage.costUsd > 0 ? `$${run.usage.costUsd.toFixed(4)} (${run.engine})` : undefined]],
     ['Run', [run.id]],
   ];
@@ -25,9 +26,19 @@ export function describeRun(run: Run): string {
   return [`${oneLine(run.title)} [${statusOf(run)}]`, ...lines, ...summary].join('\n');
 }
 
+export const purposesOf = ({ purpose, purposes }: Run): string | undefined => purposes?.join(', ') || purpose;
+
+export const startOf = ({ createdAt }: Run): string => createdAt.slice(0, 16).replace('T', ' ');
+
+function reviewOf({ id, review, reviewed }: Run): string | undefined {
+  if (review === 'open') return `open: meshflow review ${id}`;
+  return review && reviewed ? `${review} by ${reviewed.by}${reviewed.note ? `: ${reviewed.note}` : ''}` : review;
+}
+
 /** With what a person has done about the run since it ended. */
-export function statusOf({ status, undone, handled, setAside, needsPerson }: Run): string {
+export function statusOf({ status, undone, handled, setAside, needsPerson, urgent }: Run): string {
   if (setAside) return 'set aside';
+  if (urgent && needsPerson) return `${status}, urgent`;
   if (status === 'running' && needsPerson) return 'running, held up';
   if (status === 'done' && needsPerson && !undone) return 'done, needs a person';
   if (undone) return `${status}, undone by ${undone.by}`;

@@ -4,7 +4,7 @@ import { clientCommand, positiveInteger, type ClientOptions } from '../client-co
 import { connectClient, type Client } from '../client.js';
 import { followRun, runPath } from '../follow-run.js';
 import { note, print, printJson, printTable, startProgress } from '../output.js';
-import { describeRun, statusOf } from '../run-report.js';
+import { describeRun, purposesOf, startOf, statusOf } from '../run-report.js';
 
 interface WaitOptions extends ClientOptions {
   wait: boolean;
@@ -20,6 +20,7 @@ interface RunOptions extends WaitOptions {
 interface ListOptions extends ClientOptions {
   limit: number;
   status?: string;
+  review?: string;
   read?: string;
   wrote?: string;
   needsPerson?: boolean;
@@ -50,6 +51,7 @@ export function register(program: Command): void {
   clientCommand(runs, 'list', { isDefault: true })
     .description('list runs, newest first (the default)')
     .option('--status <status>', 'running, waiting, done, escalated, failed or cancelled')
+    .option('--review <state>', 'open, confirmed, corrected or refused')
     .option('--needs-person', 'waiting, held up, or escalated or failed and not yet handled')
     .option('--set-aside', "machines' answers, and bulk mail with no purpose")
     .option('--read <path>', 'runs that read this node')
@@ -93,13 +95,14 @@ async function list({ data, json, limit, ...filter }: ListOptions): Promise<void
   if (json) return printJson(page);
   if (page.items.length === 0) return print('No runs. `meshflow ingest` and `meshflow run` start them.');
   printTable(
-    ['RUN', 'STARTED (UTC)', 'STATUS', filter.setAside ? 'REASON' : 'PURPOSE', 'TITLE'],
+    ['RUN', 'STARTED (UTC)', 'STATUS', filter.setAside ? 'REASON' : 'PURPOSE', 'TITLE', 'REVIEW'],
     page.items.map((run) => [
       run.id,
-      run.createdAt.slice(0, 16).replace('T', ' '),
+      startOf(run),
       statusOf(run),
-      filter.setAside ? run.setAside : run.purpose,
+      filter.setAside ? run.setAside : purposesOf(run),
       run.title,
+      run.review,
     ]),
   );
   if (page.next) note('There are more. Raise --limit to see them.');

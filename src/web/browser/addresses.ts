@@ -13,6 +13,8 @@ export const nodePage = (path: string, parameters?: Parameters): string =>
 
 export const runPage = (id: string): string => `/_runs/${encodeURIComponent(id)}`;
 
+export const reviewPage = (id: string): string => withQuery('/', { review: id });
+
 export const searchPage = (q: string): string => withQuery('/_search', { q });
 
 /** The mesh path that the address of a page names. */

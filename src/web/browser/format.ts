@@ -29,6 +29,10 @@ export function formatSize(bytes: number): string {
 export const plural = (count: number, noun: string): string =>
   `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
 
+/** The size of a list, of which only the first page is known. */
+export const countOf = ({ items, next }: { items: unknown[]; next?: string }): string =>
+  `${items.length}${next ? '+' : ''}`;
+
 /** `dueDate` gives `Due date`. */
 export function humanise(name: string): string {
   const words = name

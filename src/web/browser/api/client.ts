@@ -1,6 +1,7 @@
 export interface Problem {
   code: string;
   detail: string;
+  status?: number;
   place?: string;
   /** Each mistake in a page's steps. */
   faults?: { place: string; message: string }[];

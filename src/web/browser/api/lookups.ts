@@ -31,7 +31,7 @@ export function useMailboxes(everyMs?: number): Loading<Items<MailboxHealth>> {
 
 export type NodeSummary = Pick<MeshNode, 'path' | 'name' | 'nodeType' | 'description' | 'icon' | 'category'>;
 
-export const SUMMARY = 'select:name,nodeType,description,icon,category,lastModified';
+export const SUMMARY = 'select:name,nodeType,description,icon,category,lastModified,unchecked';
 
 export const typeIdOf = ({ nodeType }: Pick<MeshNode, 'nodeType'>): string => idOf(nodeType);
 

@@ -10,12 +10,15 @@ import { Age, PageHeader, Section } from '../ui/layout.js';
 import { Paged } from '../ui/paged.js';
 import { Empty, Notice } from '../ui/states.js';
 import { ReplyBadge, ReplyCard } from '../mail/reply-card.js';
+import { ReviewDesk } from '../review/review-desk.js';
+import { NeedsPerson, NeedsPersonLine, useNeedsPerson } from './needs-person.js';
 import { LIVE_MS, RunRows } from './run-rows.js';
 
 const OPEN_REPLIES = 'nodeType:Email status:Draft|Failed|Unknown sort:lastModified-desc';
 
 export function InboxPage(): VNode {
   const mailboxes = useMailboxes(LIVE_MS * 3).data?.items ?? [];
+  const needsPerson = useNeedsPerson();
   return (
     <>
       <PageHeader
@@ -32,6 +35,8 @@ export function InboxPage(): VNode {
           </a>
         ))}
       </PageHeader>
+      <NeedsPersonLine runs={needsPerson.data} />
+      <ReviewDesk />
       {mailboxes.map(
         ({ path, address, problem }) =>
           problem && (
@@ -40,19 +45,7 @@ export function InboxPage(): VNode {
             </Notice>
           ),
       )}
-      <Section title="Needs a person">
-        <Paged<Run>
-          url="/api/runs?needsPerson=true&limit=10"
-          everyMs={LIVE_MS}
-          empty={
-            <p class="all-clear">
-              <CircleCheck /> Nothing is waiting for a decision.
-            </p>
-          }
-        >
-          {(runs) => <RunRows runs={runs} />}
-        </Paged>
-      </Section>
+      <NeedsPerson runs={needsPerson} />
       <Section title="Replies to review">
         <Paged<Email>
           url={searchApi(OPEN_REPLIES, { limit: 5 })}

@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
 import type { Run } from '../../../runs/run.js';
 import { runPage } from '../addresses.js';
-import { RunBadge } from '../run/run-status.js';
+import { awaitsReview } from '../review/queue.js';
+import { ReviewBadge, RunBadge } from '../run/run-status.js';
 import { Age } from '../ui/layout.js';
 
 /** How often a list of runs looks for news. */
@@ -14,7 +15,7 @@ export function RunRows({ runs }: { runs: Run[] }): VNode {
         <li key={run.id}>
           <a class="row" href={runPage(run.id)}>
             <span class="lead">
-              <RunBadge run={run} />
+              {awaitsReview(run) && !run.needsPerson ? <ReviewBadge run={run} /> : <RunBadge run={run} />}
             </span>
             <span class="main">
               <strong>{run.title}</strong>

@@ -10,15 +10,21 @@ import { Empty } from '../ui/states.js';
 import { LIVE_MS, RunRows } from './run-rows.js';
 
 export function RunsPage(): VNode {
-  const { status } = useLocation().query;
-  const pageOf = (chosen?: string): string => withQuery('/_runs', { status: chosen });
-  const tabs = Object.entries(RUN_STATES).map(([key, { label }]) => ({ href: pageOf(key), label }));
+  const { status, needsPerson, review } = useLocation().query;
+  const filter = { status, needsPerson, review };
+  const pageOf = (chosen?: Partial<typeof filter>): string => withQuery('/_runs', chosen);
+  const tabs = [
+    { href: pageOf(), label: 'All' },
+    { href: pageOf({ needsPerson: 'true' }), label: 'Needs a person' },
+    { href: pageOf({ review: 'open' }), label: 'To review' },
+    ...Object.entries(RUN_STATES).map(([key, { label }]) => ({ href: pageOf({ status: key }), label })),
+  ];
   return (
     <>
       <PageHeader title="Runs" trail={[{ href: '/', name: 'Inbox' }]} />
-      <Tabs label="Status" tabs={[{ href: pageOf(), label: 'All' }, ...tabs]} current={pageOf(status)} />
+      <Tabs label="Status" tabs={tabs} current={pageOf(filter)} />
       <Paged<Run>
-        url={withQuery('/api/runs', { limit: 50, status })}
+        url={withQuery('/api/runs', { limit: 50, ...filter })}
         everyMs={LIVE_MS}
         empty={
           <Empty icon={Inbox} title="No such runs">

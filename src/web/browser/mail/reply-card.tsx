@@ -1,15 +1,12 @@
-import { Send } from 'lucide-preact';
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { ReplyStatus } from '../../../mail/email.js';
 import { nodePage } from '../addresses.js';
 import { post } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
-import { ConfirmButton } from '../ui/controls.js';
 import { Badge } from '../ui/layout.js';
 import { Failure, Notice, type Tone } from '../ui/states.js';
-import { CannotSend, useCanSend } from './can-send.js';
 import { emailApi, type Email } from './email.js';
+import { UnsentReply } from './unsent-reply.js';
 
 const STATES: Record<ReplyStatus, [string, Tone]> = {
   Draft: ['Draft', 'info'],
@@ -25,18 +22,11 @@ export function ReplyBadge({ of: { status = 'Draft', problem } }: { of: Email['c
   return <Badge tone={tone}>{label}</Badge>;
 }
 
-export function ReplyCard({
-  reply: { path, content },
-  linksToThread,
-}: {
-  reply: Email;
-  linksToThread?: boolean;
-}): VNode {
+export function ReplyCard({ reply, linksToThread }: { reply: Email; linksToThread?: boolean }): VNode {
+  const { path, content } = reply;
   const { status, problem, correspondent, sentBy } = content;
-  const [edited, setEdited] = useState<string>();
   const action = useAction();
   const act = (name: string, json?: object): void => action.run(() => post(emailApi(path, name), json));
-  const canSend = useCanSend(content.mailbox);
   const isUnsent = status === 'Draft' || status === 'Failed';
   return (
     <article class="stack padded" aria-label={`Reply to ${correspondent}`}>
@@ -48,32 +38,8 @@ export function ReplyCard({
         {linksToThread ? <a href={nodePage(content.threadPath)}>Read the conversation</a> : <ReplyBadge of={content} />}
       </div>
       {problem && <Notice tone={status === 'Failed' ? 'bad' : 'warn'}>{problem}</Notice>}
-      {isUnsent ? (
-        <textarea
-          aria-label="Text of the reply"
-          value={edited ?? content.body}
-          onInput={({ currentTarget }) => setEdited(currentTarget.value)}
-        />
-      ) : (
-        <p class="text">{content.body.trim()}</p>
-      )}
+      {isUnsent ? <UnsentReply reply={reply} /> : <p class="text">{content.body.trim()}</p>}
       <Failure problem={action.problem} />
-      {isUnsent && (
-        <div class="cluster">
-          <button
-            type="button"
-            class="primary"
-            disabled={action.busy || !canSend}
-            onClick={() => act('send', { body: edited })}
-          >
-            <Send /> Send
-          </button>
-          <ConfirmButton label="Discard" question="Discard this reply?" act={() => post(emailApi(path, 'discard'))}>
-            {correspondent} will not get it.
-          </ConfirmButton>
-          {!canSend && <CannotSend />}
-        </div>
-      )}
       {status === 'Unknown' && (
         <div class="stack tight">
           <p class="muted">

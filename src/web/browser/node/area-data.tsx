@@ -3,6 +3,7 @@ import type { VNode } from 'preact';
 import type { AreaPayload } from '../../../mesh/unified/areas.js';
 import { nodePage, searchPage } from '../addresses.js';
 import { humanise } from '../format.js';
+import { UncheckedBadge } from '../review/unchecked.js';
 import { Scroller } from '../ui/layout.js';
 import { Empty } from '../ui/states.js';
 import { Facts, Value, wordsFor } from '../ui/value.js';
@@ -68,6 +69,12 @@ export function NodeTable({ columns, rows }: Pick<Of<'table'>, 'columns' | 'rows
                     </a>
                   ) : (
                     <Value of={row[name]} />
+                  )}
+                  {index === 0 && row.unchecked === true && (
+                    <>
+                      {' '}
+                      <UncheckedBadge path={String(row.path)} />
+                    </>
                   )}
                 </td>
               ))}

@@ -9,6 +9,7 @@ import { request } from '../api/client.js';
 import { typeIdOf, typeLabelOf, useRights } from '../api/lookups.js';
 import { useGet } from '../api/use-load.js';
 import { EditNode } from '../editor/edit-node.js';
+import { UncheckedNotice } from '../review/unchecked.js';
 import { ConfirmButton } from '../ui/controls.js';
 import { Age, Badge, PageHeader, Tabs, type Tab } from '../ui/layout.js';
 import { NodeIcon } from '../ui/node-icon.js';
@@ -46,6 +47,7 @@ function PlaceView({ place, address }: { place: Place; address: string }): VNode
       >
         {node && <Byline node={node} />}
       </PageHeader>
+      {node?.unchecked && <UncheckedNotice path={path} />}
       {version ? (
         <OldVersion path={path} version={Number(version)} current={node?.version} />
       ) : (

@@ -3,6 +3,7 @@ import type { MeshNode } from '../../../mesh/node.js';
 import { idOf } from '../../../mesh/paths.js';
 import { nodePage } from '../addresses.js';
 import { typeLabelOf } from '../api/lookups.js';
+import { UncheckedBadge } from '../review/unchecked.js';
 import { Age } from '../ui/layout.js';
 import { NodeIcon } from '../ui/node-icon.js';
 
@@ -11,7 +12,7 @@ export type NodeRow = Pick<MeshNode, 'path' | 'name'> & Partial<MeshNode>;
 export function NodeRows({ nodes, showsPaths }: { nodes: NodeRow[]; showsPaths?: boolean }): VNode {
   return (
     <ul class="rows">
-      {nodes.map(({ path, name, nodeType, category, icon, description, lastModified }) => (
+      {nodes.map(({ path, name, nodeType, category, icon, description, lastModified, unchecked }) => (
         <li key={path}>
           <a class="row" href={nodePage(path)}>
             <NodeIcon nodeType={nodeType} icon={icon ?? undefined} />
@@ -22,6 +23,7 @@ export function NodeRows({ nodes, showsPaths }: { nodes: NodeRow[]; showsPaths?:
             <span class="side">{typeLabelOf({ nodeType, category })}</span>
             {lastModified && <Age of={lastModified} />}
           </a>
+          {unchecked && <UncheckedBadge path={path} />}
         </li>
       ))}
     </ul>

@@ -6,11 +6,15 @@ import { Value } from '../ui/value.js';
 
 const VERBS = new Map([
   ['extract', 'Read from the mail'],
+  ['judge', 'Judge'],
   ['find', 'Look up'],
+  ['list', 'List'],
   ['set', 'Set'],
   ['load', 'Follow'],
   ['create', 'Create'],
+  ['update', 'Change'],
   ['call', 'Call'],
+  ['agent', 'Ask an agent'],
   ['reply', 'Reply'],
   ['escalate', 'Hand over'],
 ]);
@@ -42,11 +46,22 @@ function ProcedureStep({ step: { when, ...actions } }: { step: JsonObject }): VN
             {action === 'load' && typeof what === 'string' && !what.includes('{') ? (
               <a href={nodePage(cleanPath(what))}>{what}</a>
             ) : (
-              <Value of={what} />
+              <Value of={inWords(action, what)} />
             )}
           </div>
         ))}
       </div>
     </li>
   );
+}
+
+const LANGUAGES = new Intl.DisplayNames('en', { type: 'language' });
+
+/** A reply in several languages names them in full. */
+function inWords(action: string, what: unknown): unknown {
+  if (!isObject(what)) return what;
+  if (action === 'escalate' && what.reply) return { ...what, reply: inWords('reply', what.reply) };
+  if (action !== 'reply') return what;
+  const nameOf = (code: string): string => (/^[a-z]{2}$/.test(code) && LANGUAGES.of(code)) || code;
+  return Object.fromEntries(Object.entries(what).map(([code, text]) => [nameOf(code), text]));
 }

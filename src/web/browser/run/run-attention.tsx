@@ -1,28 +1,56 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Run } from '../../../runs/run.js';
-import { nodePage } from '../addresses.js';
-import { post, request } from '../api/client.js';
+import { nodePage, reviewPage } from '../addresses.js';
+import { post } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
-import { formatMoment, plural, randomId } from '../format.js';
-import { CannotSend, useCanSend } from '../mail/can-send.js';
-import { emailApi } from '../mail/email.js';
+import { formatMoment, humanise, plural } from '../format.js';
+import { awaitsReview, waitsOnlyForReview } from '../review/queue.js';
 import { Field } from '../ui/controls.js';
 import { Failure, Notice } from '../ui/states.js';
 import { unpacked, Value } from '../ui/value.js';
+import { HandOver } from './hand-over.js';
 import { runApi } from './use-run.js';
 
+interface Props {
+  run: Run;
+  /** The person has just refused the run or discarded its reply. */
+  focusesAnswer?: boolean;
+}
+
 /** What a run asks of a person, or what a person has done about it. */
-export function RunAttention({ run }: { run: Run }): VNode | null {
+export function RunAttention({ run, focusesAnswer }: Props): VNode {
+  const { id, review, reviewed } = run;
+  return (
+    <>
+      {awaitsReview(run) && (
+        <Notice tone="info">
+          Nobody has confirmed what this run did. <a href={reviewPage(id)}>Review it</a>
+        </Notice>
+      )}
+      {review && review !== 'open' && reviewed && (
+        <Notice tone={review === 'refused' ? 'neutral' : 'good'}>
+          {humanise(review)} by {reviewed.by}, {formatMoment(reviewed.at)}. {reviewed.note}
+        </Notice>
+      )}
+      <Request run={run} focusesAnswer={focusesAnswer} />
+    </>
+  );
+}
+
+function Request({ run, focusesAnswer }: Props): VNode | null {
   const { status, pending, handled, undone, summary } = run;
   if (undone) {
+    const task = run.review === 'refused' ? summary : 'Check what the undo has left alone.';
     return (
       <>
         <UndoReport report={undone} />
-        {run.needsPerson && <HandOver run={{ ...run, summary: 'Check what the undo has left alone.' }} />}
+        {run.needsPerson && <HandOver run={{ ...run, summary: task }} focusesAnswer={focusesAnswer} />}
       </>
     );
   }
+  // Its Approve button stands under the draft, and sends the text that is there.
+  if (waitsOnlyForReview(run)) return null;
   if (pending) return <Approval key={pending.step} id={run.id} pending={pending} />;
   if (status === 'running' && run.needsPerson) return <Notice tone="warn">{summary}</Notice>;
   if (run.setAside) {
@@ -41,7 +69,8 @@ export function RunAttention({ run }: { run: Run }): VNode | null {
       </Notice>
     );
   }
-  if (status === 'escalated' || status === 'failed' || run.needsPerson) return <HandOver run={run} />;
+  if (status === 'escalated' || status === 'failed' || run.needsPerson)
+    return <HandOver run={run} focusesAnswer={focusesAnswer} />;
   return summary && (status !== 'done' || (run.mailbox && run.replies.length === 0)) ? (
     <Notice tone="neutral">{summary}</Notice>
   ) : null;
@@ -87,54 +116,6 @@ export function Approval({ id, pending }: { id: string; pending: NonNullable<Run
         <button type="button" disabled={action.busy} onClick={() => decide('reject')}>
           Reject
         </button>
-      </div>
-    </section>
-  );
-}
-
-function HandOver({ run }: { run: Run }): VNode {
-  const { id, status, summary, sender, mailbox, email } = run;
-  // A new key for each text: pressing the button again after a fault sends nothing twice.
-  const [answer, setAnswer] = useState({ body: '', key: '' });
-  const action = useAction();
-  const canSend = useCanSend(mailbox);
-  const markHandled = (): Promise<unknown> => post(runApi(id, '/handled'));
-  async function sendAnswer(path: string): Promise<void> {
-    await request(emailApi(path, 'reply'), { json: { body: answer.body }, headers: { 'Idempotency-Key': answer.key } });
-    await markHandled();
-  }
-  return (
-    <section class={`attention stack ${status === 'failed' ? 'bad' : 'warn'}`} aria-label="Hand-over">
-      <div>
-        <h2>{status === 'failed' ? 'This run failed' : 'Handed over to a person'}</h2>
-        <p class="text">{summary}</p>
-      </div>
-      {email && sender && (
-        <Field label={`Your answer to ${sender}`}>
-          {(control) => (
-            <textarea
-              {...control}
-              onInput={({ currentTarget }) => setAnswer({ body: currentTarget.value, key: randomId() })}
-            />
-          )}
-        </Field>
-      )}
-      <Failure problem={action.problem} />
-      <div class="cluster">
-        {email && sender && (
-          <button
-            type="button"
-            class="primary"
-            disabled={action.busy || !canSend || !answer.body.trim()}
-            onClick={() => action.run(() => sendAnswer(email))}
-          >
-            Send and mark as handled
-          </button>
-        )}
-        <button type="button" disabled={action.busy} onClick={() => action.run(markHandled)}>
-          Mark as handled
-        </button>
-        {email && !canSend && <CannotSend />}
       </div>
     </section>
   );

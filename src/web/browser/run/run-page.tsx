@@ -1,5 +1,6 @@
 import { ExternalLink } from 'lucide-preact';
 import type { VNode } from 'preact';
+import { useLocation } from 'preact-iso/router';
 import { idOf } from '../../../mesh/paths.js';
 import type { Run, Step } from '../../../runs/run.js';
 import { nodePage, runPage } from '../addresses.js';
@@ -13,7 +14,7 @@ import { Facts } from '../ui/value.js';
 import { PathPicture } from './path-picture.js';
 import { RunActions } from './run-actions.js';
 import { RunAttention } from './run-attention.js';
-import { RunBadge } from './run-status.js';
+import { ReviewBadge, RunBadge } from './run-status.js';
 import { StepList } from './step-list.js';
 import { useRun } from './use-run.js';
 
@@ -23,17 +24,19 @@ export function RunPage({ id }: { id: string }): VNode {
 
 function RunView({ id }: { id: string }): VNode {
   const { run: loading, steps, text } = useRun(id);
+  const { answer } = useLocation().query;
   return (
     <Loaded from={loading}>
       {(run) => (
         <>
           <PageHeader title={run.title} trail={trailOf(run)} actions={<RunActions run={run} />}>
             <RunBadge run={run} />
+            <ReviewBadge run={run} />
             {run.refusedCalls > 0 && <Badge tone="bad">{plural(run.refusedCalls, 'refused call')}</Badge>}
             <span>{run.sender ?? run.startedBy}</span>
             <span>{formatMoment(run.createdAt)}</span>
           </PageHeader>
-          <RunAttention run={run} />
+          <RunAttention run={run} focusesAnswer={answer !== undefined} />
           <div class="side-by-side">
             <div class="stack loose">
               <Section title={run.email ? 'Conversation' : 'Answer'}>

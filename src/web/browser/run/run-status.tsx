@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Run, RunStatus } from '../../../runs/run.js';
+import type { ReviewState, Run, RunStatus } from '../../../runs/run.js';
 import { Badge } from '../ui/layout.js';
 import type { Tone } from '../ui/states.js';
 
@@ -12,9 +12,21 @@ export const RUN_STATES: Record<RunStatus, { label: string; tone: Tone }> = {
   cancelled: { label: 'Cancelled', tone: 'neutral' },
 };
 
+const REVIEWS: Record<ReviewState, { label: string; tone: Tone }> = {
+  open: { label: 'To review', tone: 'info' },
+  confirmed: { label: 'Confirmed', tone: 'good' },
+  corrected: { label: 'Corrected', tone: 'good' },
+  refused: { label: 'Refused', tone: 'neutral' },
+};
+
+export function ReviewBadge({ run: { review } }: { run: Run }): VNode | null {
+  return review ? <Badge tone={REVIEWS[review].tone}>{REVIEWS[review].label}</Badge> : null;
+}
+
 export const isOpen = ({ status }: Run): boolean => status === 'running' || status === 'waiting';
 
 export function RunBadge({ run }: { run: Run }): VNode {
+  if (run.needsPerson && run.urgent) return <Badge tone="bad">Urgent</Badge>;
   if (run.needsPerson && run.status === 'running') return <Badge tone="warn">Held up</Badge>;
   if (run.needsPerson && (run.undone || run.status === 'done')) return <Badge tone="warn">To check</Badge>;
   if (run.undone) return <Badge>Undone</Badge>;

@@ -35,8 +35,8 @@ export function useRun(id: string): Progress & { run: Loading<Run> } {
   return { run, ...progress };
 }
 
-const stateOf = ({ status, finishedAt, pending, needsPerson }: Run): string =>
-  [status, finishedAt, pending?.step, needsPerson].join();
+export const stateOf = ({ status, finishedAt, pending, needsPerson, review }: Run): string =>
+  [status, finishedAt, pending?.step, needsPerson, review].join();
 
 /** Every stream starts with all the steps so far. */
 function advance({ steps, text }: Progress, event: Exclude<RunEvent, { type: 'run' }>): Progress {

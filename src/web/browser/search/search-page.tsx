@@ -37,7 +37,10 @@ export function SearchPage(): VNode {
       </div>
       {slip && <Notice tone="warn">{slip}</Notice>}
       {q ? (
-        <Paged<NodeRow> url={searchApi(selects ? q : `${q} ${SUMMARY}`)} empty={empty}>
+        <Paged<NodeRow>
+          url={searchApi(selects ? q.replace(/(?<=^|\s)select:/, '$&unchecked,') : `${q} ${SUMMARY}`)}
+          empty={empty}
+        >
           {(nodes) =>
             selects ? (
               <NodeTable rows={nodes.map((node) => ({ ...node }))} columns={columnsOf(nodes)} />
@@ -63,5 +66,8 @@ export function SearchPage(): VNode {
 }
 
 function columnsOf(rows: object[]): { name: string; label: string }[] {
-  return [...new Set(rows.flatMap((row) => Object.keys(row)))].map((name) => ({ name, label: humanise(name) }));
+  const names = new Set(rows.flatMap((row) => Object.keys(row)));
+  // It shows as a badge on the row.
+  names.delete('unchecked');
+  return [...names].map((name) => ({ name, label: humanise(name) }));
 }

@@ -1,8 +1,12 @@
 import { Archive, ChartColumn, FlaskConical, Inbox, LogOut, Settings } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
-import { request } from '../api/client.js';
+import type { Run } from '../../../runs/run.js';
+import { request, type Items } from '../api/client.js';
 import { useMe } from '../api/lookups.js';
+import { forgetTyped } from '../api/use-kept.js';
+import { countOf } from '../format.js';
+import { awaitsReview } from '../review/queue.js';
 import { Logo } from './logo.js';
 import { Tree } from './tree.js';
 
@@ -14,10 +18,14 @@ const LINKS = [
   { href: '/_settings', label: 'Settings', icon: Settings, pages: /^\/_settings/ },
 ];
 
-export function Sidebar({ openPath }: { openPath: string }): VNode {
+export function Sidebar({ openPath, queue }: { openPath: string; queue?: Items<Run> }): VNode {
   const { path } = useLocation();
   const me = useMe();
-  const signOut = (): void => void request('/api/session', { method: 'DELETE' }).finally(() => location.assign('/'));
+  const waiting = { ...queue, items: queue?.items.filter(awaitsReview) ?? [] };
+  function signOut(): void {
+    if (me) forgetTyped(me.userId, Infinity);
+    void request('/api/session', { method: 'DELETE' }).finally(() => location.assign('/'));
+  }
   return (
     <nav class="sidebar" aria-label="Main">
       <Logo />
@@ -26,6 +34,11 @@ export function Sidebar({ openPath }: { openPath: string }): VNode {
           <li key={href}>
             <a class="item" href={href} aria-current={pages.test(path) ? 'page' : undefined}>
               <Icon /> {label}
+              {href === '/' && waiting.items.length > 0 && (
+                <span class="count" title="Waiting for review">
+                  {countOf(waiting)}
+                </span>
+              )}
             </a>
           </li>
         ))}

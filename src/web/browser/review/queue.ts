@@ -1,0 +1,19 @@
+import { createContext } from 'preact';
+import { useContext } from 'preact/hooks';
+import type { Run } from '../../../runs/run.js';
+import { withQuery } from '../addresses.js';
+import type { Items } from '../api/client.js';
+import type { Loading } from '../api/use-load.js';
+
+export const openReviewsApi = (filter: { wrote?: string; limit?: number } = {}): string =>
+  withQuery('/api/runs', { review: 'open', oldestFirst: true, limit: 50, ...filter });
+
+/** The oldest runs that wait for review. The sidebar and the inbox share one request for them. */
+export const QueueContext = createContext<Loading<Items<Run>>>({});
+
+export const useQueue = (): Loading<Items<Run>> => useContext(QueueContext);
+
+export const awaitsReview = ({ review, status }: Run): boolean => review === 'open' && status !== 'running';
+
+/** With `replies: approve`, approving the reply is confirming the review. */
+export const waitsOnlyForReview = (run: Run): boolean => awaitsReview(run) && run.pending?.tool === 'Reply';

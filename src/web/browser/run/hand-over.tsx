@@ -1,0 +1,105 @@
+import type { VNode } from 'preact';
+import { useLocation } from 'preact-iso/router';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { Card } from '../../../review/card.js';
+import type { Run } from '../../../runs/run.js';
+import { runPage } from '../addresses.js';
+import { post, request } from '../api/client.js';
+import { useAction } from '../api/use-action.js';
+import { useKept } from '../api/use-kept.js';
+import { useGet } from '../api/use-load.js';
+import { humanise, randomId } from '../format.js';
+import { CannotSend, useCanSend } from '../mail/can-send.js';
+import { emailApi } from '../mail/email.js';
+import { cardApi } from '../review/use-card.js';
+import { Field, Form } from '../ui/controls.js';
+import { Failure } from '../ui/states.js';
+import { runApi } from './use-run.js';
+
+/** A mail or task that is now a person's: they answer it, mark it as handled, or name its purpose. */
+export function HandOver({ run, focusesAnswer }: { run: Run; focusesAnswer?: boolean }): VNode {
+  const { id, status, summary, sender, mailbox, email } = run;
+  // A new key for each text: pressing the button again after a fault or a reload sends nothing twice.
+  const [answer = { body: '', key: '' }, keepAnswer] = useKept<{ body: string; key: string }>(`answer/${id}`);
+  const action = useAction();
+  const canSend = useCanSend(mailbox);
+  const box = useRef<HTMLTextAreaElement>(null);
+  useLayoutEffect(() => void (focusesAnswer && box.current?.focus()), [focusesAnswer]);
+  async function markHandled(): Promise<void> {
+    await post(runApi(id, '/handled'));
+    keepAnswer(undefined);
+  }
+  async function sendAnswer(path: string): Promise<void> {
+    await request(emailApi(path, 'reply'), { json: { body: answer.body }, headers: { 'Idempotency-Key': answer.key } });
+    await markHandled();
+  }
+  return (
+    <section class={`attention stack ${status === 'failed' ? 'bad' : 'warn'}`} aria-label="Hand-over">
+      <div>
+        <h2>{status === 'failed' ? 'This run failed' : 'Handed over to a person'}</h2>
+        <p class="text">{summary}</p>
+      </div>
+      {email && sender && (
+        <Field label={`Your answer to ${sender}`}>
+          {(control) => (
+            <textarea
+              {...control}
+              ref={box}
+              value={answer.body}
+              onInput={({ currentTarget }) => keepAnswer({ body: currentTarget.value, key: randomId() })}
+            />
+          )}
+        </Field>
+      )}
+      <Failure problem={action.problem} />
+      <div class="cluster">
+        {email && sender && (
+          <button
+            type="button"
+            class="primary"
+            disabled={action.busy || !canSend || !answer.body.trim()}
+            onClick={() => action.run(() => sendAnswer(email))}
+          >
+            Send and mark as handled
+          </button>
+        )}
+        <button type="button" disabled={action.busy} onClick={() => action.run(markHandled)}>
+          Mark as handled
+        </button>
+        {email && !canSend && <CannotSend />}
+      </div>
+      {email && mailbox && run.needsPerson && <HandleAs id={id} />}
+    </section>
+  );
+}
+
+function HandleAs({ id }: { id: string }): VNode | null {
+  const { route, path } = useLocation();
+  const card = useGet<Card>(cardApi(id)).data;
+  const action = useAction();
+  if (!card?.purposes.length) return null;
+  async function handleAs(purpose: string): Promise<void> {
+    const run = await post<Run>(cardApi(id), { verdict: 'refuse', purpose, stamp: card?.stamp });
+    if (run.id !== id && path === runPage(id)) route(runPage(run.id));
+  }
+  return (
+    <details class="fold">
+      <summary>Have it handled under another purpose</summary>
+      <Form class="inline-form" onSubmit={(field) => action.run(() => handleAs(field('purpose')))}>
+        <Field label={card.records.length > 0 ? 'Undo what it wrote, and handle it as' : 'Handle it as'}>
+          {(control) => (
+            <select {...control} name="purpose">
+              {card.purposes.map((purpose) => (
+                <option key={purpose.id} value={purpose.id} title={purpose.description}>
+                  {humanise(purpose.id)}
+                </option>
+              ))}
+            </select>
+          )}
+        </Field>
+        <button disabled={action.busy}>Handle again</button>
+      </Form>
+      <Failure problem={action.problem} />
+    </details>
+  );
+}
