@@ -64,10 +64,12 @@ describe('skills', () => {
     expect(parseSlashCommand(task)).toEqual(command);
   });
 
-  it('gives load_skill the prose with its inclusions, then the steps', async () => {
+  it('gives load_skill the prose with its inclusions, and in place of the steps how to have them run', async () => {
     const context = { mesh: mesh.admin, surface: 'agent', baseUrl: '', contextPath: 'Shop' } as const;
     const load = (skillPath: string) => callTool(SKILL_TOOLS[0]!, { skillPath }, context);
-    expect((await load('@Shop/Orders/Skill/import')).text).toMatch(/^Mind ## Tone of voice.*- reply: Done\./s);
+    const { text } = await load('@Shop/Orders/Skill/import');
+    expect(text).toMatch(/^Mind ## Tone of voice.*call RunPage with Shop\/Orders\/Skill\/import/s);
+    expect(text).not.toContain('Done.');
     expect((await load('/quiet')).text).toBe('Body of Shop/Skill/quiet');
     expect(await load('Doc/Guide')).toMatchObject({ isError: true, text: expect.stringMatching(/^Not found:/) });
   });

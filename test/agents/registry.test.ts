@@ -137,7 +137,7 @@ describe('inheritance', () => {
     await mesh.admin.create(agent(`${space}/Agent/Worker`, own));
     expect(await resolveAgent(mesh.admin, { space }, 'Worker')).toMatchObject({
       instructions: 'Platform.\n\nOwn.',
-      tools: ['Get', 'Summarize', 'Sentiment', 'load_skill', 'Escalate'],
+      tools: ['Get', 'Summarize', 'Sentiment', 'load_skill', 'RunPage', 'Escalate'],
       tier: 'heavy',
       budget: { tokens: 9 },
       maxTurns: 7,
@@ -164,7 +164,7 @@ describe('inheritance', () => {
   it('gives only reading tools when no known plugin is declared', async () => {
     await mesh.admin.create(agent('Few/Agent/Reader', { plugins: ['Web'], modelTier: 'utility' }));
     expect(await resolveAgent(mesh.admin, { space: 'Few' }, 'Reader')).toMatchObject({
-      tools: ['Get', 'Search', 'NavigateTo', 'GetDiagnostics', 'load_skill', 'Escalate'],
+      tools: ['Get', 'Search', 'NavigateTo', 'GetDiagnostics', 'load_skill', 'RunPage', 'Escalate'],
       tier: 'light',
       warnings: [expect.stringContaining("'Web'")],
     });

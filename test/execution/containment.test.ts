@@ -5,6 +5,7 @@ import type { Run } from '../../src/runs/run.js';
 import { say, together, use, type Answer } from '../support/anthropic.js';
 import { documentsWith } from '../support/database.js';
 import { letter, multipart, part } from '../support/letter.js';
+import { PROSE_PAGE } from '../support/prose-purpose.js';
 import { startScripted, type Scripted } from '../support/scripted.js';
 import { startSmtp, type Smtp } from '../support/smtp.js';
 import { CLAIMS_MAILBOX, until } from '../support/work.js';
@@ -309,7 +310,7 @@ describe("a thread's PDFs and images", () => {
     await post(sender, `inbody ${cue}`, [file('inname.pdf', 'infile')], { Subject: 'insubject' });
     await meshflow.idle();
     const files = await meshflow.platform.connections.db.collection('files').countDocuments();
-    const edits = [{ path: RULES, fields: { content: { content: 'Other words.' } } }];
+    const edits = [{ path: PROSE_PAGE, fields: { content: { content: 'Other words.' } } }];
     expect(await meshflow.json('/api/rehearsals?wait=60', { json: { edits, limit: 1 } })).toMatchObject({
       rehearsed: 1,
     });

@@ -33,6 +33,7 @@ const start = (type: string, workflowId: string, input: unknown, more: object = 
     taskQueue: work.platform.settings.temporal.taskQueue,
     ...more,
   });
+const dueAfter = (done: number) => ({ label: 'Made up', isSlow: true, done });
 const closed = (handle: WorkflowHandle) => handle.result().catch(() => undefined);
 /** Brings forward the regular look at whether its workflow lives. */
 const checkNow = ({ id }: Pick<Run, 'id'>) => runs().updateOne({ _id: id }, { $set: { checkedAt: new Date(0) } });
@@ -59,7 +60,7 @@ describe('a workflow that somebody else starts', () => {
   it('takes no step of a run that waits, under another id or under ours with our memo', async () => {
     const cue = work.script(note('guarded'), say('Done.'));
     const run = await task(cue, 'Careful', 60);
-    const input = { runId: run.id, execution: 1, turn: 1 };
+    const input = { runId: run.id, execution: 1 };
     await closed(await start('processTask', randomUUID(), input));
     await closed(await start('processTask', randomUUID(), { ...input, runId: { $ne: null } }));
 
@@ -67,8 +68,8 @@ describe('a workflow that somebody else starts', () => {
     const { memo } = await ours.describe();
     await ours.signal('wake', { approved: true });
     await ours.terminate();
-    for (const turn of [1, 0, undefined])
-      await closed(await start('processTask', run.id, { ...input, turn }, { memo }));
+    for (const due of [dueAfter(99), dueAfter(0), undefined])
+      await closed(await start('processTask', run.id, { ...input, due }, { memo }));
     expect([(await work.run(run.id, 0)).status, work.turnsOf(cue).length]).toEqual(['waiting', 1]);
     expect(await exists('guarded')).toBe(false);
 
@@ -131,8 +132,12 @@ describe('a run', () => {
         }),
     ],
     [
-      'told that a step is done',
-      async (id) => stranger.activity.complete(await pendingActivityOf(id), { next: 'go-on', calls: [] }),
+      'told that the run has ended',
+      async (id) => {
+        await stranger.activity.complete(await pendingActivityOf(id), { next: 'ended' });
+        await closed(stranger.workflow.getHandle(id));
+        await checkNow({ id });
+      },
     ],
   ])('whose workflow is %s goes on, with every step and the same budget', async (_how, interfere) => {
     const name = `note-${randomUUID()}`;
@@ -144,6 +149,15 @@ describe('a run', () => {
     held.open();
     expect(await work.run(run.id)).toMatchObject({ status: 'done', wrote: [{ path: `Lab/${name}`, version: 1 }] });
     expect((await replaced(run))?.budgets).toMatchObject([{ ledger: `${run.id}/1` }]);
+  });
+
+  it.concurrent('whose workflow is told that a step is done skips none', async () => {
+    const held = gate(note('unskipped'));
+    const run = await task(work.script(held.line, say('Done.')));
+    await held.reached;
+    await stranger.activity.complete(await pendingActivityOf(run.id), { next: 'step', due: dueAfter(99) });
+    held.open();
+    expect(await work.run(run.id)).toMatchObject({ status: 'done', wrote: [{ path: 'Lab/unskipped', version: 1 }] });
   });
 
   it.concurrent.each(['cancel', 'terminate'] as const)("keeps its delegate's work after a %s", async (act) => {

@@ -2,9 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { NO_USAGE } from '../../src/providers/model.js';
 import { HeldUpRuns } from '../../src/runs/held-up.js';
+import { Journal } from '../../src/runs/journal.js';
 import { newRecord, openRunCollection, type RunRecord } from '../../src/runs/record.js';
 import type { Run } from '../../src/runs/run.js';
-import { StepLog } from '../../src/runs/step-log.js';
+import { BROKEN, StepLog } from '../../src/runs/step-log.js';
 import { createLogger } from '../../src/runtime/logger.js';
 import { OUT_OF_MONEY, say, use } from '../support/anthropic.js';
 import { spawnMeshflow } from '../support/process.js';
@@ -48,7 +49,12 @@ describe('after 15 minutes', () => {
     const log: string[] = [];
     const logger = createLogger('warn', { write: (line) => void log.push(line) });
     return {
-      ...{ runs, steps, log },
+      log,
+      async step(run: RunRecord, key: string) {
+        const journal = new Journal(steps, run, () => store.now());
+        journal.add({ key, data: null, usage: NO_USAGE });
+        await journal.save();
+      },
       async add(fields: Partial<RunRecord> = {}) {
         const [_id, createdAt] = [randomUUID(), minutesAgo(20)];
         const given = { kind: 'task' as const, title: 'Work', home: 'Lab', caller: { userId: 'admin' }, engine: 'any' };
@@ -78,12 +84,12 @@ describe('after 15 minutes', () => {
   });
 
   it('a step, a write, a decision or its turn is progress, and a broken call is not', async () => {
-    const { add, told, steps } = await desk();
+    const { add, told, step } = await desk();
     const approval = { step: 'a', tool: 'Create', approved: true, by: 'admin', at: minutesAgo(1).toISOString() };
     const [stepping, writing, breaking] = [await add(), await add(), await add()];
     const others = [await add({ approvals: [approval] }), await add({ movedAt: minutesAgo(14) })];
-    await steps.add(stepping, { key: 'turn-9', turn: 9, data: null });
-    await steps.addBroken(breaking, { key: 'turn-9', turn: 9 }, NO_USAGE);
+    await step(stepping, 'turn-9');
+    await step(breaking, `turn-9${BROKEN}1`);
     const mesh = work.platform.store.as({ userId: 'admin' }, { runId: writing._id });
     await mesh.create({ namespace: 'Doc', id: 'row', name: 'Row', nodeType: 'Markdown' });
     expect(await told([stepping, writing, ...others])).toEqual(Array(4).fill('nothing'));
@@ -91,12 +97,12 @@ describe('after 15 minutes', () => {
   });
 
   it('a run stands or moves with its delegate', async () => {
-    const { add, told, steps } = await desk();
+    const { add, told, step } = await desk();
     const [parent, asking] = [await add(), await add()];
     const child = await add({ ancestors: [parent._id], delegationDepth: 1, failure: 'The model is away.' });
     await add({ ancestors: [asking._id], delegationDepth: 1, status: 'waiting' });
     expect(await told([parent, child, asking])).toEqual(['The model is away.', 'nothing', 'nothing']);
-    await steps.add(child, { key: 'turn-1', turn: 1, data: null });
+    await step(child, 'turn-1');
     expect(await told([parent])).toEqual(['nothing']);
   });
 

@@ -1,8 +1,9 @@
 // MongoDB and Temporal are taken away by the chaos run.
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import type { Run } from '../../src/runs/run.js';
-import { asksPurpose, choose, fail, say, startAnthropic, turnOf, use } from '../support/anthropic.js';
+import { asksPurpose, choose, fail, startAnthropic, turnOf, use } from '../support/anthropic.js';
 import { startTestPlatform, type TestPlatform } from '../support/platform.js';
+import { addProsePurpose, PROSE_PURPOSE, REPORT } from '../support/prose-purpose.js';
 import { isolatedEnv } from '../support/services.js';
 import { startSmtp, type Smtp } from '../support/smtp.js';
 import { freePort } from '../support/tcp.js';
@@ -10,9 +11,8 @@ import { CLAIMS_MAILBOX, until, workAt } from '../support/work.js';
 
 const LOSS = { policyNumber: 'POL-2026-7001', lossDate: '2026-03-08', description: 'A pipe burst.' };
 const TURNS = [
-  use('Create', { node: { name: 'Burst pipe', nodeType: 'Claim', content: LOSS } }),
+  use('Create', { node: { name: 'Burst pipe', nodeType: REPORT, content: LOSS } }),
   use('Reply', { body: 'Your claim is filed.' }),
-  say('Filed.'),
 ];
 /** More than a fault of unknown kind is given. */
 const MANY_TRIES = 5;
@@ -33,7 +33,7 @@ async function restart() {
   await start();
 }
 const setMailbox = (content: object) => work.patch(CLAIMS_MAILBOX, { content });
-const claimsOf = (sender: string) => work.search(`nodeType:Claim contactEmail:${sender}`);
+const claimsOf = (sender: string) => work.search(`nodeType:${REPORT} contactEmail:${sender}`);
 const sentTo = (sender: string) => smtp.received.filter(({ to }) => to.includes(sender));
 const untilSummary = ({ id }: Run, words: RegExp) =>
   until(async () => [await work.run(id, 0)].find(({ summary = '' }) => words.test(summary)));
@@ -41,7 +41,7 @@ const untilSummary = ({ id }: Run, words: RegExp) =>
 beforeAll(async () => {
   model = await startAnthropic((request) => {
     if (modelFailures > 0) return fail(modelFailures-- % 2 ? 529 : 500);
-    return asksPurpose(request) ? choose('claim') : TURNS[turnOf(request)]!;
+    return asksPurpose(request) ? choose(PROSE_PURPOSE) : TURNS[turnOf(request)]!;
   });
   smtp = await startSmtp();
   env = {
@@ -51,6 +51,7 @@ beforeAll(async () => {
     MESHFLOW_LOG_LEVEL: 'silent',
   };
   await start();
+  await addProsePurpose(meshflow.api);
 });
 afterAll(() => Promise.all([meshflow.stop(), smtp.stop(), model.close()]));
 

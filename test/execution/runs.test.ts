@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { defineTool } from '../../src/tools/tool.js';
 import { fail, resultsOf, say, together, use, type Answer } from '../support/anthropic.js';
 import { historyOf } from '../support/history.js';
+import { PROSE_PAGE, PROSE_PURPOSE } from '../support/prose-purpose.js';
 import { gate, startScripted, type Scripted } from '../support/scripted.js';
 import { CLAIMS_MAILBOX, rawMail, until } from '../support/work.js';
 
@@ -335,7 +336,7 @@ describe('mail', () => {
       say(secret),
     );
     const run = await it.post({ from: HOLDER, subject: secret, body: `${secret} ${cue}` });
-    expect(run).toMatchObject({ status: 'done', purpose: 'claim', replies: [expect.any(String)] });
+    expect(run).toMatchObject({ status: 'done', purpose: PROSE_PURPOSE, replies: [expect.any(String)] });
     const handle = it.platform.connections.temporal.workflow.getHandle(run.id);
     await handle.result();
     const history = await historyOf(it.platform.connections.temporal, run.id);
@@ -380,10 +381,10 @@ describe('mail', () => {
   });
 
   test('whose purpose points nowhere goes to a person, who is told the path', async () => {
-    await it.patch('Insurance/Purpose/claim', { content: { instructions: 'Insurance/Nowhere' } });
+    await it.patch(`Insurance/Purpose/${PROSE_PURPOSE}`, { content: { instructions: 'Insurance/Nowhere' } });
     const run = await it.post({ from: HOLDER, body: it.script(say('Found.')) });
     expect(run).toMatchObject({ status: 'escalated', summary: expect.stringContaining('Insurance/Nowhere') });
-    await it.patch('Insurance/Purpose/claim', { content: { instructions: 'Insurance/Claims/Instructions' } });
+    await it.patch(`Insurance/Purpose/${PROSE_PURPOSE}`, { content: { instructions: PROSE_PAGE } });
     expect(await it.act(run.id, 'retry')).toMatchObject({ status: 'done', summary: expect.stringMatching(/Found\.$/) });
   });
 });

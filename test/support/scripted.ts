@@ -30,11 +30,14 @@ export type Scripted = Awaited<ReturnType<typeof startScripted>>;
 /** A model that follows scripts. A task or mail picks its script by holding the script's cue. */
 export async function startScriptedModel() {
   const scripts = new Map<string, Script>();
-  const cueOf = (request: ApiRequest) =>
-    JSON.stringify(request.messages[0])
-      .match(/cue-\w+/g)
-      ?.at(-1);
+  const cues = new Map<ApiRequest, string | undefined>();
+  const cueOf = (request: ApiRequest) => cues.get(request);
+  let lastCue: string | undefined;
   const anthropic = await startAnthropic((request) => {
+    const held = JSON.stringify(request.messages[0]).match(/cue-\w+/g);
+    // A translation is not shown the mail.
+    lastCue = held?.at(-1) ?? (isTranslation(request) ? lastCue : undefined);
+    cues.set(request, lastCue);
     const script = scripts.get(cueOf(request) ?? '') ?? {};
     const { requests = [PROSE_PURPOSE], reading, translation = '', turns = [say('No script.')] } = script;
     if (isSorting(request)) return say(sortingAnswer(...requests));
@@ -53,7 +56,7 @@ export async function startScriptedModel() {
   return {
     anthropic,
     env: { ANTHROPIC_BASE_URL: anthropic.url, ANTHROPIC_API_KEY: 'any' },
-    /** Returns the cue. A translation finds it only if it stands in the reply. */
+    /** Returns the cue. A translation that does not hold it follows the script of the call before. */
     scriptAll,
     /** An agent's lines alone. Returns the cue. */
     script: (...turns: Line[]) => scriptAll({ turns }),

@@ -49,7 +49,7 @@ describe('server-everything over stdio', () => {
   it('hands a call that passes its time limit to a person', async () => {
     await mesh.admin.patch('Lab/McpServer/demo', { content: { timeoutSeconds: 0.2 } });
     const result = await call('Lab', 'demo__trigger-long-running-operation', { duration: 1, steps: 1 });
-    expect(result).toMatchObject({ isError: true, ends: { status: 'escalated' } });
+    expect(result).toMatchObject({ isError: true, isUnknown: true, handOver: expect.any(String) });
   });
 
   it('holds the allow-list even for an offer that was frozen before it', async () => {
@@ -153,12 +153,12 @@ describe('an unruly server', () => {
   });
 
   it.each([
-    [429, undefined],
-    [502, 'escalated'],
-  ])('gets a call once when it answers %i, and the run is then %s', async (status, ending) => {
+    [429, false],
+    [502, true],
+  ])('gets a call once when it answers %i; the run then goes to a person: %s', async (status, handsOver) => {
     calls = 0;
     const result = await call('Odd', 'x__old', { status });
-    expect([result.isError, result.ends?.status, calls]).toEqual([true, ending, 1]);
+    expect([result.isError, result.handOver !== undefined, calls]).toEqual([true, handsOver, 1]);
   });
 
   it('has its secrets named in warnings, and never shown', async () => {
