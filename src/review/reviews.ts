@@ -57,9 +57,10 @@ export class Reviews {
     if (!(await apply(this.parts.runs, run, transition))) throw notOpen(await reader.record(viewer, runId));
     if (run.lane) await this.parts.dispatcher.advance(run.lane);
     await settle(this.parts, run);
-    const outcome = await reader.wait(viewer, runId, PATIENCE_SECONDS);
+    await reader.wait(viewer, runId, PATIENCE_SECONDS);
+    await settle(this.parts, await reader.record(viewer, runId));
     await startThoseBehind(this.parts, { behind: runId });
-    return outcome;
+    return viewer.run(await reader.record(viewer, runId));
   }
 
   /** On a reply that waits, an approval confirms the run, and a rejection discards the reply. */

@@ -41,7 +41,7 @@ async function letOut({ store, mail, runs }: ReviewParts, run: RunRecord): Promi
   await store.clearUnchecked(run._id);
   const draft = await draftOf(store.as(SYSTEM), run);
   const { editedReply: body, reviewed, email } = run;
-  if (!email || (draft ? isOpen(run) || run.concluded : !body || run.replies.length > 0)) return;
+  if (!email || isOpen(run) || run.concluded || (!draft && (!body || run.replies.length > 0))) return;
 
   const canSend = await canSendFor(mail, run);
   const by = reviewed?.by ?? SYSTEM.userId;

@@ -3,7 +3,7 @@ import type { ApprovalRule, Budget } from '../agents/agent.js';
 import type { Caller } from '../mesh/caller.js';
 import type { View } from '../mesh/mesh.js';
 import type { Moment, NodeRef, WriteRef } from '../mesh/node.js';
-import { partitionOf, pathKey } from '../mesh/paths.js';
+import { idOf, partitionOf, pathKey } from '../mesh/paths.js';
 import { NO_USAGE, type Usage } from '../providers/model.js';
 import type { ReviewState, Run, RunStatus } from './run.js';
 import type { Execution } from './workflows.js';
@@ -160,6 +160,8 @@ export interface RunRecord extends Authority, Tally {
   editedReply?: string;
   /** A person has refused or discarded its reply, and nobody has answered the mail. */
   isUnanswered?: boolean;
+  /** The ids of its replies that a person has thrown away. */
+  discarded?: string[];
   /** A `Redo`, as JSON text. */
   redo?: string;
   /** Its last pass is being taken back, and the next has not begun. */
@@ -224,6 +226,10 @@ export function isSettled({ review }: Pick<RunRecord, 'review'>): boolean {
 /** Whether what it does waits for a person's verdict. */
 export function isUnderReview(run: Pick<RunRecord, 'review' | 'toReview'>): boolean {
   return Boolean(run.toReview?.length) && !isSettled(run);
+}
+
+export function undiscarded({ discarded = [] }: RunRecord, replies: string[]): string[] {
+  return replies.filter((path) => !discarded.includes(idOf(path)));
 }
 
 /** Those of the runs whose records are still unchecked, oldest first. */

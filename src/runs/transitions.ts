@@ -2,16 +2,8 @@
 import type { Filter } from 'mongodb';
 import type { ApprovalRule } from '../agents/agent.js';
 import type { Moment } from '../mesh/node.js';
-import {
-  isUnderReview,
-  OPEN,
-  type Ending,
-  type EndStatus,
-  type Pending,
-  type RunCollection,
-  type RunRecord,
-  type Tally,
-} from './record.js';
+import { idOf } from '../mesh/paths.js';
+import { isSettled, isUnderReview, OPEN, undiscarded, type Ending, type EndStatus, type Pending, type RunCollection, type RunRecord, type Tally } from './record.js';
 import { redoOf, type Redo } from './redo.js';
 import type { ReviewState, Run } from './run.js';
 
@@ -23,7 +15,7 @@ export interface Transition {
   from?: Filter<RunRecord>;
   set?: Partial<RunRecord>;
   unset?: Field[];
-  add?: { [Name in 'approvals' | 'toReview' | 'dependsOn']?: RunRecord[Name] };
+  add?: { [Name in 'approvals' | 'toReview' | 'dependsOn' | 'discarded']?: RunRecord[Name] };
 }
 
 /** Changes the stored run and the copy at hand alike. False, with nothing changed, if it no longer stands so. */
@@ -113,13 +105,16 @@ export function finish(run: RunRecord, ending: Ending, tally: Tally, isConcluded
   const concluded = opensReview && isConcluded ? ending : undefined;
   const review = opensReview ? 'open' : undefined;
   const set = { ...tally, ...ending, needsPerson, review, concluded, closing: true, finishedAt: new Date() } as const;
-  return { from: OPEN, set: { ...set }, unset: [...QUEUE, ...PROGRESS, 'isTakingBack'] };
+  // A reply of the reviewer's own goes out after the calls that waited.
+  const settleAt = run.editedReply && isSettled(run) ? new Date() : undefined;
+  const replies = undiscarded(run, tally.replies);
+  return { from: OPEN, set: { ...set, replies, settleAt }, unset: [...QUEUE, ...PROGRESS, 'isTakingBack'] };
 }
 
 export function recount(run: RunRecord, tally: Tally): Transition {
   return {
     from: { review: run.review ?? { $exists: false } },
-    set: { ...tally, review: opens(run, tally) ? 'open' : undefined },
+    set: { ...tally, replies: undiscarded(run, tally.replies), review: opens(run, tally) ? 'open' : undefined },
   };
 }
 
@@ -201,7 +196,9 @@ export function confirm(
   const set = { review, reviewed, editedReply: given.reply, settleAt: new Date() };
   if (!given.lane) return { from: awaitsVerdict(run), set, unset: ['concluded'] };
   const unset: Field[] = [...ENDING, 'pending'];
-  return { from: awaitsVerdict(run), set: { ...set, ...relaunched(run, given.lane) }, unset, add: { approvals } };
+  const concluded = run.concluded && run.handled ? { ...run.concluded, needsPerson: false } : undefined;
+  const resumed = { ...set, ...relaunched(run, given.lane), concluded };
+  return { from: awaitsVerdict(run), set: resumed, unset, add: { approvals } };
 }
 
 /** Its reply will not go out, so the mail is somebody's to answer. */
@@ -226,7 +223,10 @@ export function leaveUnanswered(
       ...{ isUnanswered: !isAnswered, replies: [], concluded: concluded && { ...concluded, summary, needsPerson } },
     },
     unset: isAnswered ? ['pending'] : ['pending', 'handled'],
-    add: { approvals: pending ? [{ step: pending.step, tool: pending.tool, approved: false, ...signed }] : [] },
+    add: {
+      approvals: pending ? [{ step: pending.step, tool: pending.tool, approved: false, ...signed }] : [],
+      discarded: run.replies.slice(-1).map(idOf),
+    },
   };
 }
 

@@ -3,7 +3,7 @@ import { describeUnsent } from '../../mail/email.js';
 import type { EmailContent } from '../../mail/index.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import { idOf, joinPath, parentOf } from '../../mesh/paths.js';
-import { isSettled, isUnderReview, mailboxKeyOf, type Ending } from '../../runs/record.js';
+import { isSettled, isUnderReview, mailboxKeyOf, undiscarded, type Ending } from '../../runs/record.js';
 import { heldCalls } from '../../runs/step-data.js';
 import { stepId, type StepHead } from '../../runs/step-log.js';
 import * as to from '../../runs/transitions.js';
@@ -51,7 +51,7 @@ export async function release(course: Course, powers: Powers, ending: Ending): P
   // The reply may well say that those calls were made.
   if (faults.length > 0 && journal.tally().replies.length > 0) faults.push('Its reply has not been sent.');
   for (const { key, reply } of faults.length > 0 ? [] : journal.all()) {
-    const fault = reply && (await send(course, key, reply));
+    const fault = reply && undiscarded(run, [reply]).length > 0 && (await send(course, key, reply));
     if (fault) faults.push(fault);
   }
   if (faults.length === 0) {
@@ -86,7 +86,6 @@ async function send(course: Course, key: string, stored: string): Promise<string
   // Its space may have been renamed since.
   const path = joinPath(parentOf(run.email ?? ''), idOf(stored));
   if (isSettled(run)) {
-    if (run.isUnanswered !== undefined) return undefined;
     if (run.editedReply) await mail.rewrite(path, run.editedReply);
     if (!(await mail.mailbox(mailboxKeyOf(run))).content.smtp) return undefined;
   }
