@@ -1,5 +1,5 @@
-import type { Card, CardValue, ValueSource } from '../review/card.js';
-import { judgementAsValue } from '../review/card-edits.js';
+import type { Card, ValueSource } from '../review/card.js';
+import { judgementAsValue, type ShownValue } from '../review/card-edits.js';
 import { oneLine } from './output.js';
 import { statusOf } from './run-report.js';
 
@@ -73,8 +73,11 @@ const quoted = (text: string): string[] =>
 
 const shown = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? '(missing)'));
 
-function lineOf({ name, value, before, source }: CardValue): string {
-  const notes = [source && originOf(source), before !== undefined && `was ${shown(before)}`].filter(Boolean);
+function lineOf({ name, value, before, source, isGuess }: ShownValue): string {
+  const notes = [
+    isGuess ? 'GUESSED without a model' : source && originOf(source),
+    before !== undefined && `was ${shown(before)}`,
+  ].filter(Boolean);
   return oneLine(`${name} = ${shown(value)}`) + (notes.length > 0 ? `  (${oneLine(notes.join('; '))})` : '');
 }
 

@@ -14,11 +14,14 @@ export interface ValueEdit {
 
 type Judgement = Card['requests'][number]['judgements'][number];
 
+/** `isGuess` marks a judgement that was made with no model, by its examples alone. */
+export type ShownValue = CardValue & { isGuess?: boolean };
+
 const JUDGES = { model: 'judged', matcher: 'judged', person: 'person' } as const;
 
-export function judgementAsValue({ name, ask, value, choices, words, by }: Judgement): CardValue {
+export function judgementAsValue({ name, ask, value, choices, words, by }: Judgement): ShownValue {
   const schema = choices ? { type: 'string', enum: choices } : { type: 'boolean' };
-  return { name, title: ask, value, schema, source: { kind: JUDGES[by], words } };
+  return { name, title: ask, value, schema, source: { kind: JUDGES[by], words }, isGuess: by === 'matcher' };
 }
 
 export function valuesOf({ records, requests }: Card): (CardValue & { holder: Holder })[] {
@@ -41,6 +44,9 @@ export function changesAmong(edits: ValueEdit[], card: Card): ValueEdit[] {
     return shown?.schema && JSON.stringify(shown.value ?? null) !== JSON.stringify(edit.value);
   });
 }
+
+/** After a confirmation: false if the corrected values have led to a hand-over, an approval or a fault. */
+export const isReleased = ({ review }: Card['run']): boolean => review === 'confirmed' || review === 'corrected';
 
 export function confirmationOf(card: Card, edits: ValueEdit[], reply?: string): Verdict {
   const contents = new Map<string, JsonObject>();

@@ -13,6 +13,7 @@ import { heldCalls } from '../runs/step-data.js';
 import * as to from '../runs/transitions.js';
 import { apply, type Signed, type Transition } from '../runs/transitions.js';
 import type { Viewer } from '../runs/viewer.js';
+import { answerHandOver } from './answer-hand-over.js';
 import { cardOf } from './build-card.js';
 import type { Card, Verdict } from './card.js';
 import { checkCorrections, redoFor } from './corrections.js';
@@ -102,7 +103,12 @@ export class Reviews {
   }
 
   /** A person's own answer settles a mail that was left for want of one. */
-  async answer(caller: Caller, emailPath: string, text: { body: string; key?: string }): Promise<EmailNode> {
+  async answer(
+    caller: Caller,
+    emailPath: string,
+    text: { body: string; key?: string; run?: string },
+  ): Promise<EmailNode> {
+    if (text.run !== undefined) return answerHandOver(this.parts, caller, emailPath, { ...text, run: text.run });
     const { mail, runs } = this.parts;
     const reply = await mail.answer(caller, emailPath, text);
     const run = await runs.findOne({

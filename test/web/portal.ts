@@ -16,10 +16,10 @@ export const UNCONFIRMED = 'unconfirmed@example.com';
 export type Portal = Awaited<ReturnType<typeof startPortal>>;
 
 /** The built `meshflow up`, a real SMTP server, and a browser that has followed the printed link. */
-export async function startPortal() {
+export async function startPortal(env: Record<string, string> = {}) {
   const data = await mkdtemp(join(tmpdir(), 'meshflow-portal-'));
   const server = spawnMeshflow(['up', '--data', data, '--no-samples'], {
-    env: { ...(await isolatedEnv()), MESHFLOW_SHUTDOWN_SECONDS: '1' },
+    env: { ...(await isolatedEnv()), MESHFLOW_SHUTDOWN_SECONDS: '1', ...env },
   });
   const [url, [, signInLink], browser, smtp] = await Promise.all([
     server.ready(),
@@ -49,10 +49,15 @@ export async function startPortal() {
 
   const patch = (path: string, fields: object) => json(`/api/nodes/${path}`, { method: 'PATCH', json: fields });
   await patch(MAILBOX, { content: { smtp: smtp.settings } });
-  const page = await newPage();
-  await page.goto(signInLink!);
-  await button(page, 'Sign in').click();
-  await button(page, 'Sign out').waitFor();
+
+  async function signIn(link: string): Promise<Page> {
+    const page = await newPage();
+    await page.goto(link);
+    await button(page, 'Sign in').click();
+    await button(page, 'Sign out').waitFor();
+    return page;
+  }
+  const page = await signIn(signInLink!);
 
   return {
     url,
@@ -62,6 +67,7 @@ export async function startPortal() {
     smtp,
     page,
     newPage,
+    signIn,
     /** What has gone wrong since the last call. */
     takeMishaps: () => mishaps.splice(0),
     put: (path: string, node: object) => json(`/api/nodes/${path}`, { method: 'PUT', json: node }),

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { MeshflowError } from '../../common/errors.js';
 import type { Card, Verdict } from '../../review/card.js';
-import { confirmationOf } from '../../review/card-edits.js';
+import { confirmationOf, isReleased } from '../../review/card-edits.js';
 import type { Run } from '../../runs/run.js';
 import { readAssignment } from '../assignments.js';
 import { describeCard } from '../card-report.js';
@@ -61,7 +61,7 @@ async function review(id: string | undefined, options: Options): Promise<void> {
   const run = await followRun(client, settled, startProgress());
   if (options.json) printJson(run);
   else print(describeRun(run));
-  if (options.confirm && run.review === 'open') {
+  if (options.confirm && !isReleased(run)) {
     note(`Nothing was released: with these values the run needs a person. See \`meshflow review ${run.id}\`.`);
     process.exitCode = 1;
   }

@@ -33,11 +33,14 @@ export const MAIL_ROUTES: Route[] = [
     method: 'post',
     path: '/api/emails/{*path}/reply',
     summary: 'Send your own reply to the sender of a message',
-    body: z.strictObject({ body: z.string() }),
+    body: z.strictObject({
+      body: z.string(),
+      run: z.string().optional().describe("The message's run, to mark as handled. Refused if someone else was first"),
+    }),
     headers: { 'Idempotency-Key': 'A repeat with the same key sends nothing more' },
     response: nodeSchema,
-    handle: ({ caller, params, body: { body }, idempotencyKey: key }, { reviews }) =>
-      reviews.answer(caller, params.path, { body, key }),
+    handle: ({ caller, params, body, idempotencyKey: key }, { reviews }) =>
+      reviews.answer(caller, params.path, { ...body, key }),
   }),
   defineRoute({
     id: 'sendReply',

@@ -16,8 +16,16 @@ export interface ByHand {
   discard: (caller: Caller, replyPath: string) => Promise<void>;
   /** Settles an `Unknown` reply: as `Sent`, or as `Failed`, which can be sent again. */
   resolve: (caller: Caller, replyPath: string, wasSent: boolean) => Promise<EmailNode>;
-  /** Sends a person's own text to the sender of an inbound mail. A repeat with the same `key` sends nothing more. */
-  answer: (caller: Caller, emailPath: string, reply: { body: string; key?: string }) => Promise<EmailNode>;
+  /** Sends a person's own text to the sender of an inbound mail. */
+  answer: (caller: Caller, emailPath: string, reply: Answer) => Promise<EmailNode>;
+}
+
+interface Answer {
+  body: string;
+  /** A repeat by the same person sends nothing more. */
+  key?: string;
+  /** A repeat by anybody sends nothing more, and gives the first reply. */
+  sharedKey?: string;
 }
 
 interface Dependencies {
@@ -81,12 +89,12 @@ export function createByHand({ store, mailboxes, outbox, delivery, storeReply }:
       return getEmail(store.as(caller), path);
     },
 
-    async answer(caller, emailPath, { body, key = randomUUID() }) {
+    async answer(caller, emailPath, { body, key = randomUUID(), sharedKey }) {
       const email = await editable(caller, emailPath);
       smtpAccount(await mailboxes.of(email));
       const { userId } = caller;
-      const reply = { email: email.path, body, key: `${userId} ${key}`, author: { userId }, isReleased: true };
-      const path = await storeReply(reply);
+      const reply = { email: email.path, body, author: { userId }, isReleased: true };
+      const path = await storeReply({ ...reply, key: sharedKey ?? `${userId} ${key}` });
       await delivery.deliverSoon(path);
       return getEmail(store.as(caller), path);
     },

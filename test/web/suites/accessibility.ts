@@ -1,16 +1,9 @@
 import { beforeAll, expect, it } from '@jest/globals';
-import axe from 'axe-core';
 import { readFile } from 'node:fs/promises';
-import type { Page } from 'playwright-core';
 import type { Run } from '../../../src/runs/run.js';
 import { packagePath } from '../../../src/runtime/package-path.js';
-import { settled } from '../../support/browser.js';
+import { faultsOf } from '../axe.js';
 import { ask, button, MAILBOX, sees, type Portal } from '../portal.js';
-
-const LOOKS = [
-  { colorScheme: 'dark', viewport: { width: 375, height: 740 } },
-  { colorScheme: 'light', viewport: { width: 1360, height: 900 } },
-] as const;
 
 const PAGES = [
   '/',
@@ -32,22 +25,6 @@ const PAGES = [
   `/${MAILBOX}?tab=history`,
   `/${MAILBOX}?tab=files`,
 ];
-
-/** Serious violations, and a page that is wider than the screen. */
-async function faultsOf(page: Page): Promise<string[]> {
-  await settled(page);
-  await page.evaluate(axe.source);
-  const faults: string[] = [];
-  for (const { colorScheme, viewport } of LOOKS) {
-    await Promise.all([page.emulateMedia({ colorScheme }), page.setViewportSize(viewport)]);
-    const { violations } = await page.evaluate<axe.AxeResults>("axe.run({ resultTypes: ['violations'] })");
-    const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
-    faults.push(...serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${colorScheme}, ${id}: ${html}`)));
-    if (await page.evaluate('document.documentElement.scrollWidth > innerWidth'))
-      faults.push(`wider than ${viewport.width}`);
-  }
-  return faults;
-}
 
 export function accessibility(portal: () => Portal): void {
   let done: Run;

@@ -67,10 +67,9 @@ export function journey(portal: () => Portal): void {
   it('sends an edited draft from the inbox', async () => {
     const { page, smtp } = portal();
     await page.getByRole('link', { name: 'Inbox' }).click();
-    await page.getByRole('region', { name: 'Replies to review' }).locator('summary').click();
-    await page.getByLabel('Text of the reply').fill('We are on it.');
-    await button(page, 'Send').click();
-    await sees(page, 'No reply is waiting');
+    await page.getByLabel(`Reply to ${SENDER}`).fill('We are on it.');
+    await button(page, 'Confirm and send').click();
+    await sees(page, 'Nothing is waiting for review');
     await page.goto(runPage);
     await sees(page, /^Sent$/);
     expect(smtp.received.map(({ to, email }) => [to, email.text?.trim()])).toEqual([[[SENDER], 'We are on it.']]);

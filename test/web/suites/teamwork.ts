@@ -22,6 +22,21 @@ export function teamwork(portal: () => Portal): void {
     expect(smtp.received.at(-1)?.email.text?.trim()).toBe('Gladly.');
   });
 
+  it('shows a reviewer the question and the prose that no model has read', async () => {
+    const { page, put, ingest } = portal();
+    const steps = [{ judge: { isUrgent: 'Is the piano needed this week?' } }, { reply: 'We will tune it.' }];
+    const content = { content: 'A *grand* piano always goes to the master.', steps };
+    await put('Insurance/Tuning', { name: 'Tuning', nodeType: 'Instructions', content });
+    const asks = 'Please tune my piano.';
+    const purpose = { description: asks, examples: [asks], instructions: 'Insurance/Tuning' };
+    await put('Insurance/Purpose/tuning', { name: 'Tuning', nodeType: 'Purpose', content: purpose });
+    const { id } = await ingest(`From: ivo@example.com\r\nSubject: Piano\r\n\r\n${asks}\r\n`);
+    await page.goto(`/?review=${id}`);
+    const request = page.getByRole('region', { name: 'Request: Tuning' });
+    expect(await request.getByLabel('Is the piano needed this week?').inputValue()).toBe('No');
+    expect(await request.innerText()).toMatch(/Guessed.*No model has read.*A grand piano always goes to the master/s);
+  });
+
   it('lists set-aside mail with the reason, and handles it anyway', async () => {
     const { page, ingest } = portal();
     await ingest('From: news@example.com\r\nPrecedence: bulk\r\nSubject: Garden chairs\r\n\r\nHalf price.\r\n');

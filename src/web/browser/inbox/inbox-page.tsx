@@ -1,20 +1,15 @@
-import { CircleCheck, Inbox } from 'lucide-preact';
+import { Inbox } from 'lucide-preact';
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { Run } from '../../../runs/run.js';
-import { searchApi } from '../addresses.js';
 import { useMailboxes } from '../api/lookups.js';
-import type { Email } from '../mail/email.js';
 import { MailboxState } from '../mail/mailbox-state.js';
-import { Age, PageHeader, Section } from '../ui/layout.js';
+import { PageHeader, Section } from '../ui/layout.js';
 import { Paged } from '../ui/paged.js';
 import { Empty, Notice } from '../ui/states.js';
-import { ReplyBadge, ReplyCard } from '../mail/reply-card.js';
 import { ReviewDesk } from '../review/review-desk.js';
 import { NeedsPerson, NeedsPersonLine, useNeedsPerson } from './needs-person.js';
 import { LIVE_MS, RunRows } from './run-rows.js';
-
-const OPEN_REPLIES = 'nodeType:Email status:Draft|Failed|Unknown sort:lastModified-desc';
+import { UnsentReplies } from './unsent-replies.js';
 
 export function InboxPage(): VNode {
   const mailboxes = useMailboxes(LIVE_MS * 3).data?.items ?? [];
@@ -46,25 +41,7 @@ export function InboxPage(): VNode {
           ),
       )}
       <NeedsPerson runs={needsPerson} />
-      <Section title="Replies to review">
-        <Paged<Email>
-          url={searchApi(OPEN_REPLIES, { limit: 5 })}
-          everyMs={LIVE_MS}
-          empty={
-            <p class="all-clear">
-              <CircleCheck /> No reply is waiting to be sent.
-            </p>
-          }
-        >
-          {(replies) => (
-            <ul class="rows">
-              {replies.map((reply) => (
-                <ReplyRow key={reply.path} reply={reply} />
-              ))}
-            </ul>
-          )}
-        </Paged>
-      </Section>
+      <UnsentReplies />
       <Section
         title="Latest runs"
         aside={
@@ -88,28 +65,5 @@ export function InboxPage(): VNode {
         </Paged>
       </Section>
     </>
-  );
-}
-
-function ReplyRow({ reply }: { reply: Email }): VNode {
-  const [wasOpened, setOpened] = useState(false);
-  const { subject, correspondent, body } = reply.content;
-  return (
-    <li>
-      <details onToggle={() => setOpened(true)}>
-        <summary class="row">
-          <span class="lead">
-            <ReplyBadge of={reply.content} />
-          </span>
-          <span class="main">
-            <strong>{subject ?? reply.name}</strong>
-            <small>{body.slice(0, 200)}</small>
-          </span>
-          <span class="side">{correspondent}</span>
-          <Age of={reply.lastModified} />
-        </summary>
-        {wasOpened && <ReplyCard reply={reply} linksToThread />}
-      </details>
-    </li>
   );
 }

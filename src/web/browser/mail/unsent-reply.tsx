@@ -5,7 +5,6 @@ import type { Run } from '../../../runs/run.js';
 import { reviewPage, runPage, withQuery } from '../addresses.js';
 import { post, type Items } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
-import { useKept } from '../api/use-kept.js';
 import { useGet } from '../api/use-load.js';
 import { Cautions } from '../review/cautions.js';
 import { awaitsReview, waitsOnlyForReview } from '../review/queue.js';
@@ -14,6 +13,7 @@ import { ConfirmButton } from '../ui/controls.js';
 import { Failure, Loaded, Notice } from '../ui/states.js';
 import { CannotSend, useCanSend } from './can-send.js';
 import { emailApi, type Email } from './email.js';
+import { useAnswer, useEditedReply } from './typed.js';
 
 /** A draft or a failed reply, to edit and to send. That of a run under review goes with the run's verdict. */
 export function UnsentReply({ reply }: { reply: Email }): VNode {
@@ -27,8 +27,8 @@ function Editor({ reply: { path, content }, run }: { reply: Email; run?: Run }):
   const held = useCard(run?.id);
   const card = held.data && awaitsReview(held.data.run) && held.data.reply?.path === path ? held.data : undefined;
   const edits = useEdits(card, held.reload);
-  // The same name as on the review card, so the text outlives a verdict that someone else gave.
-  const [edited, keep] = useKept<string>(`reply/${run?.id ?? path}`);
+  const [edited, keep] = useEditedReply(run?.id ?? path);
+  const [answer, keepAnswer] = useAnswer(run?.id ?? path);
   const draft = card?.reply?.body ?? content.body;
   const action = useAction();
   const canSend = useCanSend(content.mailbox);
@@ -42,7 +42,9 @@ function Editor({ reply: { path, content }, run }: { reply: Email; run?: Run }):
   async function discard(): Promise<void> {
     await post(emailApi(path, 'discard'));
     keep(undefined);
-    if (run) route(withQuery(runPage(run.id), { answer: true }));
+    if (!run) return;
+    keepAnswer(answer ?? edited);
+    route(withQuery(runPage(run.id), { answer: true }));
   }
   if (run && !held.data && !held.problem) return <Loaded from={held}>{() => null}</Loaded>;
   const isApproval = card && waitsOnlyForReview(card.run);

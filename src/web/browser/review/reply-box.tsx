@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import type { Card } from '../../../review/card.js';
 import { CannotSend } from '../mail/can-send.js';
+import { NotSent } from '../mail/typed.js';
 import { Field } from '../ui/controls.js';
 import { Notice } from '../ui/states.js';
 import { awaitsReview } from './queue.js';
@@ -45,12 +46,7 @@ export function ReplyBox({ card, edits }: { card: Card; edits: Edits }): VNode |
           {isOpen && !canSend && <CannotSend />}
         </div>
       )}
-      {isEdited && !(isOpen && reply) && (
-        <div class="card padded stack tight">
-          <small>The reply that you typed, which was not sent</small>
-          <p class="text">{edits.reply}</p>
-        </div>
-      )}
+      {!(isOpen && reply) && <NotSent typed={[edits.reply, edits.setReply]} />}
     </>
   );
 }

@@ -2,9 +2,11 @@ import { Check } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Card, Verdict } from '../../../review/card.js';
+import { isReleased } from '../../../review/card-edits.js';
 import type { Run } from '../../../runs/run.js';
 import { runPage } from '../addresses.js';
 import { useAction } from '../api/use-action.js';
+import { humanise } from '../format.js';
 import { RunAttention } from '../run/run-attention.js';
 import { RunBadge } from '../run/run-status.js';
 import { Badge } from '../ui/layout.js';
@@ -56,9 +58,9 @@ function CardView({ card, held, isChosen, onDone }: Omit<Props, 'id'> & { card: 
     if (warnings.length > 0 && warnedOf !== stamp) return setWarnedOf(stamp);
     focus();
     action.run(async () => {
-      const { review, needsPerson } = await edits.confirm();
-      if (review === 'open') return setStage('held back');
-      onDone(run, `${review === 'corrected' ? 'Corrected' : 'Confirmed'}${needsPerson ? ', but needs a person' : ''}`);
+      const after = await edits.confirm();
+      if (!isReleased(after)) return setStage('held back');
+      onDone(run, `${humanise(after.review ?? '')}${after.needsPerson ? ', but needs a person' : ''}`);
     });
   }
 
@@ -98,7 +100,7 @@ function CardView({ card, held, isChosen, onDone }: Omit<Props, 'id'> & { card: 
       </fieldset>
       <footer class="stack tight">
         <Failure problem={action.problem} />
-        {isOpen && stage === 'held back' && (
+        {stage === 'held back' && run.needsPerson && !isReleased(run) && (
           <Notice tone="warn">Your values are saved, but nothing was sent. {run.pending?.reason ?? run.summary}</Notice>
         )}
         {isOpen && warnedOf === stamp && <Notice tone="warn">{warnings.join(' ')} Press again to confirm.</Notice>}

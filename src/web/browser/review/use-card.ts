@@ -1,14 +1,13 @@
 import { useRef, useState } from 'preact/hooks';
 import type { Card, Verdict } from '../../../review/card.js';
-import { changesAmong, confirmationOf, isSameField, type ValueEdit } from '../../../review/card-edits.js';
+import { changesAmong, confirmationOf, isReleased, isSameField, type ValueEdit } from '../../../review/card-edits.js';
 import type { Run } from '../../../runs/run.js';
 import { ApiError, post, request } from '../api/client.js';
 import { useKept } from '../api/use-kept.js';
 import { useGet, type Loading } from '../api/use-load.js';
-import { runApi } from '../run/use-run.js';
+import { useAnswer, useEditedReply } from '../mail/typed.js';
+import { CHECK_MS, runApi } from '../run/use-run.js';
 import { awaitsReview, waitsOnlyForReview } from './queue.js';
-
-const CHECK_MS = 5000;
 
 export const cardApi = (id: string): string => runApi(id, '/review');
 
@@ -54,7 +53,8 @@ export interface Edits {
 export function useEdits(card: Card | undefined, reload: HeldCard['reload']): Edits {
   const id = card?.run.id ?? '';
   const [kept = [], keepValues] = useKept<ValueEdit[]>(`values/${id}`);
-  const [reply, keepReply] = useKept<string>(`reply/${id}`);
+  const [reply, keepReply] = useEditedReply(id);
+  const [answer, keepAnswer] = useAnswer(id);
   const values = card ? changesAmong(kept, card) : [];
 
   async function give(verdict: Verdict): Promise<Run> {
@@ -62,8 +62,9 @@ export function useEdits(card: Card | undefined, reload: HeldCard['reload']): Ed
       if (error instanceof ApiError && error.problem.status === 409) await reload();
       throw error;
     });
-    const staysOpen = verdict.verdict === 'confirm' && run.review === 'open';
-    if (staysOpen) await reload();
+    // What was meant for the draft is the start of the answer by hand.
+    if (verdict.verdict === 'refuse' && !verdict.purpose) keepAnswer(answer ?? reply);
+    if (verdict.verdict === 'confirm' && !isReleased(run)) await reload();
     else keepReply(undefined);
     keepValues(undefined);
     return run;

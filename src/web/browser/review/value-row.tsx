@@ -2,9 +2,11 @@ import { Paperclip } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { idOf, parentOf } from '../../../mesh/paths.js';
-import type { CardValue, ValueSource } from '../../../review/card.js';
+import type { ValueSource } from '../../../review/card.js';
+import type { ShownValue } from '../../../review/card-edits.js';
 import { fileApi, nodePage } from '../addresses.js';
 import { PlainField, plainKindOf } from '../editor/plain-field.js';
+import { humanise } from '../format.js';
 import { Badge } from '../ui/layout.js';
 import { Value } from '../ui/value.js';
 
@@ -20,7 +22,7 @@ const SETTERS: Partial<Record<ValueSource['kind'], string>> = {
 };
 
 interface Props {
-  of: CardValue;
+  of: ShownValue;
   edit?: { value: unknown };
   /** Absent once the run is settled. */
   onChange?: (value: unknown) => void;
@@ -29,7 +31,8 @@ interface Props {
 
 /** One value, beside where it came from. */
 export function ValueRow({ of: shown, edit, onChange, onLight }: Props): VNode {
-  const { name, title, value, before, source, schema } = shown;
+  const { name, value, before, source, schema, isGuess } = shown;
+  const title = shown.title === name ? humanise(name.split('.').at(-1) ?? name) : shown.title;
   const [resets, setResets] = useState(0);
   const kind = schema && onChange && plainKindOf(schema, value);
   const isLong = kind === 'line' && typeof value === 'string' && value.length > LONGEST_LINE;
@@ -40,7 +43,7 @@ export function ValueRow({ of: shown, edit, onChange, onLight }: Props): VNode {
   }
   return (
     <li
-      class={`value-row ${edit ? 'info' : source?.kind === 'worked-out' ? 'warn' : ''}`}
+      class={`value-row ${edit ? 'info' : isGuess || source?.kind === 'worked-out' ? 'warn' : ''}`}
       onMouseEnter={light}
       onMouseLeave={() => onLight([])}
       onFocusIn={light}
@@ -76,7 +79,10 @@ export function ValueRow({ of: shown, edit, onChange, onLight }: Props): VNode {
             )}
           </span>
         )}
-        {source ? <Origin of={source} /> : value === undefined && !edit && <span>Missing</span>}
+        {isGuess && <Badge tone="warn">Guessed without a model</Badge>}
+        {source
+          ? (!isGuess || source.words) && <Origin of={source} />
+          : value === undefined && !edit && <span>Missing</span>}
         {before !== undefined && (
           <span>
             Was <Value of={before} />

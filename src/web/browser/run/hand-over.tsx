@@ -1,16 +1,14 @@
 import type { VNode } from 'preact';
-import { useLocation } from 'preact-iso/router';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Card } from '../../../review/card.js';
 import type { Run } from '../../../runs/run.js';
-import { runPage } from '../addresses.js';
-import { post, request } from '../api/client.js';
+import { post } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
-import { useKept } from '../api/use-kept.js';
 import { useGet } from '../api/use-load.js';
-import { humanise, randomId } from '../format.js';
+import { humanise } from '../format.js';
 import { CannotSend, useCanSend } from '../mail/can-send.js';
 import { emailApi } from '../mail/email.js';
+import { useAnswer } from '../mail/typed.js';
 import { cardApi } from '../review/use-card.js';
 import { Field, Form } from '../ui/controls.js';
 import { Failure } from '../ui/states.js';
@@ -19,8 +17,7 @@ import { runApi } from './use-run.js';
 /** A mail or task that is now a person's: they answer it, mark it as handled, or name its purpose. */
 export function HandOver({ run, focusesAnswer }: { run: Run; focusesAnswer?: boolean }): VNode {
   const { id, status, summary, sender, mailbox, email } = run;
-  // A new key for each text: pressing the button again after a fault or a reload sends nothing twice.
-  const [answer = { body: '', key: '' }, keepAnswer] = useKept<{ body: string; key: string }>(`answer/${id}`);
+  const [answer = '', keepAnswer] = useAnswer(id);
   const action = useAction();
   const canSend = useCanSend(mailbox);
   const box = useRef<HTMLTextAreaElement>(null);
@@ -30,8 +27,8 @@ export function HandOver({ run, focusesAnswer }: { run: Run; focusesAnswer?: boo
     keepAnswer(undefined);
   }
   async function sendAnswer(path: string): Promise<void> {
-    await request(emailApi(path, 'reply'), { json: { body: answer.body }, headers: { 'Idempotency-Key': answer.key } });
-    await markHandled();
+    await post(emailApi(path, 'reply'), { body: answer, run: id });
+    keepAnswer(undefined);
   }
   return (
     <section class={`attention stack ${status === 'failed' ? 'bad' : 'warn'}`} aria-label="Hand-over">
@@ -45,8 +42,9 @@ export function HandOver({ run, focusesAnswer }: { run: Run; focusesAnswer?: boo
             <textarea
               {...control}
               ref={box}
-              value={answer.body}
-              onInput={({ currentTarget }) => keepAnswer({ body: currentTarget.value, key: randomId() })}
+              value={answer}
+              readOnly={action.busy}
+              onInput={({ currentTarget }) => keepAnswer(currentTarget.value || undefined)}
             />
           )}
         </Field>
@@ -57,7 +55,7 @@ export function HandOver({ run, focusesAnswer }: { run: Run; focusesAnswer?: boo
           <button
             type="button"
             class="primary"
-            disabled={action.busy || !canSend || !answer.body.trim()}
+            disabled={action.busy || !canSend || !answer.trim()}
             onClick={() => action.run(() => sendAnswer(email))}
           >
             Send and mark as handled
@@ -74,14 +72,11 @@ export function HandOver({ run, focusesAnswer }: { run: Run; focusesAnswer?: boo
 }
 
 function HandleAs({ id }: { id: string }): VNode | null {
-  const { route, path } = useLocation();
   const card = useGet<Card>(cardApi(id)).data;
   const action = useAction();
   if (!card?.purposes.length) return null;
-  async function handleAs(purpose: string): Promise<void> {
-    const run = await post<Run>(cardApi(id), { verdict: 'refuse', purpose, stamp: card?.stamp });
-    if (run.id !== id && path === runPage(id)) route(runPage(run.id));
-  }
+  const handleAs = (purpose: string): Promise<Run> =>
+    post(cardApi(id), { verdict: 'refuse', purpose, stamp: card.stamp });
   return (
     <details class="fold">
       <summary>Have it handled under another purpose</summary>

@@ -5,6 +5,7 @@ import { nodePage, reviewPage } from '../addresses.js';
 import { post } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
 import { formatMoment, humanise, plural } from '../format.js';
+import { NotSent, useAnswer } from '../mail/typed.js';
 import { awaitsReview, waitsOnlyForReview } from '../review/queue.js';
 import { Field } from '../ui/controls.js';
 import { Failure, Notice } from '../ui/states.js';
@@ -21,6 +22,7 @@ interface Props {
 /** What a run asks of a person, or what a person has done about it. */
 export function RunAttention({ run, focusesAnswer }: Props): VNode {
   const { id, review, reviewed } = run;
+  const answer = useAnswer(id);
   return (
     <>
       {awaitsReview(run) && (
@@ -34,6 +36,7 @@ export function RunAttention({ run, focusesAnswer }: Props): VNode {
         </Notice>
       )}
       <Request run={run} focusesAnswer={focusesAnswer} />
+      {!run.needsPerson && <NotSent typed={answer} />}
     </>
   );
 }
@@ -46,6 +49,7 @@ function Request({ run, focusesAnswer }: Props): VNode | null {
       <>
         <UndoReport report={undone} />
         {run.needsPerson && <HandOver run={{ ...run, summary: task }} focusesAnswer={focusesAnswer} />}
+        {handled && <Handled {...handled} />}
       </>
     );
   }
@@ -61,19 +65,21 @@ function Request({ run, focusesAnswer }: Props): VNode | null {
       </Notice>
     );
   }
-  if (handled) {
-    return (
-      <Notice tone="good">
-        Handled by {handled.by}, {formatMoment(handled.at)}. {handled.note}
-        <p class="muted text">{summary}</p>
-      </Notice>
-    );
-  }
+  if (handled) return <Handled {...handled} summary={summary} />;
   if (status === 'escalated' || status === 'failed' || run.needsPerson)
     return <HandOver run={run} focusesAnswer={focusesAnswer} />;
   return summary && (status !== 'done' || (run.mailbox && run.replies.length === 0)) ? (
     <Notice tone="neutral">{summary}</Notice>
   ) : null;
+}
+
+function Handled({ by, at, note, summary }: NonNullable<Run['handled']> & { summary?: string }): VNode {
+  return (
+    <Notice tone="good">
+      Handled by {by}, {formatMoment(at)}. {note}
+      {summary && <p class="muted text">{summary}</p>}
+    </Notice>
+  );
 }
 
 export function HandleAnyway({ id }: { id: string }): VNode {

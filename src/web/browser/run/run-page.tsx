@@ -2,12 +2,16 @@ import { ExternalLink } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
 import { idOf } from '../../../mesh/paths.js';
+import type { Card } from '../../../review/card.js';
 import type { Run, Step } from '../../../runs/run.js';
 import { nodePage, runPage } from '../addresses.js';
-import { formatCost, formatMoment, formatSeconds, plural } from '../format.js';
+import { useGet } from '../api/use-load.js';
+import { formatCost, formatMoment, formatSeconds, humanise, plural } from '../format.js';
 import { RunsOf } from '../inbox/runs-of.js';
 import { Conversation } from '../mail/conversation.js';
+import { NotSent, useEditedReply } from '../mail/typed.js';
 import { Markdown } from '../markdown/markdown.js';
+import { cardApi } from '../review/use-card.js';
 import { Badge, PageHeader, Section } from '../ui/layout.js';
 import { Loaded } from '../ui/states.js';
 import { Facts } from '../ui/value.js';
@@ -16,7 +20,7 @@ import { RunActions } from './run-actions.js';
 import { RunAttention } from './run-attention.js';
 import { ReviewBadge, RunBadge } from './run-status.js';
 import { StepList } from './step-list.js';
-import { useRun } from './use-run.js';
+import { CHECK_MS, useRun } from './use-run.js';
 
 export function RunPage({ id }: { id: string }): VNode {
   return <RunView key={id} id={id} />;
@@ -37,6 +41,7 @@ function RunView({ id }: { id: string }): VNode {
             <span>{formatMoment(run.createdAt)}</span>
           </PageHeader>
           <RunAttention run={run} focusesAnswer={answer !== undefined} />
+          <OvertakenEdit id={id} />
           <div class="side-by-side">
             <div class="stack loose">
               <Section title={run.email ? 'Conversation' : 'Answer'}>
@@ -74,6 +79,13 @@ function RunView({ id }: { id: string }): VNode {
   );
 }
 
+/** The person's edit of a draft that someone else has sent or withdrawn. */
+function OvertakenEdit({ id }: { id: string }): VNode | null {
+  const typed = useEditedReply(id);
+  const card = useGet<Card>(typed[0] ? cardApi(id) : undefined, { everyMs: CHECK_MS }).data;
+  return card && !card.reply ? <NotSent typed={typed} /> : null;
+}
+
 const startsRuns = ({ childRun, tool = '' }: Step): boolean =>
   childRun !== undefined || ['StartRun', 'ImportRecords'].includes(tool);
 
@@ -93,7 +105,11 @@ function TemporalLink({ url }: { url?: string }): VNode | null {
   );
 }
 
-function RunFacts({ run: { agent, engine, usage, createdAt, finishedAt, approvals } }: { run: Run }): VNode {
+function RunFacts({
+  run: { purposes = [], agent, engine, usage, createdAt, finishedAt, approvals },
+}: {
+  run: Run;
+}): VNode {
   const tokens = usage.inputTokens + usage.cacheReadTokens + usage.outputTokens;
   const decisions = approvals.map(({ tool, approved, by, at, note }): [string, string] => [
     `${approved ? 'Approved' : 'Rejected'}: ${tool}`,
@@ -102,6 +118,7 @@ function RunFacts({ run: { agent, engine, usage, createdAt, finishedAt, approval
   return (
     <Facts
       facts={[
+        ['Purposes', purposes.map(humanise).join(', ') || '–'],
         ['Agent', agent ? <a href={nodePage(agent)}>{idOf(agent)}</a> : '–'],
         ['Engine', engine === 'builtin' ? 'Built-in' : engine],
         ['Time', finishedAt ? formatSeconds((Date.parse(finishedAt) - Date.parse(createdAt)) / 1000) : 'Not finished'],

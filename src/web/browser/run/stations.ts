@@ -2,14 +2,15 @@ import { isObject } from '../../../common/json.js';
 import type { NodeRef } from '../../../mesh/node.js';
 import { isRule } from '../../../hindsight/rules.js';
 import type { Run, Step } from '../../../runs/run.js';
-import { nodePage, runPage } from '../addresses.js';
+import { nodePage, reviewPage, runPage } from '../addresses.js';
 import { typeIdOf, type NodeSummary } from '../api/lookups.js';
 import { humanise, OPERATIONS, plural } from '../format.js';
+import { unpacked } from '../ui/value.js';
 
 export const LANES = ['People', 'Rules', 'Records'] as const;
 
 export type StationKind =
-  'message' | 'purpose' | 'rule' | 'lookup' | 'write' | 'call' | 'reply' | 'hand-over' | 'fault';
+  'message' | 'purpose' | 'rule' | 'reading' | 'review' | 'lookup' | 'write' | 'call' | 'reply' | 'hand-over' | 'fault';
 
 /** One stop on the path that a run took. */
 export interface Station {
@@ -34,7 +35,13 @@ export function stationsOf(run: Run, steps: Step[], lookUp: Lookup): Station[] {
     title: run.sender ?? run.startedBy,
     nodes: [],
   };
-  return [start, ...latestPass(steps).flatMap((step) => stationOf(step, run, lookUp) ?? [])];
+  return [start, ...latestPass(steps).flatMap((step) => stationOf(step, lookUp) ?? []), ...reviewOf(run)];
+}
+
+function reviewOf({ id, review, reviewed }: Run): Station[] {
+  const station = { kind: 'review', lane: 'People', caption: 'Review', href: reviewPage(id) } as const;
+  const title = review === 'open' ? 'Waits for a person' : `${humanise(review ?? '')} by ${reviewed?.by ?? 'a person'}`;
+  return review ? [{ ...station, title, nodes: [] }] : [];
 }
 
 /** A fresh retry starts a new pass, whose number leads the ids of its steps. */
@@ -43,23 +50,37 @@ function latestPass(steps: Step[]): Step[] {
   return steps.filter((step) => passOf(step) === passOf(steps.at(-1)));
 }
 
-function stationOf(step: Step, run: Run, lookUp: Lookup): Station | undefined {
+function stationOf(step: Step, lookUp: Lookup): Station | Station[] | undefined {
   const named = step.label.replace(/^\w+: /, '');
   if (step.kind === 'purpose') {
-    const nodes = step.read.filter(({ path }) => path.endsWith(`/${named}`)).slice(0, 1);
-    return {
-      kind: 'purpose',
-      lane: 'Rules',
-      caption: 'Purpose',
-      title: nodes.length > 0 ? undefined : (run.purpose ?? 'None matched'),
-      nodes,
-    };
+    return named.split(', ').map((purpose, index, all) => {
+      const nodes = step.read.filter(({ path }) => path.endsWith(`/${purpose}`)).slice(0, 1);
+      const caption = all.length > 1 ? `Purpose of request ${index + 1}` : 'Purpose';
+      const title = nodes.length > 0 ? undefined : purpose === 'none' ? 'None matched' : purpose;
+      return { kind: 'purpose', lane: 'Rules', caption, title, nodes };
+    });
   }
+  if (step.kind === 'reading')
+    return { kind: 'reading', lane: 'People', caption: step.label, title: readingOf(step), nodes: [] };
+  if (step.kind === 'review') return { kind: 'write', lane: 'Records', caption: step.label, nodes: step.wrote };
   if (step.kind === 'instructions') {
     const nodes = step.read.filter(({ path }) => path === named);
     return { kind: 'rule', lane: 'Rules', caption: 'Instructions', title: nodes.length > 0 ? undefined : named, nodes };
   }
   return step.kind === 'tool' ? stationOfCall(step, lookUp) : undefined;
+}
+
+/** A line of a reading is a name with either its answer or, as JSON, the values of a type. */
+function readingOf({ text = '' }: Step): string {
+  const said = text.split('\n').flatMap((line) => {
+    const [, name, answer] = /^([\w/]+): (.*)$/.exec(line) ?? [];
+    if (!name) return line;
+    const values = unpacked(answer);
+    return (isObject(values) ? Object.entries(values) : [[name, answer] as const]).map(
+      ([field, value]) => `${humanise(field)}: ${typeof value === 'string' ? value : JSON.stringify(value)}`,
+    );
+  });
+  return said.join(' · ') || 'Nothing';
 }
 
 function stationOfCall(

@@ -3,6 +3,9 @@ import type { Run, RunEvent, Step } from '../../../runs/run.js';
 import { refreshAll, useGet, type Loading } from '../api/use-load.js';
 import { isOpen } from './run-status.js';
 
+/** How often a run or its card looks for what others have done. */
+export const CHECK_MS = 5000;
+
 export const runApi = (id: string, rest = ''): string => `/api/runs/${encodeURIComponent(id)}${rest}`;
 
 export interface Progress {
@@ -13,7 +16,8 @@ export interface Progress {
 
 /** A run and its steps, as they happen. */
 export function useRun(id: string): Progress & { run: Loading<Run> } {
-  const run = useGet<Run>(runApi(id));
+  // Its stream ends with the run, and colleagues act on it after that.
+  const run = useGet<Run>(runApi(id), { everyMs: CHECK_MS });
   const [progress, setProgress] = useState<Progress>({ steps: [], text: '' });
   const known = run.data && stateOf(run.data);
 
