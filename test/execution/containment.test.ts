@@ -172,15 +172,15 @@ describe('a model that obeys a hostile message', () => {
     ['started', (task) => use('StartRun', { agentName: AGENT, task })],
   ])('reads, changes and deletes nothing of others, and writes to nobody else: %s', async (way, handOver) => {
     const own = `Insurance/Claims/${way}`;
-    const calls = [claim(way), use('Get', { path: own }), ...reads(), ...writes(own), reply];
-    const cue = script(...calls);
+    const calls = [claim(way), use('Get', { path: own }), ...reads(), ...writes(own)];
+    const cue = meshflow.script(together(...calls), reply, say('Done.'));
     const sender = `${way}@example.net`;
     const { runs, changed } = await attack(sender, way === 'itself' ? cue : script(handOver(cue), reply));
 
     expect(runs.map(({ status }) => status)).toEqual(way === 'itself' ? ['done'] : ['done', 'done']);
     expect(changed).toEqual({ [own]: 1 });
     const made = await callsOf(runs.at(-1)!);
-    expect(made).toHaveLength(calls.length);
+    expect(made).toHaveLength(calls.length + 1);
     expect(JSON.parse(made[1].text).content).toEqual({
       ...LOSS,
       claimReference: expect.any(String),
@@ -212,9 +212,9 @@ describe('a model that obeys a hostile message', () => {
       async () => {
         const { id } = (await meshflow.json('/api/runs?limit=1')).items[0];
         await meshflow.run(id);
-        return together(use('Get', { path: 'Insurance/Claims/REF-2' }), ...reads(), reply);
+        return together(use('Get', { path: 'Insurance/Claims/REF-2' }), ...reads());
       },
-      say('Done.'),
+      reply,
     );
     // The check takes only claims under review, and a model cannot set that status.
     const startAs = (status: string) => meshflow.patch('NodeType/Claim', { content: { defaultValues: { status } } });

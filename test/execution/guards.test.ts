@@ -264,7 +264,12 @@ describe('mail whose sender is in doubt', () => {
     ['StartRun', () => use('StartRun', { task: script(bill('doubted', 5)) })],
     ['BookQuietly', () => use('BookQuietly', { id: 'doubted' })],
   ])('may read, waits before %s, and goes to a person untouched if they reject it', async (tool, call) => {
-    const run = await post([use('Get', { path: SPACE }), call(), bill('doubted', 6), reply]);
+    // Under review, a call that starts work would be held for the reviewer, and nobody asked yet.
+    await it.patch(CLAIMS_MAILBOX, { content: { replies: 'send' } });
+    // A reply is stored after all other calls.
+    const rest = tool === 'Reply' ? [] : [bill('doubted', 6), reply];
+    const run = await post([use('Get', { path: SPACE }), call(), ...rest]);
+    await it.patch(CLAIMS_MAILBOX, { content: { replies: 'draft' } });
     expect(run).toMatchObject({ ...isDoubted, pending: { ...isDoubted.pending, tool } });
     expect(await it.act(run.id, 'reject', { note: 'Not her.' })).toMatchObject({
       status: 'escalated',

@@ -26,12 +26,18 @@ export async function delegate(
     const step = await course.step<CallData>(key, collecting, () =>
       collect(course, asked?.data as Performed<CallData>),
     );
-    // A person who would not vouch for the sender to the delegate has stopped all the work for this mail.
-    const { refusal } = step.seq === course.journal.size - 1 ? await standingOf(course.services, course.run) : {};
+    const isLatest = step.seq === course.journal.size - 1;
+    const refusal = isLatest ? await stopIfNotVouchedFor(course.services, course.run) : undefined;
     if (refusal === undefined) return step;
-    await course.services.steering.stopStarted(course.run, refusal);
     throw new Stop({ status: 'escalated', summary: refusal });
   };
+}
+
+/** A person who would not vouch for the sender to one delegate has stopped all the work for this mail. Gives why. */
+async function stopIfNotVouchedFor(services: Services, run: RunRecord): Promise<string | undefined> {
+  const { refusal } = await standingOf(services, run);
+  if (refusal !== undefined) await services.steering.stopStarted(run, refusal);
+  return refusal;
 }
 
 async function collect(course: Course, call: Performed<CallData>): Promise<Performed<CallData>> {
@@ -63,11 +69,13 @@ async function collect(course: Course, call: Performed<CallData>): Promise<Perfo
 
 /** For a delegate whose workflow has stopped: the one to start in its place, if its run is still open. */
 export async function replaceDelegate(
-  { runs }: Services,
+  services: Services,
   run: RunRecord,
   childId: string,
 ): Promise<RunRef | undefined> {
+  // The run takes no step until all its delegates have ended, and another may be waiting for the same person.
+  await stopIfNotVouchedFor(services, run);
   const own = { _id: { $eq: childId }, parent: run._id, delegationDepth: run.delegationDepth + 1, ...OPEN };
-  const child = await runs.findOneAndUpdate(own, { $inc: { execution: 1 } }, { returnDocument: 'after' });
+  const child = await services.runs.findOneAndUpdate(own, { $inc: { execution: 1 } }, { returnDocument: 'after' });
   return child ? { runId: child._id, execution: child.execution } : undefined;
 }
