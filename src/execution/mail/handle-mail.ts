@@ -34,7 +34,8 @@ export async function handleMail(course: Course, powers: Powers): Promise<Ending
     const among = others.length > 0 ? { own: request, others } : undefined;
     const matter = { powers, model: services.model, post, request: index, purpose: request.purpose, among };
     const seed = [run.email, ...(index > 0 ? [index] : [])].join('#');
-    const occasion = { facts: { email: thread.at(-1) }, pinned: redo?.pinned[index], subject: thread[0]?.subject };
+    const facts = { email: thread.at(-1), language, purpose: request.purpose };
+    const occasion = { facts, pinned: redo?.pinned[index], subject: thread[0]?.subject };
     course.hidden = hiddenFrom(course, index);
     outcomes.push(await handleRequest(course, request, matter, { ...occasion, hasVeto: true, language, seed }));
   }
