@@ -14,7 +14,7 @@ export interface FleetOptions {
   folder: string;
   servers: number;
   workers: number;
-  operationKey: boolean;
+  jointCommit: boolean;
 }
 
 export interface Hit extends Pick<Blow, 'kind' | 'signal'> {
@@ -27,8 +27,12 @@ const CLI = packagePath('dist/cli/main.js');
 const FAULTY_WORKER = packagePath('chaos/worker.mjs');
 
 /** A deployment of its own. Until one of them has, its workers die just after their first commit of a record. */
-export async function startFleet({ folder, servers, workers, operationKey }: FleetOptions, teardown: Teardown) {
-  const env = await startServices(folder, teardown);
+export async function startFleet(
+  { folder, servers, workers, jointCommit }: FleetOptions,
+  modelUrl: string,
+  teardown: Teardown,
+) {
+  const env = { ...(await startServices(folder, teardown)), ANTHROPIC_BASE_URL: modelUrl, ANTHROPIC_API_KEY: 'any' };
   const hits: Hit[] = [];
   const crashes: string[] = [];
   let hasDiedAfterCommit = false;
@@ -36,7 +40,7 @@ export async function startFleet({ folder, servers, workers, operationKey }: Fle
   function workerArgs(): string[] {
     const faults = [
       ...(hasDiedAfterCommit ? [] : ['--die-after-commit']),
-      ...(operationKey ? [] : ['--no-operation-key']),
+      ...(jointCommit ? [] : ['--no-joint-commit']),
     ];
     return faults.length > 0 ? [FAULTY_WORKER, ...faults] : [CLI, 'worker'];
   }
@@ -60,7 +64,7 @@ export async function startFleet({ folder, servers, workers, operationKey }: Fle
   };
 
   return {
-    url: `http://127.0.0.1:${ports[0]}`,
+    urls: ports.map((port) => `http://127.0.0.1:${port}`),
     hits,
     crashes,
     untilUp: () => Promise.all([...victims.server, ...victims.worker].map((victim) => victim.untilUp())),

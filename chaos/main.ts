@@ -5,6 +5,7 @@ import { Command, InvalidArgumentError } from 'commander';
 import { pino } from 'pino';
 import { Teardown } from '../src/runtime/teardown.js';
 import { hasDovecot } from '../test/support/dovecot.js';
+import { ACTS, type Attempt } from './clerks.js';
 import { KINDS, type Shape } from './plan.js';
 import { runChaos, type Report } from './run-chaos.js';
 
@@ -12,6 +13,11 @@ const FAULTS: Record<keyof Report['faults'], string> = {
   lost: 'Lost',
   doubledRecords: 'Doubled records',
   doubledReplies: 'Doubled replies',
+  doubledCalls: 'Doubled calls',
+  doubledVerdicts: 'Two verdicts taken on one card',
+  unkeptVerdicts: 'Not as the mail or its verdict says',
+  unchecked: 'Records left unchecked',
+  unreviewed: 'Left before its review',
   unsettledReplies: 'Neither Sent nor Unknown',
   needlessUnknowns: 'Unknown, but not being sent at a kill',
   openRuns: 'Runs left open',
@@ -24,16 +30,18 @@ const atLeast = (least: number) => (text: string) => {
 };
 
 const program = new Command('npm run chaos --')
-  .description('Sends mail through Dovecot while it kills servers, workers, MongoDB and Temporal, and counts the harm')
+  .description(
+    'Sends mail through Dovecot and reviews it while it kills servers, workers, MongoDB and Temporal, and counts the harm',
+  )
   .option('--messages <count>', 'how many to send', atLeast(1), 1000)
   .option('--kills <count>', 'SIGKILLs at seeded moments, besides one just after a commit', atLeast(0), 50)
   .option('--seed <text>', 'decides who is killed when', '1')
   .option('--servers <count>', 'serve processes', atLeast(1), 1)
   .option('--workers <count>', 'worker processes', atLeast(1), 1)
   .option('--rolling', 'also restart each server and worker in turn with SIGTERM', false)
-  .option('--no-operation-key', 'switch the operation key off, which must make the run fail')
+  .option('--no-joint-commit', 'store a step after its record and not with it, which must make the run fail')
   .parse();
-const options = program.opts<Shape & { operationKey: boolean }>();
+const options = program.opts<Shape & { jointCommit: boolean }>();
 if (!hasDovecot) program.error('This needs Dovecot 2.3. On Debian: apt-get install dovecot-imapd');
 
 const folder = await mkdtemp(join(tmpdir(), 'meshflow-chaos-'));
@@ -48,12 +56,18 @@ print(report);
 if (Object.values(report.faults).some((found) => found.length > 0)) process.exitCode = 1;
 else await rm(folder, { recursive: true, force: true });
 
-function print({ hits, repliesBeforeLastHit, sent, unknown, faults }: Report): void {
+function print({ hits, repliesBeforeLastHit, sent, unknown, bookings, clerks, faults }: Report): void {
   const kills = hits.filter(({ signal }) => signal === 'SIGKILL');
   const byKind = KINDS.map((kind) => `${kind} ${kills.filter((kill) => kill.kind === kind).length}`);
   console.log(`Messages: ${options.messages} in ${seconds()}, with seed ${options.seed}`);
   console.log(`Kills: ${kills.length} (${byKind.join(', ')}); restarts with SIGTERM: ${hits.length - kills.length}`);
   console.log(`Replies: ${sent} Sent, ${unknown} Unknown; ${repliesBeforeLastHit} arrived before the last signal`);
+  const answered = (answer: Attempt['answer']): Attempt[] => clerks.attempts.filter((one) => one.answer === answer);
+  const byAct = ACTS.map((act) => `${act} ${answered('taken').filter((one) => one.act === act).length}`);
+  console.log(
+    `Verdicts taken: ${byAct.join(', ')}; turned down: ${answered('told').length}; with no answer: ${answered('none').length}`,
+  );
+  console.log(`Calls to another system: ${bookings}; interrupted and left to a clerk: ${new Set(clerks.retried).size}`);
   for (const [name, label] of Object.entries(FAULTS)) {
     const found = faults[name as keyof typeof FAULTS];
     console.log(`${label}: ${found.length}${found.length > 0 ? ` (${found.slice(0, 10).join(', ')})` : ''}`);

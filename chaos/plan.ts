@@ -18,7 +18,7 @@ export interface Blow {
   kind: Kind;
   instance: number;
   signal: 'SIGKILL' | 'SIGTERM';
-  /** How many replies have reached the SMTP server by then. */
+  /** How many replies have reached the SMTP server by then, or have been refused by a clerk. */
   afterReplies: number;
   /** With 0, the last of those may not have been acknowledged yet. */
   afterMs: number;

@@ -17,7 +17,7 @@ export type Recipients = Awaited<ReturnType<typeof startRecipients>>;
 /** The SMTP server, and all that it saw. */
 export async function startRecipients() {
   const sessions: Session[] = [];
-  const replies: { subject?: string; at: number }[] = [];
+  const replies: { subject?: string; text?: string; at: number }[] = [];
   const news = new EventEmitter();
   const { settings, stop } = await startSmtp({
     onRecipient(to, connection) {
@@ -26,15 +26,15 @@ export async function startRecipients() {
       return 'accept';
     },
     onMessage({ email }) {
-      replies.push({ subject: email.subject, at: Date.now() });
+      replies.push({ subject: email.subject, text: email.text?.trim(), at: Date.now() });
       news.emit('reply');
       return sleep(ANSWER_MS, 'accept' as const);
     },
   });
 
   /** Ends when so many replies have come in all, or none for `patienceMs`. */
-  async function untilReplies(count: number, patienceMs: number): Promise<void> {
-    while (replies.length < count) {
+  async function untilReplies(count: () => number, patienceMs: number): Promise<void> {
+    while (replies.length < count()) {
       if (!(await once(news, 'reply', { signal: AbortSignal.timeout(patienceMs) }).catch(() => false))) return;
     }
   }

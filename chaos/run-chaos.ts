@@ -1,11 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { MeshNode } from '../src/mesh/node.js';
+import type { Run } from '../src/runs/run.js';
 import type { Teardown } from '../src/runtime/teardown.js';
+import { startAnthropic } from '../test/support/anthropic.js';
 import { apiAt } from '../test/support/api-client.js';
 import { startDovecot } from '../test/support/dovecot.js';
 import { until, workAt } from '../test/support/work.js';
 import { audit, type Evidence, type Faults } from './audit.js';
-import { businessNodes, IMAP_USER, messagesOf } from './business.js';
+import { businessNodes, MAILBOXES, messagesOf, PICKUPS } from './business.js';
+import { startCarrier } from './carrier.js';
+import { startClerks } from './clerks.js';
 import { startFleet, type Fleet, type FleetOptions, type Hit } from './fleet.js';
+import { answer } from './model.js';
 import { planBlows, type Shape } from './plan.js';
 import { startRecipients } from './recipients.js';
 
@@ -23,6 +29,8 @@ export interface Report {
   repliesBeforeLastHit: number;
   sent: number;
   unknown: number;
+  bookings: number;
+  clerks: Evidence['clerks'];
   faults: Faults & { crashes: string[]; openRuns: string[] };
 }
 
@@ -32,20 +40,29 @@ export async function runChaos(
 ): Promise<Report> {
   const dovecot = teardown.add(await startDovecot());
   const smtp = teardown.add(await startRecipients());
-  const fleet = await startFleet(options, teardown);
+  const carrier = teardown.add(await startCarrier());
+  const model = await startAnthropic(answer);
+  teardown.add({ stop: model.close });
+  const fleet = await startFleet(options, model.url, teardown);
   await fleet.untilUp();
-  const work = workAt(apiAt(fleet.url));
-  const nodes = businessNodes({ imap: dovecot.settings(IMAP_USER), smtp: smtp.settings });
-  for (const [path, node] of Object.entries(nodes)) await work.put(path, node);
+  const work = workAt(apiAt(fleet.urls[0]!));
+  const nodes = businessNodes({ imap: (user) => dovecot.settings(user), smtp: smtp.settings, carrierUrl: carrier.url });
+  for (const [path, node] of nodes) await work.put(path, node);
+  const clerks = teardown.add(await startClerks(fleet.urls));
 
   const messages = messagesOf(options.messages);
   const blows = planBlows(options);
   const ahead = Math.ceil((messages.length * BLOWS_AHEAD) / (blows.length + 1));
   let delivered = 0;
   async function deliverUpTo(count: number): Promise<void> {
-    const wave = messages.slice(delivered, count).map(({ raw }) => raw);
+    const wave = messages.slice(delivered, count);
     delivered += wave.length;
-    await dovecot.deliver(IMAP_USER, wave);
+    for (const user of MAILBOXES) {
+      await dovecot.deliver(
+        user,
+        wave.flatMap(({ mailbox, raw }) => (mailbox === user ? [raw] : [])),
+      );
+    }
   }
 
   await deliverUpTo(ahead);
@@ -53,34 +70,40 @@ export async function runChaos(
   await until(() => fleet.hits.length > 0);
   for (const [index, blow] of blows.entries()) {
     await deliverUpTo(blow.afterReplies + ahead);
-    await smtp.untilReplies(blow.afterReplies, STALL_MS);
+    await smtp.untilReplies(() => blow.afterReplies - clerks.refusals(), STALL_MS);
     if (blow.afterMs > 0) await sleep(blow.afterMs);
     await fleet.strike(blow);
     options.say(`${index + 1}/${blows.length}: ${blow.signal} to ${blow.kind}, ${smtp.replies.length} replies so far`);
   }
   await deliverUpTo(messages.length);
 
-  return settle(work, fleet, { subjects: messages.map(({ subject }) => subject), smtp, hits: fleet.hits });
+  return settle(work, fleet, { orders: messages, smtp, bookings: carrier.bookings, clerks, hits: fleet.hits });
 }
 
 /** Waits until nothing is missing or open, or nothing moves any more. */
-async function settle(work: Work, fleet: Fleet, known: Omit<Evidence, 'records' | 'emails'>): Promise<Report> {
-  const { smtp, hits } = known;
+async function settle(work: Work, fleet: Fleet, known: Omit<Evidence, 'records' | 'emails' | 'runs'>): Promise<Report> {
+  const { smtp, hits, bookings, clerks } = known;
   const lastHit = hits.at(-1)!.at;
   const hasStalled = () => Date.now() > Math.max(lastHit, smtp.replies.at(-1)?.at ?? 0) + STALL_MS;
 
   async function look(isLastLook: boolean): Promise<Report | undefined> {
-    const openRuns = (await work.json('/api/runs?status=running')).items.map(({ title }: { title: string }) => title);
-    if (openRuns.length > 0 && !isLastLook) return undefined;
-    const records = await contentsOf<Evidence['records'][number]>(work, 'namespace:Depot/Pickups');
-    const emails = await contentsOf<Evidence['emails'][number]>(work, 'namespace:Depot/_Email');
-    const faults = audit({ ...known, records, emails });
-    if (faults.lost.length + faults.unsettledReplies.length > 0 && !isLastLook) return undefined;
+    if (!isLastLook && (await work.json('/api/runs?status=running&limit=1')).items.length > 0) return undefined;
+    const runs = await allOf<Run>(work, 'runs', {});
+    const pickups = await allOf<MeshNode<object>>(work, 'search', { q: `namespace:${PICKUPS}` });
+    const mail = await allOf<{ content: Evidence['emails'][number] }>(work, 'search', { q: 'namespace:Depot/_Email' });
+    const records = pickups.map(({ content, unchecked }) => ({ ...content, unchecked }));
+    const emails = mail.map(({ content }) => content);
+    const openRuns = runs.filter(isOpen).map(({ title }) => title);
+    const faults = audit({ ...known, records, emails, runs });
+    const unfinished = [openRuns, faults.lost, faults.unsettledReplies, faults.unchecked, faults.unkeptVerdicts];
+    if (unfinished.flat().length > 0 && !isLastLook) return undefined;
     return {
       hits,
       repliesBeforeLastHit: smtp.replies.filter(({ at }) => at <= lastHit).length,
       sent: emails.filter(({ status }) => status === 'Sent').length,
       unknown: emails.filter(({ status }) => status === 'Unknown').length,
+      bookings: bookings.length,
+      clerks,
       faults: { ...faults, crashes: fleet.crashes, openRuns },
     };
   }
@@ -92,13 +115,19 @@ async function settle(work: Work, fleet: Fleet, known: Omit<Evidence, 'records' 
   }
 }
 
-async function contentsOf<Content>(work: Work, q: string): Promise<Content[]> {
-  const contents: Content[] = [];
+function isOpen({ status, review }: Run): boolean {
+  return status === 'running' || status === 'waiting' || review === 'open';
+}
+
+async function allOf<Item>(work: Work, list: 'runs' | 'search', filter: Record<string, string>): Promise<Item[]> {
+  const items: Item[] = [];
   let cursor: string | undefined;
   do {
-    const page = await work.json(`/api/search?${new URLSearchParams({ q, limit: '200', ...(cursor && { cursor }) })}`);
-    contents.push(...page.items.map(({ content }: { content: Content }) => content));
+    const page = await work.json(
+      `/api/${list}?${new URLSearchParams({ ...filter, limit: '200', ...(cursor && { cursor }) })}`,
+    );
+    items.push(...page.items);
     cursor = page.next;
   } while (cursor);
-  return contents;
+  return items;
 }

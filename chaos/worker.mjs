@@ -4,7 +4,7 @@ import { stopOnSignal } from '../dist/runtime/lifetime.js';
 import { startWorkerOnly } from '../dist/runtime/start.js';
 
 const diesAfterCommit = process.argv.includes('--die-after-commit');
-const dropsOperationKey = process.argv.includes('--no-operation-key');
+const commitsApart = process.argv.includes('--no-joint-commit');
 
 const options = await readStartOptions({ logLevel: 'info' });
 const running = await startWorkerOnly(options);
@@ -13,11 +13,11 @@ stopOnSignal(running, options);
 const { store } = running.platform;
 const openSession = store.as.bind(store);
 store.as = (caller, session) => {
-  if (!session?.operationKey) return openSession(caller, session);
+  if (!session?.alongside) return openSession(caller, session);
   return openSession(caller, {
     ...session,
-    operationKey: dropsOperationKey ? undefined : session.operationKey,
-    // The record is stored and its step is not: the one moment at which only the key prevents a second record.
+    alongside: commitsApart ? undefined : session.alongside,
+    // The record is stored and Temporal has not heard of it, so only the step in the same commit prevents a second.
     onWrite: diesAfterCommit ? () => process.kill(process.pid, 'SIGKILL') : session.onWrite,
   });
 };
