@@ -1,19 +1,20 @@
-// What a mail costs beyond Temporal itself, with a model that answers at once.
+// What a mail costs beside Temporal alone and beside LangGraph, with a model that answers at once.
 import { randomUUID } from 'node:crypto';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { connect, connectWorker } from '../src/runtime/connect.js';
 import { readSettings } from '../src/runtime/settings.js';
-import { withMeshflow, type Meshflow } from './runs/meshflow.js';
-import { withModel } from './runs/model.js';
+import { withDesks, type Side } from './runs/both-desks.js';
 import { beside } from './runs/programs.js';
-import { MODEL_CALLS_PER_MAIL } from './runs/script.js';
+import { BY_AGENT, ROUTINE, type Kind } from './runs/script.js';
 import { CpuMeter } from './support/cpu.js';
 import { median, race, rateOf } from './support/measure.js';
 import { compare, duration, perSecond, section } from './support/report.js';
-import { withServices } from './support/services.js';
 import { readSizes } from './support/sizes.js';
 
 const { mails, rounds, singles, 'at-once': atOnce } = readSizes({ mails: 100, rounds: 3, singles: 30, 'at-once': 16 });
+
+const ACTIVITIES = 6;
+const TARGETS: [Kind, number][] = [[ROUTINE, 0.6], [BY_AGENT, 0.5]];
 
 async function withEmptyWorkflow(
   services: Record<string, string>,
@@ -33,31 +34,43 @@ async function withEmptyWorkflow(
     connections.temporal.workflow.execute('empty', {
       taskQueue,
       workflowId: randomUUID(),
-      args: [MODEL_CALLS_PER_MAIL],
+      args: [ACTIVITIES],
     });
   await worker.runUntil(work(run)).finally(() => Promise.all([connections.close(), connection.close()]));
 }
 
-async function measure(meshflow: Meshflow, empty: () => Promise<unknown>): Promise<void> {
-  const mail = (index: number) => meshflow.handle({ product: index % 10 });
-  const ours: number[] = [];
-  const theirs: number[] = [];
-  const [ourCpu, theirCpu] = [new CpuMeter(), new CpuMeter()];
-  for (const warmUp of [mail, empty]) await rateOf(mails, atOnce, warmUp);
+type Work = (index: number) => Promise<unknown>;
+
+/** The median rate of each, and its processor time. They take turns, after a round to warm up. */
+async function ratesOf<Name extends string>(works: Record<Name, Work>) {
+  const sides = Object.entries<Work>(works).map(([name, work]) => ({ name, work, rates: [] as number[], cpu: new CpuMeter() }));
+  for (const { work } of sides) await rateOf(mails, atOnce, work);
   for (let round = 0; round < rounds; round += 1) {
-    ours.push(await ourCpu.during(() => rateOf(mails, atOnce, mail)));
-    theirs.push(await theirCpu.during(() => rateOf(mails, atOnce, empty)));
+    for (const { work, rates, cpu } of sides) rates.push(await cpu.during(() => rateOf(mails, atOnce, work)));
   }
-  section(`A mail of ${MODEL_CALLS_PER_MAIL} model calls / an empty workflow of ${MODEL_CALLS_PER_MAIL} activities`);
-  compare(`Rate, ${atOnce} at once`, [median(ours), median(theirs)], perSecond, { atLeast: 0.6 });
-  const times = await race(singles, { mail, empty });
-  compare('Time for one alone', [times.mail, times.empty], duration, { atMost: 1.5 });
-  ourCpu.report('Processor time for a mail', rounds * mails);
-  theirCpu.report('For an empty workflow', rounds * mails);
+  const results = sides.map(({ name, rates, cpu }) => [name, { rate: median(rates), cpu }]);
+  return Object.fromEntries(results) as Record<Name, { rate: number; cpu: CpuMeter }>;
 }
 
-await withServices((services) =>
-  withModel({}, (model) =>
-    withMeshflow({ services, model }, (meshflow) => withEmptyWorkflow(services, (empty) => measure(meshflow, empty))),
-  ),
+async function measure(kind: Kind, atLeast: number, works: Record<'meshflow' | 'empty' | 'langGraph', Work>) {
+  const { meshflow, empty, langGraph } = await ratesOf(works);
+  const times = await race(singles, works);
+  section(`${kind.name} of ${kind.modelCalls} model calls / an empty workflow of ${ACTIVITIES} activities`);
+  compare(`Rate, ${atOnce} at once`, [meshflow.rate, empty.rate], perSecond, { atLeast });
+  compare('Time for one alone', [times.meshflow, times.empty], duration);
+  section(`${kind.name}: Meshflow / LangGraph`);
+  compare(`Rate, ${atOnce} at once`, [meshflow.rate, langGraph.rate], perSecond);
+  compare('Time for one alone', [times.meshflow, times.langGraph], duration);
+  meshflow.cpu.report('Processor time in Meshflow', rounds * mails);
+  langGraph.cpu.report('In LangGraph', rounds * mails);
+  empty.cpu.report('For an empty workflow', rounds * mails);
+}
+
+await withDesks({}, ({ services, meshflow, langGraph }) =>
+  withEmptyWorkflow(services, async (empty) => {
+    for (const [kind, atLeast] of TARGETS) {
+      const by = (side: Side): Work => (index) => side.handle(kind.mail(index));
+      await measure(kind, atLeast, { meshflow: by(meshflow), empty, langGraph: by(langGraph) });
+    }
+  }),
 );

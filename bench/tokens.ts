@@ -2,9 +2,9 @@
 import { CACHED } from '../src/providers/anthropic/conversation.js';
 import type { ApiMessage, ApiRequest } from '../test/support/anthropic-rules.js';
 import { INSTRUCTIONS, pageText } from './runs/desk.js';
-import { mailOf, withMeshflow } from './runs/meshflow.js';
+import { withMeshflow } from './runs/meshflow.js';
 import { withModel, type ScriptedModel } from './runs/model.js';
-import type { Case } from './runs/script.js';
+import { mailOf, type Case } from './runs/script.js';
 import { rateOf } from './support/measure.js';
 import { compare, count, section } from './support/report.js';
 import { withServices } from './support/services.js';
@@ -43,7 +43,7 @@ async function allInOnePrompt({ url, seen }: ScriptedModel, pages: number): Prom
       ).json()) as ApiMessage;
       messages.push(user({}), { role: 'assistant', content });
       const call = content.find(({ type }) => type === 'tool_use');
-      next = call && { type: 'tool_result', tool_use_id: call.id, content: 'Done.' };
+      next = call && call.name !== 'Reply' ? { type: 'tool_result', tool_use_id: call.id, content: 'Done.' } : undefined;
     }
   };
 }

@@ -2,14 +2,15 @@
 import { randomUUID } from 'node:crypto';
 import type { Run } from '../../src/runs/run.js';
 import { packagePath } from '../../src/runtime/package-path.js';
-import { letter } from '../../test/support/letter.js';
+import type { Smtp } from '../../test/support/smtp.js';
 import { inScratchFolder } from '../support/services.js';
-import { deskNodes } from './desk.js';
+import { deskNodes, MAILBOX } from './desk.js';
 import type { ScriptedModel } from './model.js';
 import { withProgram, type Program } from './programs.js';
-import { bodyOf, type Case } from './script.js';
+import { mailOf, type Case } from './script.js';
 
 const CLI = packagePath('dist/cli/main.js');
+const INBOX = `emails?mailbox=${MAILBOX}`;
 const WAIT = 'wait=60';
 
 type Environment = Record<string, string>;
@@ -18,6 +19,8 @@ export interface Meshflow extends Program {
   env: Environment;
   /** Sends a mail from a new sender, and waits until it is done. */
   handle(mail: Case): Promise<Run>;
+  /** Only sends it. */
+  post(mail: Case): Promise<Run>;
   /** Starts work with a POST, and waits until it is done. `home` is where its id can be asked about. */
   finish<Work extends { id: string; status: string }>(path: string, body: object, home?: string): Promise<Work>;
 }
@@ -26,17 +29,15 @@ export interface Setup {
   services: Environment;
   model: ScriptedModel;
   pages?: number;
+  /** Takes the replies to routine mail, which are otherwise drafts. */
+  smtp?: Smtp;
   /** `serve` brings no worker. */
   command?: 'up' | 'serve';
 }
 
-export function mailOf(mail: Case): Buffer {
-  return letter({ From: `${randomUUID()}@example.org`, Subject: 'A fault', body: bodyOf(mail) });
-}
-
 /** On a database and a task queue of its own, with the help desk in it. */
 export function withMeshflow<Result>(setup: Setup, work: (meshflow: Meshflow) => Promise<Result>): Promise<Result> {
-  const { services, model, pages = 10, command = 'up' } = setup;
+  const { services, model, smtp, pages = 10, command = 'up' } = setup;
   const name = randomUUID();
   const env = {
     ...services,
@@ -53,7 +54,7 @@ export function withMeshflow<Result>(setup: Setup, work: (meshflow: Meshflow) =>
   };
   const fillAndWork = async (program: Program) => {
     const client = clientOf(program.url, env.MESHFLOW_ADMIN_TOKEN);
-    for (const [path, node] of deskNodes(pages)) await client.send('PUT', `nodes/${path}`, node);
+    for (const [path, node] of deskNodes(pages, smtp?.settings)) await client.send('PUT', `nodes/${path}`, node);
     return work({ ...program, ...client, env });
   };
   return inScratchFolder((folder) => {
@@ -79,11 +80,16 @@ function clientOf(url: string, token: string) {
   }
 
   async function finish<Work extends { id: string; status: string }>(path: string, body: object, home = path) {
-    let work = await send<Work>('POST', `${path}?${WAIT}`, body);
+    let work = await send<Work>('POST', `${path}${path.includes('?') ? '&' : '?'}${WAIT}`, body);
     while (work.status === 'running') work = await send<Work>('GET', `${home}/${work.id}?${WAIT}`);
     if (work.status !== 'done') throw new Error(`It did not end as done: ${JSON.stringify(work)}`);
     return work;
   }
 
-  return { send, finish, handle: (mail: Case) => finish<Run>('emails', mailOf(mail), 'runs') };
+  return {
+    send,
+    finish,
+    post: (mail: Case) => send<Run>('POST', INBOX, mailOf(mail)),
+    handle: (mail: Case) => finish<Run>(INBOX, mailOf(mail), 'runs'),
+  };
 }

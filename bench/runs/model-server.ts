@@ -1,6 +1,7 @@
 // The Messages API without the checks of the tests' stand-in, so that it takes little of the machine.
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isReading, isSorting } from '../../test/support/answers.js';
 import { prefixesOf } from '../../test/support/anthropic-rules.js';
 import { countInput, messageOf, stream, type ApiRequest } from '../../test/support/anthropic.js';
 import { sendJson, serve } from '../../test/support/http-server.js';
@@ -22,7 +23,7 @@ const { url } = await serve(async (incoming, response) => {
   seen.plain += input.input_tokens;
   seen.written += input.cache_creation_input_tokens;
   seen.read += input.cache_read_input_tokens;
-  seen[request.tools ? 'firstTurn' : 'firstPurpose'] ??= request;
+  seen[isSorting(request) ? 'firstPurpose' : isReading(request) ? 'firstReading' : 'firstTurn'] ??= request;
 
   const scripted = answer(request);
   const message = messageOf(request, scripted, 'signature', input);

@@ -16,6 +16,7 @@ export interface Seen {
   read: number;
   /** Meshflow asks first, and the other sides take their prompts and tools from these. */
   firstPurpose?: ApiRequest;
+  firstReading?: ApiRequest;
   firstTurn?: ApiRequest;
 }
 

@@ -6,6 +6,7 @@ import { startMongoDb } from '../../src/runtime/embedded/mongodb.js';
 import { startTemporal } from '../../src/runtime/embedded/temporal.js';
 import { findProgram } from '../../src/runtime/programs/find-program.js';
 import { MONGOD, TEMPORAL } from '../../src/runtime/programs/program.js';
+import { startSmtp, type Smtp } from '../../test/support/smtp.js';
 
 const logger = pino({ level: 'warn' });
 const search = { env: process.env, report: console.error };
@@ -30,6 +31,11 @@ export function withServices<Result>(work: (env: Record<string, string>) => Prom
       return work({ MONGODB_URI: uri, TEMPORAL_ADDRESS: temporal.address }).finally(() => temporal.stop());
     }),
   );
+}
+
+export async function withSmtp<Result>(work: (smtp: Smtp) => Promise<Result>): Promise<Result> {
+  const smtp = await startSmtp();
+  return work(smtp).finally(() => smtp.stop());
 }
 
 export async function inScratchFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {

@@ -1,0 +1,74 @@
+// What a mail asks of MongoDB and leaves on its disk, beside LangGraph.
+import type { Db } from 'mongodb';
+import { connect } from '../src/runtime/connect.js';
+import { readSettings } from '../src/runtime/settings.js';
+import { withDesks, type Side } from './runs/both-desks.js';
+import { BY_AGENT, ROUTINE, type Case, type Kind } from './runs/script.js';
+import { median, rateOf } from './support/measure.js';
+import { check, count, note, section, size } from './support/report.js';
+import { readSizes } from './support/sizes.js';
+
+const { mails, singles, 'at-once': atOnce } = readSizes({ mails: 1000, singles: 21, 'at-once': 16 });
+
+const MAX_COMMANDS = 50;
+const MAX_BYTES = 20 * 1024;
+/** What drivers, the replica set and this benchmark ask whether or not there is mail. */
+const UPKEEP = /^(hello|isMaster|ping|serverStatus|replSet.*)$/;
+
+async function commandsSoFar(db: Db): Promise<number> {
+  const { metrics } = await db.admin().serverStatus();
+  const commands = Object.entries(metrics.commands as Record<string, { total?: number }>);
+  return commands.reduce((sum, [name, { total = 0 }]) => sum + (UPKEEP.test(name) ? 0 : total), 0);
+}
+
+/** The median leaves out the chores, which come every few seconds however much mail there is. */
+async function commandsFor(db: Db, kind: Kind, handle: Side['handle']): Promise<number> {
+  const counts = [];
+  for (let index = 0; index < singles; index += 1) {
+    const before = await commandsSoFar(db);
+    await handle(kind.mail(index));
+    counts.push((await commandsSoFar(db)) - before);
+  }
+  return median(counts);
+}
+
+/** The sizes of the files, with the space in them that is free again. */
+async function onDisk(db: Db): Promise<{ documents: number; indexes: number }> {
+  await db.admin().command({ fsync: 1 });
+  if (process.env.DETAIL) for (const c of await db.collections()) { const s = (await c.aggregate([{$collStats:{storageStats:{}}}]).next())!.storageStats; if (s.count>50) console.log(c.collectionName, s.count, s.size, s.storageSize, s.freeStorageSize, JSON.stringify(s.indexSizes)); } //TMP
+  const { storageSize, indexSize } = await db.stats();
+  return { documents: storageSize, indexes: indexSize };
+}
+
+async function bytesFor(db: Db, kind: Kind, side: Side): Promise<{ total: number; text: string }> {
+  const before = await onDisk(db);
+  await rateOf(mails, atOnce, (index) => side.handle(kind.mail(index)));
+  const after = await onDisk(db);
+  const [documents, indexes] = [(after.documents - before.documents) / mails, (after.indexes - before.indexes) / mails];
+  return { total: documents + indexes, text: `${size(documents + indexes)}, of which ${size(indexes)} are indexes` };
+}
+
+await withDesks({}, async ({ meshflow, langGraph }) => {
+  const { db, temporal, close } = await connect(readSettings(meshflow.env));
+  const theirDb = db.client.db(langGraph.database);
+  // Waiting for the run itself would add commands.
+  const handle = async (mail: Case) => temporal.workflow.getHandle((await meshflow.post(mail)).id).result();
+  try {
+    for (const kind of [ROUTINE, BY_AGENT]) {
+      section(`${kind.name}: commands for one alone, and disk over ${count(mails)}`);
+      const commands = await commandsFor(db, kind, handle);
+      const bytes = await bytesFor(db, kind, meshflow);
+      if (kind === ROUTINE) {
+        check('Commands', `${commands} (at most ${MAX_COMMANDS})`, commands <= MAX_COMMANDS);
+        check('Disk', `${bytes.text} (at most ${size(MAX_BYTES)})`, bytes.total <= MAX_BYTES);
+      } else {
+        note('Commands', String(commands));
+        note('Disk', bytes.text);
+      }
+      note('Commands of LangGraph', String(await commandsFor(db, kind, langGraph.handle)));
+      note('Disk of LangGraph', (await bytesFor(theirDb, kind, langGraph)).text);
+    }
+  } finally {
+    await close();
+  }
+});
