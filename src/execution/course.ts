@@ -1,4 +1,5 @@
 import type { ClientSession } from 'mongodb';
+import type { Sealed } from '../mesh/caller.js';
 import type { FileCopy, Mesh, SessionOptions } from '../mesh/mesh.js';
 import type { NodeRef } from '../mesh/node.js';
 import { Journal } from '../runs/journal.js';
@@ -56,6 +57,8 @@ export class Course {
   hidden: string[] = [];
   /** The files of its mail, which go with the records that it writes. */
   files: FileCopy[] = [];
+  /** The values that its steps have tested and written. */
+  readonly sealed: Sealed[] = [];
   private leave!: Leave;
   private goOn: () => void;
   private readonly glanced: NodeRef[] = [];

@@ -58,6 +58,7 @@ export function pageEffects(course: Course, matter: Matter): Effects {
     create: (key, node, origins) => write(key, 'Create', { node: JSON.stringify(node) }, origins),
     update: (key, path, fields, origins) =>
       write(key, 'Patch', { path: `@/${path}`, fields: JSON.stringify(fields) }, origins),
+    seal: (path, fields) => void course.sealed.push({ path, fields }),
     async call(key, { tool, input, needsAnswer }) {
       const step = await call(key, tool, input, { needsAnswer });
       const { reply, handOver, held, isUnknown } = step.data;

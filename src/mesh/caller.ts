@@ -8,6 +8,14 @@ export interface Confinement {
   seesAllOwners?: boolean;
   /** The only node types that may be created and changed. Nothing may be deleted, moved or restored. */
   writes: string[];
+  /** Only a step may change these. */
+  sealed?: Sealed[];
+}
+
+/** Fields of a record whose values a step's condition has looked at. */
+export interface Sealed {
+  path: string;
+  fields: string[];
 }
 
 /** On whose authority a mesh call is made. Plain JSON, because runs store it. */

@@ -85,6 +85,8 @@ export interface Effects {
   search(key: string, query: string, limit: number): Promise<{ nodes: MeshNode[]; hasMore: boolean }>;
   create(key: string, node: NodeInput<JsonObject>, origins: Origins): Promise<MeshNode>;
   update(key: string, path: string, fields: JsonObject, origins: Origins): Promise<MeshNode>;
+  /** A condition has let these values through, so no model may put others in their place. */
+  seal(path: string, fields: string[]): void;
   call(key: string, call: { tool: string; input: JsonObject; needsAnswer: boolean }): Promise<CallAnswer>;
   agent(key: string, task: AgentTask): Promise<Outcome>;
 }

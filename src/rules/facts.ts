@@ -4,6 +4,7 @@ import type { Source } from '../reading/index.js';
 import type { Origin, Origins } from './effects.js';
 import { renderValue } from './template.js';
 
+const NAME = /[\p{L}_][\p{L}\p{N}_-]*/gu;
 const LONE_FACT = /^\{\{-?\s*([\p{L}_][\p{L}\p{N}_-]*)\s*-?\}\}$/u;
 
 /** What a request knows, and from where. */
@@ -15,6 +16,9 @@ export class Facts {
     private readonly fromMail: Set<string>,
     /** A reviewer's values, which no step changes. Null stands for a missing one. */
     private readonly pinned: JsonObject,
+    /** The facts that went into each, all lower-cased. */
+    private readonly bases = new Map<string, string[]>(),
+    private readonly tested = new Set<string>(),
   ) {}
 
   static of(start: JsonObject, pinned: JsonObject = {}): Facts {
@@ -24,7 +28,24 @@ export class Facts {
   }
 
   copy(): Facts {
-    return new Facts({ ...this.values }, new Map(this.origins), new Set(this.fromMail), this.pinned);
+    const { values, origins, fromMail, pinned, bases, tested } = this;
+    return new Facts({ ...values }, new Map(origins), new Set(fromMail), pinned, new Map(bases), new Set(tested));
+  }
+
+  /** Notes that a condition has looked at the facts which it names, and so at all that went into them. */
+  test(condition: string): void {
+    for (const name of this.namedIn(condition)) this.tested.add(name);
+  }
+
+  /** Notes that a fact is made from those which the template names. */
+  base(name: string, template: unknown): void {
+    this.bases.set(name.toLowerCase(), this.namedIn(JSON.stringify(template) ?? ''));
+  }
+
+  /** The fields whose values a condition has looked at. */
+  testedAmong(origins: Origins): string[] {
+    const fields = Object.entries(origins).filter(([, { fact }]) => fact && this.tested.has(fact.toLowerCase()));
+    return [...new Set(fields.map(([field]) => field.split('.', 1)[0] ?? field))];
   }
 
   isPinned(name: string): boolean {
@@ -48,6 +69,7 @@ export class Facts {
   derive(name: string, template: unknown, page: string): void {
     const origins = this.originsIn({ [name]: template }, page);
     const own = origins[name];
+    this.base(name, template);
     if (own) origins[name] = { ...own, fact: own.fact ?? name };
     this.assign(name, renderValue(template, this.values), origins);
   }
@@ -68,6 +90,11 @@ export class Facts {
       return [[name, { kind: 'rule', page, fact: fact && this.values[fact] === undefined ? fact : undefined }]];
     });
     return Object.fromEntries(entries);
+  }
+
+  private namedIn(text: string): string[] {
+    const names = text.toLowerCase().match(NAME) ?? [];
+    return [...new Set(names.flatMap((name) => [name, ...(this.bases.get(name) ?? [])]))];
   }
 
   private assign(name: string, value: unknown, origins: Origins): void {

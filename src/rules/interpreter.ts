@@ -1,5 +1,6 @@
 import { isRefusal, MeshflowError, messageOf } from '../common/errors.js';
 import { isObject, type JsonObject } from '../common/json.js';
+import type { MeshNode } from '../mesh/node.js';
 import { cleanPath, samePath } from '../mesh/paths.js';
 import { renderQuery } from '../mesh/query-template.js';
 import { matchesFacts, parseQuery } from '../mesh/query/index.js';
@@ -93,6 +94,7 @@ class Interpreter {
 
   private async perform(step: Step, at: At): Promise<Ended> {
     const { values } = this.facts;
+    this.facts.test(step.when ?? '');
     if (step.when !== undefined && !matchesFacts(values, renderQuery(step.when, values))) return undefined;
     if (step.escalate !== undefined) return this.escalate(step.escalate, at);
     if (step.load !== undefined) return this.load(cleanPath(this.render(step.load)), at);
@@ -217,6 +219,7 @@ class Interpreter {
         const advice = 'Narrow its query, or give it a limit.';
         throw new MeshflowError('too_large', `the list ${name} has more than ${nodes.length} matches. ${advice}`);
       }
+      this.facts.base(name, template);
       this.facts.set(name, pick(nodes.map(factOf)), { kind: 'rule', page: frame.page.path });
     }
   }
@@ -234,7 +237,7 @@ class Interpreter {
     const name = this.render(step.name ?? '') || occasion.subject?.trim();
     const namespace = cleanPath(this.render(step.namespace));
     const { node, origins } = newRecordOf({ type, nodeType, namespace, name, facts, seed: occasion.seed });
-    facts.set('created', factOf(await this.effects.create(key, node, origins)), { kind: 'rule' });
+    this.wrote('created', await this.effects.create(key, node, origins), origins);
   }
 
   private async update(step: NonNullable<Step['update']>, { key, frame }: At): Promise<void> {
@@ -243,7 +246,13 @@ class Interpreter {
     if (!path) throw new MeshflowError('invalid_input', `the path ${step.path} is empty. Guard the step with a when.`);
     const origins = facts.originsIn(isObject(step.fields.content) ? step.fields.content : {}, frame.page.path);
     const node = await this.effects.update(key, path, renderObject(step.fields, facts.values), origins);
-    facts.set('updated', factOf(node), { kind: 'rule' });
+    this.wrote('updated', node, origins);
+  }
+
+  private wrote(fact: string, node: MeshNode, origins: Origins): void {
+    this.facts.set(fact, factOf(node), { kind: 'rule' });
+    const tested = this.facts.testedAmong(origins);
+    if (tested.length > 0) this.effects.seal(node.path, tested);
   }
 
   private async call({ tool, arguments: given = {}, as }: NonNullable<Step['call']>, at: At): Promise<Ended> {

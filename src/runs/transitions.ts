@@ -1,6 +1,7 @@
 // Every change of a run's state. Its place in the queue and its signs of life are the dispatcher's.
 import type { Filter } from 'mongodb';
 import type { ApprovalRule } from '../agents/agent.js';
+import type { Sealed } from '../mesh/caller.js';
 import type { Moment } from '../mesh/node.js';
 import { idOf } from '../mesh/paths.js';
 import { isSettled, isUnderReview, OPEN, undiscarded, type Ending, type EndStatus, type Pending, type RunCollection, type RunRecord, type Tally } from './record.js';
@@ -69,6 +70,11 @@ export function requireReview(reason: string, dependsOn: string[] = []): Transit
 
 export function widenApproval(approve: ApprovalRule[]): Transition {
   return { set: { approve } };
+}
+
+/** It is part of the caller, and so binds all that the run starts. */
+export function seal({ caller }: RunRecord, sealed: Sealed[]): Transition {
+  return { set: { caller: { ...caller, confinement: caller.confinement && { ...caller.confinement, sealed } } } };
 }
 
 export function takeOverDecisions(approvals: RunRecord['approvals']): Transition {

@@ -13,6 +13,7 @@ import { partOf } from '../../tools/replies.js';
 import type { Tool, ToolResult } from '../../tools/tool.js';
 import { stepOfCall } from '../calls/call-step.js';
 import { startCall, type CallStep } from '../calls/make-call.js';
+import type { Course } from '../course.js';
 import type { Talk } from './converse.js';
 
 const NOT_SENT = 'Error: the reply was not sent, since another call of this turn failed. Deal with that, then reply.';
@@ -81,6 +82,7 @@ export class AgentsCalls {
   private async start(key: string, call: ToolCall): Promise<() => Promise<CallStep>> {
     const { course, setup } = this.talk;
     const terms = { powers: setup.powers, offers: setup.tools };
+    await bindBySeals(course);
     if (call.name === RUN_PAGE && this.offers(RUN_PAGE)) {
       const step = await this.runPage(key, call);
       return () => Promise.resolve(step);
@@ -136,4 +138,12 @@ export class AgentsCalls {
   private toolOf({ name }: ToolCall): Tool {
     return this.talk.course.services.catalogue.find(name, 'agent') as Tool;
   }
+}
+
+/** Stored only now, since a run without an agent has nobody to bind. */
+async function bindBySeals(course: Course): Promise<void> {
+  const { run, sealed } = course;
+  const known = run.caller.confinement?.sealed ?? [];
+  const news = sealed.filter((own) => !known.some((other) => isDeepStrictEqual(own, other)));
+  if (run.caller.confinement && news.length > 0) await course.change(to.seal(run, [...known, ...news]));
 }

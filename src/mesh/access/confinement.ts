@@ -127,7 +127,7 @@ export class Confined {
     if (before) {
       this.checkChange(before, after);
       await this.checkPrivacy(before);
-      return this.kept.checkChange(type, before.content, after.content);
+      return this.kept.checkChange(type, before, after.content);
     }
     this.kept.checkNew(type, after.content, assigned);
     if (this.isOwn(after) === false) throw forbidden('This run may create only records that belong to the sender.');

@@ -4,6 +4,7 @@ import { MeshflowError } from '../../common/errors.js';
 import { isObject, type JsonObject } from '../../common/json.js';
 import type { Confinement } from '../caller.js';
 import type { MeshNode } from '../node.js';
+import { samePath } from '../paths.js';
 import type { Type } from '../types/type-set.js';
 
 const MAX_NAMED = 10;
@@ -49,7 +50,7 @@ export class KeptFields {
     refuse(type.changedReadOnly({ before: start, after: content ?? {}, isNew: true }), 'is readOnly');
   }
 
-  checkChange(type: Type, before: Content, after: Content): void {
+  checkChange(type: Type, { path, content: before }: MeshNode, after: Content): void {
     const [first, ...further] = type.rules.owners ?? [];
     const differs = (field: string): boolean => !isDeepStrictEqual(objectOf(before)[field], objectOf(after)[field]);
     if (first !== undefined && !this.limits.seesAllOwners && differs(first)) {
@@ -58,6 +59,8 @@ export class KeptFields {
     if (this.isStep) return;
     refuse(further.filter(differs), 'says whose record it is');
     refuse(type.changedReadOnly({ before: before ?? {}, after: after ?? {}, isNew: false }), 'is readOnly');
+    const sealed = (this.limits.sealed ?? []).flatMap((record) => (samePath(record.path, path) ? record.fields : []));
+    refuse([...new Set(sealed)].filter(differs), 'a step has checked');
   }
 
   /** Nobody may plant a record on another. To a list that has the sender, a step may add others. */
