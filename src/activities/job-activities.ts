@@ -1,15 +1,15 @@
 import type { Logger } from 'pino';
 import { MeshflowError } from '../common/errors.js';
 import type { Services } from '../execution/services.js';
+import type { Double } from '../hindsight/doubles.js';
 import type { Hindsight } from '../hindsight/index.js';
 import type { Job } from '../runs/jobs.js';
-import type { RunRecord } from '../runs/record.js';
 import { runScript, type ScriptJob } from '../tools/code/index.js';
 import { asActivity, callingWorkflow, FOREIGN_WORKFLOW } from './wrap.js';
 
 export interface JobActivities {
-  stageRehearsal(jobId: string, index: number): Promise<Pick<RunRecord, '_id' | 'kind'> | undefined>;
-  judgeRehearsal(jobId: string, index: number): Promise<void>;
+  stageRehearsal(jobId: string, index: number): Promise<Double | undefined>;
+  judgeRehearsal(jobId: string, index: number, ended?: string): Promise<Double | undefined>;
   undoRun(jobId: string, index: number): Promise<void>;
   handleAgain(jobId: string, index: number): Promise<void>;
   awaitHandled(jobId: string, index: number): Promise<void>;
@@ -67,7 +67,7 @@ export function createJobActivities({ jobs, store }: Services, hindsight: Hindsi
       rehearsing(jobId, index, async () =>
         (await jobs.resultsOf(jobId, index)).length > 0 ? undefined : rehearsals.stage(jobId, index),
       ),
-    judgeRehearsal: (jobId, index) => rehearsing(jobId, index, () => rehearsals.judge(jobId, index)),
+    judgeRehearsal: (jobId, index, ended) => rehearsing(jobId, index, () => rehearsals.judge(jobId, index, ended)),
     undoRun: (jobId, index) => recalling(jobId, index, ROUNDS.undo, () => recalls.undoAt(jobId, index)),
     handleAgain: (jobId, index) =>
       recalling(jobId, index, ROUNDS.handleAgain, () => recalls.handleAgainAt(jobId, index)),

@@ -4,6 +4,7 @@ import { Stop, type Course } from './course.js';
 import { saveAll } from './ending.js';
 import { handleTask } from './handle-task.js';
 import { handleMail } from './mail/handle-mail.js';
+import { noteVerdict } from './mail/redo.js';
 import { release } from './mail/release.js';
 
 /** A run from its first step to its last. */
@@ -23,5 +24,6 @@ async function endingOf(course: Course): Promise<Ending | undefined> {
   const { run, world } = course;
   if (run.kind !== 'mail') return handleTask(course, agent);
   if (run.concluded && isSettled(run)) return release(course, agent, run.concluded);
+  noteVerdict(course);
   return world.conclude(course, agent, await handleMail(course, agent));
 }

@@ -7,8 +7,11 @@ const TIME_OF_WRITING = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g;
 
 type Pair = [then?: WrittenRecord, now?: WrittenRecord];
 
-/** What would have come out differently, without times and assigned numbers. `subject` is the mail or the thread. */
-export function compare(subject: string, then: Outcome, now: Outcome): Difference[] {
+/**
+ * What comes out differently, without times and assigned numbers. `subject` is the mail or the thread, and `reply` the
+ * path that its reply really had.
+ */
+export function compare(subject: string, then: Outcome, now: Outcome, reply = subject): Difference[] {
   const pairs = pairUp(then.records, now.records);
   const asThen = renumbering(pairs);
   const differ = (path: string, before: Fields, after: Fields): Difference[] => {
@@ -29,15 +32,17 @@ export function compare(subject: string, then: Outcome, now: Outcome): Differenc
         fieldsOf(other ? other.after : one?.before),
       ),
     ),
-    ...differ(then.replies[0]?.path ?? subject, replyOf(then), replyOf(now)),
+    ...differ(reply, replyOf(then), replyOf(now)),
   ];
 }
 
-function courseOf({ status, purpose, escalations }: Outcome): Fields {
-  return new Map([
-    ['purpose', purpose],
+function courseOf({ status, purposes = [], escalations, urgent, calls = [] }: Outcome): Fields {
+  return new Map<string, unknown>([
+    ['purpose', purposes.join(', ') || undefined],
     ['status', status],
     ['escalation', escalations.join('\n') || undefined],
+    ['urgent', urgent],
+    ['calls', calls.length > 0 ? calls : undefined],
   ]);
 }
 

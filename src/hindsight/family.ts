@@ -1,7 +1,9 @@
 import type { RunCollection, RunRecord } from '../runs/record.js';
 
+export type Family = [RunRecord, ...RunRecord[]];
+
 /** A run and all that its present pass delegated or started, oldest first. */
-export async function familyOf(runs: RunCollection, run: RunRecord): Promise<[RunRecord, ...RunRecord[]]> {
+export async function familyOf(runs: RunCollection, run: RunRecord): Promise<Family> {
   const since = run.beganAt ?? 0;
   return [run, ...(await runs.find({ ancestors: run._id, order: { $gte: since } }, { sort: { order: 1 } }).toArray())];
 }

@@ -1,5 +1,5 @@
 import type { Caller } from '../mesh/caller.js';
-import { Recalls } from './recalls.js';
+import { Recalls, type Settle } from './recalls.js';
 import { Rehearsals } from './rehearsals.js';
 import type { Why } from './reports.js';
 import type { Services } from './services.js';
@@ -12,10 +12,10 @@ export interface Hindsight {
   recalls: Recalls;
 }
 
-export function createHindsight(services: Services): Hindsight {
+export function createHindsight(services: Services, settle: Settle): Hindsight {
   return {
     why: (caller, path) => why(services, caller, path),
     rehearsals: new Rehearsals(services),
-    recalls: new Recalls(services),
+    recalls: new Recalls(services, settle),
   };
 }

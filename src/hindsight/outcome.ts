@@ -2,7 +2,7 @@ import { isObject } from '../common/json.js';
 import { SYSTEM } from '../mesh/caller.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
-import type { RunRecord } from '../runs/record.js';
+import type { Family } from './family.js';
 import type { Services } from './services.js';
 
 export interface WrittenRecord {
@@ -15,46 +15,47 @@ export interface WrittenRecord {
   number?: string;
 }
 
-/** All that a run, with those it started, has done that anyone outside would notice. */
+/** All that a double, with those it started, has done that anyone outside would notice. */
 export interface Outcome {
   status: string;
-  purpose?: string;
+  purposes?: string[];
   escalations: string[];
-  replies: { path?: string; body: string }[];
+  urgent?: boolean;
+  /** Those that would change something in another system. */
+  calls?: string[];
+  replies: { body: string }[];
   records: WrittenRecord[];
 }
 
-export async function outcomeOf(services: Services, family: [RunRecord, ...RunRecord[]]): Promise<Outcome> {
-  const [run] = family;
-  const steps = run.kind === 'mail' ? await services.steps.of(run) : [];
+export async function outcomeOf(services: Services, family: Family): Promise<Outcome> {
+  const [{ status, purposes, urgent }] = family;
+  const steps = (await Promise.all(family.map((run) => services.steps.of(run)))).flat();
+  const calls = steps.flatMap(({ acts, shown, data }) =>
+    acts && shown?.tool && !shown.childRun && !(isObject(data) && data.releases)
+      ? `${shown.tool} ${JSON.stringify(shown.input)}`
+      : [],
+  );
   return {
-    status: run.status,
-    purpose: run.purpose,
-    escalations: family.flatMap(({ status, summary }) => (status === 'escalated' ? [summary ?? ''] : [])).sort(),
+    ...{ status, purposes, urgent, calls: calls.sort() },
+    escalations: family.flatMap((run) => (run.status === 'escalated' ? [run.summary ?? ''] : [])).sort(),
     replies: steps.flatMap(({ reply, shown }) =>
-      reply !== undefined && isObject(shown?.input)
-        ? [{ path: reply || undefined, body: String(shown.input.body) }]
-        : [],
+      reply !== undefined && isObject(shown?.input) ? [{ body: String(shown.input.body) }] : [],
     ),
     records: await recordsOf(services, family),
   };
 }
 
-async function recordsOf({ store }: Services, family: [RunRecord, ...RunRecord[]]): Promise<WrittenRecord[]> {
-  const view = family[0].rehearsal?.view;
-  const live = store.as(SYSTEM);
-  const mesh = store.as(SYSTEM, { view });
+async function recordsOf({ store }: Services, family: Family): Promise<WrittenRecord[]> {
+  const mesh = store.as(SYSTEM, { view: family[0].rehearsal?.view, isBrief: true });
   const writes = family.flatMap(({ wrote }) => wrote);
   const records: WrittenRecord[] = [];
   for (const path of new Set(writes.map((write) => write.path))) {
     const own = writes.filter((write) => write.path === path).sort((a, b) => a.version - b.version);
     const [first] = own;
-    const last = own.at(-1);
-    if (!first || !last) continue;
+    if (!first) continue;
     const created = first.operation === 'create';
-    const before = created ? undefined : (await live.version(path, first.version - 1))?.node;
-    const stands = view ? await mesh.get(path) : (await live.version(path, last.version))?.node;
-    const after = last.operation === 'delete' ? undefined : stands;
+    const before = created ? undefined : (await mesh.version(path, first.version - 1))?.node;
+    const after = await mesh.get(path);
     records.push({ path, created, before, after, number: created ? await numberOf(mesh, after) : undefined });
   }
   return records;

@@ -5,6 +5,7 @@ import type { Caller } from '../mesh/caller.js';
 import { cleanPath } from '../mesh/paths.js';
 import type { Jobs } from '../runs/jobs.js';
 import { isOpen, type RunRecord } from '../runs/record.js';
+import { redoOf, type Redo } from '../runs/redo.js';
 import type { Run, UndoReport } from '../runs/run.js';
 import { requireSteering, signature } from '../runs/steering.js';
 import * as to from '../runs/transitions.js';
@@ -20,6 +21,8 @@ const MAX_RECALLED_RUNS = 5_000;
 const RUN_POLL_MS = 500;
 
 interface Plan {
+  /** A person has asked to undo this very run, with their corrections. */
+  isByName?: boolean;
   handleAgain: boolean;
 }
 
@@ -30,11 +33,14 @@ export interface Waiting {
   signal?: AbortSignal;
 }
 
+/** Does what follows from the verdict on a run. */
+export type Settle = (run: RunRecord) => Promise<void>;
+
 /** Undoes one run, or all the runs that one version of a rule decided. */
 export class Recalls {
   private readonly jobs: Jobs;
 
-  constructor(private readonly services: Services) {
+  constructor(private readonly services: Services, private readonly settle: Settle) {
     this.jobs = services.jobs;
   }
 
@@ -54,7 +60,7 @@ export class Recalls {
         caller,
         runIds: [runId],
         truncated: false,
-        plan: { handleAgain: false },
+        plan: { handleAgain: false, isByName: true },
       });
       await this.jobs.wait(_id, seconds, signal);
       if ((await this.jobs.get('recall', _id)).status === 'failed') {
@@ -89,7 +95,7 @@ export class Recalls {
       const results: Result[] = [];
       for (const run of found.runs)
         results.push(
-          resultOf(run, await undoRun(this.services, caller, run, assumed), handleAgain && mayRepeat(viewer, run)),
+          resultOf(run, await undoRun(this.services, caller, run, { assumed, spared: correctedByHand(run) }), handleAgain && mayRepeat(viewer, run)),
         );
       return { status: 'preview', planned: results.length, truncated: found.truncated, runs: results };
     }
@@ -125,13 +131,16 @@ export class Recalls {
     const [earlier] = await this.jobs.resultsOf<Result>(jobId, index);
     const viewer = this.services.viewerFor(caller);
     const handleAgain = plan.handleAgain && mayRepeat(viewer, run);
-    const result = earlier ?? resultOf(run, await undoRun(this.services, caller, run), handleAgain);
+    const spared = plan.isByName ? undefined : correctedByHand(run);
+    const result = earlier ?? resultOf(run, await undoRun(this.services, caller, run, { spared }), handleAgain);
     await this.jobs.addResult(jobId, index, result, run.sender);
 
     const { runId, title, handledAgain, ...report } = result;
     const signed = signature(viewer);
     await closeUndo(this.services, run, report, signed);
     await apply(runs, run, to.markUndone(run, { ...signed, ...report }));
+    // The runs that built on its unchecked records are done again. A retry would forget that they are due.
+    await this.settle(run);
   }
 
   /** Starts an undone run afresh, if the recall asks for that. */
@@ -139,7 +148,7 @@ export class Recalls {
     const run = await this.runToHandleAgain(jobId, index);
     if (!run?.undone) return;
     const { caller } = await this.jobs.get('recall', jobId);
-    await this.services.steering.retry(this.services.viewerFor(caller), run);
+    await this.services.steering.retry(this.services.viewerFor(caller), run, whatPeopleSaid(run));
   }
 
   /** Fails in a way that passes, for as long as the run is at work. */
@@ -171,6 +180,18 @@ export class Recalls {
 /** A run acts with the rights that it had, which must not be another user's. */
 function mayRepeat(viewer: Viewer, run: RunRecord): boolean {
   return run.kind !== 'task' && (run.caller.confinement !== undefined || viewer.isStarter(run));
+}
+
+/** A reviewer's values and purpose are about the mail, so they hold under any rule. */
+function whatPeopleSaid(run: RunRecord): Redo | undefined {
+  const redo = redoOf(run);
+  return redo && { pinned: redo.pinned, purpose: redo.purpose, patches: [], kept: [], hidden: [], handedOver: [] };
+}
+
+/** A correction that no fact stands for would be lost with its record. */
+function correctedByHand(run: RunRecord): Map<string, string> {
+  const reason = `${run.reviewed?.by ?? 'A reviewer'} has corrected it.`;
+  return new Map(redoOf(run)?.patches.map(({ path }) => [path, reason]));
 }
 
 /** Mail whose record a person has taken over is not handled again. */

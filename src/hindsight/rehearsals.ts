@@ -2,14 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { isRefusal, MeshflowError } from '../common/errors.js';
 import { stableId } from '../common/hash.js';
 import { SYSTEM, type Caller } from '../mesh/caller.js';
-import type { DraftEdit } from '../mesh/mesh.js';
-import { isOpen, repeating, type RunRecord } from '../runs/record.js';
-import { compare } from './compare.js';
-import { familyOf } from './family.js';
+import type { Moment } from '../mesh/node.js';
 import type { Job, Jobs } from '../runs/jobs.js';
+import { isOpen, type RunRecord } from '../runs/record.js';
+import { compare } from './compare.js';
+import { doubleOf, type Double } from './doubles.js';
+import { checkDrafts, editsAt, type Draft } from './drafts.js';
+import { familyOf, type Family } from './family.js';
 import { outcomeOf } from './outcome.js';
-import type { FormerPath } from './moves.js';
-import { affectedRuns, checkDrafts } from './plan.js';
+import { affectedRuns, mayChange } from './reach.js';
 import type { Waiting } from './recalls.js';
 import type { Difference, Rehearsal, RehearsalRequest } from './reports.js';
 import type { Services } from './services.js';
@@ -17,11 +18,13 @@ import type { Services } from './services.js';
 const DEFAULT_LIMIT = 200;
 const FAMILY_POLL_MS = 200;
 const NOTE =
-  'Each run was rehearsed alone, against the mesh as it then stood with the draft on top: ' +
+  "Each run was rehearsed alone, on the records as they then stood, under today's rules without the draft and with it: " +
   'none sees what another would have done differently. Nothing was written, sent or called outside.';
 
 interface Plan {
-  edits: (DraftEdit & { formerPaths?: FormerPath[] })[];
+  edits: Draft[];
+  /** The moment that counts as today. */
+  rulesAsOf: Moment;
   estimatedCostUsd: number;
   budgetUsd?: number;
 }
@@ -35,7 +38,7 @@ interface Result {
   costUsd: number;
 }
 
-/** Runs past work again under draft rules, and reports what would have come out differently. */
+/** Runs past work again, under today's rules and under a draft, and reports what comes out differently. */
 export class Rehearsals {
   private readonly jobs: Jobs;
 
@@ -45,17 +48,14 @@ export class Rehearsals {
 
   async start(caller: Caller, request: RehearsalRequest, idempotencyKey: string = randomUUID()): Promise<Rehearsal> {
     const { edits, limit = DEFAULT_LIMIT, budgetUsd = this.services.defaultBudget.costUsd, estimateOnly } = request;
+    const rulesAsOf = this.services.store.now();
     const drafts = await checkDrafts(this.services, caller, edits);
     const { runs, truncated, costUsd } = await affectedRuns(this.services, this.services.viewerFor(caller), {
       drafts,
       limit,
     });
     const _id = stableId('rehearse', caller.userId, idempotencyKey);
-    const plan = {
-      edits: drafts.map(({ path, fields, formerPaths }) => ({ path, fields, formerPaths })),
-      estimatedCostUsd: costUsd,
-      budgetUsd,
-    };
+    const plan = { edits: drafts, rulesAsOf, estimatedCostUsd: costUsd, budgetUsd };
     const job = { _id, kind: 'rehearse' as const, caller, runIds: runs.map((run) => run._id), truncated, plan };
     if (estimateOnly)
       return { ...reportOf({ ...job, status: 'done' }, []), note: 'An estimate: nothing was rehearsed.' };
@@ -69,90 +69,92 @@ export class Rehearsals {
     return reportOf(await this.jobs.get<Plan>('rehearse', id), await this.jobs.resultsOf<Result>(id));
   }
 
-  /** Opens the view for one run and stores its double, for the workflow to start. Undefined if there is none to start. */
-  async stage(jobId: string, index: number): Promise<Pick<RunRecord, '_id' | 'kind'> | undefined> {
-    const { runs, store, starter } = this.services;
+  /** Stores the baseline of one run, for the workflow to start. Undefined if there is none to start. */
+  async stage(jobId: string, index: number): Promise<Double | undefined> {
+    const { runs, store } = this.services;
     const { runIds, plan, caller: author } = await this.jobs.get<Plan>('rehearse', jobId);
     if ((await store.people()).isRemoved(author)) return undefined;
     const original = await runs.findOne({ _id: runIds[index] });
     if (!original?.beganAt) return undefined;
-    const view = { id: doubleIdOf(jobId, index), asOf: original.beganAt };
+    const view = { id: idsOf(jobId, index).baseline, asOf: original.beganAt, rulesAsOf: plan.rulesAsOf };
+    const rehearsal = { id: jobId, view, isBaseline: true };
+    return doubleOf(this.services, original, { rehearsal, budgetUsd: plan.budgetUsd });
+  }
+
+  /**
+   * For when a double has `ended`. After the baseline, it gives the double with the draft if that could differ.
+   * Otherwise it stores the result and clears both away.
+   */
+  async judge(jobId: string, index: number, ended?: string): Promise<Double | undefined> {
+    const { runs, steps, store } = this.services;
+    const ids = idsOf(jobId, index);
+    const [baseline, drafted] = await Promise.all([this.endedFamily(ids.baseline), this.endedFamily(ids.drafted)]);
+    const original = baseline?.[0].original && (await runs.findOne({ _id: baseline[0].original._id }));
+    if (baseline && original) {
+      const { plan, caller } = await this.jobs.get<Plan>('rehearse', jobId);
+      const isDue = ended === ids.baseline && !baseline.some(hasNoOutcome) && mayChange(plan.edits, baseline);
+      const next = isDue ? await this.stageDraft(plan, original, baseline[0], ids.drafted) : undefined;
+      if (next && '_id' in next) return next;
+      const costUsd = [...baseline, ...(drafted ?? [])].reduce((sum, run) => sum + run.usage.costUsd, 0);
+      const finding = next ?? (await this.findingOf(caller, original, baseline, drafted));
+      const result: Result = { runId: original._id, title: original.title, costUsd, ...finding };
+      await this.jobs.addResult(jobId, index, result, original.sender);
+    }
+    const doubles = [...(baseline ?? []), ...(drafted ?? [])].map(({ _id }) => _id);
+    for (const id of Object.values(ids)) await store.dropView(id);
+    await steps.remove(doubles);
+    await runs.deleteMany({ _id: { $in: doubles } });
+    return undefined;
+  }
+
+  /** Fails in a way that passes, for as long as runs that the double started are at work. */
+  private async endedFamily(id: string): Promise<Family | undefined> {
+    const double = await this.services.runs.findOne({ _id: id });
+    const family = double ? await familyOf(this.services.runs, double) : undefined;
+    if (!family?.slice(1).some(isOpen)) return family;
+    throw new MeshflowError('unavailable', 'Runs that it started are still at work.', { retryAfterMs: FAMILY_POLL_MS });
+  }
+
+  private async stageDraft(plan: Plan, original: RunRecord, baseline: RunRecord, id: string): Promise<Double | { reason: string }> {
+    const { rehearsal } = baseline;
+    if (!rehearsal) throw new Error(`Run ${baseline._id} is no double.`);
+    const view = { ...rehearsal.view, id };
     try {
-      const edits = plan.edits.map(({ path, fields, formerPaths = [] }) => ({
-        path: formerPaths.find(({ until }) => view.asOf < until)?.path ?? path,
-        fields,
-      }));
-      await store.openView(view, edits, SYSTEM);
+      await this.services.store.openView(view, editsAt(plan.edits, view.asOf), SYSTEM);
     } catch (error) {
       if (!isRefusal(error)) throw error;
-      const reason = `The draft does not fit the mesh as it then stood: ${error.message}`;
-      await this.jobs.addResult(
-        jobId,
-        index,
-        { runId: original._id, title: original.title, reason, costUsd: 0 },
-        original.sender,
-      );
-      return undefined;
+      return { reason: `The draft does not fit the records as they then stood: ${error.message}` };
     }
-    const { kind, title, home, caller, task, agentName, modelId, contextPath, skill } = original;
-    const { thread, email, mailbox, sender, approve, outsideTools, doubt, bulk } = original;
-    await starter.store(
-      starter.record({
-        ...{ kind, title, home, caller, task, agentName, modelId, contextPath, skill },
-        ...{ thread, email, mailbox, sender, approve, outsideTools, doubt, bulk },
-        _id: view.id,
-        launched: true,
-        ...repeating(original),
-        rehearsal: { id: jobId, view },
-        budgets: [{ ledger: `rehearsal/${jobId}`, limit: { costUsd: plan.budgetUsd } }],
-      }),
-    );
-    return { _id: view.id, kind };
+    const { budgetUsd } = plan;
+    return doubleOf(this.services, original, { rehearsal: { id: rehearsal.id, view }, budgetUsd, recordings: [baseline._id] });
   }
 
-  /** Stores how the double differed, then clears it away. It waits for the runs that the double started. */
-  async judge(jobId: string, index: number): Promise<void> {
-    const { runs, steps, store } = this.services;
-    const double = await runs.findOne({ _id: doubleIdOf(jobId, index) });
-    const family = double ? await familyOf(runs, double) : undefined;
-    if (family?.slice(1).some(isOpen)) {
-      throw new MeshflowError('unavailable', 'Runs that it started are still at work.', {
-        retryAfterMs: FAMILY_POLL_MS,
-      });
-    }
-    const original = double?.original && (await runs.findOne({ _id: double.original._id }));
-    if (family && original)
-      await this.jobs.addResult(jobId, index, await this.resultOf(jobId, original, family), original.sender);
-    await store.dropView(doubleIdOf(jobId, index));
-    const ids = family?.map(({ _id }) => _id) ?? [];
-    await steps.remove(ids);
-    await runs.deleteMany({ _id: { $in: ids } });
-  }
-
-  private async resultOf(jobId: string, original: RunRecord, doubles: [RunRecord, ...RunRecord[]]): Promise<Result> {
-    const { caller } = await this.jobs.get('rehearse', jobId);
-    const originals = await familyOf(this.services.runs, original);
-    const result = {
-      runId: original._id,
-      title: original.title,
-      costUsd: doubles.reduce((sum, run) => sum + run.usage.costUsd, 0),
-    };
+  private async findingOf(
+    caller: Caller,
+    original: RunRecord,
+    baseline: Family,
+    drafted?: Family,
+  ): Promise<Pick<Result, 'differences' | 'reason'>> {
+    const doubles = [...baseline, ...(drafted ?? [])];
     const viewer = this.services.viewerFor(caller);
-    for (const run of [...originals, ...doubles]) {
-      if (!(await viewer.readsAllOf(run))) return { ...result, reason: 'It would use nodes that you may not read.' };
+    for (const run of [...(await familyOf(this.services.runs, original)), ...doubles]) {
+      if (!(await viewer.readsAllOf(run))) return { reason: 'It would use nodes that you may not read.' };
     }
-    const failed = doubles.find((run) => isOpen(run) || run.status === 'failed');
-    if (failed) return { ...result, reason: failed.summary ?? 'Its workflow was stopped.' };
-    const [then, now] = await Promise.all([outcomeOf(this.services, originals), outcomeOf(this.services, doubles)]);
-    return {
-      ...result,
-      differences: compare(original.email ?? original.thread ?? original.contextPath ?? '', then, now),
-    };
+    const failed = doubles.find(hasNoOutcome);
+    if (failed) return { reason: failed.summary ?? 'Its workflow was stopped.' };
+    if (!drafted) return { differences: [] };
+    const [today, draft] = await Promise.all([outcomeOf(this.services, baseline), outcomeOf(this.services, drafted)]);
+    const subject = original.email ?? original.thread ?? original.contextPath ?? '';
+    return { differences: compare(subject, today, draft, original.replies[0]) };
   }
 }
 
-function doubleIdOf(jobId: string, index: number): string {
-  return stableId(jobId, String(index));
+function idsOf(jobId: string, index: number): { baseline: string; drafted: string } {
+  return { baseline: stableId(jobId, String(index), 'baseline'), drafted: stableId(jobId, String(index)) };
+}
+
+function hasNoOutcome(run: RunRecord): boolean {
+  return isOpen(run) || run.status === 'failed';
 }
 
 function reportOf(

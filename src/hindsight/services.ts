@@ -5,6 +5,6 @@ import type { RunParts } from '../runs/open-runs.js';
 
 export interface Services extends RunParts {
   store: MeshStore;
-  mail: Pick<Mail, 'withdraw'>;
+  mail: Pick<Mail, 'withdraw' | 'mailbox'>;
   defaultBudget: Budget;
 }

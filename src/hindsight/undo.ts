@@ -25,6 +25,13 @@ interface Written {
 /** What the runs undone before this one in the same preview would have left at a path. */
 export type Assumed = Map<string, MeshNode | undefined>;
 
+interface Undoing {
+  assumed?: Assumed;
+  onBehalfOf?: string;
+  /** The paths to leave alone, each with the reason. */
+  spared?: Map<string, string>;
+}
+
 /**
  * Reverts what a run and the runs it started wrote, as new versions by the caller. With `assumed` it is a preview.
  * It goes by the state of each node, so after a crash it can simply be done again.
@@ -33,15 +40,14 @@ export async function undoRun(
   services: Services,
   caller: Caller,
   run: RunRecord,
-  assumed?: Assumed,
-  onBehalfOf?: string,
+  { assumed, onBehalfOf, spared }: Undoing = {},
 ): Promise<UndoReport> {
   const family = (await familyOf(services.runs, run)).filter((member) => member === run || !member.undone);
   const mesh = services.store.as(caller, { runId: undoMark(run._id), onBehalfOf, dryRun: assumed !== undefined });
   const report: UndoReport = { reverted: [], deleted: [], leftAlone: [], withdrawn: [], sent: [] };
   const written = await writtenBy(services, family);
   for (const node of written) {
-    const reason = await revert(services, { mesh, assumed, reverted: report.reverted }, node);
+    const reason = spared?.get(node.path) ?? await revert(services, { mesh, assumed, reverted: report.reverted }, node);
     if (reason) report.leftAlone.push({ path: node.path, reason });
     else report.reverted.push(node.path);
     if (!reason && node.first.operation === 'create') report.deleted.push(node.path);

@@ -1,16 +1,18 @@
 import { MeshflowError } from '../common/errors.js';
 import type { Caller } from '../mesh/caller.js';
 import type { Mesh } from '../mesh/mesh.js';
-import type { NodeRef, NodeVersion } from '../mesh/node.js';
+import type { MeshNode, NodeRef, NodeVersion } from '../mesh/node.js';
 import { idOf } from '../mesh/paths.js';
 import { isOfType } from '../mesh/types/type-name.js';
-import type { RunRecord } from '../runs/record.js';
+import { requestOf, SORTING_KEY, sortingOf } from '../runs/step-data.js';
+import type { StoredStep } from '../runs/step-log.js';
 import type { Viewer } from '../runs/viewer.js';
 import { changedFields, fieldsOf } from './fields.js';
 import { historyOf } from './moves.js';
 import type { Why } from './reports.js';
 import { isRule } from './rules.js';
 import type { Services } from './services.js';
+import { reviewOf, sourceInWords, sourcesOf } from './sources.js';
 import { originOf } from './undo-mark.js';
 
 const LATEST_VERSIONS = 50;
@@ -18,7 +20,7 @@ const MAX_READS_EXAMINED = 200;
 
 type Entry = Why['versions'][number];
 
-/** Tells who or what wrote each version of a node, and under which rules. */
+/** Tells who or what wrote each version of a node, under which rules, from which words, and who reviewed it. */
 export async function why(services: Services, caller: Caller, path: string): Promise<Why> {
   const mesh = services.store.as(caller);
   const viewer = services.viewerFor(caller);
@@ -37,7 +39,7 @@ export async function why(services: Services, caller: Caller, path: string): Pro
       at: version.changedAt,
       by: version.changedBy,
       fields: isUpdate ? changedFields(fieldsOf(history[index - 1]?.node), fieldsOf(version.node)) : [],
-      ...(await causeOf(services, { mesh, viewer }, version)),
+      ...(await causeOf(services, { mesh, viewer }, version, isUpdate ? history[index - 1]?.node : undefined)),
     });
   }
   return { path: latest.path, text: versions.map(inWords).join('\n\n'), versions };
@@ -47,23 +49,39 @@ async function causeOf(
   services: Services,
   { mesh, viewer }: { mesh: Mesh; viewer: Viewer },
   version: NodeVersion,
-): Promise<Pick<Entry, 'run' | 'undoOf' | 'rules'>> {
+  before?: MeshNode,
+): Promise<Pick<Entry, 'run' | 'undoOf' | 'rules' | 'sources' | 'review'>> {
   const { runId, undoOf } = originOf(version);
   const record = runId && (await services.runs.findOne({ _id: runId }));
   if (!record || !(await viewer.sees(record))) return { undoOf, rules: [] };
   const { id, title, agent, engine, sender, approvals } = await viewer.run(record);
-  const first = (await services.runs.findOne({ _id: record.ancestors[0] ?? id })) ?? record;
-  const { email, purpose } = (await viewer.sees(first)) ? first : record;
-  const rules = await rulesOf(mesh, await readsAround(services, record, version.moment), purpose);
+  const root = (await services.runs.findOne({ _id: record.ancestors[0] ?? id })) ?? record;
+  const first = (await viewer.sees(root)) ? root : record;
+
+  // A run may have been handled again since, so this goes by the pass and the request that made the write.
+  const all = await services.steps.all(id);
+  const writer = all.find(({ wrote }) => wrote?.some((write) => write.path === version.path && write.version === version.version));
+  const pass = (writer ?? all.find((step) => step.moment >= version.moment))?.pass ?? record.pass;
+  const steps = all.filter((step) => step.pass === pass);
+  const request = writer?.shown?.kind === 'tool' ? requestOf(writer.key) : undefined;
+  const purpose = sortingOf(steps)?.requests[request ?? 0]?.purpose ?? first.purpose;
+  const touched = { ...record, read: steps.flatMap(({ read = [] }) => read), wrote: [] };
+  const mayQuote = writer && (await viewer.readsAllOf(touched));
+
   const undone = record.undone && { by: record.undone.by, at: record.undone.at };
-  return { run: { id, title, agent, engine, email, sender, purpose, approvals, undone }, rules };
+  return {
+    run: { id, title, agent, engine, email: first.email, sender, purpose, approvals, undone },
+    sources: mayQuote ? sourcesOf(all, writer, version.node, before) : undefined,
+    review: first === record ? reviewOf(record, all, pass) : record.order >= (first.beganAt ?? 0) ? reviewOf(first, [], first.pass) : undefined,
+    rules: await rulesOf(mesh, readsFor(steps, request), purpose),
+  };
 }
 
-/** A run may have been handled again since, so this takes the reads of the pass that made the write. */
-async function readsAround({ steps }: Services, run: RunRecord, moment: number): Promise<NodeRef[]> {
-  const all = await steps.all(run._id);
-  const pass = all.find((step) => step.moment >= moment)?.pass ?? run.pass;
-  const reads = all.flatMap((step) => (step.pass === pass ? (step.read ?? []) : []));
+/** Those of one request, with what all requests share. */
+function readsFor(steps: StoredStep[], request?: number): NodeRef[] {
+  const isShared = (key: string): boolean => key === 'begin' || key.startsWith(SORTING_KEY);
+  const own = steps.filter(({ key }) => request === undefined || isShared(key) || requestOf(key) === request);
+  const reads = own.flatMap(({ read = [] }) => read);
   return [...new Map(reads.map((read) => [read.path, read])).values()].slice(0, MAX_READS_EXAMINED);
 }
 
@@ -75,7 +93,8 @@ async function rulesOf(mesh: Mesh, reads: NodeRef[], purpose?: string): Promise<
   });
 }
 
-function inWords({ path, version, operation, moved, at, by, fields, run, undoOf, rules }: Entry): string {
+function inWords(entry: Entry): string {
+  const { path, version, operation, moved, at, by, fields, run, undoOf, rules, sources = [], review } = entry;
   const deeds = {
     create: moved ? `moved it to ${path}` : `created ${path}`,
     update: `changed ${fields.join(', ') || path}`,
@@ -91,13 +110,20 @@ function inWords({ path, version, operation, moved, at, by, fields, run, undoOf,
       ? `It came from the mail ${run.email} of ${run.sender}${purpose}. The run is "${run.title}".`
       : `It worked for ${by} on "${run.title}".`,
     rules.length > 0 && `It followed ${rules.map((rule) => `${rule.path} (version ${rule.version})`).join(', ')}.`,
+    ...sources.map(sourceInWords),
     ...run.approvals.map(
       ({ by: person, approved, tool }) => `${person} ${approved ? 'approved' : 'rejected'} its call to ${tool}.`,
     ),
+    review && reviewInWords(review),
     run.undone && `The run was undone by ${run.undone.by} on ${dayAndTime(run.undone.at)}.`,
   ]
     .filter(Boolean)
     .join('\n');
+}
+
+function reviewInWords({ state, by, at, note }: NonNullable<Entry['review']>): string {
+  if (state === 'open') return 'Nobody has reviewed the run yet.';
+  return `${by ?? 'Someone'} ${state} the run${at ? ` on ${dayAndTime(at)}` : ''}${note ? `: ${note}` : '.'}`;
 }
 
 function dayAndTime(iso: string): string {

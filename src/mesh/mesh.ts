@@ -167,6 +167,13 @@ export interface DraftEdit {
   fields: JsonObject;
 }
 
+/** When the rule at a key was last written, and when one last came to be there. */
+export interface RuleWrites {
+  key: string;
+  writtenAt: Moment;
+  createdAt: Moment;
+}
+
 /** The whole store. Only the platform holds it; tools get a `Mesh`. */
 export interface MeshStore {
   as(caller: Caller, options?: SessionOptions): Mesh;
@@ -181,6 +188,8 @@ export interface MeshStore {
   dropView(viewId: string): Promise<void>;
   /** Oldest first. */
   writtenBy(runId: string): Promise<NodeVersion[]>;
+  /** For every rule that there is or has been, the latest first. */
+  ruleWrites(): Promise<RuleWrites[]>;
   /** Marks what a run wrote before its session had `uncheckedBy`. A path with no node is passed over. */
   markUnchecked(runId: string, paths: string[]): Promise<void>;
   /** Takes the run's mark off every node, and makes no version. Safe to repeat. */

@@ -70,6 +70,7 @@ function createStore(live: LiveStorage, blobs: Blobs): MeshStore {
     afterWrite: (listener) => void shared.writeListeners.push(listener),
     onRecycle: (listener) => void listeners.push(listener),
     writtenBy: (runId) => reportingOutages(() => live.history.writtenBy(runId)),
+    ruleWrites: () => reportingOutages(() => live.history.ruleWrites()),
     markUnchecked: (runId, paths) => reportingOutages(() => markUnchecked(live.database, runId, paths)),
     clearUnchecked: (runId) => reportingOutages(() => clearUnchecked(live.database, runId)),
     uncheckedBy: (paths) => reportingOutages(() => runsMarking(live.database, paths)),

@@ -4,7 +4,7 @@ import { runSchema } from '../runs/run.js';
 
 const json = z.record(z.string(), z.unknown());
 
-const sourceSchema = z.object({
+export const sourceSchema = z.object({
   kind: z
     .enum(['mail', 'worked-out', 'judged', 'rule', 'agent', 'person', 'mesh'])
     .describe('Read from `words`; worked out from them; judged; set by a step, an agent, a reviewer or the mesh'),

@@ -121,6 +121,11 @@ export class Reviews {
     return reply;
   }
 
+  /** For a run whose review an undo has ended. */
+  async settle(run: RunRecord): Promise<void> {
+    await settle(this.parts, run);
+  }
+
   /** Finishes what a crash has left of any verdict. Safe to call often, from any process. */
   async sweep(): Promise<void> {
     const due = await this.parts.runs.find({ settleAt: { $lte: new Date() } }).toArray();

@@ -65,7 +65,7 @@ async function takeBackAll(parts: ReviewParts, run: RunRecord): Promise<void> {
 
   const signed = { by: verdict.by.userId, at: new Date().toISOString() };
   await parts.steering.stopStarted(run, `Refused by ${signed.by}.`);
-  const report = await undoRun(parts, SYSTEM, run, undefined, signed.by);
+  const report = await undoRun(parts, SYSTEM, run, { onBehalfOf: signed.by });
   await closeUndo(parts, run, report, signed);
   if (purpose && report.leftAlone.length === 0) return startAgain(parts, run);
 

@@ -41,7 +41,8 @@ export interface Authority {
   outsideTools?: string[];
   /** Why the sender may not be who the mail says. */
   doubt?: string;
-  rehearsal?: { id: string; view: View };
+  /** A past run is rehearsed twice: as the `baseline` under today's rules, and then with the draft. */
+  rehearsal?: { id: string; view: View; isBaseline?: boolean };
 }
 
 /** What a run's steps add up to. */
@@ -105,7 +106,7 @@ export interface RunRecord extends Authority, Tally {
   ancestors: string[];
   /** How many delegations deep it is. A delegated run is its parent's child workflow. */
   delegationDepth: number;
-  /** The runs whose stored answers it may take. */
+  /** The runs of the baseline that stand in its place. It takes their answers from a model. */
   recordings?: string[];
   /** The past run that this one rehearses. */
   original?: Pick<RunRecord, '_id' | 'pass' | 'order' | 'approvals'>;

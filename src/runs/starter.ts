@@ -43,6 +43,11 @@ export interface MailCommit {
 export class Starter {
   constructor(private readonly parts: StarterParts) {}
 
+  /** What a new run begins with. */
+  get engine(): string {
+    return this.parts.engine;
+  }
+
   /** Without a `commit`, the run is stored by itself. */
   async startMail(request: MailRunRequest, commit?: MailCommit): Promise<RunRecord> {
     const { runs, store, dispatcher, engine } = this.parts;
@@ -155,7 +160,8 @@ export class Starter {
     checkTask(task);
     const contextPath = request.contextPath ? cleanPath(request.contextPath) : undefined;
     const agent = await resolveAgent(mesh, await scopeOf(mesh, contextPath), agentName);
-    const counterpart = await this.counterpart(parent, task);
+    const counterpart = await this.counterpart(parent?.original?._id, task);
+    const inBaseline = await this.counterpart(parent?.recordings?.[0], task);
     return this.record({
       ...inheritedFrom(parent),
       _id: id,
@@ -165,6 +171,7 @@ export class Starter {
       caller: mesh.caller,
       agent: agent.path,
       ...(counterpart && repeating(counterpart)),
+      recordings: inBaseline ? [inBaseline._id] : undefined,
       task,
       agentName,
       modelId,
@@ -201,9 +208,8 @@ export class Starter {
     return joined ?? undefined;
   }
 
-  /** The run that the rehearsed parent started for the same task at the time. */
-  private async counterpart(parent: RunRecord | undefined, task: string): Promise<RunRecord | null> {
-    const id = parent?.original?._id;
+  /** The run that an earlier take of the rehearsed parent started for the same task. */
+  private async counterpart(id: string | undefined, task: string): Promise<RunRecord | null> {
     return id ? this.parts.runs.findOne({ ancestors: id, parent: id, task }) : null;
   }
 

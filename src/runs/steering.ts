@@ -6,6 +6,7 @@ import { pathKey } from '../mesh/paths.js';
 import type { Dispatcher } from './dispatcher.js';
 import type { Lifecycle } from './lifecycle.js';
 import { isOpen, mailboxKeyOf, OPEN, type RunCollection, type RunRecord } from './record.js';
+import type { Redo } from './redo.js';
 import type { Decision, FetchAgain } from './runs.js';
 import { mailLane } from './starter.js';
 import type { StepLog } from './step-log.js';
@@ -69,14 +70,14 @@ export class Steering {
   }
 
   /** A run that has had no effect starts afresh, under today's rules. Any other goes on from where it stopped. */
-  async retry(viewer: Viewer, run: RunRecord): Promise<void> {
+  async retry(viewer: Viewer, run: RunRecord, redo?: Redo): Promise<void> {
     const { runs, store, dispatcher } = this.parts;
     await requireSteering(viewer, run);
     checkRetry(viewer, run);
     await this.refuseSecondRecord(run);
     const resumed = (await this.hasHadEffects(run)) ? { moment: store.now(), note: RETRY_NOTE } : undefined;
     const lane = laneOf(run);
-    if (await apply(runs, run, to.retry(run, lane, resumed))) await dispatcher.advance(lane);
+    if (await apply(runs, run, to.retry(run, lane, resumed, redo))) await dispatcher.advance(lane);
   }
 
   /** The retry of a message that could not be stored. Once it is stored, it has a run of its own, which this one names. */
@@ -104,7 +105,9 @@ export class Steering {
   }
 
   /** An undone run starts afresh, and would make again what its undo had to leave. */
-  private async refuseSecondRecord({ _id, undone, wrote }: RunRecord): Promise<void> {
+  private async refuseSecondRecord({ _id, undone }: RunRecord): Promise<void> {
+    // After a correction, the run's own list has the record as changed.
+    const wrote = undone?.leftAlone.length ? await this.parts.store.writtenBy(_id) : [];
     for (const { path } of undone?.leftAlone ?? []) {
       const wasMade = wrote.some((write) => write.path === path && write.operation === 'create');
       if (!wasMade || !(await this.parts.store.as(SYSTEM).get(path))) continue;

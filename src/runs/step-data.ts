@@ -3,10 +3,12 @@ import type { MeshNode } from '../mesh/node.js';
 import type { ToolOffer } from '../providers/model.js';
 import type { Prose, Request } from '../reading/index.js';
 import type { Finding, HandOver, Origins } from '../rules/effects.js';
+import type { ReviewState, Run } from './run.js';
 import type { StoredStep } from './step-log.js';
 
 export const SORTING_KEY = 'sorting';
 export const OUTCOME_KEY = 'outcome';
+export const VERDICT_KEY = 'verdict';
 
 export interface SortedRequest extends Request {
   /** The path that its purpose points to. */
@@ -47,6 +49,9 @@ export interface CallData {
   /** The pages that the rules which it read point to. */
   pointers?: string[];
 }
+
+/** The verdict on the pass before, for which this one is made. */
+export type VerdictData = NonNullable<Run['reviewed']> & { state: ReviewState };
 
 export interface OutcomeData {
   handOvers: HandOver[];

@@ -153,8 +153,8 @@ export function oweCancellation(): Transition {
   return { set: { owed: 'cancel' } };
 }
 
-/** With `resumed` it goes on from where it stopped, and otherwise it starts afresh. */
-export function retry(run: RunRecord, lane: string, resumed?: { moment: Moment; note: string }): Transition {
+/** With `resumed` it goes on from where it stopped, and otherwise it starts afresh, with only what `redo` keeps. */
+export function retry(run: RunRecord, lane: string, resumed?: { moment: Moment; note: string }, redo?: Redo): Transition {
   const isReleasing = run.concluded !== undefined && run.review !== 'open';
   const unset: Field[] = [...ENDING, 'handled', 'undone'];
   // Mail that a person wants handled is not set aside again.
@@ -163,7 +163,7 @@ export function retry(run: RunRecord, lane: string, resumed?: { moment: Moment; 
   if (!resumed || !isReleasing) unset.push('concluded', 'review', 'reviewed');
   const next = resumed
     ? { resumed: { moment: resumed.moment }, inbox: [...run.inbox, { text: resumed.note }] }
-    : { pass: run.pass + 1 };
+    : { pass: run.pass + 1, redo: redo && JSON.stringify(redo) };
   return { from: { status: run.status }, set: { ...relaunched(run, lane), ...withFreshBudget(run), ...next }, unset };
 }
 

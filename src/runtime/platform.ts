@@ -84,8 +84,8 @@ export async function createPlatform({
   const mailRuns = createMailRuns(parts);
   const mail = await createMail({ store, db, runs: mailRuns, env, logger });
   const runs = createRuns(parts, mail.fetchAgain);
-  const hindsight = createHindsight({ ...parts, store, mail, defaultBudget });
   const reviews = new Reviews({ ...parts, store, mail, defaultBudget, logger });
+  const hindsight = createHindsight({ ...parts, store, mail, defaultBudget }, (run) => reviews.settle(run));
   const outside = createOutsideServers({ store, env, commands: settings.mcpCommands, logger });
   const catalogue = createCatalogue([
     ...builtInTools({ ...parts, runs, store, hindsight, snowflake: settings.snowflake }),

@@ -164,15 +164,17 @@ async function toolFor(course: Course, name: string, { powers, offers }: Terms):
   const { catalogue, outside } = course.services;
   const own = catalogue.find(name, 'agent');
   if (own) return (offers?.map((offer) => offer.name) ?? powers.tools).includes(name) ? own : undefined;
-  const offer = (offers ?? (await outsideOffers(course, powers.scope)).offers).find((known) => known.name === name);
+  const offer = (offers ?? (await outsideOffers(course, powers.scope, name)).offers).find(
+    (known) => known.name === name,
+  );
   return offer && outside.tool(powers.scope, offer);
 }
 
 /** Those that the run may call. */
-export async function outsideOffers(course: Course, scope: Scope): ReturnType<World['outsideOffers']> {
+export async function outsideOffers(course: Course, scope: Scope, wanted?: string): ReturnType<World['outsideOffers']> {
   const { outsideTools, kind } = course.run;
   if (outsideTools?.length === 0 || kind === 'afterImport') return { offers: [], warnings: [] };
-  const { offers, warnings } = await course.world.outsideOffers(course, scope);
+  const { offers, warnings } = await course.world.outsideOffers(course, scope, wanted);
   return { offers: offers.filter(({ name }) => outsideTools?.includes(name) ?? true), warnings };
 }
 

@@ -21,7 +21,7 @@ const WORKED_OUT = 'A value was worked out, and does not stand in the mail as it
 export const NO_POST: Post = { thread: [], documents: [], pictures: [] };
 
 type Task = Parameters<Effects['read']>[1];
-type Read = ReadingData & { reading: Reading };
+type Read = ReadingData & { reading: Reading; said?: string };
 
 export async function readMail(course: Course, key: string, matter: Matter, given: Task): Promise<Reading> {
   const { model, post, among, powers } = matter;
@@ -34,7 +34,13 @@ export async function readMail(course: Course, key: string, matter: Matter, give
     fingerprint: () =>
       fingerprintOf(readingQuestion({ ...task, post: NO_POST }).request, about, model.engine(powers.tier)),
     question: async () => readingQuestion({ ...task, post: await post.whole() }),
-    toStep: (reading, seen) => stepOf({ reading }, [...reading.filesRead, ...(pathsOfFiles(seen) ?? [])]),
+    toStep: (reading, seen, said) => stepOf({ reading, said }, [...reading.filesRead, ...(pathsOfFiles(seen) ?? [])]),
+    isSlowToReuse: hasFiles(post.thread),
+    // A model is not shown all of a type, such as its limits, so code checks the answer against the type as it is now.
+    async reuse({ data, filesRead = [] }) {
+      const reading = readingQuestion({ ...task, post: await post.whole() }).read(data.said ?? '');
+      return stepOf({ ...data, reading: reading ?? data.reading }, filesRead);
+    },
   });
   if ('failure' in read) throw new MeshflowError('invalid_input', `the mail could not be read. ${read.failure.reason}`);
   return read.reading;

@@ -8,11 +8,29 @@ import type { MeshNode, NodeInput, WriteRef } from '../../mesh/node.js';
 import { samePath } from '../../mesh/paths.js';
 import { unconfirmedAmong } from '../../runs/record.js';
 import { redoOf } from '../../runs/redo.js';
-import { handOversOf, isRedoneCall, requestOf, type CallData } from '../../runs/step-data.js';
+import {
+  handOversOf,
+  isRedoneCall,
+  requestOf,
+  VERDICT_KEY,
+  type CallData,
+  type VerdictData,
+} from '../../runs/step-data.js';
 import type { CallAtHand } from '../calls/make-call.js';
 import { Stop, type Course, type Performed } from '../course.js';
 import type { Session } from '../session.js';
 import { markOf } from '../under-review.js';
+
+/** The run keeps only its last verdict, so each pass keeps the one that it follows from. */
+export function noteVerdict(course: Course): void {
+  const { reviewed } = course.run;
+  const kind = redoOf(course.run)?.verdict?.kind;
+  if (!kind || !reviewed) return;
+  course.note<VerdictData>({
+    key: VERDICT_KEY,
+    data: { ...reviewed, state: kind === 'correct' ? 'corrected' : 'refused' },
+  });
+}
 
 /** A call that cannot be taken back is not made twice. */
 export function doneBefore({ run }: Course, at: CallAtHand): Performed<CallData> | undefined {

@@ -28,7 +28,9 @@ export interface ModelStep<Data> {
   isLive?: boolean;
   toStep(answer: Turn | Unusable, request: TurnRequest): Promise<Performed<Data>> | Performed<Data>;
   /** Makes a recorded step this run's own. */
-  reuse?(recorded: StoredStep<Data>): Performed<Data>;
+  reuse?(recorded: StoredStep<Data>): Promise<Performed<Data>> | Performed<Data>;
+  /** Reusing it opens files. */
+  isSlowToReuse?: boolean;
 }
 
 /** Asks a model within the run's budgets and stores the answer, so that it is never paid for again. */
@@ -39,17 +41,21 @@ export async function askModel<Data extends object>(course: Course, asked: Model
     journal.has(key) || world.recording.isEmpty ? undefined : world.recording.answerTo<Data>(asked.fingerprint());
   let isPaidNow = false;
 
-  const step = await course.step<Data>(key, { label, pace: recorded ? 'quick' : 'slow' }, async () => {
-    if (recorded) {
-      const { shown, data, filesRead } = recorded;
-      return { shown, data, filesRead, ...asked.reuse?.(recorded) };
-    }
-    const request = await asked.request();
-    const answer = await pay(course, asked, request);
-    const made = await asked.toStep(answer, request);
-    isPaidNow = true;
-    return { ...made, data: { ...made.data, fingerprint: asked.fingerprint() }, usage: answer.usage };
-  });
+  const step = await course.step<Data>(
+    key,
+    { label, pace: recorded && !asked.isSlowToReuse ? 'quick' : 'slow' },
+    async () => {
+      if (recorded) {
+        const { shown, data, filesRead } = recorded;
+        return { shown, data, filesRead, ...(await asked.reuse?.(recorded)) };
+      }
+      const request = await asked.request();
+      const answer = await pay(course, asked, request);
+      const made = await asked.toStep(answer, request);
+      isPaidNow = true;
+      return { ...made, data: { ...made.data, fingerprint: asked.fingerprint() }, usage: answer.usage };
+    },
+  );
 
   // An attempt that stored the answer may have died before it settled, and then has stored nothing after it.
   if (isPaidNow || (step.usage && step.seq === journal.size - 1)) {

@@ -20,9 +20,10 @@ export interface Asking<Answer, Data> {
   /** All that decides the answer. It is known without opening any file. */
   fingerprint(): string;
   question(): Promise<Question<Answer>>;
-  /** `seen` are the files that the model was shown. */
-  toStep(answer: Answer, seen: Attachment[]): Performed<Data>;
-  reuse?(recorded: StoredStep<Data>): Performed<Data>;
+  /** `seen` are the files that the model was shown, and `said` is its answer as it came. */
+  toStep(answer: Answer, seen: Attachment[], said: string): Performed<Data>;
+  reuse?(recorded: StoredStep<Data>): Promise<Performed<Data>> | Performed<Data>;
+  isSlowToReuse?: boolean;
 }
 
 export type Failure = Pick<Unusable, 'cause' | 'reason' | 'again'>;
@@ -46,10 +47,10 @@ function askOnce<Answer, Data extends object>(
   key: string,
   asking: Asking<Answer, Data>,
 ): Promise<StoredStep<Answered<Data>>> {
-  const { label, kind, model, tier, outputTokens } = asking;
+  const { label, kind, model, tier, outputTokens, isSlowToReuse } = asking;
   let question: Question<Answer>;
   return askModel<Answered<Data>>(course, {
-    ...{ key, label, model, outputTokens },
+    ...{ key, label, model, outputTokens, isSlowToReuse },
     fingerprint: () => asking.fingerprint(),
     reuse: asking.reuse && ((recorded) => asking.reuse?.(recorded as StoredStep<Data>) ?? recorded),
     async request() {
@@ -60,7 +61,7 @@ function askOnce<Answer, Data extends object>(
       const answer = turn.outcome === 'unusable' ? undefined : question.read(turn.text);
       if (turn.outcome !== 'unusable' && answer !== undefined) {
         const seen = await model.filesSeen?.([...messages, { role: 'assistant', ...turn }]);
-        return asking.toStep(answer, seen ?? []);
+        return asking.toStep(answer, seen ?? [], turn.text);
       }
       const { cause, reason, again } = turn.outcome === 'unusable' ? turn : MALFORMED;
       return { shown: { kind, label, text: reason, isError: true }, data: { failure: { cause, reason, again } } };

@@ -1,9 +1,11 @@
+import type { Scope } from '../../agents/agent.js';
 import { MeshflowError } from '../../common/errors.js';
 import type { View } from '../../mesh/mesh.js';
 import type { Prompt } from '../../runs/prompts.js';
 import type { Ending, Pending, RunRecord } from '../../runs/record.js';
 import type { CallData } from '../../runs/step-data.js';
 import { stepId, type NewStep } from '../../runs/step-log.js';
+import { offerOf } from '../../tools/call-tool.js';
 import type { TurnData } from '../agent/converse.js';
 import type { Setup } from '../agent/set-up.js';
 import type { Powers } from '../begin.js';
@@ -32,19 +34,17 @@ export class RehearsedWorld implements World {
     return this.run.inbox.slice(0, this.recording.at<TurnData>(key)?.data.heard);
   }
 
-  async outsideOffers({ services }: Course): ReturnType<World['outsideOffers']> {
-    const setups = this.recording.all<Setup>(({ key }) => /(?:^|\/)setup$/.test(key));
-    const prompts = await Promise.all(setups.map(({ data }) => services.prompts.get<Prompt>(data.prompt)));
-    const called = this.recording
-      .all(() => true)
-      .flatMap(({ shown }) => (shown?.tool ? { name: shown.tool, description: '', inputSchema: {} } : []));
-    const offers = new Map(
-      [...(setups.length > 0 ? [] : called), ...prompts.flatMap(({ tools }) => tools)].map((offer) => [
-        offer.name,
-        offer,
-      ]),
+  /** No server is asked. An agent has the tools that it had, and a step the one that it names. */
+  async outsideOffers({ services }: Course, _: Scope, wanted?: string): ReturnType<World['outsideOffers']> {
+    const setups = this.recording.all<Setup | Prompt | { fault: string }>(({ key }) => /(?:^|\/)setup$/.test(key));
+    const prompts = await Promise.all(
+      // Release 0.1.0 kept the prompt in the step.
+      setups.map(async ({ data }) => ('prompt' in data ? services.prompts.get<Prompt>(data.prompt) : data)),
     );
-    return { offers: [...offers.values()].filter(({ name }) => !services.catalogue.find(name, 'agent')), warnings: [] };
+    const named = wanted?.includes('__') ? [{ name: wanted, description: '', inputSchema: {} }] : [];
+    const all = [...named, ...prompts.flatMap((prompt) => ('tools' in prompt ? prompt.tools : []))];
+    const offers = [...new Map(all.map((offer) => [offer.name, offer])).values()];
+    return { offers: offers.filter(({ name }) => !services.catalogue.find(name, 'agent')), warnings: [] };
   }
 
   /** That on the same call at the time, or else an approval of that tool. */
@@ -66,11 +66,19 @@ export class RehearsedWorld implements World {
   }
 
   insteadOf(_: Course, at: CallAtHand): Promise<Performed<CallData> | undefined> {
-    const { tool, recorded } = at;
+    const { tool, call, key, terms, recorded } = at;
     if (!tool.effect.startsWith('outside')) return Promise.resolve(undefined);
-    const { text = '', isError } = recorded?.shown ?? {};
-    if (recorded && !(recorded.data.held && at.terms.needsAnswer))
-      return Promise.resolve(stepOfCall(at, { text, isError }));
+    const acts = tool.effect === 'outside' || undefined;
+    const known = (terms.needsAnswer ? undefined : this.recording.heldCall(key, call)) ?? recorded;
+    if (known && !(known.data.held && terms.needsAnswer)) {
+      const { text = '', isError } = known.shown ?? {};
+      const step = stepOfCall(at, { text, isError });
+      return Promise.resolve({ ...step, data: { ...step.data, held: known.data.held }, acts });
+    }
+    // A call that today's rules have gained since is not the draft's doing.
+    if (this.run.rehearsal?.isBaseline && terms.isStep && !terms.needsAnswer) {
+      return Promise.resolve({ ...stepOfCall(at, { text: '' }), data: { held: offerOf(tool) }, acts });
+    }
     const summary = `Not comparable: it would call ${tool.name} in a way that has no recorded answer.`;
     throw new Stop({ status: 'failed', summary });
   }

@@ -21,7 +21,8 @@ export interface World {
 
   /** The messages that have arrived by the turn with this key. */
   inbox(course: Course, key: string): RunRecord['inbox'];
-  outsideOffers(course: Course, scope: Scope): Promise<{ offers: ToolOffer[]; warnings: string[] }>;
+  /** `wanted` is the tool that a page's step names. */
+  outsideOffers(course: Course, scope: Scope, wanted?: string): Promise<{ offers: ToolOffer[]; warnings: string[] }>;
   /** A decision that stands in for a person's. */
   decisionOn(call: CallAtHand): Approval | undefined;
   askPerson(course: Course, pending: Pending, quoted: NodeRef[]): Promise<never>;

@@ -1,6 +1,6 @@
 import type { Collection, Filter } from 'mongodb';
 import { GRANTS_SEGMENT, POLICY_ID } from '../access/access-types.js';
-import type { Change } from '../mesh.js';
+import type { Change, RuleWrites } from '../mesh.js';
 import type { MeshNode, Moment, NodeVersion } from '../node.js';
 import { lineageOf, pathKey } from '../paths.js';
 import { dateOf } from './clock.js';
@@ -163,6 +163,17 @@ export class History {
     const moment = { $gt: Math.min(...moments), $lte: Math.max(...moments) };
     const written = this.versions.find({ rule: { $in: ['type', 'other'] }, moment }, { projection: { _id: 1 } });
     return [...new Set(await written.map(({ _id }) => keyOf(_id)).toArray())];
+  }
+
+  async ruleWrites(): Promise<RuleWrites[]> {
+    const options = { projection: { moment: 1, operation: 1 }, sort: { moment: -1 } } as const;
+    const rules = new Map<string, RuleWrites>();
+    for await (const { _id, moment, operation } of this.versions.find({ rule: { $in: ['type', 'other'] } }, options)) {
+      const rule = rules.get(keyOf(_id)) ?? { key: keyOf(_id), writtenAt: moment, createdAt: 0 };
+      if (operation === 'create') rule.createdAt ||= moment;
+      rules.set(rule.key, rule);
+    }
+    return [...rules.values()];
   }
 
   private predecessors(documents: VersionDocument[]): Promise<Overlay> {

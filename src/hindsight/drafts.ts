@@ -1,0 +1,64 @@
+import { randomUUID } from 'node:crypto';
+import { MeshflowError } from '../common/errors.js';
+import type { Caller } from '../mesh/caller.js';
+import type { DraftEdit } from '../mesh/mesh.js';
+import type { MeshNode, Moment } from '../mesh/node.js';
+import { cleanPath } from '../mesh/paths.js';
+import { isOfType } from '../mesh/types/type-name.js';
+import { changedFields, fieldsOf } from './fields.js';
+import { formerPathsOf, type FormerPath } from './moves.js';
+import { isRule } from './rules.js';
+import type { Services } from './services.js';
+
+/** The fields of a rule that say what to do. Any other may decide which runs meet the rule, or what they may see. */
+const WORDING = /^(?:content|steps|instructions|name|description|schemas?|defaultValues)(?:\.|$)/;
+
+export interface Draft extends DraftEdit {
+  /** It changes nothing for a run that does not read the node. */
+  actsWhenRead: boolean;
+  /** Those of a record. A rule is where it is today. */
+  formerPaths: FormerPath[];
+}
+
+/** Tries the edits on today's mesh, so that a broken one is refused at once, as a save would be. */
+export async function checkDrafts({ store }: Services, caller: Caller, given: DraftEdit[]): Promise<Draft[]> {
+  const edits = given.map(({ path, fields }) => ({ path: cleanPath(path), fields }));
+  const view = { id: randomUUID(), asOf: store.now() };
+  try {
+    await store.openView(view, edits, caller);
+    const drafts: Draft[] = [];
+    for (const edit of edits) {
+      const whole = await store.as(caller, { view }).get(edit.path);
+      if (!whole)
+        throw new MeshflowError('not_found', `Not found: ${edit.path}. For a new node, give its nodeType and name.`);
+      if (isOfType(whole, 'Mailbox')) {
+        throw new MeshflowError(
+          'invalid_input',
+          `${edit.path} is a mailbox, which acts at intake and cannot be rehearsed. Leave it out.`,
+        );
+      }
+      const today = await store.as(caller).get(edit.path);
+      drafts.push({
+        ...edit,
+        actsWhenRead: today !== undefined && actsWhenRead(today, whole),
+        formerPaths: today && !isRule(whole) ? await formerPathsOf(store.as(caller), edit.path) : [],
+      });
+    }
+    return drafts;
+  } finally {
+    await store.dropView(view.id);
+  }
+}
+
+/** Each at the path that its node had at the moment. */
+export function editsAt(drafts: Draft[], moment: Moment): DraftEdit[] {
+  return drafts.map(({ path, fields, formerPaths = [] }) => ({
+    path: formerPaths.find(({ until }) => moment < until)?.path ?? path,
+    fields,
+  }));
+}
+
+function actsWhenRead(today: MeshNode, draft: MeshNode): boolean {
+  if (!isRule(today) || isOfType(today, 'Purpose')) return false;
+  return changedFields(fieldsOf(today), fieldsOf(draft)).every((field) => WORDING.test(field));
+}

@@ -1,0 +1,92 @@
+// Which past runs a draft could change.
+import type { Filter } from 'mongodb';
+import type { RuleWrites } from '../mesh/mesh.js';
+import { partitionOf, pathKey } from '../mesh/paths.js';
+import { escapeRegex } from '../mesh/storage/search-filter.js';
+import { engineOf } from '../providers/model.js';
+import { NEWEST_FIRST, type RunRecord } from '../runs/record.js';
+import type { Viewer } from '../runs/viewer.js';
+import type { Draft } from './drafts.js';
+import { familyOf, wholeRuns, type Family } from './family.js';
+import type { Services } from './services.js';
+
+/** Nodes in these partitions serve every space. */
+const PLATFORM_PARTITIONS = new Set(['agent', 'skill', 'nodetype', 'mcpserver']);
+/** So many of the latest edits are traced to the runs that read them. Older ones count for all runs. */
+const MAX_TRACED = 100;
+
+type Runs = Filter<RunRecord>;
+
+/** The past runs that the drafts could affect, newest first. With no drafts, any run. */
+export async function affectedRuns(
+  services: Services,
+  viewer: Viewer,
+  { drafts, limit }: { drafts: Draft[]; limit: number },
+): Promise<{ runs: RunRecord[]; truncated: boolean; costUsd: number }> {
+  const { runs } = services;
+  const reach = await reachOf(services, drafts);
+  const query = { rehearsal: { $exists: false }, beganAt: { $exists: true }, ...(reach.length > 0 && { $or: reach }) };
+  const found = await wholeRuns(runs, runs.find(query, { sort: NEWEST_FIRST }), {
+    limit,
+    // A rehearsal acts with the rights that the run had, which must not be another user's.
+    accepts: async (run) => isWhole(run) && (run.caller.confinement ? await viewer.steers(run) : viewer.isStarter(run)),
+  });
+  let costUsd = 0;
+  for (const run of found.runs) for (const { usage } of await familyOf(runs, run)) costUsd += usage.costUsd;
+  return { ...found, costUsd };
+}
+
+/** Whether the drafts could change what a run does under today's rules. */
+export function mayChange(drafts: Draft[], baseline: Family): boolean {
+  const read = new Set(baseline.flatMap((run) => run.read.map(({ key }) => key)));
+  return drafts.some(({ path, actsWhenRead }) => !actsWhenRead || read.has(pathKey(path)));
+}
+
+/** A run that was cut short has no record of the answers and decisions that its doubles would go on to need. */
+function isWhole({ status, pending }: RunRecord): boolean {
+  return status === 'done' || status === 'escalated' || pending?.reply !== undefined;
+}
+
+/** A draft reaches the runs that read its node, and those of its space that may find the node today. */
+async function reachOf({ store, starter }: Services, drafts: Draft[]): Promise<Runs[]> {
+  if (drafts.length === 0) return [];
+  const keys = drafts.map(({ path }) => pathKey(path));
+  const places = drafts.flatMap(({ path, formerPaths, actsWhenRead }) =>
+    [path, ...formerPaths.map((former) => former.path)].map((place) => ({ key: pathKey(place), actsWhenRead })),
+  );
+  const written = await store.ruleWrites();
+  const reach: Runs[] = [{ 'read.key': { $in: keys } }];
+  for (const space of new Set(places.map(({ key }) => partitionOf(key)))) {
+    const isPlatform = PLATFORM_PARTITIONS.has(space);
+    // A private chat counts as a run of its user's home.
+    const about = { contextPath: { $regex: `^${escapeRegex(space)}(/|$)`, $options: 'i' } };
+    const inSpace = isPlatform ? {} : { $or: [{ space }, about] };
+    const isForAll = places.some(({ key, actsWhenRead }) => partitionOf(key) === space && !actsWhenRead);
+    const rules = written.filter(
+      ({ key }) => isPlatform || partitionOf(key) === space || PLATFORM_PARTITIONS.has(partitionOf(key)),
+    );
+    reach.push(isForAll ? inSpace : { $and: [inSpace, { $or: onAnotherWay(rules, starter.engine) }] });
+  }
+  return reach;
+}
+
+/** The runs that may read other rules today than they did at the time. */
+function onAnotherWay(rules: RuleWrites[], engine: string): Runs[] {
+  const edited = rules.filter(({ writtenAt, createdAt }) => writtenAt > createdAt);
+  const untraced = rules.reduce((last, { createdAt }) => Math.max(last, createdAt), edited[MAX_TRACED]?.writtenAt ?? 0);
+  const matcher = engineOf(undefined);
+  return [
+    { beganAt: { $lt: untraced } },
+    ...edited.slice(0, MAX_TRACED).map(({ key, writtenAt }) => ({ 'read.key': key, beganAt: { $lt: writtenAt } })),
+    // A run does not read its mailbox, which may allow more by now.
+    ...edited.slice(0, MAX_TRACED).map(({ key, writtenAt }) => ({
+      mailbox: { $regex: `^${escapeRegex(key)}$`, $options: 'i' },
+      beganAt: { $lt: writtenAt },
+    })),
+    { kind: 'mail', engine: engine === matcher ? { $ne: matcher } : matcher },
+    // A person has corrected it, or has named its purpose.
+    { redo: { $exists: true } },
+    // Release 0.1.0 stored it, in which a model need not have read the pages that steps load.
+    { hasActed: { $exists: false } },
+  ];
+}

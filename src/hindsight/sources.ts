@@ -1,0 +1,60 @@
+// Where the values of a version came from, and what its reviewer said.
+import type { MeshNode } from '../mesh/node.js';
+import type { Origin } from '../rules/effects.js';
+import type { RunRecord } from '../runs/record.js';
+import { VERDICT_KEY, type CallData, type VerdictData } from '../runs/step-data.js';
+import type { StoredStep } from '../runs/step-log.js';
+import { changedFields, fieldsOf } from './fields.js';
+import type { Why } from './reports.js';
+
+type Entry = Why['versions'][number];
+type Source = NonNullable<Entry['sources']>[number];
+
+const MAX_QUOTED = 200;
+
+/** For the values that the step changed. A default has no source, nor has what an agent wrote by a call of its own. */
+export function sourcesOf(steps: StoredStep[], writer: StoredStep, node: MeshNode, before?: MeshNode): Source[] {
+  const origins = (writer.data as CallData | null | undefined)?.origins ?? {};
+  const values = fieldsOf(node);
+  return changedFields(fieldsOf(before), values).flatMap((field) => {
+    // An origin is named as in the content, where a field may share its name with one of the node.
+    const name = field.replace(/^content\./, '');
+    if (name === field && Object.hasOwn(node, field)) return [];
+    const origin: Origin | undefined =
+      writer.shown?.kind === 'review' ? { kind: 'person' } : (origins[name] ?? origins[name.split('.')[0] ?? '']);
+    if (!origin || (origin.kind === 'rule' && !origin.page)) return [];
+    const { kind, words, file, page } = origin;
+    const by = kind === 'person' ? verdictBefore(steps, writer.pass)?.by : undefined;
+    return { field, value: values.get(field) ?? null, kind, words, file, page, by };
+  });
+}
+
+export function reviewOf(run: RunRecord, steps: StoredStep[], pass: number): Entry['review'] {
+  if (pass !== run.pass) return verdictBefore(steps, pass + 1);
+  // A refusal that has undone nothing of this pass was that of the one before.
+  if (!run.review || (run.review === 'refused' && !run.undone && verdictBefore(steps, pass))) return undefined;
+  return { state: run.review, ...(run.review !== 'open' && run.reviewed) };
+}
+
+function verdictBefore(steps: StoredStep[], pass: number): VerdictData | undefined {
+  return steps.find((step) => step.pass === pass && step.key === VERDICT_KEY)?.data as VerdictData | undefined;
+}
+
+export function sourceInWords({ field, value, kind, words, file, page, by }: Source): string {
+  const quote = words === undefined ? '' : `${short(words)} in ${file ?? 'the mail'}`;
+  const how = {
+    mail: `read from ${quote || 'the mail'}`,
+    'worked-out': `worked out from ${quote || 'the mail'}`,
+    judged: `judged from ${quote || 'the mail'}`,
+    rule: `set by ${page ?? 'a rule'}`,
+    agent: 'given by an agent',
+    person: `corrected by ${by ?? 'a reviewer'}`,
+    mesh: 'set by the mesh',
+  };
+  return `${field} is ${short(value)}, ${how[kind]}.`;
+}
+
+function short(value: unknown): string {
+  const json = JSON.stringify(value);
+  return json.length > MAX_QUOTED ? `${json.slice(0, MAX_QUOTED)}…` : json;
+}
