@@ -5,7 +5,6 @@ import { saveAll } from './ending.js';
 import { handleTask } from './handle-task.js';
 import { handleMail } from './mail/handle-mail.js';
 import { noteVerdict } from './mail/redo.js';
-import { release } from './mail/release.js';
 
 /** A run from its first step to its last. */
 export async function carryOut(course: Course): Promise<void> {
@@ -23,7 +22,7 @@ async function endingOf(course: Course): Promise<Ending | undefined> {
   const agent = await begin(course);
   const { run, world } = course;
   if (run.kind !== 'mail') return handleTask(course, agent);
-  if (run.concluded && isSettled(run)) return release(course, agent, run.concluded);
+  if (run.concluded && run.review !== 'refused') return world.conclude(course, agent, run.concluded);
   noteVerdict(course);
   return world.conclude(course, agent, await handleMail(course, agent));
 }

@@ -7,7 +7,7 @@ import { matchesFacts, parseQuery } from '../mesh/query/index.js';
 import { propertiesOf, shapeOf } from '../mesh/types/properties.js';
 import type { Judge } from '../reading/index.js';
 import { placeOf } from './check.js';
-import type { Effects, Finding, HandOver, Outcome, Page, Reply } from './effects.js';
+import type { Effects, Finding, HandOver, Origins, Outcome, Page, Reply } from './effects.js';
 import { factOf, Facts } from './facts.js';
 import { newRecordOf } from './new-record.js';
 import { judgesOf, Readings, type Frame } from './readings.js';

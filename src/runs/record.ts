@@ -127,6 +127,8 @@ export interface RunRecord extends Authority, Tally {
   execution: number;
   /** Counts fresh starts. Steps of an earlier pass stay on record but are not reused. */
   pass: number;
+  /** Calls that an earlier release may have begun, each with the key under which it is safe to repeat. */
+  begunCalls?: { key: string; as: string }[];
   /** When a retry took it up again. Steps before then no longer end the run. */
   resumed?: { moment: Moment };
   /** When the present pass began. */

@@ -134,8 +134,8 @@ export function tallyOf(all: StepHead[], pass: number): Tally {
 }
 
 /** Also the operation key of the step's writes. */
-export function stepId(run: RunPass, key: string): string {
-  return `${run._id}/${run.pass}/${key}`;
+export function stepId(run: RunPass & Pick<RunRecord, 'begunCalls'>, key: string): string {
+  return `${run._id}/${run.pass}/${run.begunCalls?.find((call) => call.key === key)?.as ?? key}`;
 }
 
 function byMoment(a: { moment: Moment }, b: { moment: Moment }): number {

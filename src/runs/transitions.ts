@@ -4,7 +4,18 @@ import type { ApprovalRule } from '../agents/agent.js';
 import type { Sealed } from '../mesh/caller.js';
 import type { Moment } from '../mesh/node.js';
 import { idOf } from '../mesh/paths.js';
-import { isSettled, isUnderReview, OPEN, undiscarded, type Ending, type EndStatus, type Pending, type RunCollection, type RunRecord, type Tally } from './record.js';
+import {
+  isSettled,
+  isUnderReview,
+  OPEN,
+  undiscarded,
+  type Ending,
+  type EndStatus,
+  type Pending,
+  type RunCollection,
+  type RunRecord,
+  type Tally,
+} from './record.js';
 import { redoOf, type Redo } from './redo.js';
 import type { ReviewState, Run } from './run.js';
 
@@ -45,6 +56,7 @@ const PROGRESS: Field[] = ['pending', 'live', 'failure', 'heldUp'];
 const ENDING: Field[] = ['summary', 'finishedAt', 'urgent', 'owed'];
 const PASS: Field[] = [
   'resumed',
+  'begunCalls',
   'purpose',
   'purposes',
   'toReview',
@@ -154,7 +166,12 @@ export function oweCancellation(): Transition {
 }
 
 /** With `resumed` it goes on from where it stopped, and otherwise it starts afresh, with only what `redo` keeps. */
-export function retry(run: RunRecord, lane: string, resumed?: { moment: Moment; note: string }, redo?: Redo): Transition {
+export function retry(
+  run: RunRecord,
+  lane: string,
+  resumed?: { moment: Moment; note: string },
+  redo?: Redo,
+): Transition {
   const isReleasing = run.concluded !== undefined && run.review !== 'open';
   const unset: Field[] = [...ENDING, 'handled', 'undone'];
   // Mail that a person wants handled is not set aside again.

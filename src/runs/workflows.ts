@@ -101,11 +101,12 @@ export class Workflows {
   }
 
   /** `gone` if there is no open workflow to tell. Undefined if Temporal does not answer. */
-  tell(workflowId: string, news: 'wake' | 'cancel'): Promise<'told' | 'gone' | undefined> {
+  tell(workflowId: string, news: 'wake' | 'cancel' | 'replaced'): Promise<'told' | 'gone' | undefined> {
     const handle = this.temporal.workflow.getHandle(workflowId);
     return this.reach(workflowId, async () => {
       try {
-        await (news === 'wake' ? handle.signal('wake') : handle.cancel());
+        if (news === 'replaced') await handle.terminate('Another workflow has taken its place.');
+        else await (news === 'wake' ? handle.signal('wake') : handle.cancel());
         return 'told';
       } catch (error) {
         if (error instanceof WorkflowNotFoundError) return 'gone';

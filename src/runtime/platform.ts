@@ -24,7 +24,7 @@ import type { Tool } from '../tools/tool.js';
 import { startChores } from './chores.js';
 import type { Connections } from './connect.js';
 import { DiskWatch } from './disk-watch.js';
-import { migrate, MIGRATIONS, pendingMigrations } from './migrations/index.js';
+import { endingReplacedWorkflows, migrate, MIGRATIONS, pendingMigrations } from './migrations/index.js';
 import type { Settings } from './settings.js';
 import type { Stoppable } from './teardown.js';
 
@@ -109,6 +109,7 @@ export async function createPlatform({
     startBackground() {
       chores ??= startChores(logger, {
         runs: () => parts.dispatcher.sweep(),
+        replacedWorkflows: endingReplacedWorkflows(db, parts.workflows),
         heldUp: () => parts.heldUp.sweep(),
         folderDisk: () => disks.lookAtFolder(),
         mongoDbDisk: () => disks.lookAtMongoDb(),

@@ -8,6 +8,7 @@ import type { HandOver, Outcome } from '../../rules/effects.js';
 import type { Reply } from '../../rules/index.js';
 import type { CallData } from '../../runs/step-data.js';
 import type { StoredStep } from '../../runs/step-log.js';
+import * as to from '../../runs/transitions.js';
 import { checkArguments } from '../../tools/arguments.js';
 import { partOf } from '../../tools/replies.js';
 import type { Tool, ToolResult } from '../../tools/tool.js';
@@ -37,7 +38,7 @@ export class AgentsCalls {
   async make(turnKey: string, calls: ToolCall[]): Promise<Outcome | undefined> {
     const { course, conversation } = this.talk;
     const keyOf = (call: ToolCall): string => `${turnKey}/call-${calls.indexOf(call)}`;
-    const answering = calls.filter((call) => this.isReply(call));
+    const answering = calls.filter((call) => this.isReply(call) && !course.journal.peek(keyOf(call))?.reply);
     const started = new Map<ToolCall, () => Promise<CallStep>>();
     for (const call of calls) if (!answering.includes(call)) started.set(call, await this.start(keyOf(call), call));
     const steps = new Map<ToolCall, StoredStep<PageRun>>();

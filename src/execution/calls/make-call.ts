@@ -135,7 +135,7 @@ async function execute(
     };
     stored = await course.saveIn(transaction, { key, ...stepOfCall(at, resultOf(change)), ...traces });
   };
-  const isOneCommit = resultOf && !course.world.view;
+  const isOneCommit = resultOf && !course.world.view && !course.run.begunCalls?.some((begun) => begun.key === key);
   const session = sessionFor(course, at, {
     ...options,
     ...(isOneCommit ? { alongside } : { operationKey: stepId(course.run, key) }),

@@ -22,7 +22,8 @@ export async function looseEndsOf(
   const { run, journal } = course;
   const steps = journal.all();
   const written = await Promise.all(outcomes.map((_, request) => hasWritten(course, request)));
-  const isAnswered = outcomes.some(({ replies }) => replies.length > 0);
+  const wasAnswered = steps.some(({ reply }) => reply !== undefined);
+  const isAnswered = wasAnswered || outcomes.some(({ replies }) => replies.length > 0);
   const isHandedOver = outcomes.every(({ handOver }) => handOver);
 
   const unread = isHandedOver && !isAnswered ? [] : await unreadFiles(course, mail);
@@ -39,7 +40,9 @@ export async function looseEndsOf(
     !isAnswered &&
       steps.some(({ isPartial }) => isPartial) &&
       'Part of a list was not taken, and the sender has not been told.',
-    idle.length > 0 && `Nothing was written or answered${outcomes.length > 1 ? ' for one of its requests' : ''}.`,
+    idle.length > 0 &&
+      !(wasAnswered && outcomes.length === 1) &&
+      `Nothing was written or answered${outcomes.length > 1 ? ' for one of its requests' : ''}.`,
   ];
   // Bulk mail that has led to nothing is likelier a newsletter that looks like a request than one.
   const bulk = run.bulk && !written.includes(true) && `It is ${run.bulk}, and has led to no record.`;

@@ -44,7 +44,7 @@ export async function releaseOrHold(course: Course, powers: Powers, ending: Endi
   return undefined;
 }
 
-export async function release(course: Course, powers: Powers, ending: Ending): Promise<Ending> {
+async function release(course: Course, powers: Powers, ending: Ending): Promise<Ending> {
   const { services, run, journal } = course;
   if (isSettled(run)) await services.store.clearUnchecked(run._id);
   const faults = isSettled(run) ? await makeHeldCalls(course, powers) : [];

@@ -4,12 +4,14 @@ import { mailedRecords } from './mailed-records.js';
 import { mailboxKeys, sinceAll } from './mailbox-identities.js';
 import type { Migration } from './migrate.js';
 import { oneTimeLinks } from './one-time-links.js';
+import { openRuns } from './open-runs/index.js';
 import { pendingArrivals } from './pending-arrivals.js';
 import { privateChats } from './private-chats.js';
 import { removedPeople } from './removed-people.js';
 import { replyStates } from './reply-states.js';
 import { searchKeys } from './search-keys.js';
 
+export { endingReplacedWorkflows } from './open-runs/old-workflows.js';
 export { migrate, pendingMigrations } from './migrate.js';
 
 // prettier-ignore
@@ -28,4 +30,5 @@ export const MIGRATIONS: Migration[] = [
   sinceAll,
   replyStates,
   pendingArrivals,
+  openRuns,
 ];

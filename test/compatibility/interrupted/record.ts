@@ -21,7 +21,10 @@ const [kind, dataFolder, fixture] = process.argv.slice(2) as [string, string, st
 const [runs, paid]: [Interrupted['runs'], string[]] = [{}, []];
 const smtp = await startSmtp({ onMessage: ({ email }) => (email.subject?.includes('refused') ? 550 : 'accept') });
 const model = await startAnthropic((request) => (asksPurpose(request) ? choose('claim') : lineFor(request)));
-const env = { MESHFLOW_PORT: '0', ...(kind === 'model' && { ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: 'any' }) };
+const env = {
+  MESHFLOW_PORT: '0',
+  ...(kind === 'model' && { ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: 'any' }),
+};
 const { platform, url, adminToken } = await startEverything({
   ...{ settings: readSettings(env), logger: createLogger('error') },
   ...{ dataFolder, tools: [payTool(paid)], report: console.error },
@@ -39,8 +42,14 @@ Collection.prototype.insertOne = async function (document, options) {
   halted.add(name);
   return new Promise(() => undefined);
 };
-const before = (tool: string): Halt => ({ data }) => data.answer?.calls?.some(({ name }) => name === tool);
-const within = (tool: string): Halt => ({ shown }) => shown?.tool === tool;
+const before =
+  (tool: string): Halt =>
+  ({ data }) =>
+    data.answer?.calls?.some(({ name }) => name === tool);
+const within =
+  (tool: string): Halt =>
+  ({ shown }) =>
+    shown?.tool === tool;
 const atTheEnd: Halt = ({ data }) => data.answer?.outcome === 'finished';
 
 async function begin(name: string, halt: Halt | undefined, start: (wait: number) => Promise<{ id: string }>) {
@@ -73,7 +82,7 @@ async function setUp() {
   }
   await work.put('Lab', { name: 'Lab', nodeType: 'Space' });
   const properties = { number: { type: 'string' }, about: { type: 'string' }, amount: { type: 'number' } };
-  const type = { schema: { type: 'object', properties }, numbering: { field: 'number', format: 'N-{n}' } };
+  const type = { schema: { type: 'object', properties }, numbering: { field: 'number', pattern: 'N-{number}' } };
   await work.put('Lab/Note', { name: 'Note', nodeType: 'NodeType', content: type });
   const agents = {
     Payer: {},
