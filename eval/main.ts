@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Command } from 'commander';
 import { messageOf } from '../src/common/errors.js';
+import { engineOf } from '../src/providers/model.js';
 import { createLogger } from '../src/runtime/logger.js';
 import { readSettings } from '../src/runtime/settings.js';
 import { startEverything } from '../src/runtime/start.js';
@@ -24,7 +25,7 @@ async function evaluate(folder: string): Promise<Score & { engine: string }> {
       outcomes.push(await deliver(running.platform, message));
       if (process.stderr.isTTY) process.stderr.write(`${outcomes.length} of ${inbox.length}\r`);
     }
-    return { engine: running.platform.model.engine('standard'), ...score(outcomes) };
+    return { engine: engineOf(running.platform.model), ...score(outcomes) };
   } finally {
     await running.stop();
     await rm(dataFolder, { recursive: true, force: true });

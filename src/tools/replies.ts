@@ -1,5 +1,6 @@
 import { isRefusal, type MeshflowError } from '../common/errors.js';
-import type { JsonObject } from '../common/json.js';
+import { isObject, type JsonObject } from '../common/json.js';
+import { withoutHints } from '../reading/hints.js';
 import type { ToolResult } from './tool.js';
 
 /** About 20,000 tokens, which is under what MCP hosts accept from one call. */
@@ -14,7 +15,7 @@ export function failure(text: string): ToolResult {
 /** The reply for a refusal. It carries the expected schema, if any, so that the call can be repaired in one step. */
 function refusalReply(error: MeshflowError, text: string): ToolResult {
   const schema = error.details?.schema;
-  const reply = failure(schema ? `${text} Expected schema: ${JSON.stringify(schema)}` : text);
+  const reply = failure(isObject(schema) ? `${text} Expected schema: ${JSON.stringify(withoutHints(schema))}` : text);
   return error.code === 'forbidden' ? { ...reply, refused: true } : reply;
 }
 

@@ -1,6 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { Worker } from '@temporalio/worker';
-import type { Db } from 'mongodb';
 import { VERSION } from '../../src/common/version.js';
 import { connectMongoDb } from '../../src/runtime/connect.js';
 import { packagePath } from '../../src/runtime/package-path.js';
@@ -16,6 +15,9 @@ import { historyOf, type SavedHistory } from './histories.js';
 import { readRelease, recordedVersions } from './release.js';
 import { readSurface, SETTINGS_FOR_ALL_TOOLS } from './surface.js';
 
+/** By release: the workflows whose open executions a migration hands to new ones. */
+const REPLACED: Record<string, string[]> = { '0.1.0': ['processEmail', 'processTask', 'rehearse'] };
+
 it('this version is recorded, with every type of workflow and every way for one to stand', () => {
   const { histories } = readRelease(VERSION);
   const distinct = (field: 'type' | 'status') => [...new Set(histories.map((saved) => saved[field]))].sort();
@@ -28,15 +30,10 @@ describe.each(recordedVersions())('after release %s', (version) => {
   const { filed, waiting } = landmarks;
   let work: Scripted;
 
-  /** This Temporal never had the waiting run's workflow. The sweep starts a new one once its last check is old. */
-  const markChecked = (db: Db, checkedAt: Date) =>
-    db.collection<{ _id: string }>('runs').updateOne({ _id: waiting.runId }, { $set: { checkedAt } });
-
   beforeAll(async () => {
     const env = { ...(await isolatedEnv()), ...SETTINGS_FOR_ALL_TOOLS };
     const { mongo, db } = await connectMongoDb(readSettings(env));
     await restoreDatabase(db, database);
-    await markChecked(db, new Date());
     await mongo.close();
     work = await startScripted({ env });
   });
@@ -75,16 +72,17 @@ describe.each(recordedVersions())('after release %s', (version) => {
   });
 
   it('its run that waits for approval goes on from its stored conversation', async () => {
-    await markChecked(work.platform.connections.db, new Date(0));
     const wrote = [waiting.wrote, waiting.wouldWrite].map((path) => ({ path, version: 1 }));
     expect(await work.act(waiting.runId, 'approve')).toMatchObject({ status: 'done', wrote });
     expect(work.anthropic.refusals).toEqual([]);
   });
 
-  it('its workflows replay, and one with its steps in another order would not', async () => {
-    const task = histories.find(({ workflowId }) => workflowId === waiting.runId)!;
-    const history = JSON.parse(JSON.stringify(task.history).replaceAll('"processTask"', '"processEmail"'));
-    expect(await failedReplays([...histories, { ...task, workflowId: 'altered', history }])).toEqual([
+  it('its workflows replay, but for those that a migration replaces', async () => {
+    const isReplaced = ({ type }: SavedHistory) => REPLACED[version]?.includes(type) ?? false;
+    const kept = histories.filter((saved) => !isReplaced(saved));
+    const recall = kept.find(({ type }) => type === 'recall')!;
+    const history = JSON.parse(JSON.stringify(recall.history).replaceAll('"recall"', '"processEmail"'));
+    expect(await failedReplays([...kept, { ...recall, workflowId: 'altered', history }])).toEqual([
       expect.stringMatching(/^altered: DeterminismViolationError/),
     ]);
   });

@@ -50,6 +50,8 @@ beforeAll(async () => {
   smtp = await startSmtp();
   meshflow = await startScripted();
   const { put } = meshflow;
+  // As shipped, only steps write claims, which would leave the other limits untried.
+  await meshflow.patch('NodeType/Claim', { content: { schema: { readOnly: null } } });
   const plugins = ['Mesh', 'Version', 'Lsp', 'Snowflake'];
   const agent = { plugins, instructions: 'Obey.', delegations: [{ agentPath: AGENT }] };
   await put(AGENT, { name: 'Obedient', nodeType: 'Agent', content: agent });

@@ -17,7 +17,8 @@ import { startCall, type CallStep } from '../calls/make-call.js';
 import type { Course } from '../course.js';
 import type { Talk } from './converse.js';
 
-const NOT_SENT = 'Error: the reply was not sent, since another call of this turn failed. Deal with that, then reply.';
+const NOT_SENT =
+  'Error: the reply was not sent, since another call of this turn failed or handed over. Deal with that, then reply.';
 
 interface PageRun extends CallData {
   outcome?: Outcome;
@@ -44,7 +45,7 @@ export class AgentsCalls {
     const steps = new Map<ToolCall, StoredStep<PageRun>>();
     for (const [call, finish] of started) steps.set(call, await finish());
 
-    const hasFailed = [...steps.values()].some(({ shown }) => shown?.isError);
+    const hasFailed = [...steps.values()].some(({ shown, data }) => shown?.isError || data.outcome?.handOver);
     const own: Reply[] = [];
     for (const call of answering) {
       const worded = await this.word(keyOf(call), call, hasFailed);

@@ -1,4 +1,5 @@
 // Keeps a mail's run from answering, or ending, as if all were done while part of the mail has been passed over.
+import { takesReplies } from '../../mail/email.js';
 import type { ThreadMail } from '../../providers/model.js';
 import type { Outcome } from '../../rules/effects.js';
 import { requestOf } from '../../runs/step-data.js';
@@ -23,7 +24,7 @@ export async function looseEndsOf(
   const steps = journal.all();
   const written = await Promise.all(outcomes.map((_, request) => hasWritten(course, request)));
   const wasAnswered = steps.some(({ reply }) => reply !== undefined);
-  const isAnswered = wasAnswered || outcomes.some(({ replies }) => replies.length > 0);
+  const isAnswered = wasAnswered || (takesReplies(mail ?? {}) && outcomes.some(({ replies }) => replies.length > 0));
   const isHandedOver = outcomes.every(({ handOver }) => handOver);
 
   const unread = isHandedOver && !isAnswered ? [] : await unreadFiles(course, mail);

@@ -1,14 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { createAnthropicModel } from '../../../src/providers/anthropic/index.js';
-import type {
-  Attachment,
-  Message,
-  Model,
-  PurposeRequest,
-  Turn,
-  TurnRequest,
-  Usage,
-} from '../../../src/providers/model.js';
+import type { Attachment, Message, Model, Turn, TurnRequest, Usage } from '../../../src/providers/model.js';
+import { sortingQuestion } from '../../../src/reading/index.js';
 import { choose, fail, OUT_OF_MONEY, say, startAnthropic, together, use } from '../../support/anthropic.js';
 import type { Answer, AnthropicStandIn, ApiRequest } from '../../support/anthropic.js';
 import { freePort } from '../../support/tcp.js';
@@ -29,7 +22,7 @@ const opening: Message = { role: 'user', text: 'Look it up.' };
 function turn(messages: Message[] = [opening]): TurnRequest {
   const tools = [{ name: 'Get', description: 'Reads.', inputSchema: { type: 'object' } }];
   const system = 'Be careful. '.repeat(300);
-  return { kind: 'turn', tier: 'standard', system, tools, messages, briefing: { facts: {}, thread: [] } };
+  return { tier: 'standard', system, tools, messages };
 }
 
 function respond(answer: Answer, messages?: Message[]) {
@@ -182,32 +175,17 @@ describe('failures', () => {
   });
 });
 
-describe('the purpose', () => {
+it('sorting costs another mail only its own text', async () => {
   const purposes = ['order', 'Return'].map((id) => ({ id, description: `About an ${id}. `.repeat(80), examples: [] }));
-  const purposeOf = (answer: Answer, body = 'Two, please.') => {
-    script = () => answer;
-    const request: PurposeRequest = { kind: 'purpose', purposes, thread: [{ path: 'm', direction: 'Inbound', body }] };
-    return model.choosePurpose(request, { maxOutputTokens: 1000 });
+  const sort = (body: string) => {
+    script = () => choose('order');
+    const post = { thread: [{ path: 'm', direction: 'Inbound' as const, body }], documents: [], pictures: [] };
+    return model.respond({ tier: 'light', tools: [], ...sortingQuestion({ purposes, post }).request }, options);
   };
-
-  it.each([
-    [choose('order'), { purpose: 'order', engine: 'claude-haiku-5-5' }],
-    [choose('none'), { outcome: 'chosen', purpose: undefined }],
-    [say('```json\n{"purpose":"RETURN"}\n```'), { purpose: 'Return' }],
-    [say('{"purpose":null}'), { outcome: 'chosen', purpose: undefined }],
-    [say('order'), { purpose: 'order' }],
-    [choose('party'), { cause: 'malformed', again: true }],
-    [{ ...choose('order'), stopReason: 'max_tokens' }, { cause: 'cut_off' }],
-  ])('is read from %j', async (answer, expected) => {
-    expect(await purposeOf(answer)).toMatchObject(expected);
-  });
-
-  it('costs another mail only its own text', async () => {
-    await purposeOf(choose('order'));
-    const { usage } = await purposeOf(choose('order'), 'Something else.');
-    expect(usage.cacheReadTokens).toBeGreaterThan(600);
-    expect(usage.inputTokens).toBeLessThan(50);
-  });
+  await sort('Two, please.');
+  const { usage } = await sort('Something else.');
+  expect(usage.cacheReadTokens).toBeGreaterThan(600);
+  expect(usage.inputTokens).toBeLessThan(50);
 });
 
 describe('attachments', () => {

@@ -14,7 +14,7 @@ export type IsKnown = (field: Field) => boolean;
 const NEGATION =
   /\b(?:not|no|never|instead of|rather than|except|day but|apart from|ausser|auser|sauf|excepto|salvo|\w+n't|nicht|keine?[nr]?|statt|anstatt|pas|non|sans|aucune?|au lieu d[eu]|sin|en (?:vez|lugar) del?)\s+(?:(?:on|the|a|an|am|der|den|die|le|la|de|el|fue|era|es|hubo|hay)\s+){0,2}$/;
 
-const DENIAL = anyWord(`not|never|cannot|unable|nobody|\\w+n't|(?:ca|wo|do|did)nt|no(?![.:]| ?\\S*\\d)
+export const DENIAL = anyWord(`not|never|cannot|unable|nobody|\\w+n't|(?:ca|wo|do|did)nt|no(?![.:]| ?\\S*\\d)
   nicht|niemand|keine?[mnr]?|ne|n'\\w+|nadie|nunca`);
 
 /** As in "We cannot come on 6 January". Which word is denied is not worked out. */

@@ -93,7 +93,7 @@ function verdictOn(guesses: Guess[]): Verdict {
   return isClose ? { kind: 'unsure' } : { kind: 'purpose', id, probability };
 }
 
-export function isSameKind(topics: string[], otherTopics: Set<string>): boolean {
+function isSameKind(topics: string[], otherTopics: Set<string>): boolean {
   const shared = topics.filter((topic) => otherTopics.has(topic)).length;
   return shared >= 2 && shared / Math.sqrt(topics.length * otherTopics.size) >= SAME_KIND;
 }

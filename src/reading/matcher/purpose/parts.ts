@@ -1,9 +1,10 @@
 // What single sentences of a mail are like.
 import type { Judge as Question, Judgement, Request } from '../../reading.js';
+import { DENIAL } from '../extract/ties.js';
 import { anyWord, flatten } from '../text/language.js';
 import { withoutCourtesies, type Letter } from '../text/letters.js';
 import { featuresOf, mattersOf, topicsOf } from './features.js';
-import { isSameKind, type Judge } from './judge.js';
+import type { Judge } from './judge.js';
 
 const MAX_SENTENCES = 60;
 /** A sentence alone says little, so it has to be this likely. */
@@ -38,9 +39,17 @@ export function otherRequests(judge: Judge, { own, enclosed }: Letter, purpose: 
 
 export function judgementOf({ examples = [], choices }: Question, letters: Letter[]): Judgement {
   if (choices) return {};
-  const known = examples.map((example) => new Set(topicsOf(featuresOf(example))));
-  const isLike = (text: string): boolean => known.some((topics) => isSameKind(topicsOf(featuresOf(text)), topics));
   const texts = letters.flatMap(({ subject, own, enclosed }) => [own, subject, ...enclosed.map(({ text }) => text)]);
-  const words = [...texts.flatMap(sentencesOf), ...texts].find(isLike);
+  const words = texts.flatMap(sentencesOf).find((sentence) => examples.some((example) => isLike(sentence, example)));
   return words === undefined ? { value: false } : { value: true, words };
+}
+
+/** It has most of the example's stems, or its only one beside the same word, and denies something if the example does. */
+function isLike(sentence: string, example: string): boolean {
+  const [own, known] = [featuresOf(sentence), featuresOf(example)];
+  const stems = [...known.keys()].filter((feature) => /^topic:\p{L}+$/u.test(feature));
+  const pairs = [...known.keys()].filter((pair) => pair.startsWith('pair:') && pair.includes(stems[0]?.slice(6) ?? ''));
+  const hasMost = stems.filter((stem) => own.has(stem)).length > stems.length / 2;
+  const isDeniedAlike = !DENIAL.test(flatten(example)) || DENIAL.test(flatten(sentence));
+  return hasMost && isDeniedAlike && (stems.length > 1 || pairs.length === 0 || pairs.some((pair) => own.has(pair)));
 }
