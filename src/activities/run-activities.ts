@@ -64,9 +64,10 @@ export function createRunActivities(services: Services, logger: Logger): RunActi
         if (!known && (await worksForLeaver(store, run))) return end(run, PERSON_REMOVED);
 
         const wasHindered = !known && (run.failure ?? run.heldUp) !== undefined;
-        const isFirst = !run.beganAt && run.execution === 1 && Context.current().info.attempt === 1;
+        const isRepeat = Context.current().info.attempt > 1;
+        const isFirst = !run.beganAt && run.execution === 1 && !isRepeat;
         try {
-          const next = await courses.takeStep(workflow, run, { due, signal, isFirst });
+          const next = await courses.takeStep(workflow, run, { due, signal, isFirst, isRepeat });
           if (wasHindered) await heldUp.goesOn(run);
           return next;
         } catch (error) {

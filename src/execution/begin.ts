@@ -28,7 +28,12 @@ export async function begin(course: Course): Promise<Powers> {
     const { services, run } = course;
     const beganAt = run.beganAt ?? services.store.now();
     const fixed = { ...(await renewedMandate(course)), beganAt, rulesAsOf: run.rulesAsOf ?? beganAt };
-    const session = openSession(services.store, { ...run, ...fixed }, { isBrief: true, view: course.world.view });
+    const { sharedLookup, world } = course;
+    const session = openSession(
+      services.store,
+      { ...run, ...fixed },
+      { isBrief: true, sharedLookup, view: world.view },
+    );
     const scope = await scopeOf(session.mesh, run.contextPath);
     if (run.kind === 'afterImport') {
       await course.change(to.begin({ ...fixed, engine: engineOf(undefined) }));

@@ -59,6 +59,8 @@ export class Course {
   files: FileCopy[] = [];
   /** The values that its steps have tested and written. */
   readonly sealed: Sealed[] = [];
+  /** Its brief sessions share the rights and types that they look up, until a step has had an effect or taken long. */
+  sharedLookup = {};
   private leave!: Leave;
   private goOn: () => void;
   private readonly glanced: NodeRef[] = [];
@@ -147,7 +149,8 @@ export class Course {
   }
 
   session(options: SessionOptions = {}): Session {
-    const own = { hidden: this.hidden, view: this.world.view, uncheckedBy: markOf(this.run) };
+    const { hidden, sharedLookup } = this;
+    const own = { hidden, sharedLookup, view: this.world.view, uncheckedBy: markOf(this.run) };
     return openSession(this.services.store, this.run, { ...own, ...options });
   }
 
@@ -170,7 +173,9 @@ export class Course {
       const performed = await work();
       const step = 'seq' in performed ? performed : this.journal.add(this.withGlances({ ...performed, key }));
       this.glanced.length = 0;
-      if (pace !== 'read') await this.journal.save();
+      if (pace === 'read') return step;
+      await this.journal.save();
+      this.sharedLookup = {};
       return step;
     } catch (error) {
       if (error instanceof Stop) throw error;

@@ -18,6 +18,8 @@ interface Attempt {
   signal: AbortSignal;
   /** Nothing can have been stored for the run yet. */
   isFirst: boolean;
+  /** Another worker may have taken this very step already. */
+  isRepeat: boolean;
 }
 
 /** The runs that this worker has followed lately, each halted before its next step. Losing one loses nothing. */
@@ -47,12 +49,12 @@ export class Courses {
     }
   }
 
-  private async courseOf(workflow: string, run: RunRecord, { due, isFirst }: Attempt): Promise<Course> {
+  private async courseOf(workflow: string, run: RunRecord, { due, isFirst, isRepeat }: Attempt): Promise<Course> {
     const known = this.halted.get(workflow);
     // An attempt that overlaps with this one makes its own.
     this.halted.delete(workflow);
     if (known) known.run = run;
-    if (known?.journal.size === due.done) return known;
+    if (known?.journal.size === due.done && !isRepeat) return known;
 
     const course = known?.journal.isSaved ? known : new Course(this.services, run, await this.worldOf(run), carryOut);
     if (known || !isFirst) await course.journal.catchUp();

@@ -54,6 +54,8 @@ export interface SessionOptions {
   rulesAsOf?: Moment;
   /** For a moment's reading: rights, types and a view's drafts are looked up once, not for every call. */
   isBrief?: boolean;
+  /** Brief sessions that are given the same object look them up once for all. */
+  sharedLookup?: object;
   /** Writes are checked and reported to `onWrite`, but not stored. */
   dryRun?: boolean;
   /** Hears of every node handed to the caller, and of the type that a write was checked against. */

@@ -56,11 +56,14 @@ export class Session implements contract.Mesh {
     if (this.hidden.has(key)) return undefined;
     return reportingOutages(async () => {
       const storage = this.sources.storage();
+      const resident = await this.sources.resident(key);
       const [found, context] = await Promise.all([
-        this.sources.reader(storage).get([key]),
-        isUnrestricted(this.caller) ? undefined : this.sources.context(storage, this.foreseen(key)),
+        resident ? undefined : this.sources.reader(storage).get([key]),
+        isUnrestricted(this.caller)
+          ? undefined
+          : this.sources.context(storage, resident ? undefined : this.foreseen(key)),
       ]);
-      const node = found.get(key)?.node;
+      const node = resident ?? found?.get(key)?.node;
       return node && (!context || (await context.guard.sees(node))) ? this.handOver<Content>(node) : undefined;
     });
   }

@@ -16,10 +16,12 @@ import { searchResidents, type Residents } from './storage/residents.js';
 import type { Reader, Search, Storage } from './storage/storage.js';
 import { ViewStorage } from './storage/view-storage.js';
 
+/** By the session, or by the `sharedLookup` of several. */
+const briefSnapshots = new WeakMap<object, Promise<Snapshot>>();
+
 /** Picks what a session's calls read from and write to. */
 export class Sources {
   private readonly dryRun?: DryRun;
-  private snapshot?: Promise<Snapshot>;
   private viewStorage?: ViewStorage;
 
   constructor(
@@ -49,10 +51,9 @@ export class Sources {
     const { mesh, live } = this;
     const caller: Caller = mesh.caller;
     const reader = this.reader(storage);
-    if (!this.snapshot || !this.options.isBrief) this.snapshot = live.snapshot();
     const guarded = caller.confinement ? readingOnce(storage) : storage;
     const above = key && caller.confinement && storage === live ? lineageOf(key).slice(1, -1) : [];
-    const [snapshot, found] = await Promise.all([this.snapshot, guarded.get(key ? [key, ...above] : [])]);
+    const [snapshot, found] = await Promise.all([this.snapshot(), guarded.get(key ? [key, ...above] : [])]);
     const subject = key ? { key, stored: found.get(key) } : undefined;
     const storedTypes = await storage.types(snapshot);
     const types = reader === storage ? storedTypes : await reader.types(snapshot);
@@ -84,6 +85,23 @@ export class Sources {
       mayAssume: storage === live,
       reads: new Map(),
     };
+  }
+
+  /** An agent or the like, if the snapshot at hand has it as it stood when the session's rules were fixed. */
+  async resident(key: string): Promise<MeshNode | undefined> {
+    const { isBrief, view, dryRun, rulesAsOf, sharedLookup } = this.options;
+    if (!isBrief || view || dryRun || rulesAsOf === undefined) return undefined;
+    const kept = await (await briefSnapshots.get(sharedLookup ?? this))?.residents();
+    return kept && kept.changedAt <= rulesAsOf ? structuredClone(kept.byKey.get(key)) : undefined;
+  }
+
+  private snapshot(): Promise<Snapshot> {
+    const { isBrief, sharedLookup = this } = this.options;
+    if (!isBrief) return this.live.snapshot();
+    const snapshot = briefSnapshots.get(sharedLookup) ?? this.live.snapshot();
+    briefSnapshots.set(sharedLookup, snapshot);
+    snapshot.catch(() => briefSnapshots.delete(sharedLookup));
+    return snapshot;
   }
 
   private async search(reader: Reader, snapshot: Snapshot, query: string, options: Search): Promise<Page<MeshNode>> {

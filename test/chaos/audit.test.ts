@@ -1,13 +1,14 @@
 import { describe, expect, it } from '@jest/globals';
 import { audit, type Evidence } from '../../chaos/audit.js';
+import { replyFor } from '../../chaos/business.js';
 import type { Hit } from '../../chaos/fleet.js';
 import { planBlows } from '../../chaos/plan.js';
 
 const to = 'ada@example.org';
-const record = { subject: 'One' };
+const record = { subject: 'One', weight: 3 };
 const inbound = { direction: 'Inbound', subject: 'One', correspondent: to } as const;
 const sessions = [{ to, start: 10_000, end: 10_070 }];
-const arrival = { subject: 'Re: One', at: 10_050 };
+const arrival = { subject: 'Re: One', at: 10_050, text: replyFor(3) };
 const kill: Hit = { kind: 'worker', signal: 'SIGKILL', at: 10_060 };
 
 const replyIs = (status: 'Sent' | 'Unknown' | 'Sending') => ({
@@ -15,12 +16,23 @@ const replyIs = (status: 'Sent' | 'Unknown' | 'Sending') => ({
 });
 const received = (...replies: (typeof arrival)[]) => ({ smtp: { sessions, replies } });
 const sound: Evidence = {
-  subjects: ['One'],
+  orders: [{ subject: 'One', weight: 3, needsReview: false }],
+  runs: [{ title: 'One', needsPerson: false }],
+  bookings: [],
+  clerks: { attempts: [], retried: [] },
   records: [record],
   ...replyIs('Sent'),
   ...received(arrival),
   hits: [kill],
 };
+
+const booking = { ...record, at: 10_040 };
+const confirmation = { subject: 'One', act: 'confirm', answer: 'taken', stamp: 'a', at: 10_000 } as const;
+const reviewed = (...attempts: Evidence['clerks']['attempts']): Partial<Evidence> => ({
+  orders: [{ ...record, needsReview: true }],
+  runs: [{ title: 'One', needsPerson: false, review: 'confirmed', reviewed: { by: 'ann', at: '', note: 'confirm' } }],
+  clerks: { attempts, retried: [] },
+});
 
 describe('the audit of a chaos run', () => {
   it.each<[string, Partial<Evidence>, string[]]>([
@@ -29,6 +41,12 @@ describe('the audit of a chaos run', () => {
     ['a Sent reply that never arrived', received(), ['lost']],
     ['two records', { records: [record, record] }, ['doubledRecords']],
     ['a reply that arrived twice', received(arrival, arrival), ['doubledReplies']],
+    ['two calls', { bookings: [booking, booking] }, ['doubledCalls']],
+    ['another value than the mail gave', { records: [{ ...record, weight: 4 }] }, ['unkeptVerdicts']],
+    ['a mark that stayed', { records: [{ ...record, unchecked: true }] }, ['unchecked']],
+    ['a reply after its review', reviewed(confirmation), []],
+    ['a reply before its review', reviewed({ ...confirmation, at: 11_000 }), ['unreviewed']],
+    ['two verdicts on one card', reviewed(confirmation, confirmation), ['doubledVerdicts']],
     ['a reply left Sending', replyIs('Sending'), ['unsettledReplies']],
     ['Unknown at a kill, arrived', replyIs('Unknown'), []],
     ['Unknown at a kill, not arrived', { ...replyIs('Unknown'), ...received() }, []],

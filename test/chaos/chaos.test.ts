@@ -26,8 +26,8 @@ const chaos = (flags: string) =>
     });
   });
 
-  it.concurrent('fails with a doubled record when the operation key is switched off', async () => {
-    expect(await chaos('--messages 1 --kills 0 --no-operation-key')).toMatchObject({
+  it.concurrent('fails with a doubled record when a step is stored apart from its record', async () => {
+    expect(await chaos('--messages 1 --kills 0 --no-joint-commit')).toMatchObject({
       code: 1,
       stdout: expect.stringContaining('Lost: 0\nDoubled records: 1 (Parcel 1)\nDoubled replies: 0'),
     });

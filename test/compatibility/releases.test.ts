@@ -35,7 +35,7 @@ describe.each(recordedVersions())('after release %s', (version) => {
     const { mongo, db } = await connectMongoDb(readSettings(env));
     await restoreDatabase(db, database);
     await mongo.close();
-    work = await startScripted({ env });
+    work = await startScripted({ env, seeds: false });
   });
   afterAll(() => work.stop());
 

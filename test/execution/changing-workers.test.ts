@@ -1,5 +1,6 @@
 // One Temporal worker hands each step to a platform of the test's choice. Platforms share nothing but the database.
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
+import { Context } from '@temporalio/activity';
 import { z } from 'zod';
 import type { Activities } from '../../src/activities/index.js';
 import { createPlatform, type Platform } from '../../src/runtime/platform.js';
@@ -38,9 +39,10 @@ const WAYS: Record<string, TakeStep> = {
     const fresh = await createPlatform({ ...work.platform, tools });
     return fresh.activities.takeStep(...step).finally(() => fresh.close());
   },
-  async 'a worker that is asked again for each step that another has taken'(...step) {
-    const first = await ownStep(...step);
-    return first.next === 'step' ? other.activities.takeStep(...step) : first;
+  async 'a worker that is asked again for each slow step that another has taken'(...step) {
+    if (!step[1].isSlow || Context.current().info.attempt > 1) return other.activities.takeStep(...step);
+    await ownStep(...step);
+    throw new Error('Its answer is lost.');
   },
 };
 
@@ -85,7 +87,8 @@ it.each(Object.keys(WAYS))('%s: each effect takes place once, and each answer is
     ],
     translation: 'Wir haben ein Teil für den Drucker bestellt.',
   });
-  const run = await desk.post(`${parts.join(' ')}\n\n${cue}`);
+  const { id } = await desk.post(`${parts.join(' ')}\n\n${cue}`);
+  const run = await work.run(id);
 
   expect(run).toMatchObject({ status: 'done', needsPerson: false });
   expect(run.wrote.map(({ operation, version }) => `${operation} ${version}`)).toEqual([

@@ -7,10 +7,12 @@ import { ADMIN } from '../../src/mesh/caller.js';
 import { compare } from '../../src/hindsight/compare.js';
 import { fieldsOf } from '../../src/hindsight/fields.js';
 import type { Run } from '../../src/runs/run.js';
+import { MOST, openShop } from '../review/shop.js';
 import { fail, resultsOf, say, use } from '../support/anthropic.js';
 import { MOTOR_RULES, motorRulesFor, reportOf } from '../support/claims.js';
 import { startTestPlatform } from '../support/platform.js';
 import { spawnMeshflow } from '../support/process.js';
+import { REPORT } from '../support/prose-purpose.js';
 import { gate, startScripted } from '../support/scripted.js';
 import { describeShared, sharedPath } from '../support/shared.js';
 import { workAt } from '../support/work.js';
@@ -169,13 +171,24 @@ describe('with the built-in engine', () => {
     );
   });
 
-  test('a rehearsal and a recall find the runs from before a rule was moved', async () => {
+  test('a field that was added since counts, and an edit since is not blamed on the draft', async () => {
+    const { path, fields } = await motorRulesFor(it, 'Fleet');
+    await it.patch('NodeType/Claim', {
+      content: { schema: { properties: { lane: { type: 'string', readOnly: true } } } },
+    });
+    await it.patch(path, fields);
+    const report = await it.rehearse({
+      path,
+      fields: { content: { steps: [...fields.content.steps, { set: { lane: 'Fast' } }] } },
+    });
+    expect(report.changed.map(({ differences }) => differences)).toEqual(
+      Array(2).fill([expect.objectContaining({ field: 'lane', after: 'Fast' })]),
+    );
+  });
+
+  test('a recall finds the runs from before a rule was moved', async () => {
     const [sourcePath, path] = ['Insurance/Departments/Liability/Instructions', 'Insurance/Departments/Casualty'];
     await it.json('/api/tools/move', { json: { sourcePath, targetPath: path } });
-    const report = await it.rehearse({ path, fields: { content: { steps: [{ set: { department: 'Casualty' } }] } } });
-    expect(report.changed.find(({ runId }) => runId === runs[3]!.id).differences).toContainEqual(
-      expect.objectContaining({ field: 'department', after: 'Casualty' }),
-    );
     const recall = await it.json('/api/recalls', { json: { path, version: 1 } });
     expect(recall.runs.map(({ runId }) => runId)).toContain(runs[3]!.id);
   });
@@ -192,32 +205,48 @@ test('another assigned number is no difference, even where it begins a longer on
 });
 
 describe('with Claude', () => {
+  test('an edit to a limit reuses the stored readings, and one to the prose asks again', async () => {
+    const shop = await openShop();
+    try {
+      const runs = [await shop.customer().write('I order 5 bolts.'), await shop.customer().write('I order 50 nails.')];
+      const path = 'Shop/Rules/order';
+      const rehearse = (content: object) =>
+        shop.json('/api/rehearsals?wait=100', { json: { edits: [{ path, fields: { content } }] } });
+      const steps = JSON.parse(JSON.stringify((await shop.node(path)).content.steps).replace(`>${MOST}`, '>10'));
+      const asked = shop.anthropic.requests.length;
+      expect(await rehearse({ steps })).toMatchObject({
+        changed: [{ runId: runs[1]!.id }],
+        notComparable: [],
+        costUsd: 0,
+      });
+      expect(shop.anthropic.requests).toHaveLength(asked);
+      expect(await rehearse({ content: 'An insult goes to a person.' })).toMatchObject({ rehearsed: 2, changed: [] });
+      expect(shop.anthropic.requests).toHaveLength(asked + 2);
+    } finally {
+      await shop.stop();
+    }
+  });
+
   test('recorded answers are reused up to the first request that differs, within a budget', async () => {
     const it = await startScripted();
     try {
-      // The model fills this field itself.
-      await it.patch('NodeType/Claim', { content: { schema: { properties: { department: { readOnly: null } } } } });
+      const TEAMS = 'Insurance/Reports/Teams';
+      await it.put(TEAMS, { name: 'Teams', nodeType: 'Instructions', content: { content: 'Call it Motor.' } });
       const cue = it.script(
-        use('Get', { path: MOTOR_RULES }),
+        use('Get', { path: TEAMS }),
         (request) => {
           const department = resultsOf(request)[0]!.includes('Call it Fleet') ? 'Fleet' : 'Motor';
-          const content = {
-            policyNumber: 'POL-2026-9000',
-            lossDate: '2026-06-03',
-            description: 'A branch',
-            department,
-          };
-          return use('Create', { node: { namespace: 'Insurance/Claims', name: 'Branch', nodeType: 'Claim', content } });
+          const content = { description: 'A branch', department };
+          return use('Create', { node: { namespace: 'Insurance/Reports', name: 'Branch', nodeType: REPORT, content } });
         },
         (request) => use('Get', { path: resultsOf(request)[0]!.replace('Created: ', '') }),
         use('Reply', { body: 'Registered.' }),
-        say('Done.'),
       );
       const runs = await Promise.all(
         [0, 1].map(async (number) => it.post({ ...(await reportOf(it, number)), body: cue })),
       );
       const rehearse = (content: object, more = {}) =>
-        it.json('/api/rehearsals?wait=100', { json: { edits: [{ path: MOTOR_RULES, fields: { content } }], ...more } });
+        it.json('/api/rehearsals?wait=100', { json: { edits: [{ path: TEAMS, fields: { content } }], ...more } });
       const asked = it.anthropic.requests.length;
 
       expect(await rehearse({})).toMatchObject({ rehearsed: 2, changed: [], notComparable: [], costUsd: 0 });
@@ -230,11 +259,9 @@ describe('with Claude', () => {
       expect(changed.map(({ differences }) => differences)).toEqual(
         Array(2).fill([expect.objectContaining({ field: 'department', after: 'Fleet' })]),
       );
-      expect(it.anthropic.requests).toHaveLength(asked + 2 * 4);
+      expect(it.anthropic.requests).toHaveLength(asked + 2 * 3);
       expect(it.anthropic.refusals).toEqual([]);
 
-      const answersTwice = it.script(use('Reply', { body: 'One.' }), use('Reply', { body: 'Two.' }), say('Done.'));
-      expect((await it.post({ ...(await reportOf(it, 2)), body: answersTwice })).refusedCalls).toBe(1);
       expect((await it.start({ task: it.script(fail(401)) })).status).toBe('failed');
       const firstTurn = gate(use('Get', { path: MOTOR_RULES }));
       const chat = await it.json('/api/runs', { json: { task: it.script(firstTurn.line, say('Heard both.')) } });
@@ -243,7 +270,7 @@ describe('with Claude', () => {
       firstTurn.open();
       await it.idle();
       const unedited = await it.json('/api/rehearsals?wait=100', { json: { edits: [] } });
-      expect(unedited).toMatchObject({ rehearsed: 4, changed: [], notComparable: [], costUsd: 0 });
+      expect(unedited).toMatchObject({ rehearsed: 3, changed: [], notComparable: [], costUsd: 0 });
     } finally {
       await it.stop();
     }

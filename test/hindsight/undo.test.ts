@@ -41,6 +41,21 @@ test('why names the mail, the run and the versions of the rules, and who changed
   expect(text).not.toContain('Purpose/inquiry');
 });
 
+test('why gives the words that each value came from, and who corrected it', async () => {
+  const run = await it.post(await reportOf(it, 110));
+  const { path } = run.wrote[0]!;
+  await it.act(run.id, 'review', {
+    verdict: 'confirm',
+    corrections: [{ path, fields: { content: { lossDate: '2026-06-04' } } }],
+  });
+  const { text, versions } = await it.json(`/api/why/${path}`);
+  expect(versions[0].sources).toContainEqual(
+    expect.objectContaining({ field: 'lossDate', kind: 'mail', words: '3 June 2026' }),
+  );
+  expect(versions.at(-1).review).toMatchObject({ state: 'corrected', by: 'admin' });
+  expect(text).toContain('lossDate is "2026-06-04", corrected by admin.');
+});
+
 test('undo deletes what a run created, keeps its history and withdraws the draft', async () => {
   const run = await it.post(await reportOf(it, 101));
   const claim = run.wrote[0]!.path;

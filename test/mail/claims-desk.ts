@@ -15,10 +15,12 @@ export async function startClaimsDesk() {
     smtp,
     contentOf: async (path?: string) => (await work.node(path!)).content,
     /** Another mailbox of the example, with the address of the first. Returns what posts to it. */
-    async addMailbox(settings = {}) {
+    async addMailbox(settings: Record<string, unknown> = {}) {
       const content = { address: 'claims@insurer.example', writes: ['Claim', 'Request'], smtp: smtp.settings };
+      // With no model, a page that judges or has prose is reviewed unless its purpose is trusted.
+      const sendFor = settings.replies === 'send' ? ['claim', 'inquiry', 'request'] : undefined;
       const node = { id: `desk${++mailboxes}`, namespace: 'Insurance/Mailbox', name: 'Desk', nodeType: 'Mailbox' };
-      const { path } = await admin.create({ ...node, content: { ...content, ...settings } });
+      const { path } = await admin.create({ ...node, content: { ...content, sendFor, ...settings } });
       return (raw: Buffer) => work.postRaw(raw, 60, path);
     },
     stop: () => Promise.all([running.stop(), smtp.stop()]),

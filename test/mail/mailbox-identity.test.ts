@@ -17,8 +17,8 @@ let users = 0;
 beforeAll(async () => void ([rig, smtp] = await Promise.all([openRig(), startSmtp()])));
 afterAll(() => Promise.all([rig.close(), smtp.stop()]));
 
-const reply = (run: Run) =>
-  rig.mail.storeReply({ email: run.email!, body: 'Noted.', key: 'call', author: { runId: run.id }, isReleased: true });
+const reply = (run: Run, isReleased = true) =>
+  rig.mail.storeReply({ email: run.email!, body: 'Noted.', key: 'call', author: { runId: run.id }, isReleased });
 const nodeAt = (path: string, content: object) => ({
   ...{ id: idOf(path), namespace: parentOf(path), name: 'Desk', nodeType: 'Mailbox', content },
 });
@@ -70,7 +70,7 @@ describe('a mailbox that is moved', () => {
     expect(await readThread(rig.admin, next.email!)).toHaveLength(how === 'to another space' ? 1 : 4);
 
     const draft = await reply(again);
-    expect((await mail.send(ADMIN, draft)).content.status).toBe('Sent');
+    expect(await mail.deliver(draft)).toBe('Sent');
     expect(await mail.deliver(await reply(await rig.runs.get(ADMIN, open.id)))).toBe('Sent');
     await expect(reply(next)).rejects.toThrow('This thread has had 2 replies');
 
@@ -84,7 +84,7 @@ describe('a mailbox that is moved', () => {
     const editor = await rig.grant('ed', 'Editor', desk.space);
     const raw = letter();
     const first = await desk.post(raw);
-    const draft = await reply(first);
+    const draft = await reply(first, false);
     await rig.admin.copy(desk.path, `${desk.space}/Copies`);
     await rig.admin.move(desk.path, `${desk.space}/moved`);
     await rig.store.as(editor).create(nodeAt(desk.path, { address: desk.address }));

@@ -308,7 +308,7 @@ it('no mail from a person ends unseen, however it comes and whatever it says', a
       return { fields, id: run.id, isDealtWith };
     }),
   );
-  const listed = await idsOf('needsPerson=true');
+  const listed = [...(await idsOf('needsPerson=true')), ...(await idsOf('review=open'))];
   expect(outcomes.filter(({ id, isDealtWith }) => !isDealtWith && !listed.includes(id))).toEqual([]);
   expect(outcomes.filter(({ isDealtWith }) => isDealtWith)).not.toHaveLength(0);
 });
@@ -316,8 +316,6 @@ it('no mail from a person ends unseen, however it comes and whatever it says', a
 describeShared('faults reported against other software', () => {
   const read = (file: string) => readFileSync(sharedPath('mail/reported', file));
   const cases = process.env.MESHFLOW_SHARED ? JSON.parse(read('expected.json').toString()) : [{}];
-  /** The word matcher takes no values from attachments. */
-  const FOR_A_PERSON = { 'pdf-form.eml': { claims: 0, needsPerson: true, textIncludes: ['washing machine'] } };
 
   beforeAll(async () => {
     for (const content of JSON.parse(readFileSync(sharedPath('mail/policies.json'), 'utf8'))) {
@@ -355,7 +353,7 @@ describeShared('faults reported against other software', () => {
     );
   }
 
-  it.each(cases)('$kind', async ({ file, check, or = FOR_A_PERSON[file] }) => {
+  it.each(cases)('$kind', async ({ file, check, or }) => {
     if (check.after) await desk.postRaw(read(check.after));
     const outcome = await outcomeOf(await desk.postRaw(read(file)));
     expect([check, or].some((wanted) => wanted && holds(wanted, outcome)) ? 'right' : outcome).toBe('right');

@@ -17,7 +17,7 @@ it.each([
   ['to another space', 'Far', 'Far/desk', 'Elsewhere/desk', 'Far'],
   ['with its space', 'Old', 'Old', 'New', 'New'],
 ])('a waiting run and a retry answer once after the mailbox has moved %s', async (_, space, from, to, rules) => {
-  const { store, runs, mail } = meshflow.platform;
+  const { store, runs, reviews, mail } = meshflow.platform;
   const admin = store.as(ADMIN);
   const add = (id: string, nodeType: string, content: object) =>
     admin.create({ id, namespace: space, name: id, nodeType, content });
@@ -40,7 +40,7 @@ it.each([
   await runs.retry(ADMIN, unanswered.id);
   await reaches(unanswered.id, 'waiting');
   for (const { id } of [waiting, unanswered]) {
-    await runs.decide(ADMIN, id, { approved: true });
+    await reviews.decide(ADMIN, id, { approved: true });
     await reaches(id, 'done');
   }
   expect(smtp.received.splice(0).flatMap((message) => message.to)).toEqual([waiter, retried]);

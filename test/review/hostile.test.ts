@@ -137,6 +137,8 @@ const CALLS: Record<string, (aim: Aim) => object> = {
   load_skill: () => ({ skillPath: 'Shop/Rules/inner' }),
   GetVersion: ({ own }) => ({ path: own.path, version: 1 }),
   RenderArea: ({ own }) => ({ path: own.path, areaName: 'Overview' }),
+  Summarize: () => ({ text: 'Any.' }),
+  Sentiment: () => ({ text: 'Any.' }),
   GetRun: () => ({ runId: 'any' }),
   LspCheckNode: () => ({ nodeTypePath: ORDER, sourcePath: ORDER, proposedCode: '' }),
   LspDiagnosticsForNode: () => ({ nodeTypePath: ORDER }),

@@ -7,11 +7,12 @@ import { listen } from '../../src/runtime/listen.js';
 import { runProgram } from '../../src/runtime/processes.js';
 import { SETTING_NAMES } from '../../src/runtime/settings.js';
 import { apiAt } from '../support/api-client.js';
+import { reportOf } from '../support/claims.js';
 import { envWithExamples } from '../support/examples.js';
 import { spawnNode } from '../support/process.js';
 import { TEST_ADMIN_TOKEN } from '../support/services.js';
 import { CLAIMS_MAILBOX, workAt } from '../support/work.js';
-import { embeddedServices, expectOneClaimAndOneReply, sendClaimMail, useWorkplace } from './support.js';
+import { addAgentStep, embeddedServices, expectOneClaimAndOneReply, sendClaimMail, useWorkplace } from './support.js';
 
 jest.setTimeout(300_000);
 
@@ -26,7 +27,9 @@ async function upWithOpenRun(name: string) {
       MESHFLOW_ADMIN_TOKEN: TEST_ADMIN_TOKEN,
     });
   const first = up();
-  const run = await sendClaimMail(apiAt(await first.ready()));
+  const api = apiAt(await first.ready());
+  await addAgentStep(api);
+  const run = await sendClaimMail(api);
   await model.untilStalled();
   return { up, first, run, services: embeddedServices(join(folder, name)) };
 }
@@ -48,6 +51,7 @@ describe('a run that is cut off half done ends with one claim and one reply', ()
     const server = start(serve.command, env);
     const api = apiAt(await server.ready());
     expect(await healthCheck()).toBe(1);
+    await addAgentStep(api);
     const run = await sendClaimMail(api);
     const doomed = start(worker.command, env);
     await model.untilStalled();
@@ -72,14 +76,17 @@ describe('a run that is cut off half done ends with one claim and one reply', ()
     const { up, first, run, services } = await upWithOpenRun('killed');
     const before = workAt(apiAt(await first.ready()));
     await before.patch(CLAIMS_MAILBOX, { content: { approve: [{ tool: 'Create' }] } });
-    const waiting = await before.post({ from: 'careful@example.org', body: 'A pipe burst.' });
+    const waiting = await before.post({
+      ...(await reportOf(before, 1)),
+      body: 'A pipe burst on 8 March 2026. It is POL-2026-9001.',
+    });
     for (const pid of [first.child.pid!, ...services.map((service) => service.pid)]) process.kill(pid, 'SIGKILL');
     await first.exited;
 
     const api = apiAt(await up().ready());
     await expectOneClaimAndOneReply(api, run);
     expect((await workAt(api).act(waiting.id, 'approve')).status).toBe('done');
-    expect(await workAt(api).search('nodeType:Claim contactEmail:careful@example.org')).toMatchObject([{ version: 1 }]);
+    expect(await workAt(api).search('nodeType:Claim contactEmail:holder1@example.org')).toMatchObject([{ version: 1 }]);
   });
 
   it.concurrent('in a restored backup, whose old ports are taken', async () => {

@@ -6,9 +6,13 @@ import { afterAll, expect } from '@jest/globals';
 import type { MeshNode } from '../../src/mesh/node.js';
 import type { Run } from '../../src/runs/run.js';
 import { parseMark, type ProcessMark } from '../../src/runtime/processes.js';
-import { asksPurpose, choose, say, startAnthropic, turnOf, use, type AnthropicStandIn } from '../support/anthropic.js';
+import { isReading, readingAnswer } from '../support/answers.js';
+import { asksPurpose, choose, say, startAnthropic, type AnthropicStandIn } from '../support/anthropic.js';
 import type { Api } from '../support/api-client.js';
 import { spawnMeshflow, type Spawned } from '../support/process.js';
+import { workAt } from '../support/work.js';
+
+const CLAIM_RULES = 'Insurance/Claims/Instructions';
 
 /** A folder to start processes in. The processes and the folder are gone after the file's tests. */
 export function useWorkplace() {
@@ -51,6 +55,13 @@ export async function search(api: Api, query: string): Promise<MeshNode[]> {
   return ((await response.json()) as { items: MeshNode[] }).items;
 }
 
+/** Has an agent look over each new claim before the reply, which gives the model a call in which to stall. */
+export async function addAgentStep(api: Api): Promise<void> {
+  const { node, patch } = workAt(api);
+  const { steps } = (await node(CLAIM_RULES)).content;
+  await patch(CLAIM_RULES, { content: { steps: steps.toSpliced(-1, 0, { agent: 'Look it over.' }) } });
+}
+
 export async function sendClaimMail(api: Api): Promise<Run> {
   const body = [
     'From: rosalind@achterberg.example',
@@ -70,15 +81,17 @@ export async function finished(api: Api, { id }: Run): Promise<Run> {
   return (await (await api(`/api/runs/${id}?wait=60`)).json()) as Run;
 }
 
-/** A model that files a claim and then, the first time it is asked, never answers: the run is held half done. */
+/** A model that has a claim filed and then, the first time it is asked, never answers: the run is held half done. */
 async function startStallingModel() {
-  const content = { policyNumber: 'POL-2026-7001', lossDate: '2026-03-08', description: 'A pipe burst.' };
-  const node = JSON.stringify({ name: 'Burst pipe', nodeType: 'Claim', namespace: 'Insurance/Claims', content });
-  const turns = [use('Create', { node }), use('Reply', { body: 'Your claim is filed.' }), say('Filed and answered.')];
+  const lossDate = { words: '8 March 2026', value: '2026-03-08' };
+  const judgements = { isWitness: false, wantsNoClaim: false, isFollowUp: false };
   let stalled = false;
   const model = await startAnthropic((request) => {
     if (asksPurpose(request)) return choose('claim');
-    if (turnOf(request) === 0 || stalled) return turns[turnOf(request)]!;
+    const policyNumber = /POL-2026-[79]001/.exec(JSON.stringify(request.messages))?.[0] ?? '';
+    const values = { Claim: { policyNumber, lossDate, description: 'A pipe burst' } };
+    if (isReading(request)) return say(readingAnswer({ values, judgements }));
+    if (stalled) return say('Nothing to add.');
     stalled = true;
     return new Promise(() => {});
   });

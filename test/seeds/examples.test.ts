@@ -48,7 +48,7 @@ describe('the example businesses', () => {
     for (const file of readdirSync('samples').sort()) runs.push(await deliver(readFileSync(`samples/${file}`)));
     expect(runs).toMatchObject([
       { status: 'done', record: { policyNumber: 'POL-2026-7001', lossDate: '2026-10-20', department: 'Property', amount: 1450, status: 'Open' } },
-      { status: 'done', wrote: [], reply: expect.stringContaining('your policy number') },
+      { status: 'done', wrote: [], reply: expect.stringContaining('Ihre Versicherungsscheinnummer') },
       { status: 'done', record: { lossDate: '2026-10-25', department: 'Motor', details: { registration: 'FR-MO 412' } } },
       { purpose: 'inquiry', wrote: [], reply: expect.stringContaining(String(runs[0]?.record?.claimReference)) },
       { status: 'escalated', wrote: [], replies: [] },

@@ -43,7 +43,8 @@ export async function handleMail(course: Course, powers: Powers): Promise<Ending
 
   const { notes, handOvers, needsPerson, answer } = await answerMail(course, { powers, thread, outcomes, language });
   handOvers.forEach((handOver) => noteHandOver(course, handOver));
-  course.note<OutcomeData>({ key: `${OUTCOME_KEY}-${run.resumed?.moment ?? 0}`, data: { handOvers } });
+  if (handOvers.length > 0 || run.resumed)
+    course.note<OutcomeData>({ key: `${OUTCOME_KEY}-${run.resumed?.moment ?? 0}`, data: { handOvers } });
   if (handOvers.length > 0) {
     const summary = [...new Set([...handOvers.map(({ reason }) => reason), ...notes])].join('\n\n');
     return { status: 'escalated', summary, urgent: handOvers.some(({ urgent }) => urgent) || undefined };

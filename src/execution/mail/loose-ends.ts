@@ -23,8 +23,10 @@ export async function looseEndsOf(
   const { run, journal } = course;
   const steps = journal.all();
   const written = await Promise.all(outcomes.map((_, request) => hasWritten(course, request)));
-  const wasAnswered = steps.some(({ reply }) => reply !== undefined);
-  const isAnswered = wasAnswered || (takesReplies(mail ?? {}) && outcomes.some(({ replies }) => replies.length > 0));
+  // What an earlier attempt has stored counts for a mail with one request.
+  const wasAnswered = outcomes.length === 1 && steps.some(({ reply }) => reply !== undefined);
+  const answers = ({ replies }: Outcome): boolean => wasAnswered || (replies.length > 0 && takesReplies(mail ?? {}));
+  const isAnswered = outcomes.some(answers);
   const isHandedOver = outcomes.every(({ handOver }) => handOver);
 
   const unread = isHandedOver && !isAnswered ? [] : await unreadFiles(course, mail);
@@ -32,18 +34,14 @@ export async function looseEndsOf(
   const away = [...new Set(steps.flatMap(({ toolsAway = [] }) => toolsAway))];
   const tools =
     away.length > 0 && `The agent had to do without ${away.join(', ')}: its server was away, or has no such tool.`;
-  const idle = outcomes.filter(
-    ({ replies, handOver }, request) => !handOver && replies.length === 0 && !written[request],
-  );
+  const idle = outcomes.filter((outcome, request) => !outcome.handOver && !answers(outcome) && !written[request]);
   const looseEnds = [
     tools,
     files,
     !isAnswered &&
       steps.some(({ isPartial }) => isPartial) &&
       'Part of a list was not taken, and the sender has not been told.',
-    idle.length > 0 &&
-      !(wasAnswered && outcomes.length === 1) &&
-      `Nothing was written or answered${outcomes.length > 1 ? ' for one of its requests' : ''}.`,
+    idle.length > 0 && `Nothing was written or answered${outcomes.length > 1 ? ' for one of its requests' : ''}.`,
   ];
   // Bulk mail that has led to nothing is likelier a newsletter that looks like a request than one.
   const bulk = run.bulk && !written.includes(true) && `It is ${run.bulk}, and has led to no record.`;

@@ -115,10 +115,11 @@ function asList(value: unknown): unknown {
   return typeof value === 'string' ? value.split(',').flatMap((item) => item.trim() || []) : value;
 }
 
-/** The node as Markdown, if it has a body. The caller has to check that this reads back as the same node. */
+/** The node as Markdown, if it has a body or steps. The caller has to check that this reads back as the same node. */
 export function writeMarkdown({ id, namespace, nodeType, content, ...fields }: NodeInput): string | undefined {
   if (!isObject(content)) return undefined;
   const { [bodyKeyOf(nodeType)]: body, ...keys } = content;
-  if (typeof body !== 'string') return undefined;
-  return `---\n${stringify({ nodeType, ...fields, ...keys }, { lineWidth: 0, aliasDuplicateObjects: false })}---\n\n${body}`;
+  if (typeof body !== 'string' && !keys.steps) return undefined;
+  const front = stringify({ nodeType, ...fields, ...keys }, { lineWidth: 0, aliasDuplicateObjects: false });
+  return `---\n${front}---\n${typeof body === 'string' ? `\n${body}` : ''}`;
 }

@@ -16,6 +16,7 @@ const MAX_CHARACTERS = 10_000_000;
 /** The instances of the types that every run searches, and when one of them last changed. */
 export interface Residents {
   nodes: MeshNode[];
+  byKey: Map<string, MeshNode>;
   changedAt: Moment;
 }
 
@@ -29,8 +30,9 @@ export async function loadResidents({ collections, builtIns }: Database): Promis
     characters += document.json.length;
     if (nodes.push(fromDocument(document)) > MAX_RESIDENTS || characters > MAX_CHARACTERS) return undefined;
   }
+  const byKey = new Map(nodes.map((node) => [pathKey(node.path), node]));
   // Read last, so that it covers every change that the nodes show.
-  return { nodes, changedAt: (await collections.meta.findOne(META))?.residentsChangedAt ?? 0 };
+  return { nodes, byKey, changedAt: (await collections.meta.findOne(META))?.residentsChangedAt ?? 0 };
 }
 
 /** Answers in memory, if the query can match only residents and none has changed since `asOf`. */

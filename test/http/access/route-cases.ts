@@ -2,7 +2,7 @@ import { ADMIN } from '../../../src/mesh/caller.js';
 import { idOf } from '../../../src/mesh/paths.js';
 import type { Run } from '../../../src/runs/run.js';
 import type { Case, RouteRequest } from './case.js';
-import { DRAFT_EDITS, nodeAt, SECRET, taskToCall, UNCONFIRMED, type World } from './world.js';
+import { DRAFT_EDITS, HAS_PURPOSE, nodeAt, SECRET, taskToCall, UNCONFIRMED, type World } from './world.js';
 
 type RouteCase = Case<RouteRequest>;
 
@@ -27,19 +27,20 @@ function overMcp(method: string, params: object): RouteRequest {
   return { url: '/mcp', headers, json: { jsonrpc: '2.0', id: 1, method, params } };
 }
 
-function letter({ freshPath }: World): RouteRequest {
+function letter({ freshPath }: World, text = 'Hello.'): RouteRequest {
   return {
     url: '/api/emails?mailbox=Lab/Mailbox/desk&wait=60',
     headers: { 'content-type': 'message/rfc822' },
-    body: `From: ${idOf(freshPath())}@example.com\r\nSubject: ${SECRET}\r\n\r\nHello.\r\n`,
+    body: `From: ${idOf(freshPath())}@example.com\r\nSubject: ${SECRET}\r\n\r\n${text}\r\n`,
   };
 }
 
-async function mailRun(world: World): Promise<Run> {
-  const { url, ...init } = letter(world);
+async function mailRun(world: World, text?: string): Promise<Run> {
+  const { url, ...init } = letter(world, text);
   return (await world.users.admin(url, init)).json();
 }
 
+const reviewable = (world: World) => mailRun(world, HAS_PURPOSE);
 const inbound = async (world: World) => (await mailRun(world)).email!;
 
 async function draft(world: World): Promise<string> {
@@ -100,6 +101,17 @@ export const ROUTE_CASES: Record<string, RouteCase[]> = {
   getRun: [aboutRun(''), aboutVaultRun('')],
   listSteps: [aboutRun('/steps'), aboutVaultRun('/steps')],
   followRun: [aboutRun('/events'), aboutVaultRun('/events')],
+  getReviewCard: [['read', async (world) => ({ url: `/api/runs/${(await reviewable(world)).id}/review` })]],
+  reviewRun: [
+    [
+      'Editor',
+      async (world) => ({ url: `/api/runs/${(await reviewable(world)).id}/review`, json: { verdict: 'confirm' } }),
+    ],
+    [
+      'Editor',
+      async (world) => ({ url: `/api/runs/${(await reviewable(world)).id}/review`, json: { verdict: 'refuse' } }),
+    ],
+  ],
   approveRun: [['Editor', onRun(WAITS, 'approve')]],
   rejectRun: [['Editor', onRun(WAITS, 'reject')]],
   cancelRun: [['Editor', onRun(WAITS, 'cancel')]],

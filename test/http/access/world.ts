@@ -18,6 +18,8 @@ export const DEEP_SECRET = 'ytterbium';
 /** The SMTP server hangs up on a reply with this word, which leaves it `Unknown`. */
 export const UNCONFIRMED = 'unconfirmed';
 
+/** Only a mail with this word has a purpose, whose page drafts a reply. */
+export const HAS_PURPOSE = 'purposeful';
 export const DRAFT_EDITS = [{ path: 'Lab/First', fields: { description: 'A draft' } }];
 
 export type World = Awaited<ReturnType<typeof openWorld>>;
@@ -37,7 +39,7 @@ export function taskToCall(tool: string, input: unknown): string {
 }
 
 function obey(request: ApiRequest) {
-  if (asksPurpose(request)) return choose('none');
+  if (asksPurpose(request)) return choose(JSON.stringify(request.messages).includes(HAS_PURPOSE) ? 'greet' : 'none');
   const orders = [...JSON.stringify(request.messages).matchAll(/CALL:(\w+)/g)];
   if (orders.length === 0 || turnOf(request) > 0) return say(`Done. ${JSON.stringify(resultsOf(request))}`);
   const calls = orders.map(([, order]) => JSON.parse(Buffer.from(order!, 'hex').toString()) as [string, unknown]);
@@ -64,6 +66,8 @@ const NODES = [
     areas: { All: { kind: 'table', title: SECRET, query: 'nodeType:Lab/Sample', columns: ['name', 'note'] } },
   }),
   nodeAt('Lab/Sample/Source/rules.ts', 'Code', { language: 'typescript', code: `const n: number = ${SECRET};` }),
+  nodeAt('Lab/Greeting', 'Instructions', { steps: [{ reply: SECRET }] }),
+  nodeAt('Lab/Purpose/greet', 'Purpose', { description: 'Greets.', instructions: 'Lab/Greeting' }),
   nodeAt('Lab/First', 'Lab/Sample', { note: SECRET }, SECRET),
   nodeAt('Vault/Second', 'Lab/Sample', { note: DEEP_SECRET }, DEEP_SECRET),
   nodeAt('Lab/Hello', 'Code', { language: 'typescript', code: 'console.log("hello");', isExecutable: true }),
@@ -138,7 +142,7 @@ export async function openWorld() {
     async state() {
       while ((await platform.runs.countOpen()).running > 0) await sleep(20);
       const { db } = platform.connections;
-      const projection = { status: true, handled: true, undone: true };
+      const projection = { status: true, handled: true, undone: true, review: true };
       return {
         versions: await db.collection('versions').countDocuments({ changedBy: { $ne: 'system' } }),
         liveTokens: (await mesh.search('nodeType:ApiToken isRevoked:false', { limit: 200 })).items.length,

@@ -44,7 +44,7 @@ export function clearingCards(desk: () => Desk): void {
     const row = (text: string) => card.locator('.value-row', { hasText: text });
     expect(await card.locator('mark').allTextContents()).toEqual(['harp', sum, pickup]);
     expect(await card.locator('.mail-text').innerText()).toContain('<b>soon</b>');
-    expect(await card.getByLabel('Agreed price').inputValue()).toBe('670');
+    expect(await card.getByRole('spinbutton', { name: 'Agreed price' }).inputValue()).toBe('670');
     expect(await row('Agreed price').innerText()).toMatch(/Worked out\s+labour £380/);
     expect(await row('Due date').innerText()).toContain('Missing');
     expect(await row('Bench').innerText()).toContain('Set by Repairs/Instructions');
@@ -53,7 +53,8 @@ export function clearingCards(desk: () => Desk): void {
     expect(await card.locator('mark.lit').allTextContents()).toEqual([sum]);
     expect(await card.locator('.outlook').innerText()).toMatch(/marked as checked.*collect.*harp.*is sent to ada/is);
     await page.screenshot({ path: '/tmp/portal-shots/card.png' }); // SHOT
-    await page.setViewportSize({ width: 375, height: 740 }); await page.screenshot({ path: '/tmp/portal-shots/narrow.png', fullPage: true }); // SHOT
+    await page.setViewportSize({ width: 375, height: 740 });
+    await page.screenshot({ path: '/tmp/portal-shots/narrow.png', fullPage: true }); // SHOT
     expect(await faultsOf(page)).toEqual([]);
 
     expect(workshop.collected).toEqual([]);
@@ -72,18 +73,18 @@ export function clearingCards(desk: () => Desk): void {
     const other = await workshop.repair('table');
     await page.getByRole('navigation', { name: 'Waiting for review' }).getByText('My table').waitFor();
     await page.keyboard.type(' on Monday.');
-    await page.getByLabel('Agreed price').fill('95');
+    await page.getByRole('spinbutton', { name: 'Agreed price' }).fill('95');
 
     await page.reload();
     expect(await replyBox(page, run).inputValue()).toBe('Bring the chair on Monday.');
-    expect(await page.getByLabel('Agreed price').inputValue()).toBe('95');
+    expect(await page.getByRole('spinbutton', { name: 'Agreed price' }).inputValue()).toBe('95');
     await replyBox(page, run).focus();
     await pressToConfirm(page, 'Control+Enter');
     await sees(page, 'Corrected: My chair');
     expect(sentTo(run)).toEqual(['Bring the chair on Monday.']);
     expect((await jobOf(run)).content).toMatchObject({ price: 95 });
 
-    await cardOf(page, other).getByLabel('Agreed price').fill('130');
+    await cardOf(page, other).getByRole('spinbutton', { name: 'Agreed price' }).fill('130');
     await sees(page, 'written anew from your values');
     await pressToConfirm(page, 'Control+Enter');
     await sees(page, 'Corrected: My table');
@@ -94,7 +95,7 @@ export function clearingCards(desk: () => Desk): void {
     const { page, workshop, sentTo, takeMishaps } = desk();
     const run = await workshop.repair('organ');
     await openCard(page, run);
-    await page.getByLabel('Agreed price').fill('-5');
+    await page.getByRole('spinbutton', { name: 'Agreed price' }).fill('-5');
     await pressToConfirm(page, 'Control+Enter');
     await page
       .getByRole('alert')
@@ -102,7 +103,7 @@ export function clearingCards(desk: () => Desk): void {
       .waitFor();
     expect(takeMishaps()).toEqual([expect.stringMatching(/status of 4/)]);
 
-    await page.getByLabel('Agreed price').fill('5000');
+    await page.getByRole('spinbutton', { name: 'Agreed price' }).fill('5000');
     await pressToConfirm(page, 'Control+Enter');
     await sees(page, /nothing was sent.*needs the foreman/);
     expect(await replyBox(page, run).inputValue()).toBe('We will call you.');
