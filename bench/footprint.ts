@@ -35,17 +35,19 @@ async function commandsFor(db: Db, kind: Kind, handle: Side['handle']): Promise<
 /** The sizes of the files, with the space in them that is free again. */
 async function onDisk(db: Db): Promise<{ documents: number; indexes: number }> {
   await db.admin().command({ fsync: 1 });
-  if (process.env.DETAIL) for (const c of await db.collections()) { const s = (await c.aggregate([{$collStats:{storageStats:{}}}]).next())!.storageStats; if (s.count>50) console.log(c.collectionName, s.count, s.size, s.storageSize, s.freeStorageSize, JSON.stringify(s.indexSizes)); } //TMP
   const { storageSize, indexSize } = await db.stats();
   return { documents: storageSize, indexes: indexSize };
 }
 
-async function bytesFor(db: Db, kind: Kind, side: Side): Promise<{ total: number; text: string }> {
-  const before = await onDisk(db);
-  await rateOf(mails, atOnce, (index) => side.handle(kind.mail(index)));
+/** Mails that are at work together share reads. These commands include the chores. */
+async function underLoad(db: Db, kind: Kind, handle: Side['handle']) {
+  const before = { ...(await onDisk(db)), commands: await commandsSoFar(db) };
+  await rateOf(mails, atOnce, (index) => handle(kind.mail(index)));
+  const commands = ((await commandsSoFar(db)) - before.commands) / mails;
   const after = await onDisk(db);
   const [documents, indexes] = [(after.documents - before.documents) / mails, (after.indexes - before.indexes) / mails];
-  return { total: documents + indexes, text: `${size(documents + indexes)}, of which ${size(indexes)} are indexes` };
+  const bytes = documents + indexes;
+  return { commands, bytes, disk: `${size(bytes)}, of which ${size(indexes)} are indexes` };
 }
 
 await withDesks({}, async ({ meshflow, langGraph }) => {
@@ -55,18 +57,16 @@ await withDesks({}, async ({ meshflow, langGraph }) => {
   const handle = async (mail: Case) => temporal.workflow.getHandle((await meshflow.post(mail)).id).result();
   try {
     for (const kind of [ROUTINE, BY_AGENT]) {
-      section(`${kind.name}: commands for one alone, and disk over ${count(mails)}`);
-      const commands = await commandsFor(db, kind, handle);
-      const bytes = await bytesFor(db, kind, meshflow);
-      if (kind === ROUTINE) {
-        check('Commands', `${commands} (at most ${MAX_COMMANDS})`, commands <= MAX_COMMANDS);
-        check('Disk', `${bytes.text} (at most ${size(MAX_BYTES)})`, bytes.total <= MAX_BYTES);
-      } else {
-        note('Commands', String(commands));
-        note('Disk', bytes.text);
-      }
-      note('Commands of LangGraph', String(await commandsFor(db, kind, langGraph.handle)));
-      note('Disk of LangGraph', (await bytesFor(theirDb, kind, langGraph)).text);
+      section(`${kind.name}: one alone, and ${count(mails)} with ${atOnce} at once`);
+      const alone = await commandsFor(db, kind, handle);
+      const { commands, bytes, disk } = await underLoad(db, kind, handle);
+      const line = (label: string, text: string, most: string, holds: boolean): void =>
+        kind === ROUTINE ? check(label, `${text} (at most ${most})`, holds) : note(label, text);
+      line('Commands, alone', String(alone), String(MAX_COMMANDS), alone <= MAX_COMMANDS);
+      line('Commands, at once', commands.toFixed(1), String(MAX_COMMANDS), commands <= MAX_COMMANDS);
+      line('Disk', disk, size(MAX_BYTES), bytes <= MAX_BYTES);
+      note('Commands of LangGraph, alone', String(await commandsFor(db, kind, langGraph.handle)));
+      note('Disk of LangGraph', (await underLoad(theirDb, kind, langGraph.handle)).disk);
     }
   } finally {
     await close();

@@ -60,7 +60,9 @@ async function causeOf(
 
   // A run may have been handled again since, so this goes by the pass and the request that made the write.
   const all = await services.steps.all(id);
-  const writer = all.find(({ wrote }) => wrote?.some((write) => write.path === version.path && write.version === version.version));
+  const writer = all.find(({ wrote }) =>
+    wrote?.some((write) => write.path === version.path && write.version === version.version),
+  );
   const pass = (writer ?? all.find((step) => step.moment >= version.moment))?.pass ?? record.pass;
   const steps = all.filter((step) => step.pass === pass);
   const request = writer?.shown?.kind === 'tool' ? requestOf(writer.key) : undefined;
@@ -72,7 +74,12 @@ async function causeOf(
   return {
     run: { id, title, agent, engine, email: first.email, sender, purpose, approvals, undone },
     sources: mayQuote ? sourcesOf(all, writer, version.node, before) : undefined,
-    review: first === record ? reviewOf(record, all, pass) : record.order >= (first.beganAt ?? 0) ? reviewOf(first, [], first.pass) : undefined,
+    review:
+      first._id === id
+        ? reviewOf(record, all, pass)
+        : record.order >= (first.beganAt ?? 0)
+          ? reviewOf(first, [], first.pass)
+          : undefined,
     rules: await rulesOf(mesh, readsFor(steps, request), purpose),
   };
 }

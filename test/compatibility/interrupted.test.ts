@@ -100,7 +100,7 @@ describe('runs of the built-in engine that 0.1.0 left', () => {
   });
 
   it('still wait for the approval of a call', async () => {
-    await until(async () => (await desk.of('call to approve')).status === 'waiting');
+    expect((await desk.of('call to approve')).status).toBe('waiting');
     expect(await desk.act(desk.id('call to approve'), 'approve')).toMatchObject({ status: 'done' });
     expect(await desk.countsOf('call to approve')).toEqual(ONCE);
   });

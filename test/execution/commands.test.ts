@@ -24,7 +24,12 @@ it('a routine mail takes at most 50 commands, from its intake until its reply is
   teardown.defer(() => Promise.all([model.close(), smtp.stop()]));
   const uri = new URL(env.MONGODB_URI!);
   uri.searchParams.set('monitorCommands', 'true');
-  const settings = readSettings({ ...env, MONGODB_URI: uri.href, ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: 'any' });
+  const settings = readSettings({
+    ...env,
+    MONGODB_URI: uri.href,
+    ANTHROPIC_BASE_URL: model.url,
+    ANTHROPIC_API_KEY: 'any',
+  });
   const connections = await connect(settings);
   teardown.defer(() => connections.close());
   // Without its chores, whose commands go by the clock.
@@ -43,14 +48,14 @@ it('a routine mail takes at most 50 commands, from its intake until its reply is
   }
   // The first fills the caches.
   await handle(0);
-  await new Promise((r) => setTimeout(r, 2100)); //TMP
   const commands: string[] = [];
   connections.mongo.on('commandStarted', ({ commandName, command }: CommandStartedEvent) =>
-    commands.push(`${commandName} ${command[commandName]} ${JSON.stringify(command.filter ?? command.pipeline ?? command.updates ?? command.documents ?? '').slice(0, commandName === 'insert' ? 5000: 260)}`),
+    commands.push(
+      `${commandName} ${command[commandName]} ${JSON.stringify(command.filter ?? command.pipeline ?? command.updates ?? command.documents ?? '').slice(0, commandName === 'insert' ? 5000 : 260)}`,
+    ),
   );
   const id = await handle(1);
   const counted = [...commands];
-  (await import('node:fs')).writeFileSync('/tmp/ways-cmds.txt', counted.join('\n')); //TMP
 
   expect(await platform.runs.get(ADMIN, id)).toMatchObject({ status: 'done', wrote: [{ path: 'Desk/Orders/O-0002' }] });
   expect(model.requests).toHaveLength(2 * ROUTINE.modelCalls);

@@ -66,7 +66,7 @@ export function journey(portal: () => Portal): void {
 
   it('sends an edited draft from the inbox', async () => {
     const { page, smtp } = portal();
-    await page.getByRole('link', { name: 'Inbox' }).click();
+    await page.getByRole('link', { name: 'Inbox' }).first().click();
     await page.getByLabel(`Reply to ${SENDER}`).fill('We are on it.');
     await button(page, 'Confirm and send').click();
     await sees(page, 'Nothing is waiting for review');

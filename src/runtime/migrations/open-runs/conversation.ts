@@ -2,7 +2,7 @@ import type { Setup } from '../../../execution/agent/set-up.js';
 import type { Prompts } from '../../../runs/prompts.js';
 import type { RunRecord } from '../../../runs/record.js';
 import type { Carried } from './carried.js';
-import { callsOf, type OldSetup, type OldStep } from './old-steps.js';
+import { callsOf, powersIn, type OldSetup, type OldStep } from './old-steps.js';
 
 /**
  * A model's run stays a conversation, also where its page has steps, since nobody can tell which of them it has taken.
@@ -12,9 +12,10 @@ export async function carryConversation(
   prompts: Prompts,
   run: RunRecord,
   steps: OldStep[],
-  { system, tools, opening, briefing, tier, maxTurns, scope, approve }: OldSetup,
+  old: OldSetup,
 ): Promise<Carried> {
-  const powers = { tools: tools.map(({ name }) => name), approve, scope, tier };
+  const { system, tools, opening, briefing, maxTurns } = old;
+  const powers = powersIn(old);
   const setup: Setup = { prompt: await prompts.put({ system, tools }), opening, powers, maxTurns, pointers: [] };
   const prose = { path: briefing.procedure?.path ?? '', steps: [], prose: '' };
   const unanswered = callsOf(steps).filter(({ result }) => !result);

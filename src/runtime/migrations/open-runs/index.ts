@@ -12,7 +12,7 @@ import { StepLog, type StoredStep, tallyOf } from '../../../runs/step-log.js';
 import type { Migration, MigrationContext } from '../migrate.js';
 import type { Carried } from './carried.js';
 import { carryConversation } from './conversation.js';
-import { inTodaysForm, type OldSetup, type OldStep } from './old-steps.js';
+import { inTodaysForm, powersIn, type OldSetup, type OldStep } from './old-steps.js';
 import { replacedWorkflows } from './old-workflows.js';
 import { carryProcedure } from './procedure.js';
 import { restartRehearsals } from './rehearsals.js';
@@ -59,24 +59,31 @@ async function carry(parts: Parts, run: RunRecord): Promise<void> {
   const all = [...stored, ...(await unrecordedReplies(mesh, run, stored))];
   const steps = all.map((step) => inTodaysForm(step, all));
   const setup = steps.find(({ key }) => key === 'setup')?.data as OldSetup | undefined;
-  if (!setup || !(await hasHadEffects(parts, run, steps))) {
+  const isBuiltIn = run.engine === engineOf(undefined);
+  // What a model wanted to write for a mail is better left to the steps of its page.
+  const keepsQuestion = run.pending !== undefined && (isBuiltIn || run.kind !== 'mail');
+  if (!setup || !(keepsQuestion || (await hasHadEffects(parts, run, steps)))) {
     if (isOpen(run)) await commit(parts, run, (session) => startAfresh(parts, run, session));
     return;
   }
 
-  const { begunCalls, concluded, ...journal } =
-    run.engine === engineOf(undefined)
-      ? await carryProcedure({ mesh, prompts: parts.prompts }, run, steps, setup)
-      : await carryConversation(parts.prompts, run, steps, setup);
+  const { begunCalls, concluded, ...journal } = isBuiltIn
+    ? await carryProcedure({ mesh, prompts: parts.prompts }, run, steps, setup)
+    : await carryConversation(parts.prompts, run, steps, setup);
   const review = run.kind === 'mail' ? await reviewOf(parts, run, steps) : {};
   const today = journalOf(run, journal, setup);
-  await commit(parts, run, async (session) => {
-    await parts.db.collection('steps').deleteMany({ runId: run._id, pass: run.pass }, { session });
-    await parts.steps.insert(run._id, today, session);
-    const { hasActed } = tallyOf(today, run.pass);
-    const $set = { begunCalls, concluded, hasActed, ...review };
-    await parts.runs.updateOne({ _id: run._id }, { $set }, { session });
-  });
+  await commit(
+    parts,
+    run,
+    async (session) => {
+      await parts.db.collection('steps').deleteMany({ runId: run._id, pass: run.pass }, { session });
+      await parts.steps.insert(run._id, today, session);
+      const { hasActed } = tallyOf(today, run.pass);
+      const $set = { begunCalls, concluded, hasActed, ...review };
+      await parts.runs.updateOne({ _id: run._id }, { $set }, { session });
+    },
+    keepsQuestion && !run.pending?.reply,
+  );
 }
 
 async function hasHadEffects({ runs, store }: Parts, run: RunRecord, steps: OldStep[]): Promise<boolean> {
@@ -124,11 +131,13 @@ async function reviewOf({ store, outbox }: Parts, run: RunRecord, steps: OldStep
   return { purposes, toReview };
 }
 
-function journalOf(run: RunRecord, { steps, added }: Carried, { briefing }: OldSetup): StoredStep[] {
+function journalOf(run: RunRecord, { steps, added }: Carried, setup: OldSetup): StoredStep[] {
+  const { briefing } = setup;
+  const begin = { key: 'begin', data: powersIn(setup) };
   const request = { purpose: run.purpose, words: [], reason: '', instructions: briefing.procedure?.path };
   const sorting = { key: SORTING_KEY, data: { requests: [request] } satisfies SortingData };
   const moment = steps.at(-1)?.moment ?? 0;
-  const more = [...(run.kind === 'mail' ? [sorting] : []), ...added].map((step) => ({
+  const more = [begin, ...(run.kind === 'mail' ? [sorting] : []), ...added].map((step) => ({
     ...step,
     pass: run.pass,
     moment,
@@ -136,11 +145,15 @@ function journalOf(run: RunRecord, { steps, added }: Carried, { briefing }: OldS
   return [...steps, ...more].map((step, seq) => ({ ...step, seq }));
 }
 
-/** Makes the change and, with it, gives an open run to a new workflow. A delegate's is started by its parent's. */
+/**
+ * Makes the change and, with it, gives an open run to a new workflow. A delegate's is started by its parent's, and that of
+ * a run which waits on once the sweep finds that it has none.
+ */
 async function commit(
   { db, runs }: Parts,
   run: RunRecord,
   change: (session: ClientSession) => Promise<void>,
+  waitsOn = false,
 ): Promise<void> {
   await db.client.withSession((session) =>
     session.withTransaction(async () => {
@@ -152,8 +165,13 @@ async function commit(
       await runs.updateOne(
         { _id: run._id },
         {
-          $set: { launched: run.delegationDepth > 0, execution: run.execution + 1, closing: false },
-          $unset: { checkedAt: true, owed: true, live: true, compactedAt: true },
+          $set: {
+            launched: waitsOn || run.delegationDepth > 0,
+            execution: run.execution + 1,
+            closing: false,
+            checkedAt: new Date(),
+          },
+          $unset: { owed: true, live: true, compactedAt: true },
         },
         { session },
       );

@@ -1,6 +1,7 @@
 // The steps of a run as release 0.1.0 stored them.
 import type { ApprovalRule, Scope } from '../../../agents/agent.js';
 import type { JsonObject } from '../../../common/json.js';
+import type { Powers } from '../../../execution/begin.js';
 import { stepOfCall } from '../../../execution/calls/call-step.js';
 import type { Terms } from '../../../execution/calls/make-call.js';
 import type { MeshNode } from '../../../mesh/node.js';
@@ -29,6 +30,10 @@ export interface OldCall extends Pick<ToolCall, 'name' | 'input'> {
 }
 
 const UNKNOWN_OUTCOME = 'may or may not have taken effect';
+
+export function powersIn({ tools, approve, scope, tier }: OldSetup): Powers {
+  return { tools: tools.map(({ name }) => name), approve, scope, tier };
+}
 
 /** All that the turns asked for, in order. The built-in engine took turns too. */
 export function callsOf(steps: OldStep[]): OldCall[] {

@@ -65,7 +65,8 @@ function stationOf(step: Step, lookUp: Lookup): Station | Station[] | undefined 
   if (step.kind === 'review') return { kind: 'write', lane: 'Records', caption: step.label, nodes: step.wrote };
   if (step.kind === 'instructions') {
     const nodes = step.read.filter(({ path }) => path === named);
-    return { kind: 'rule', lane: 'Rules', caption: 'Instructions', title: nodes.length > 0 ? undefined : named, nodes };
+    const caption = step.id.endsWith('/page') ? 'Further instructions' : 'Instructions';
+    return { kind: 'rule', lane: 'Rules', caption, title: nodes.length > 0 ? undefined : named, nodes };
   }
   return step.kind === 'tool' ? stationOfCall(step, lookUp) : undefined;
 }
