@@ -12,6 +12,12 @@ const WAIT_SECONDS = 600;
 const intentsSchema = z.object({ rows: z.array(z.object({ text: z.string(), purpose: z.string() })) });
 const policiesSchema = z.array(z.looseObject({ policyNumber: z.string() }));
 
+/** What a message has asked of a model. */
+export interface Cost {
+  calls: number;
+  inputTokens: number;
+}
+
 export interface Labelled {
   name: string;
   label: Label;
@@ -62,11 +68,24 @@ export async function loadPolicies({ store }: Platform, folder: string): Promise
 }
 
 /** Takes one message through the workflow, and reads back the claims that its run created. */
-export async function deliver({ mail, runs, store }: Platform, { name, label, raw }: Labelled): Promise<Outcome> {
+export async function deliver(
+  { mail, runs, store }: Platform,
+  { name, label, raw }: Labelled,
+): Promise<Outcome & Cost> {
   const { id } = await mail.ingest(ADMIN, MAILBOX, raw);
-  const { purpose, status, summary } = await runs.wait(ADMIN, id, WAIT_SECONDS);
+  const { purpose, status, summary, usage } = await runs.wait(ADMIN, id, WAIT_SECONDS);
   const claims = (await store.writtenBy(id))
     .filter(({ operation, node }) => operation === 'create' && /(?:^|\/)claim$/i.test(node.nodeType))
     .map(({ node }) => node.content as Claim);
-  return { name, label, purpose, status, summary, claims };
+  const calls = (await runs.steps(ADMIN, id)).filter((step) => step.usage).length;
+  return {
+    name,
+    label,
+    purpose,
+    status,
+    summary,
+    claims,
+    calls,
+    inputTokens: usage.inputTokens + usage.cacheReadTokens,
+  };
 }

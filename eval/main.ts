@@ -8,10 +8,12 @@ import { engineOf } from '../src/providers/model.js';
 import { createLogger } from '../src/runtime/logger.js';
 import { readSettings } from '../src/runtime/settings.js';
 import { startEverything } from '../src/runtime/start.js';
-import { deliver, loadPolicies, readInbox } from './inbox.js';
+import { type Cost, deliver, loadPolicies, readInbox } from './inbox.js';
 import { score, type Outcome, type Score } from './score.js';
 
-async function evaluate(folder: string): Promise<Score & { engine: string }> {
+type Result = Score & { engine: string; perMessage: Cost };
+
+async function evaluate(folder: string): Promise<Result> {
   const inbox = await readInbox(folder);
   const dataFolder = await mkdtemp(join(tmpdir(), 'meshflow-eval-'));
   // Never a deployment's own services: the test claims would stay in them.
@@ -20,25 +22,29 @@ async function evaluate(folder: string): Promise<Score & { engine: string }> {
   const running = await startEverything({ settings, logger: createLogger('error'), dataFolder, report: console.error });
   try {
     await loadPolicies(running.platform, folder);
-    const outcomes: Outcome[] = [];
+    const outcomes: (Outcome & Cost)[] = [];
     for (const message of inbox) {
       outcomes.push(await deliver(running.platform, message));
       if (process.stderr.isTTY) process.stderr.write(`${outcomes.length} of ${inbox.length}\r`);
     }
-    return { engine: engineOf(running.platform.model), ...score(outcomes) };
+    const mean = (of: keyof Cost): number => outcomes.reduce((sum, outcome) => sum + outcome[of], 0) / outcomes.length;
+    const perMessage = { calls: mean('calls'), inputTokens: mean('inputTokens') };
+    return { engine: engineOf(running.platform.model), perMessage, ...score(outcomes) };
   } finally {
     await running.stop();
     await rm(dataFolder, { recursive: true, force: true });
   }
 }
 
-function print({ engine, purposes, completeClaims, wrongClaims, faults }: Score & { engine: string }): void {
+function print({ engine, perMessage, purposes, completeClaims, wrongClaims, faults }: Result): void {
   const share = (part: number, whole: number): string => `${part} of ${whole} (${((100 * part) / whole).toFixed(1)}%)`;
   for (const fault of faults) console.log(fault);
   console.log(`\nEngine: ${engine}`);
   console.log(`Purposes right: ${share(purposes.right, purposes.of)}`);
   if (completeClaims.of > 0) console.log(`Complete claims filed: ${share(completeClaims.filed, completeClaims.of)}`);
   console.log(`Wrong claims: ${wrongClaims}`);
+  const { calls, inputTokens } = perMessage;
+  if (calls > 0) console.log(`For a message: ${calls.toFixed(2)} model calls, ${Math.round(inputTokens)} input tokens`);
 }
 
 const program = new Command('npm run eval --')
