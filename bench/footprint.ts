@@ -32,11 +32,18 @@ async function commandsFor(db: Db, kind: Kind, handle: Side['handle']): Promise<
   return median(counts);
 }
 
-/** The sizes of the files, with the space in them that is free again. */
-async function onDisk(db: Db): Promise<{ documents: number; indexes: number }> {
+/** A checkpoint leaves its earlier pages free in the files, which in a young database is half of them. */
+async function onDisk(db: Db): Promise<{ documents: number; indexes: number; files: number }> {
   await db.admin().command({ fsync: 1 });
-  const { storageSize, indexSize } = await db.stats();
-  return { documents: storageSize, indexes: indexSize };
+  const { storageSize, indexSize, freeStorageSize, indexFreeStorageSize } = await db.command({
+    dbStats: 1,
+    freeStorage: 1,
+  });
+  return {
+    documents: storageSize - freeStorageSize,
+    indexes: indexSize - indexFreeStorageSize,
+    files: storageSize + indexSize,
+  };
 }
 
 /** Mails that are at work together share reads. These commands include the chores. */
@@ -47,7 +54,11 @@ async function underLoad(db: Db, kind: Kind, handle: Side['handle']) {
   const after = await onDisk(db);
   const [documents, indexes] = [(after.documents - before.documents) / mails, (after.indexes - before.indexes) / mails];
   const bytes = documents + indexes;
-  return { commands, bytes, disk: `${size(bytes)}, of which ${size(indexes)} are indexes` };
+  return {
+    commands,
+    bytes,
+    disk: `${size(bytes)}, of which ${size(indexes)} are indexes; ${size((after.files - before.files) / mails)} with free pages`,
+  };
 }
 
 await withDesks({}, async ({ meshflow, langGraph }) => {

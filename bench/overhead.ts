@@ -14,7 +14,10 @@ import { readSizes } from './support/sizes.js';
 const { mails, rounds, singles, 'at-once': atOnce } = readSizes({ mails: 100, rounds: 3, singles: 30, 'at-once': 16 });
 
 const ACTIVITIES = 6;
-const TARGETS: [Kind, number][] = [[ROUTINE, 0.6], [BY_AGENT, 0.5]];
+const TARGETS: [Kind, number][] = [
+  [ROUTINE, 0.6],
+  [BY_AGENT, 0.5],
+];
 
 async function withEmptyWorkflow(
   services: Record<string, string>,
@@ -43,7 +46,12 @@ type Work = (index: number) => Promise<unknown>;
 
 /** The median rate of each, and its processor time. They take turns, after a round to warm up. */
 async function ratesOf<Name extends string>(works: Record<Name, Work>) {
-  const sides = Object.entries<Work>(works).map(([name, work]) => ({ name, work, rates: [] as number[], cpu: new CpuMeter() }));
+  const sides = Object.entries<Work>(works).map(([name, work]) => ({
+    name,
+    work,
+    rates: [] as number[],
+    cpu: new CpuMeter(),
+  }));
   for (const { work } of sides) await rateOf(mails, atOnce, work);
   for (let round = 0; round < rounds; round += 1) {
     for (const { work, rates, cpu } of sides) rates.push(await cpu.during(() => rateOf(mails, atOnce, work)));
@@ -69,7 +77,10 @@ async function measure(kind: Kind, atLeast: number, works: Record<'meshflow' | '
 await withDesks({}, ({ services, meshflow, langGraph }) =>
   withEmptyWorkflow(services, async (empty) => {
     for (const [kind, atLeast] of TARGETS) {
-      const by = (side: Side): Work => (index) => side.handle(kind.mail(index));
+      const by =
+        (side: Side): Work =>
+        (index) =>
+          side.handle(kind.mail(index));
       await measure(kind, atLeast, { meshflow: by(meshflow), empty, langGraph: by(langGraph) });
     }
   }),

@@ -43,7 +43,8 @@ async function allInOnePrompt({ url, seen }: ScriptedModel, pages: number): Prom
       ).json()) as ApiMessage;
       messages.push(user({}), { role: 'assistant', content });
       const call = content.find(({ type }) => type === 'tool_use');
-      next = call && call.name !== 'Reply' ? { type: 'tool_result', tool_use_id: call.id, content: 'Done.' } : undefined;
+      next =
+        call && call.name !== 'Reply' ? { type: 'tool_result', tool_use_id: call.id, content: 'Done.' } : undefined;
     }
   };
 }

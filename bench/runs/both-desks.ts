@@ -38,7 +38,11 @@ async function withBoth(setup: Setup, work: (desks: Desks) => Promise<void>): Pr
     const meshflow = { ...ours, handle: counting(ours.handle), post: counting(ours.post) };
     for (const kind of [ROUTINE, BY_AGENT]) await meshflow.handle(kind.mail(0));
     await withLangGraph(setup, ({ db, ...theirs }) =>
-      work({ services, meshflow, langGraph: { ...theirs, database: db.databaseName, handle: counting(theirs.handle) } }),
+      work({
+        services,
+        meshflow,
+        langGraph: { ...theirs, database: db.databaseName, handle: counting(theirs.handle) },
+      }),
     );
   });
   const done = { calls: (await model.seen()).calls, replies: smtp?.received.length };

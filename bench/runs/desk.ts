@@ -46,7 +46,10 @@ export function deskNodes(pages: number, smtp?: object): [string, object][] {
       },
     }),
     node('Desk/Ordering', 'Instructions', { steps: ORDER_STEPS }),
-    node(`Desk/Purpose/${ROUTINE_PURPOSE}`, 'Purpose', { description: 'It orders goods.', instructions: 'Desk/Ordering' }),
+    node(`Desk/Purpose/${ROUTINE_PURPOSE}`, 'Purpose', {
+      description: 'It orders goods.',
+      instructions: 'Desk/Ordering',
+    }),
     node('Desk/Agent/Clerk', 'Agent', { baseAgent: 'Agent/Mail', maxTurns: 10_000 }),
     node(MAILBOX, 'Mailbox', {
       ...{ address: 'desk@example.com', agent: 'Clerk', writes: ['Ticket', 'Order'] },

@@ -5,7 +5,15 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { ChatAnthropic } from '@langchain/anthropic';
 import { tool } from '@langchain/core/tools';
-import { Command, END, MessagesAnnotation, MessagesDeltaValue, START, StateGraph, StateSchema } from '@langchain/langgraph';
+import {
+  Command,
+  END,
+  MessagesAnnotation,
+  MessagesDeltaValue,
+  START,
+  StateGraph,
+  StateSchema,
+} from '@langchain/langgraph';
 import { MongoDBSaver } from '@langchain/langgraph-checkpoint-mongodb';
 import { ToolNode, toolsCondition } from '@langchain/langgraph/prebuilt';
 import { MongoClient } from 'mongodb-6';
@@ -40,7 +48,8 @@ const model = new ChatAnthropic({
   maxTokens: 4000,
 });
 const agent = model.bindTools(firstTurn.tools);
-const answering = (request) => model.withStructuredOutput(request.output_config.format.schema, { method: 'jsonSchema' });
+const answering = (request) =>
+  model.withStructuredOutput(request.output_config.format.schema, { method: 'jsonSchema' });
 const [sorter, reader] = [answering(firstPurpose), firstReading && answering(firstReading)];
 const fromUser = (words) => ({ role: 'user', content: [{ type: 'text', text: words }] });
 const under = ({ system }, messages) => [{ role: 'system', content: system[0].text }, ...messages];
@@ -72,9 +81,9 @@ const Routine = new StateSchema({
 });
 const routine = new StateGraph(Routine)
   .addNode('sort', async ({ mail }) => {
- const { requests } = await sorter.invoke(under(firstPurpose, [fromUser(mail.text)]));
- return { purpose: requests[0].purpose };
- })
+    const { requests } = await sorter.invoke(under(firstPurpose, [fromUser(mail.text)]));
+    return { purpose: requests[0].purpose };
+  })
   .addNode('read', async ({ mail }) => {
     const { values } = await reader.invoke(under(firstReading, [fromUser(mail.text)]));
     return { order: Object.fromEntries(values.map(({ field, value }) => [field, value])) };

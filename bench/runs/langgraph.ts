@@ -31,7 +31,12 @@ export async function withLangGraph<Result>(
     const env = { ...services, DATABASE: db.databaseName, MODEL_URL: model.url, STORES: stores };
     return await withProgram(
       [beside('langgraph-agent.mjs')],
-      (program) => work({ ...program, db, handle: (mail) => post(`${program.url}/${mail.pieces ? 'routine' : 'agent'}`, mailOf(mail)) }),
+      (program) =>
+        work({
+          ...program,
+          db,
+          handle: (mail) => post(`${program.url}/${mail.pieces ? 'routine' : 'agent'}`, mailOf(mail)),
+        }),
       { env: { ...env, SMTP: JSON.stringify(smtp?.settings ?? {}) } },
     );
   } finally {

@@ -38,7 +38,11 @@ export const pagePath = (product: number) => `Desk/Products/P${product}`;
 export const STOCK_PATH = 'Desk/Stock';
 
 export function mailOf(mail: Case): Buffer {
-  return letter({ From: `${randomUUID()}@example.org`, Subject: mail.pieces ? 'An order' : 'A fault', body: bodyOf(mail) });
+  return letter({
+    From: `${randomUUID()}@example.org`,
+    Subject: mail.pieces ? 'An order' : 'A fault',
+    body: bodyOf(mail),
+  });
 }
 
 function bodyOf({ product, reads, pieces }: Case): string {

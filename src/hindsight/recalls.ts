@@ -40,7 +40,10 @@ export type Settle = (run: RunRecord) => Promise<void>;
 export class Recalls {
   private readonly jobs: Jobs;
 
-  constructor(private readonly services: Services, private readonly settle: Settle) {
+  constructor(
+    private readonly services: Services,
+    private readonly settle: Settle,
+  ) {
     this.jobs = services.jobs;
   }
 
@@ -95,7 +98,11 @@ export class Recalls {
       const results: Result[] = [];
       for (const run of found.runs)
         results.push(
-          resultOf(run, await undoRun(this.services, caller, run, { assumed, spared: correctedByHand(run) }), handleAgain && mayRepeat(viewer, run)),
+          resultOf(
+            run,
+            await undoRun(this.services, caller, run, { assumed, spared: correctedByHand(run) }),
+            handleAgain && mayRepeat(viewer, run),
+          ),
         );
       return { status: 'preview', planned: results.length, truncated: found.truncated, runs: results };
     }

@@ -115,7 +115,12 @@ export class Rehearsals {
     throw new MeshflowError('unavailable', 'Runs that it started are still at work.', { retryAfterMs: FAMILY_POLL_MS });
   }
 
-  private async stageDraft(plan: Plan, original: RunRecord, baseline: RunRecord, id: string): Promise<Double | { reason: string }> {
+  private async stageDraft(
+    plan: Plan,
+    original: RunRecord,
+    baseline: RunRecord,
+    id: string,
+  ): Promise<Double | { reason: string }> {
     const { rehearsal } = baseline;
     if (!rehearsal) throw new Error(`Run ${baseline._id} is no double.`);
     const view = { ...rehearsal.view, id };
@@ -126,7 +131,11 @@ export class Rehearsals {
       return { reason: `The draft does not fit the records as they then stood: ${error.message}` };
     }
     const { budgetUsd } = plan;
-    return doubleOf(this.services, original, { rehearsal: { id: rehearsal.id, view }, budgetUsd, recordings: [baseline._id] });
+    return doubleOf(this.services, original, {
+      rehearsal: { id: rehearsal.id, view },
+      budgetUsd,
+      recordings: [baseline._id],
+    });
   }
 
   private async findingOf(

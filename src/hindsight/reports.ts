@@ -33,11 +33,22 @@ export const whySchema = z.object({
           .extend({ undone: z.object({ by: z.string(), at: z.string() }).optional() })
           .optional(),
         sources: z
-          .array(sourceSchema.extend({ field: z.string(), value: z.unknown(), by: z.string().optional().describe('The reviewer who gave it') }))
+          .array(
+            sourceSchema.extend({
+              field: z.string(),
+              value: z.unknown(),
+              by: z.string().optional().describe('The reviewer who gave it'),
+            }),
+          )
           .optional()
           .describe('Where the values that a run wrote came from'),
         review: z
-          .object({ state: z.enum(REVIEW_STATES), by: z.string().optional(), at: z.string().optional(), note: z.string().optional() })
+          .object({
+            state: z.enum(REVIEW_STATES),
+            by: z.string().optional(),
+            at: z.string().optional(),
+            note: z.string().optional(),
+          })
           .optional()
           .describe('The verdict on the run as it wrote this version'),
         rules: z.array(z.object({ path: z.string(), version: z.int() })).describe('The rules that the run followed'),
@@ -65,7 +76,12 @@ export const rehearsalRequestSchema = z.strictObject({
 });
 export type RehearsalRequest = z.infer<typeof rehearsalRequestSchema>;
 
-const differenceSchema = z.object({ path: z.string(), field: z.string(), before: z.unknown().describe("Under today's rules"), after: z.unknown().describe('With the draft') });
+const differenceSchema = z.object({
+  path: z.string(),
+  field: z.string(),
+  before: z.unknown().describe("Under today's rules"),
+  after: z.unknown().describe('With the draft'),
+});
 export type Difference = z.infer<typeof differenceSchema>;
 
 export const rehearsalSchema = z.object({

@@ -47,7 +47,8 @@ export async function undoRun(
   const report: UndoReport = { reverted: [], deleted: [], leftAlone: [], withdrawn: [], sent: [] };
   const written = await writtenBy(services, family);
   for (const node of written) {
-    const reason = spared?.get(node.path) ?? await revert(services, { mesh, assumed, reverted: report.reverted }, node);
+    const reason =
+      spared?.get(node.path) ?? (await revert(services, { mesh, assumed, reverted: report.reverted }, node));
     if (reason) report.leftAlone.push({ path: node.path, reason });
     else report.reverted.push(node.path);
     if (!reason && node.first.operation === 'create') report.deleted.push(node.path);
