@@ -1,5 +1,6 @@
-import type { Card, ValueSource } from '../review/card.js';
+import type { Card } from '../review/card.js';
 import { judgementAsValue, type ShownValue } from '../review/card-edits.js';
+import type { ValueSource } from '../runs/value-source.js';
 import { oneLine } from './output.js';
 import { statusOf } from './run-report.js';
 

@@ -1,4 +1,4 @@
-import { isSettled, type Ending } from '../runs/record.js';
+import type { Ending } from '../runs/record.js';
 import { begin } from './begin.js';
 import { Stop, type Course } from './course.js';
 import { saveAll } from './ending.js';

@@ -1,7 +1,7 @@
 // What clients get from why, rehearsal, undo and recall.
 import { z } from 'zod';
-import { sourceSchema } from '../review/card.js';
 import { REVIEW_STATES, runSchema, undoReportSchema } from '../runs/run.js';
+import { sourceSchema } from '../runs/value-source.js';
 
 const jobStatus = z.enum(['running', 'done', 'failed']);
 

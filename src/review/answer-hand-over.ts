@@ -9,12 +9,13 @@ import type { ReviewParts } from './parts.js';
 
 /** Answers a run's mail and marks the run as handled. Of two people who do so, only the first is heard. */
 export async function answerHandOver(
-  { reader, steering, mail, viewerFor }: ReviewParts,
+  parts: ReviewParts,
   caller: Caller,
   emailPath: string,
   { body, run: runId }: { body: string; run: string },
 ): Promise<EmailNode> {
-  const viewer = viewerFor(caller);
+  const { reader, steering, mail } = parts;
+  const viewer = parts.viewerFor(caller);
   const run = await reader.record(viewer, runId);
   await requireSteering(viewer, run);
   if (!run.email || !samePath(run.email, cleanPath(emailPath)))

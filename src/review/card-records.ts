@@ -8,7 +8,8 @@ import { propertiesOf, shapeOf } from '../mesh/types/properties.js';
 import type { Origin, Origins } from '../rules/effects.js';
 import { requestOf, type CallData } from '../runs/step-data.js';
 import type { StoredStep } from '../runs/step-log.js';
-import type { Card, CardValue, ValueSource } from './card.js';
+import type { ValueSource } from '../runs/value-source.js';
+import type { Card, CardValue } from './card.js';
 
 const MAX_RECORDS = 20;
 

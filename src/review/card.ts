@@ -1,18 +1,9 @@
 // What a reviewer is shown, and what they answer.
 import { z } from 'zod';
 import { runSchema } from '../runs/run.js';
+import { sourceSchema } from '../runs/value-source.js';
 
 const json = z.record(z.string(), z.unknown());
-
-export const sourceSchema = z.object({
-  kind: z
-    .enum(['mail', 'worked-out', 'judged', 'rule', 'agent', 'person', 'mesh'])
-    .describe('Read from `words`; worked out from them; judged; set by a step, an agent, a reviewer or the mesh'),
-  words: z.string().optional().describe('As they stand in the mail or in `file`'),
-  file: z.string().optional().describe('The path of the attachment that holds the words'),
-  page: z.string().optional().describe('The page whose step set it'),
-});
-export type ValueSource = z.infer<typeof sourceSchema>;
 
 const valueSchema = z.object({
   name: z.string().describe('A field of the content, with dots for one inside another, or a fact'),

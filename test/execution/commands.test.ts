@@ -3,6 +3,7 @@ import { afterAll, expect, it } from '@jest/globals';
 import { deskNodes, MAILBOX } from '../../bench/runs/desk.js';
 import { answer, mailOf, ROUTINE } from '../../bench/runs/script.js';
 import { ADMIN } from '../../src/mesh/caller.js';
+import type { NodeInput } from '../../src/mesh/node.js';
 import { idOf, parentOf } from '../../src/mesh/paths.js';
 import { connect } from '../../src/runtime/connect.js';
 import { loadSeeds } from '../../src/runtime/content/seeds.js';
@@ -40,7 +41,7 @@ it('a routine mail takes no more commands than it does today, from its intake un
   teardown.defer(() => platform.close());
   await loadSeeds({ store: platform.store, db: connections.db, logger }, { examples: false });
   for (const [path, node] of deskNodes(0, smtp.settings)) {
-    await platform.store.as(ADMIN).create({ id: idOf(path), namespace: parentOf(path), ...node } as any);
+    await platform.store.as(ADMIN).create({ id: idOf(path), namespace: parentOf(path), ...node } as NodeInput);
   }
   teardown.add(await startWorker(platform));
 

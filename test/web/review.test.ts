@@ -9,8 +9,6 @@ import { twoClerks } from './review/two-clerks.js';
   let desk: Desk;
   beforeAll(async () => void (desk = await openDesk()));
   afterAll(() => desk.stop());
-  let n = 0; // SHOT
-  afterEach(() => desk.page.screenshot({ path: `/tmp/portal-shots/t${++n}.png` }).then(() => {})); // SHOT
   afterEach(() => expect(desk.takeMishaps()).toEqual([]));
 
   describe('card by card', () => clearingCards(() => desk));

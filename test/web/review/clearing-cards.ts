@@ -52,9 +52,7 @@ export function clearingCards(desk: () => Desk): void {
     await row('Agreed price').hover();
     expect(await card.locator('mark.lit').allTextContents()).toEqual([sum]);
     expect(await card.locator('.outlook').innerText()).toMatch(/marked as checked.*collect.*harp.*is sent to ada/is);
-    await page.screenshot({ path: '/tmp/portal-shots/card.png' }); // SHOT
     await page.setViewportSize({ width: 375, height: 740 });
-    await page.screenshot({ path: '/tmp/portal-shots/narrow.png', fullPage: true }); // SHOT
     expect(await faultsOf(page)).toEqual([]);
 
     expect(workshop.collected).toEqual([]);

@@ -4,6 +4,7 @@ import { useState } from 'preact/hooks';
 import { idOf, parentOf } from '../../../mesh/paths.js';
 import type { ValueSource } from '../../../review/card.js';
 import type { ShownValue } from '../../../review/card-edits.js';
+import type { ValueSource } from '../../../runs/value-source.js';
 import { fileApi, nodePage } from '../addresses.js';
 import { PlainField, plainKindOf } from '../editor/plain-field.js';
 import { humanise } from '../format.js';
