@@ -2,7 +2,6 @@ import { Paperclip } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { idOf, parentOf } from '../../../mesh/paths.js';
-import type { ValueSource } from '../../../review/card.js';
 import type { ShownValue } from '../../../review/card-edits.js';
 import type { ValueSource } from '../../../runs/value-source.js';
 import { fileApi, nodePage } from '../addresses.js';
