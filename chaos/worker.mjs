@@ -13,7 +13,8 @@ stopOnSignal(running, options);
 const { store } = running.platform;
 const openSession = store.as.bind(store);
 store.as = (caller, session) => {
-  if (!session?.alongside) return openSession(caller, session);
+  // Only a run's own writes store a step alongside.
+  if (!session?.alongside || !session.runId) return openSession(caller, session);
   return openSession(caller, {
     ...session,
     alongside: commitsApart ? undefined : session.alongside,

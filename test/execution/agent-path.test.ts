@@ -91,7 +91,7 @@ describe('an agent on a page of prose', () => {
     expect(await labelsOf(work.platform.connections.temporal, run.id)).toEqual([
       ...['Take in the message', 'Detect the purpose', 'Load the instructions', 'Brief the agent'],
       ...['Decide what to do (turn 1)', 'Get Agent/Mail', 'Search', 'Decide what to do (turn 2)', 'Create'],
-      ...['Decide what to do (turn 3)', 'Reply', 'Finish'],
+      ...['Decide what to do (turn 3)', 'Reply'],
     ]);
   });
 });
