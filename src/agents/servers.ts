@@ -28,14 +28,14 @@ function faultOf({ url, command, headers = {}, enabled }: ServerContent): string
   return (url && urlFault(url)) || Object.entries(headers).map(headerFault).find(Boolean);
 }
 
-function urlFault(text: string): string | undefined {
+export function urlFault(text: string): string | undefined {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !['http:', 'https:'].includes(url.protocol)) return 'content.url must be an http or https address.';
   if (url.username || url.password) return 'content.url must hold no credentials. Name a secret in content.headers.';
   return undefined;
 }
 
-function headerFault([name, value]: [string, string]): string | undefined {
+export function headerFault([name, value]: [string, string]): string | undefined {
   const rest = value.replace(SECRET_NAME, '');
   const storesSecret = CREDENTIAL.test(name) && rest === value;
   return storesSecret || rest.includes('${')
@@ -45,7 +45,7 @@ function headerFault([name, value]: [string, string]): string | undefined {
 }
 
 /** The headers to send, with the named secrets filled in. */
-export function headersOf(server: ServerContent, env: Record<string, string | undefined>): Record<string, string> {
+export function headersOf(server: Pick<ServerContent, 'headers'>, env: Record<string, string | undefined>): Record<string, string> {
   const fill = (_written: string, braced?: string, bare?: string): string => {
     const name = braced ?? bare ?? '';
     const secret = env[name]?.trim();

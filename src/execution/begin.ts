@@ -1,10 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Agent, ApprovalRule, Scope } from '../agents/agent.js';
 import { resolveAgent, scopeOf } from '../agents/index.js';
+import { mandateFor, mandatorOf } from '../cases/events.js';
 import type { Mandate } from '../mail/mandate.js';
+import { idOf, pathKey } from '../mesh/paths.js';
 import { engineOf, type ModelTier } from '../providers/model.js';
-import { mailboxKeyOf, type Allowance, type RunRecord } from '../runs/record.js';
+import { type Allowance, hasMandate, mailboxKeyOf, type RunRecord } from '../runs/record.js';
 import * as to from '../runs/transitions.js';
+import { CASE_TOOL_NAMES } from '../tools/case-tools.js';
 import { checkRules } from './calls/approval.js';
 import type { Course } from './course.js';
 import type { Services } from './services.js';
@@ -44,21 +47,27 @@ export async function begin(course: Course): Promise<Powers> {
     const engine = engineOf(services.model, agent.tier);
     await course.change(to.begin({ ...fixed, engine, agent: agent.path, budgets: budgetsOf(services, run, agent) }));
     if (run.kind === 'task') await services.threads.markExecuting(run);
-    return { data: powersOf(course, agent, scope), read: session.read };
+    return { data: await powersOf(course, agent, scope), read: session.read };
   });
   return step.data;
 }
 
-export function powersOf({ services, run }: Course, agent: Agent, scope: Scope): Powers {
+export async function powersOf(course: Course, agent: Agent, scope: Scope): Promise<Powers> {
+  const { services, run } = course;
   const own = agent.approve.filter((rule) => !run.approve.some((known) => isDeepStrictEqual(known, rule)));
   const approve = [...run.approve, ...own];
   checkRules(services, approve);
-  return { tools: run.kind === 'mail' ? [...agent.tools, 'Reply'] : agent.tools, approve, scope, tier: agent.tier };
+  const writes = run.caller.confinement?.writes.map((name) => idOf(pathKey(name))) ?? [];
+  // Elsewhere they would only lengthen the prompt.
+  const hasCases = run.cause !== undefined || (hasMandate(run) && (await course.glance().caseTypes()).some(({ id }) => writes.includes(pathKey(id))));
+  const tools = [...agent.tools, ...(run.kind === 'mail' ? ['Reply'] : []), ...(hasCases ? CASE_TOOL_NAMES : [])];
+  return { tools, approve, scope, tier: agent.tier };
 }
 
-/** The mailbox may be what was corrected before a retry. */
+/** The mailbox or the trigger may be what was corrected before a retry. */
 async function renewedMandate({ services, run }: Course): Promise<Partial<Mandate> | undefined> {
-  if (run.kind !== 'mail' || run.pass === 1 || run.beganAt) return undefined;
+  if (!hasMandate(run) || run.pass === 1 || run.beganAt) return undefined;
+  if (run.kind === 'event') return mandateFor(services.cases.parts, mandatorOf(run), run.caller.confinement?.space ?? run.space);
   return services.mail.mandate({ mailboxKey: mailboxKeyOf(run), space: run.space, sender: run.sender ?? '' });
 }
 

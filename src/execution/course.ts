@@ -57,6 +57,8 @@ export class Course {
   hidden: string[] = [];
   /** The files of its mail, which go with the records that it writes. */
   files: FileCopy[] = [];
+  /** Its sender is a party to the case, but none of its owners. */
+  isOutsideOwners = false;
   /** The values that its steps have tested and written. */
   readonly sealed: Sealed[] = [];
   /** Its brief sessions share the rights and types that they look up, until a step has had an effect or taken long. */

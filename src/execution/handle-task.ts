@@ -40,7 +40,7 @@ export async function handleTask(course: Course, powers: Powers): Promise<Ending
   if (!data.page && !model) return { status: 'done', summary: WITHOUT_MODEL };
 
   const seed = run.kind === 'afterImport' ? (run.contextPath ?? '') : (run.original ?? run)._id;
-  const matter = { powers, model, post: postOfTask(run), request: 0, isChat: page.steps.length === 0 };
+  const matter = { powers, model, post: postOfText(run, parseSlashCommand(run.task ?? '')?.rest ?? run.task ?? ''), request: 0, isChat: page.steps.length === 0 };
   const { replies, handOver, remark } = await follow(
     page,
     { facts: data.facts, hasVeto: false, seed },
@@ -89,9 +89,8 @@ async function afterImport(mesh: Mesh, run: RunRecord, scope: Scope): Promise<{ 
   return { skill, facts: { record: factOf(record), sender: run.sender ?? (user && factOf(user).email), contextPath } };
 }
 
-/** Outside mail, `extract` and `judge` read the task. */
-function postOfTask({ _id, original, task = '', createdAt }: RunRecord): Matter['post'] {
-  const body = parseSlashCommand(task)?.rest ?? task;
+/** Outside mail, `extract` and `judge` read the task, or a webhook's payload. */
+export function postOfText({ _id, original, createdAt }: RunRecord, body: string): Matter['post'] {
   const date = original ? dateOf(original.order) : createdAt;
   const thread = [{ path: original?._id ?? _id, direction: 'Inbound' as const, body, date: date.toISOString() }];
   return { thread, whole: () => Promise.resolve({ thread, documents: [], pictures: [] }) };

@@ -52,6 +52,7 @@ export function pageEffects(course: Course, matter: Matter): Effects {
   return {
     page: (key, path) => loadPage(course, key, path),
     type: (name) => course.glance().type(name),
+    caseTypes: () => course.glance().caseTypes(),
     read: (key, task) => readMail(course, key, matter, task),
     note: (key, findings) => noteFindings(course, key, findings),
     search: (key, query, limit) => search(course, key, query, limit),
@@ -66,6 +67,10 @@ export function pageEffects(course: Course, matter: Matter): Effects {
       const isSettled = isUnknown && course.isOverruled(step);
       return held || isSettled ? {} : { answer: answerOf(step), reply, handOver };
     },
+    async act(key, { tool, input }) {
+      const { data } = await call(key, tool, JSON.parse(JSON.stringify(input)) as JsonObject, { offers: [{ name: tool, description: '', inputSchema: {} }], mayNameAddresses: true });
+      if (data.handOver !== undefined) throw new MeshflowError('forbidden', data.handOver);
+    },
     agent: (key, task) => converse(course, key, matter, task),
   };
 }
@@ -73,7 +78,7 @@ export function pageEffects(course: Course, matter: Matter): Effects {
 async function search(course: Course, key: string, query: string, limit: number): ReturnType<Effects['search']> {
   type Found = Awaited<ReturnType<Effects['search']>>;
   const { data, shown } = await course.step<Found | null>(key, { label: 'Search', pace: 'read' }, async () => {
-    const session = course.session({ isBrief: true });
+    const session = course.session({ isBrief: true, isStep: true });
     const call = { kind: 'tool', label: 'Search', tool: 'Search', input: { query, limit } } as const;
     try {
       const { items, next } = await session.mesh.search(query, { limit });

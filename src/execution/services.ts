@@ -1,4 +1,6 @@
 import type { Budget } from '../agents/agent.js';
+import type { Cases } from '../cases/index.js';
+import type { OutsideServices } from '../connections/index.js';
 import type { Mail } from '../mail/index.js';
 import type { OutsideServers } from '../mcp/outside/index.js';
 import type { MeshStore } from '../mesh/mesh.js';
@@ -17,6 +19,8 @@ export interface Services extends RunParts {
   /** The names of the deployment's own tools, which agents list as plugins. */
   registeredTools: string[];
   outside: OutsideServers;
+  outsideServices: OutsideServices;
+  cases: Cases;
   mail: Mail;
   throttle: Throttle;
   dailyBudgets: DailyBudgets;

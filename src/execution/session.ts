@@ -1,3 +1,4 @@
+import type { Caller } from '../mesh/caller.js';
 import type { Change, Mesh, MeshStore, SessionOptions } from '../mesh/mesh.js';
 import type { NodeRef, WriteRef } from '../mesh/node.js';
 import type { RunRecord } from '../runs/record.js';
@@ -24,7 +25,7 @@ export function openSession(store: MeshStore, run: RunRecord, options: SessionOp
     if (before?.version !== version) wrote.push({ path, version, operation });
   }
 
-  const mesh = store.as(run.caller, {
+  const mesh = store.as(options.isStep ? stepsCaller(run) : run.caller, {
     runId: run._id,
     rulesAsOf: run.rulesAsOf,
     onRead({ path, version, unchecked: isUnchecked }) {
@@ -43,4 +44,10 @@ export function openSession(store: MeshStore, run: RunRecord, options: SessionOp
 /** What a step keeps of its session. */
 export function tracesOf({ read, wrote, unchecked }: Session): Pick<NewStep<unknown>, 'read' | 'wrote' | 'unchecked'> {
   return { read, wrote, unchecked: unchecked.length > 0 ? unchecked : undefined };
+}
+
+/** A person wrote the steps, so they see the whole case and, for a trigger, every sender's records. */
+function stepsCaller({ caller, cause }: RunRecord): Caller {
+  if (!caller.confinement || !cause) return caller;
+  return { ...caller, confinement: { ...caller.confinement, case: cause.case, ...(cause.trigger && { seesAllOwners: true }) } };
 }

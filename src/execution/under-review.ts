@@ -1,7 +1,7 @@
 // Whether what a run does must wait for a person's verdict.
 import type { MailboxContent } from '../mail/index.js';
 import { idOf, samePath } from '../mesh/paths.js';
-import { isSettled, isUnderReview, mailboxKeyOf, type RunRecord } from '../runs/record.js';
+import { hasMandate, isSettled, isUnderReview, mailboxKeyOf, type RunRecord } from '../runs/record.js';
 import * as to from '../runs/transitions.js';
 import { apply } from '../runs/transitions.js';
 import { firstRunOf } from './calls/doubt.js';
@@ -11,7 +11,7 @@ const BUILT_ON_UNCHECKED = 'It used a record that nobody has checked yet.';
 
 /** The mail's run whose review covers this one: itself, or the one that delegated to it. */
 function reviewedRunOf({ _id, kind, caller, ancestors, delegationDepth }: RunRecord): string | undefined {
-  if (kind === 'mail') return _id;
+  if (hasMandate({ kind })) return _id;
   return caller.confinement && delegationDepth === ancestors.length ? ancestors[0] : undefined;
 }
 
@@ -72,8 +72,15 @@ export function sendsFor({ sendFor = [] }: MailboxContent, purposes: string[] = 
 
 /** Asked again before anything leaves, since a team that stops its mailbox from sending means at once. */
 export async function heedMailbox(course: Course): Promise<void> {
-  const { run, services, world } = course;
-  if (run.kind !== 'mail' || !world.isReviewed || run.toReview?.length) return;
+  const { run } = course;
+  if (!hasMandate(run) || run.toReview?.length) return;
+  for (const reason of await mailboxsReasons(course, run.purposes)) await requireReview(course, reason);
+}
+
+/** A trigger that has no mailbox is not reviewed. */
+export async function mailboxsReasons({ run, services, world }: Course, purposes?: string[]): Promise<string[]> {
+  if (!world.isReviewed || !run.mailbox) return [];
   const { content } = await services.mail.mailbox(mailboxKeyOf(run));
-  for (const reason of reasonsOfMailbox(content, sendsFor(content, run.purposes))) await requireReview(course, reason);
+  const forwarded = run.forwardedBy ? [`${run.forwardedBy} forwarded it, and only its text says that it is from ${run.sender}.`] : [];
+  return [...reasonsOfMailbox(content, sendsFor(content, purposes)), ...forwarded];
 }

@@ -32,6 +32,7 @@ export function compare(subject: string, then: Outcome, now: Outcome, reply = su
         fieldsOf(other ? other.after : one?.before),
       ),
     ),
+    ...differ(subject, actsOf(then), actsOf(now)),
     ...differ(reply, replyOf(then), replyOf(now)),
   ];
 }
@@ -44,6 +45,19 @@ function courseOf({ status, purposes = [], escalations, urgent, calls = [] }: Ou
     ['urgent', urgent],
     ['calls', calls.length > 0 ? calls : undefined],
   ]);
+}
+
+/** Such as `mail.to` and `wait.dueAt`, and for a second of its kind `mail 2.to`. */
+function actsOf({ acts = [] }: Outcome): Fields {
+  const counts = new Map<string, number>();
+  const fields = acts.flatMap((act) =>
+    Object.entries(act).flatMap(([kind, parts]) => {
+      const count = (counts.get(kind) ?? 0) + 1;
+      counts.set(kind, count);
+      return Object.entries(parts as object).map(([name, value]) => [`${kind}${count > 1 ? ` ${count}` : ''}.${name}`, value] as const);
+    }),
+  );
+  return new Map(fields.filter(([, value]) => !Array.isArray(value) || value.length > 0));
 }
 
 function replyOf({ replies }: Outcome): Fields {

@@ -19,11 +19,11 @@ export async function doubleOf(
 ): Promise<Double> {
   const { starter } = services;
   const { kind, title, home, caller, task, agentName, modelId, contextPath, skill } = original;
-  const { thread, email, mailbox, sender, approve, outsideTools, doubt, bulk } = original;
+  const { thread, email, mailbox, sender, approve, outsideTools, doubt, bulk, cause, outsiderTo } = original;
   const { _id } = await starter.store(
     starter.record({
       ...{ kind, title, home, caller, task, agentName, modelId, contextPath, skill },
-      ...{ thread, email, mailbox, sender, approve, outsideTools, doubt, bulk },
+      ...{ thread, email, mailbox, sender, approve, outsideTools, doubt, bulk, cause, outsiderTo, case: cause?.case, mailboxKey: original.mailboxKey },
       ...(await todaysMandate(services, original)),
       ...repeating(original),
       ...{ _id: rehearsal.view.id, launched: true, rehearsal, recordings },

@@ -1,4 +1,4 @@
-import { isObject } from '../common/json.js';
+import { isObject, type JsonObject } from '../common/json.js';
 import { SYSTEM } from '../mesh/caller.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
@@ -23,6 +23,8 @@ export interface Outcome {
   urgent?: boolean;
   /** Those that would change something in another system. */
   calls?: string[];
+  /** Its mail to parties, its waits and its notices, each under its kind. */
+  acts?: JsonObject[];
   replies: { body: string }[];
   records: WrittenRecord[];
 }
@@ -31,7 +33,7 @@ export async function outcomeOf(services: Services, family: Family): Promise<Out
   const [{ status, purposes, urgent }] = family;
   const steps = (await Promise.all(family.map((run) => services.steps.of(run)))).flat();
   const calls = steps.flatMap(({ acts, shown, data }) =>
-    acts && shown?.tool && !shown.childRun && !(isObject(data) && data.releases)
+    acts && shown?.tool && !shown.childRun && !(isObject(data) && (data.releases ?? data.act))
       ? `${shown.tool} ${JSON.stringify(shown.input)}`
       : [],
   );
@@ -41,6 +43,7 @@ export async function outcomeOf(services: Services, family: Family): Promise<Out
     replies: steps.flatMap(({ reply, shown }) =>
       reply !== undefined && isObject(shown?.input) ? [{ body: String(shown.input.body) }] : [],
     ),
+    acts: steps.flatMap(({ data }) => (isObject(data) && isObject(data.act) ? data.act : [])),
     records: await recordsOf(services, family),
   };
 }

@@ -153,7 +153,7 @@ export class Rehearsals {
     if (failed) return { reason: failed.summary ?? 'Its workflow was stopped.' };
     if (!drafted) return { differences: [] };
     const [today, draft] = await Promise.all([outcomeOf(this.services, baseline), outcomeOf(this.services, drafted)]);
-    const subject = original.email ?? original.thread ?? original.contextPath ?? '';
+    const subject = original.email ?? original.case ?? original.thread ?? original.contextPath ?? '';
     return { differences: compare(subject, today, draft, original.replies[0]) };
   }
 }

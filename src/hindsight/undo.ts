@@ -1,3 +1,4 @@
+import { takeBackWaits } from '../cases/waits.js';
 import { hasCode, isRefusal } from '../common/errors.js';
 import { getEmail } from '../mail/read-thread.js';
 import { SYSTEM, type Caller } from '../mesh/caller.js';
@@ -53,7 +54,8 @@ export async function undoRun(
     else report.reverted.push(node.path);
     if (!reason && node.first.operation === 'create') report.deleted.push(node.path);
   }
-  for (const reply of family.flatMap(({ replies }) => replies)) {
+  if (!assumed) await takeBackWaits(services.cases.parts, family.map(({ _id }) => _id));
+  for (const reply of family.flatMap(({ replies, mails = [] }) => [...replies, ...mails])) {
     report[(await withdraw(services, reply, assumed !== undefined)) ? 'withdrawn' : 'sent'].push(reply);
   }
   return report;

@@ -3,6 +3,8 @@ import type { Response } from 'express';
 import type { Db } from 'mongodb';
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
+import type { Cases } from '../cases/index.js';
+import type { OutsideServices } from '../connections/index.js';
 import type { Hindsight } from '../hindsight/index.js';
 import type { Mail } from '../mail/index.js';
 import type { MeshStore } from '../mesh/mesh.js';
@@ -34,6 +36,8 @@ export interface PlatformServices {
   runs: Runs;
   reviews: Reviews;
   mail: Mail;
+  cases: Cases;
+  outsideServices: OutsideServices;
   hindsight: Hindsight;
   catalogue: Catalogue;
   /** The cause and the remedy, while a disk is full. */

@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import { hasCode, MeshflowError, messageOf } from '../common/errors.js';
 import { isUnrestricted, type Caller } from '../mesh/caller.js';
 import type { MeshStore } from '../mesh/mesh.js';
+import type { MeshNode } from '../mesh/node.js';
 import { partitionOf, samePath } from '../mesh/paths.js';
 import { reportingOutages } from '../mesh/storage/outage.js';
 import type { MailRuns } from '../runs/mail-runs.js';
@@ -17,12 +18,15 @@ import type { WatchTiming } from './imap/read-mailbox.js';
 import { WatchStates, type MailboxHealth } from './imap/watch-state.js';
 import { startWatcher, type Watcher } from './imap/watcher.js';
 import { createIntake } from './inbound/intake.js';
+import type { MailCases } from './inbound/placement.js';
 import type { Mailbox, MailboxContent, MailboxNode } from './mailbox.js';
 import { createMailboxes } from './mailboxes.js';
 import { mandateOf, type Mandate } from './mandate.js';
 import { createByHand, type ByHand } from './outbound/by-hand.js';
 import { createDelivery, smtpAccount, type Delivery } from './outbound/delivery.js';
 import { Outbox } from './outbound/outbox.js';
+import { type MailState, statesOf } from './outbound/states.js';
+import { type MailRequest, storeMail } from './outbound/store-mail.js';
 import { createStoreReply, type StoreReply } from './outbound/store-reply.js';
 import { readMessage } from './parsing/message.js';
 import type { EmailNode } from './read-thread.js';
@@ -41,6 +45,13 @@ export interface Mail extends ByHand, Omit<Delivery, 'sweep'> {
   mandate(run: { mailboxKey: string; space: string; sender: string }): Promise<Mandate | undefined>;
   fetchAgain: FetchAgain;
   storeReply: StoreReply;
+  storeMail(request: MailRequest): Promise<string>;
+  mailboxAt(path: string): Promise<Mailbox>;
+  mailboxesIn(space: string): Promise<Mailbox[]>;
+  /** Refuses a trigger whose runs could do more than the person who last changed it. */
+  checkAuthority(node: MeshNode<unknown>): Promise<void>;
+  /** How outbound mail stands, wherever it is now. */
+  statesOf(paths: string[]): Promise<MailState[]>;
   /** Turns a draft, or a reply that failed, to `Sending`. False if it is in another state or gone, as for a rival. */
   release(replyPath: string, change?: { by?: string; body?: string }): Promise<boolean>;
   /** Changes the text of a draft. False if it is none. */
@@ -62,6 +73,8 @@ export interface Mail extends ByHand, Omit<Delivery, 'sweep'> {
 }
 
 export interface MailOptions {
+  /** Without them, no mail belongs to a case. */
+  cases?: MailCases;
   store: MeshStore;
   db: Db;
   runs: MailRuns;
@@ -70,7 +83,10 @@ export interface MailOptions {
   sendTiming?: Partial<SendTiming>;
 }
 
-export async function createMail({ store, db, runs, env, logger, sendTiming }: MailOptions): Promise<Mail> {
+const NO_CASES: MailCases = { place: () => Promise.resolve({}), eraseSender: () => Promise.resolve() };
+
+export async function createMail(options: MailOptions): Promise<Mail> {
+  const { store, db, runs, env, logger, sendTiming, cases = NO_CASES } = options;
   const records = await openRecords(db);
   const identities = new Identities(db, store, async (rename) => {
     await followRename(records, rename);
@@ -81,7 +97,7 @@ export async function createMail({ store, db, runs, env, logger, sendTiming }: M
   const states = new WatchStates(db);
   const gate = new SmtpGate(db, sendTiming);
   const outbox = new Outbox(store, records);
-  const parts = { store, db, runs, logger, records, mailboxes, signIn, states, gate, outbox };
+  const parts = { store, db, runs, logger, records, mailboxes, signIn, states, gate, outbox, cases, place: cases.place };
   const intake = createIntake(parts);
   const storeReply = createStoreReply(parts);
   const delivery = createDelivery(parts);
@@ -144,6 +160,11 @@ export async function createMail({ store, db, runs, env, logger, sendTiming }: M
     mandate: guarded(mandate),
     fetchAgain: guarded(createFetchAgain({ ...parts, intake })),
     storeReply: guarded(storeReply),
+    storeMail: guarded((request) => storeMail(parts, request)),
+    mailboxAt: guarded((path) => mailboxes.get(SYSTEM, path)),
+    mailboxesIn: guarded(async (space) => (await mailboxes.list(SYSTEM)).filter(({ path }) => samePath(partitionOf(path), space))),
+    checkAuthority: guarded((node) => mailboxes.checkAuthority(node)),
+    statesOf: guarded((paths) => statesOf(parts, paths)),
     release: guarded((path, change) => outbox.release(path, change)),
     rewrite: guarded((path, body) => outbox.rewrite(path, body)),
     withdraw: guarded((path) => outbox.withdraw(path)),

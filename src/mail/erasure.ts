@@ -3,6 +3,7 @@ import { MeshflowError } from '../common/errors.js';
 import { isUnrestricted, type Caller } from '../mesh/caller.js';
 import type { MeshStore } from '../mesh/mesh.js';
 import type { MailRuns } from '../runs/mail-runs.js';
+import type { MailCases } from './inbound/placement.js';
 import { addressesIn } from './parsing/message.js';
 import { senderKeyOf, type Records } from './records.js';
 
@@ -11,7 +12,7 @@ export type Erasure = z.infer<typeof erasureSchema>;
 
 /** The records that list the mail go last, so an erasure that was interrupted can be repeated. */
 export async function eraseSender(
-  { store, runs, records: { arrivals, dispatches } }: { store: MeshStore; runs: MailRuns; records: Records },
+  { store, runs, cases, records: { arrivals, dispatches } }: { store: MeshStore; runs: MailRuns; records: Records; cases: Pick<MailCases, 'eraseSender'> },
   caller: Caller,
   address: string,
 ): Promise<Erasure> {
@@ -22,12 +23,14 @@ export async function eraseSender(
   }
   const senderKey = senderKeyOf(sender);
   const messages = await arrivals.find({ senderKey }).toArray();
+  await cases.eraseSender(sender);
   const erasedRuns = await runs.eraseSender(sender);
-  const replies = await dispatches.find({ senderKey }).toArray();
+  const theirs = { $or: [{ senderKey }, { otherKeys: senderKey }] };
+  const replies = await dispatches.find(theirs).toArray();
 
-  const paths = [...messages.flatMap(({ email, thread }) => [email, thread]), ...replies.map(({ path }) => path)];
+  const paths = [...messages.flatMap(({ email, thread }) => [email, thread]), ...replies.flatMap((reply) => (reply.senderKey === senderKey ? [reply.path, reply.thread] : reply.path))];
   await store.erase([...new Set(paths)]);
-  await dispatches.deleteMany({ senderKey });
+  await dispatches.deleteMany(theirs);
   // The id alone stays. It is a hash of the message, by which a rescan knows it.
   await arrivals.updateMany({ _id: { $in: messages.map(({ _id }) => _id) } }, [{ $project: { _id: 1 } }]);
   return { messages: messages.length, replies: replies.length, runs: erasedRuns };

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { approvalRulesSchema } from '../agents/index.js';
 import type { MeshNode } from '../mesh/node.js';
 
-const secretName = z
+export const secretName = z
   .string()
   .regex(/^MESHFLOW_SECRET_\w+$/, 'must name an environment variable that starts with MESHFLOW_SECRET_');
 
@@ -47,6 +47,8 @@ export type ReplyLimits = typeof DEFAULT_LIMITS;
 const limit = z.int().min(1).optional();
 
 const bareAddress = z.string().regex(/^[^\s@<>,;]+@[^\s@<>,;]+$/, 'must be a bare address, such as desk@example.com');
+
+export const isBareAddress = (text: string): boolean => bareAddress.safeParse(text).success;
 
 export const mailboxSchema = z.strictObject({
   address: bareAddress,

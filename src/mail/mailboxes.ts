@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { MeshflowError } from '../common/errors.js';
 import { isUnrestricted, SYSTEM, type Caller } from '../mesh/caller.js';
 import type { Mesh, MeshStore, Permission } from '../mesh/mesh.js';
+import { isOfType, type MeshNode } from '../mesh/node.js';
 import { cleanPath, hostOf, partitionOf, pathKey, samePath } from '../mesh/paths.js';
 import { searchAll } from '../mesh/unified/search-all.js';
 import type { Identities } from './identity/identities.js';
@@ -24,8 +25,8 @@ export interface Mailboxes {
   pick(caller: Caller, recipients: string[]): Promise<Mailbox>;
   /** This mailbox's, and those of all that can send as of a moment ago. Only admin can add to the latter. */
   ownAddresses(mailbox: Mailbox): Promise<string[]>;
-  /** Refuses a mailbox whose runs could do more than the person who set it up. */
-  checkAuthority(mailbox: Mailbox): Promise<void>;
+  /** Refuses a mailbox or a trigger whose runs could do more than the person who set it up. */
+  checkAuthority(node: MeshNode<unknown>): Promise<void>;
 }
 
 export function createMailboxes(
@@ -86,15 +87,16 @@ export function createMailboxes(
     return [addressOf(mailbox), ...(await addressCache.forceFetch('all'))];
   }
 
-  async function checkAuthority({ path, lastModifiedBy, lastModified }: Mailbox): Promise<void> {
+  async function checkAuthority({ path, lastModifiedBy, lastModified, nodeType }: MeshNode<unknown>): Promise<void> {
+    const [refusal, noun] = isOfType({ nodeType }, 'Mailbox') ? ['takes no mail', 'mailbox'] : ['starts no run', 'trigger'];
     if (isUnrestricted({ userId: lastModifiedBy })) return;
     const author = (await store.people()).at(lastModifiedBy, Date.parse(lastModified) * 1000);
     const space = partitionOf(path);
     if (await editsAllOf(space, store.as(author))) return;
     throw new MeshflowError(
       'forbidden',
-      `${path} takes no mail: its runs would reach all of ${space}, and ${lastModifiedBy}, who last changed it, may not. ` +
-        `An Admin of ${space} must check the mailbox and save a change to it.`,
+      `${path} ${refusal}: its runs would reach all of ${space}, and ${lastModifiedBy}, who last changed it, may not. ` +
+        `An Admin of ${space} must check the ${noun} and save a change to it.`,
     );
   }
 

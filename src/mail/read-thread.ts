@@ -31,7 +31,8 @@ async function mailBefore(mesh: Mesh, email: EmailNode): Promise<EmailNode[]> {
     { limit: MAX_THREAD_LENGTH },
   );
   const others = (items as EmailNode[]).filter(({ path }) => path !== email.path).reverse();
+  const isOurOpening = ({ replyTo, status }: EmailContent): boolean => !replyTo && status !== 'Draft' && status !== 'Failed';
   return others
-    .filter(({ content }) => content.direction === 'Inbound')
+    .filter(({ content, createdDate }) => content.direction === 'Inbound' || (isOurOpening(content) && createdDate <= email.createdDate))
     .flatMap((mail) => [mail, ...others.filter(({ content }) => content.replyTo === mail.path)]);
 }

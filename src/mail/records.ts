@@ -39,6 +39,8 @@ export interface Dispatch {
   mailbox: string;
   thread: string;
   senderKey: string;
+  /** Those in its Cc, and the outsider whose mail led to it. */
+  otherKeys?: string[];
   messageKey: string;
   /** The daily caps that it counts towards, if it goes out by itself. */
   capKeys: string[];
@@ -77,6 +79,7 @@ export async function openRecords(db: Db): Promise<Records> {
       { key: { capKeys: 1, createdAt: 1 } },
       { key: { mailbox: 1, 'attempt.at': 1 }, partialFilterExpression: { 'attempt.at': { $exists: true } } },
       { key: { dueAt: 1 }, sparse: true },
+      { key: { otherKeys: 1 }, sparse: true },
     ]),
   ]);
   return { arrivals, dispatches };

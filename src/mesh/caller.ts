@@ -8,6 +8,8 @@ export interface Confinement {
   seesAllOwners?: boolean;
   /** The only node types that may be created and changed. Nothing may be deleted, moved or restored. */
   writes: string[];
+  /** The path of a case that is the sender's although they do not own it. Only a step is given this. */
+  case?: string;
   /** Only a step may change these. */
   sealed?: Sealed[];
 }

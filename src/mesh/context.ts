@@ -1,7 +1,7 @@
 import type { Guard } from './access/guard.js';
 import type { People } from './access/people.js';
 import type { Mesh } from './mesh.js';
-import type { NodeRef } from './node.js';
+import type { MeshNode, NodeRef } from './node.js';
 import type { Reader, Storage, Stored } from './storage/storage.js';
 import type { Surroundings } from './surroundings.js';
 import type { TypeSet } from './types/type-set.js';
@@ -18,6 +18,8 @@ export interface Context {
   types: TypeSet;
   /** The types in `storage`, which decide on owners and unique values. */
   storedTypes: TypeSet;
+  /** All of a resident type, as they are now. */
+  instancesOf: (builtInType: string) => Promise<MeshNode[]>;
   guard: Guard;
   people: () => Promise<People>;
   /** The same caller's mesh, for the checks of built-in types. */

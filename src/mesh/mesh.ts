@@ -7,6 +7,7 @@ import type { People } from './access/people.js';
 import type { Caller } from './caller.js';
 import type { TypeNode } from './node-type.js';
 import type { MeshNode, Moment, NodeInput, NodeRead, NodeVersion, WriteRef } from './node.js';
+import type { CommitWatcher } from './writes/watching.js';
 
 export type Permission =
   'Read' | 'Create' | 'Update' | 'Delete' | 'Execute' | 'Thread' | 'Api' | 'Export' | 'Compile' | 'Grant';
@@ -129,6 +130,8 @@ export interface Mesh {
   branches(path: string, options?: { prefix?: string; limit?: number }): Promise<string[]>;
   /** Resolves a `nodeType` value. */
   type(nodeType: string): Promise<TypeNode | undefined>;
+  /** Those that have `parties`, whoever may read them. */
+  caseTypes(): Promise<TypeNode[]>;
   can(permission: Permission, path: string): Promise<boolean>;
 
   create(node: NodeInput<unknown>): Promise<MeshNode>;
@@ -181,6 +184,11 @@ export interface MeshStore {
   as(caller: Caller, options?: SessionOptions): Mesh;
   /** As of every write that has returned, in any process. */
   people(): Promise<People>;
+  /** The user of this id, or all in the group at this path. */
+  membersOf(name: string): Promise<Caller[]>;
+  /** All of a resident type. It is the same list until a resident changes, and must be left as it is. */
+  instancesOf(builtInType: string): Promise<MeshNode[]>;
+  watchCommits(watcher: CommitWatcher): void;
   /** Whether everybody who may read `place` may read all of these too. */
   mayQuote(place: string, paths: string[]): Promise<boolean>;
   /** Later than every write that has returned in this process. */

@@ -21,6 +21,8 @@ export interface TypeContent {
   afterImport?: string;
   unique?: string[];
   owners?: string[];
+  /** By role: the field that holds its address. */
+  parties?: Record<string, string | { field: string; reads?: string[]; writes?: string[] }>;
   shared?: boolean;
   description?: string;
   defaultValues?: JsonObject;

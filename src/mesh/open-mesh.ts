@@ -56,6 +56,7 @@ function createStore(live: LiveStorage, blobs: Blobs): MeshStore {
     blobs,
     turns: new Turns(),
     writeListeners: [],
+    commitWatchers: [],
     recycle(path) {
       live.clearCaches();
       for (const listener of listeners) listener(path);
@@ -65,6 +66,9 @@ function createStore(live: LiveStorage, blobs: Blobs): MeshStore {
   return {
     as: (caller, options) => new Session(shared, caller, options),
     people: () => reportingOutages(async () => (await rules()).people),
+    membersOf: (name) => reportingOutages(async () => (await rules()).membersOf(name)),
+    instancesOf: (type) => reportingOutages(async () => (await live.snapshot()).instancesOf(type)),
+    watchCommits: (watcher) => void shared.commitWatchers.push(watcher),
     mayQuote: (place, paths) => reportingOutages(async () => mayQuote(await rules(), live, place, paths)),
     now: () => nextMoment(),
     afterWrite: (listener) => void shared.writeListeners.push(listener),

@@ -23,6 +23,7 @@ import { applyPatch } from './writes/merge-patch.js';
 import { checkPath, checkPathLength, checkReserved, InputFault } from './writes/parse-node.js';
 import { continueSubtree, startSubtree } from './writes/subtree.js';
 import type { Turns } from './writes/turns.js';
+import type { CommitWatcher } from './writes/watching.js';
 import { Writer, type Planner, type WriteListener } from './writes/writer.js';
 
 /** What all sessions of one store share. */
@@ -31,6 +32,7 @@ export interface Shared {
   blobs: Blobs;
   turns: Turns;
   writeListeners: WriteListener[];
+  commitWatchers: CommitWatcher[];
   recycle(path: string): void;
 }
 
@@ -47,7 +49,7 @@ export class Session implements contract.Mesh {
   ) {
     this.hidden = new Set(options.hidden?.map(pathKey));
     this.sources = new Sources(shared.live, this, options);
-    this.writer = new Writer(this.sources, options, options.view || options.dryRun ? [] : shared.writeListeners);
+    this.writer = new Writer(this.sources, options, options.view || options.dryRun ? { writeListeners: [], commitWatchers: [] } : shared);
   }
 
   async get<Content>(path: string): Promise<MeshNode<Content> | undefined> {
@@ -81,6 +83,10 @@ export class Session implements contract.Mesh {
   async type(nodeType: string): Promise<TypeNode | undefined> {
     const type = await this.read((context) => reading.findType(context, nodeType));
     return type && this.handOver(structuredClone(type.node));
+  }
+
+  caseTypes(): Promise<TypeNode[]> {
+    return this.read(({ types }) => Promise.resolve(types.all.flatMap(({ node, rules }) => (rules.parties ? { ...node, content: rules } : []))));
   }
 
   async can(permission: contract.Permission, path: string): Promise<boolean> {

@@ -76,6 +76,7 @@ export class Sources {
       search: (query, options) => this.search(reader, snapshot, query, options),
       types,
       storedTypes,
+      instancesOf: (type) => snapshot.instancesOf(type),
       guard,
       people,
       mesh,

@@ -11,7 +11,7 @@ import type { Viewer } from '../runs/viewer.js';
 import { recordsOf, sourceOf } from './card-records.js';
 import type { Card } from './card.js';
 import type { ReviewParts } from './parts.js';
-import { canSendFor, draftOf } from './replies.js';
+import { canSendFor, draftOf, draftsOf } from './replies.js';
 import { warningsFor } from './warnings.js';
 
 const MAX_MAILS = 20;
@@ -30,24 +30,25 @@ export async function cardOf(parts: ReviewParts, viewer: Viewer, run: RunRecord)
     purposesOf(mesh, run.space),
   ]);
   // An erased run no longer says what it wrote.
-  const wrote = run.email ? family.flatMap((member) => member.wrote) : await store.writtenBy(run._id);
+  const wrote = run.email || run.cause ? family.flatMap((member) => member.wrote) : await store.writtenBy(run._id);
   const { records, moreRecords, shownFacts } = await recordsOf(mesh, wrote, steps);
   const warnings = run.review === 'open' ? await warningsFor(parts, mesh, run, wrote) : [];
   const reply = draft && { path: draft.path, to: draft.content.to ?? '', body: draft.content.body };
   const after = await Promise.all(
     first.map(async (other) => ({ id: other._id, title: (await viewer.sees(other)) ? other.title : 'Another run' })),
   );
-  const shown = { warnings, records, reply, after };
+  const mails = await draftsOf(mesh, run);
+  const shown = { warnings, records, reply, mails, after };
 
   return {
     ...{ ...shown, moreRecords, canSend },
     run: await viewer.run(run),
-    stamp: stableId(JSON.stringify([run.pass, run.review, warnings, records, reply])),
+    stamp: stableId(JSON.stringify([run.pass, run.review, warnings, records, reply, mails])),
     mail: (thread ?? []).slice(-MAX_MAILS).map(shownMail),
     reasons: run.toReview ?? [],
     requests: requestsOf(steps, run, shownFacts),
-    next: consequencesOf(run, steps, { count: records.length + moreRecords, to: reply?.to, canSend }),
-    purposes: purposes.map(({ id, content }) => ({ id, description: content?.description ?? '' })),
+    next: consequencesOf(run, steps, { count: records.length + moreRecords, to: reply?.to, mails, canSend }),
+    purposes: (run.kind === 'mail' ? purposes : []).map(({ id, content }) => ({ id, description: content?.description ?? '' })),
   };
 }
 
@@ -96,13 +97,15 @@ function requestsOf(steps: StoredStep[], run: RunRecord, shownFacts: Set<string>
 function consequencesOf(
   run: RunRecord,
   steps: StoredStep[],
-  { count, to, canSend }: { count: number; to?: string; canSend: boolean },
+  { count, to, mails, canSend }: { count: number; to?: string } & Pick<Card, 'mails' | 'canSend'>,
 ): string[] {
   if (run.review !== 'open') return [];
   const calls = run.concluded ? heldCalls(steps) : [];
   return [
     count > 0 && `${count === 1 ? 'The record is' : `The ${count} records are`} marked as checked.`,
     ...calls.map(({ data, shown }) => `${data.held.name} is called with ${JSON.stringify(shown?.input)}.`),
+    ...mails.map((mail) => (canSend ? `A mail is sent to ${[mail.to, mail.cc ?? []].flat().join(', ')}.` : `The mail to ${mail.to} stays a draft.`)),
+    ...steps.flatMap(({ setsWait, shown }) => (setsWait && shown?.text) || []),
     to !== undefined &&
       (canSend ? `The reply is sent to ${to}.` : 'The reply stays a draft, since the mailbox has no SMTP server.'),
     (run.concluded?.status === 'escalated' || run.concluded?.needsPerson === true || !run.concluded) &&

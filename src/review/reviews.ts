@@ -4,7 +4,7 @@ import { purposesOf } from '../mail/purposes.js';
 import { getEmail, type EmailNode } from '../mail/read-thread.js';
 import { SYSTEM, type Caller } from '../mesh/caller.js';
 import { cleanPath, samePath } from '../mesh/paths.js';
-import { isOpen, isUnderReview, unconfirmedAmong, type RunRecord } from '../runs/record.js';
+import { hasMandate, isOpen, isUnderReview, type RunRecord, unconfirmedAmong } from '../runs/record.js';
 import { redoOf } from '../runs/redo.js';
 import type { Run } from '../runs/run.js';
 import type { Decision } from '../runs/runs.js';
@@ -18,7 +18,8 @@ import { cardOf } from './build-card.js';
 import type { Card, Verdict } from './card.js';
 import { checkCorrections, redoFor } from './corrections.js';
 import type { ReviewParts } from './parts.js';
-import { answersByHand, draftOf } from './replies.js';
+import { recheckIfChanged } from './recheck.js';
+import { answersByHand, draftOf, editsOfMails } from './replies.js';
 import { settle, startThoseBehind } from './settle.js';
 
 /** How long a verdict waits for the run to do what follows from it. */
@@ -31,8 +32,8 @@ export class Reviews {
   async card(caller: Caller, runId: string): Promise<Card> {
     const viewer = this.parts.viewerFor(caller);
     const run = await this.parts.reader.record(viewer, runId);
-    if (run.kind !== 'mail')
-      throw new MeshflowError('not_found', `Run ${runId} has no review, since no mail started it.`);
+    if (!hasMandate(run))
+      throw new MeshflowError('not_found', `Run ${runId} has no review, since a user started it.`);
     if (await viewer.readsAllOf(run)) return cardOf(this.parts, viewer, run);
     throw new MeshflowError('forbidden', `Run ${runId} used nodes that you may not read. Leave it to someone who may.`);
   }
@@ -70,6 +71,7 @@ export class Reviews {
     const viewer = this.parts.viewerFor(caller);
     const run = await reader.record(viewer, runId);
     const { approved, note, step } = decision;
+    if (approved && (await recheckIfChanged(this.parts, viewer, run, decision))) return viewer.run(await reader.record(viewer, runId));
     if (!run.pending?.reply || (step !== undefined && step !== run.pending.step))
       await steering.decide(viewer, run, decision);
     else if (approved) return this.give(caller, runId, { verdict: 'confirm', note });
@@ -86,7 +88,8 @@ export class Reviews {
     const { reply, run } = await this.replyAt(caller, replyPath);
     if (!run || !isUnderReview(run) || run.undone) return mail.send(caller, replyPath, body);
     await mail.requireSending(reply);
-    await this.give(caller, run._id, { verdict: 'confirm', reply: body });
+    const isReply = run.replies.includes(reply.path);
+    await this.give(caller, run._id, { verdict: 'confirm', ...(isReply ? { reply: body } : { mails: body ? [{ path: reply.path, body }] : [] }) });
     return getEmail(store.as(caller), reply.path);
   }
 
@@ -95,10 +98,11 @@ export class Reviews {
     const { mail, runs } = this.parts;
     const { reply, run } = await this.replyAt(caller, replyPath);
     const signed = signature(this.parts.viewerFor(caller));
+    if (run?.mails?.includes(reply.path)) return mail.discard(caller, replyPath).then(() => this.parts.cases.goOnAfter(run));
     if (run?.review === 'open') return this.dropDraft(run, reply.path, signed);
     if (run && isOpen(run) && isUnderReview(run)) throw notOpen(run);
     await mail.discard(caller, replyPath);
-    if (!run || isOpen(run) || run.undone || (await answersByHand(this.parts.store.as(SYSTEM), run)).length > 0) return;
+    if (!run?.replies.includes(reply.path) || isOpen(run) || run.undone || (await answersByHand(this.parts.store.as(SYSTEM), run)).length > 0) return;
     await apply(runs, run, to.leaveUnanswered(run, signed, false));
   }
 
@@ -150,6 +154,7 @@ export class Reviews {
     const given = verdict.reply === undefined ? undefined : checkedBody(verdict.reply);
     const reply = given === draft?.content.body ? undefined : given;
     const stored = await steps.of(run);
+    const editedMails = editsOfMails(run, verdict);
     if (verdict.corrections?.length || verdict.facts?.length) {
       await checkCorrections(this.parts, viewer.caller, run, verdict);
       const redo = await redoFor(this.parts, run, verdict);
@@ -159,9 +164,9 @@ export class Reviews {
         { reviewed },
       );
     }
-    const needsWorkflow = run.concluded !== undefined && (isOpen(run) || heldCalls(stored).length > 0);
-    const state = reply === undefined && redoOf(run)?.verdict?.kind !== 'correct' ? 'confirmed' : 'corrected';
-    return to.confirm(run, state, reviewed, { lane: needsWorkflow ? laneOf(run) : undefined, reply });
+    const needsWorkflow = run.concluded !== undefined && (isOpen(run) || heldCalls(stored).length > 0 || run.mails !== undefined);
+    const state = reply === undefined && !editedMails && redoOf(run)?.verdict?.kind !== 'correct' ? 'confirmed' : 'corrected';
+    return to.confirm(run, state, reviewed, { lane: needsWorkflow ? laneOf(run) : undefined, reply, editedMails });
   }
 
   private async refusing(

@@ -24,7 +24,7 @@ export async function settle(parts: ReviewParts, run: RunRecord): Promise<void> 
   if (!run.settleAt || !(await apply(runs, run, to.claimSettling(run, new Date(Date.now() + CLAIM_MS))))) return;
   if (run.isTakingBack && !run.behind) await takeBackAll(parts, run);
   else if (run.undone) await takeBackDependents(parts, run);
-  else if (isSettled(run)) await letOut(parts, run);
+  else if (isSettled(run)) await letOut(parts, run).then(() => parts.cases.goOnAfter(run, true));
   await apply(runs, run, to.claimSettling(run));
 }
 

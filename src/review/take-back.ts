@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { takeBackWaits } from '../cases/waits.js';
 import { unlessRefused } from '../common/errors.js';
 import { isObject } from '../common/json.js';
 import { SYSTEM } from '../mesh/caller.js';
@@ -19,10 +20,10 @@ type Kept = Redo['kept'];
 export async function takeBack(parts: ReviewParts, run: RunRecord): Promise<Kept> {
   const { store, mail, steps } = parts;
   const stored = await steps.of(run);
-  for (const { reply } of stored) {
-    if (reply) await mail.withdraw(joinPath(parentOf(run.email ?? ''), idOf(reply))).catch(unlessRefused);
+  if (stored.some(({ setsWait }) => setsWait)) await takeBackWaits(parts.cases.parts, [run._id]);
+  for (const { path } of await mail.statesOf(stored.flatMap(({ reply, mails = [] }) => [reply ?? [], mails].flat()))) {
+    await mail.withdraw(path).catch(unlessRefused);
   }
-
   const kept = await createdBy(parts, run, stored);
   const writes = stored
     .filter((step) => isRedoneCall(step) || step.shown?.kind === 'review')

@@ -3,6 +3,7 @@ import type { JsonObject } from '../common/json.js';
 import type { TypeNode } from '../mesh/node-type.js';
 import type { MeshNode, NodeInput } from '../mesh/node.js';
 import type { Reading, ReadingTask } from '../reading/index.js';
+import type { Act } from './case-steps.js';
 import type { Step } from './schema.js';
 
 export interface Page {
@@ -10,6 +11,28 @@ export interface Page {
   steps: Step[];
   /** With its inclusions. */
   prose: string;
+}
+
+export interface Occasion {
+  facts: JsonObject;
+  /** A reviewer's values. */
+  pinned?: JsonObject;
+  /** Whether prose may send it to a person, as it may a mail. */
+  hasVeto: boolean;
+  /** The sender's, if it is known. */
+  language?: string;
+  /** Names a record whose step gives it no name. */
+  subject?: string;
+  /** Tells the request from any other, and is the same whenever it is followed again. */
+  seed: string;
+  /** Set if the steps see more than the outsider for whom they run. */
+  limits?: {
+    /** The starting facts as a model is shown them, where that differs. */
+    shown: JsonObject;
+    /** The case's type, and the fields of it that are read from this party's mail. */
+    type?: string;
+    writes?: string[];
+  };
 }
 
 /** Where a fact or a field has its value from. */
@@ -61,8 +84,8 @@ export interface AgentTask {
   facts: JsonObject;
   /** Its answer becomes a fact, so it has nothing to say to the sender. */
   givesFact: boolean;
-  /** Runs a page on a copy of the facts, and gives those that it set. */
-  runPage(key: string, path: string, words?: string): Promise<Outcome & { facts: JsonObject }>;
+  /** Runs a page on a copy of the facts, and gives those that it set. If it `isGuarded`, its reasons are not for the model. */
+  runPage(key: string, path: string, words?: string): Promise<Outcome & { facts: JsonObject; isGuarded: boolean }>;
 }
 
 export interface CallAnswer {
@@ -80,6 +103,7 @@ export interface CallAnswer {
 export interface Effects {
   page(key: string, path: string): Promise<Page | undefined>;
   type(name: string): Promise<TypeNode | undefined>;
+  caseTypes(): Promise<TypeNode[]>;
   read(key: string, task: Omit<ReadingTask, 'post' | 'among'>): Promise<Reading>;
   note(key: string, findings: Finding[]): Promise<void>;
   search(key: string, query: string, limit: number): Promise<{ nodes: MeshNode[]; hasMore: boolean }>;
@@ -88,5 +112,7 @@ export interface Effects {
   /** A condition has let these values through, so no model may put others in their place. */
   seal(path: string, fields: string[]): void;
   call(key: string, call: { tool: string; input: JsonObject; needsAnswer: boolean }): Promise<CallAnswer>;
+  /** Reaches other people. It never ends the request, unless it fails. */
+  act(key: string, act: Act): Promise<void>;
   agent(key: string, task: AgentTask): Promise<Outcome>;
 }

@@ -19,6 +19,8 @@ export class Facts {
     /** The facts that went into each, all lower-cased. */
     private readonly bases = new Map<string, string[]>(),
     private readonly tested = new Set<string>(),
+    /** Those that hold an outsider's or a model's words, as they were given or made into others by `set`. */
+    private readonly outside = new Set<string>(),
   ) {}
 
   static of(start: JsonObject, pinned: JsonObject = {}): Facts {
@@ -28,8 +30,8 @@ export class Facts {
   }
 
   copy(): Facts {
-    const { values, origins, fromMail, pinned, bases, tested } = this;
-    return new Facts({ ...values }, new Map(origins), new Set(fromMail), pinned, new Map(bases), new Set(tested));
+    const { values, origins, fromMail, pinned, bases, tested, outside } = this;
+    return new Facts({ ...values }, new Map(origins), new Set(fromMail), pinned, new Map(bases), new Set(tested), new Set(outside));
   }
 
   /** Notes that a condition has looked at the facts which it names, and so at all that went into them. */
@@ -48,6 +50,25 @@ export class Facts {
     return [...new Set(fields.map(([field]) => field.split('.', 1)[0] ?? field))];
   }
 
+  /** What a party's own run may tell a model, given how the starting facts are `shown`. No fact that a step made is. */
+  forModel(start: JsonObject, shown: JsonObject): JsonObject {
+    const isTheirs = (name: string): boolean => name.startsWith('missing') || (this.outside.has(name) && !this.bases.has(name.toLowerCase()));
+    return { ...start, ...Object.fromEntries(Object.entries(this.values).filter(([name]) => isTheirs(name))), ...shown };
+  }
+
+  /** Whether the value is an address out of the mail's text or a model's answer. `source` names what it is made from. */
+  isOutsidersWord(value: unknown, source: string): boolean {
+    if (!this.comesFromOutside(source)) return false;
+    const { email } = this.values;
+    const given = [...this.outside].filter((name) => !this.bases.has(name.toLowerCase())).map((name) => this.values[name]);
+    const words = JSON.stringify([given, isObject(email) && [email.subject, email.body, email.fromName]]).toLowerCase();
+    return [value].flat().some((address) => typeof address === 'string' && address !== '' && words.includes(address.trim().toLowerCase()));
+  }
+
+  private comesFromOutside(source: string): boolean {
+    return /\bemail\.(?:body|subject|fromName)/.test(source) || (source.match(NAME) ?? []).some((name) => this.outside.has(name));
+  }
+
   isPinned(name: string): boolean {
     return Object.hasOwn(this.pinned, name);
   }
@@ -58,6 +79,9 @@ export class Facts {
 
   set(name: string, value: unknown, origin: Origin): void {
     this.assign(name, value, { [name]: { ...origin, fact: name } });
+    if (origin.kind === 'rule' || this.isPinned(name)) return;
+    this.outside.add(name);
+    this.bases.delete(name.toLowerCase());
   }
 
   read(name: string, value: unknown, { words, file, isWorkedOut }: Partial<Source> = {}): void {
@@ -71,7 +95,9 @@ export class Facts {
     const own = origins[name];
     this.base(name, template);
     if (own) origins[name] = { ...own, fact: own.fact ?? name };
+    const isOutside = this.comesFromOutside(JSON.stringify(template) ?? '');
     this.assign(name, renderValue(template, this.values), origins);
+    if (isOutside && !this.isPinned(name)) this.outside.add(name);
   }
 
   /** Those of a fact and of its members. */
@@ -106,6 +132,7 @@ export class Facts {
     });
     this.origins.set(name, isPinned ? { [name]: { kind: 'person', fact: name } } : origins);
     this.fromMail.delete(name);
+    this.outside.delete(name);
   }
 }
 

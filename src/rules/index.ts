@@ -4,4 +4,4 @@ export { hasSteps, stepsSchema, type Step } from './schema.js';
 export { renderObject, renderText, renderValue } from './template.js';
 export type * from './effects.js';
 export { factOf } from './facts.js';
-export { follow, type Occasion } from './interpreter.js';
+export { follow } from './interpreter.js';

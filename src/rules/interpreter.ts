@@ -6,30 +6,18 @@ import { renderQuery } from '../mesh/query-template.js';
 import { matchesFacts, parseQuery } from '../mesh/query/index.js';
 import { propertiesOf, shapeOf } from '../mesh/types/properties.js';
 import type { Judge } from '../reading/index.js';
+import { actOf } from './case-steps.js';
 import { placeOf } from './check.js';
-import type { Effects, Finding, HandOver, Origins, Outcome, Page, Reply } from './effects.js';
+import type { AgentTask, Effects, Finding, HandOver, Occasion, Origins, Outcome, Page, Reply } from './effects.js';
 import { factOf, Facts } from './facts.js';
 import { newRecordOf } from './new-record.js';
+import { checkRoleFields, readableOf } from './party-limits.js';
 import { judgesOf, Readings, type Frame } from './readings.js';
 import type { Step, Wording } from './schema.js';
 import { isTemplate, isTemplateFault, renderObject, renderText, renderWithValues } from './template.js';
 
 const MAX_LOAD_DEPTH = 16;
 export const MAX_LISTED = 200;
-
-export interface Occasion {
-  facts: JsonObject;
-  /** A reviewer's values. */
-  pinned?: JsonObject;
-  /** Whether prose may send it to a person, as it may a mail. */
-  hasVeto: boolean;
-  /** The sender's, if it is known. */
-  language?: string;
-  /** Names a record whose step gives it no name. */
-  subject?: string;
-  /** Tells the request from any other, and is the same whenever it is followed again. */
-  seed: string;
-}
 
 /** The step at hand. */
 interface At {
@@ -44,7 +32,7 @@ type Ended = 'ended' | undefined;
 /** Follows a page for one request. It touches nothing itself, so the same answers always lead it the same way. */
 export function follow(page: Page, occasion: Occasion, effects: Effects, keyPrefix = ''): Promise<Outcome> {
   const facts = Facts.of(occasion.facts, occasion.pinned);
-  return new Interpreter(effects, occasion, facts, new Readings(effects, occasion.hasVeto)).run(page, keyPrefix, []);
+  return new Interpreter(effects, occasion, facts, new Readings(effects, occasion)).run(page, keyPrefix, []);
 }
 
 class Interpreter {
@@ -114,6 +102,8 @@ class Interpreter {
     if (step.call) return this.call(step.call, at);
     if (step.create) await this.create(step.create, at);
     if (step.update) await this.update(step.update, at);
+    const act = actOf(step, this.facts.values);
+    if (act) await this.effects.act(at.key, act);
     if (step.reply === undefined) return undefined;
     this.say(step.reply, at.key);
     return 'ended';
@@ -193,7 +183,7 @@ class Interpreter {
     const { facts } = this;
     const judges = Object.entries(judgesOf(given)).map(([name, judge]): [string, Judge] => [
       name,
-      { ...judge, ask: isTemplate(judge.ask) ? this.render(judge.ask) : judge.ask },
+      { ...judge, ask: isTemplate(judge.ask) ? renderText(judge.ask, this.shown()) : judge.ask },
     ]);
     const answerTo = await this.readings.judgements(key, frame, Object.fromEntries(judges));
     const findings = judges.map(([name, { ask, choices }]): Finding => {
@@ -228,7 +218,7 @@ class Interpreter {
     const { facts, occasion } = this;
     const nodeType = this.render(step.nodeType);
     const type = await this.readings.type(nodeType);
-    if (this.repeatedTypes.has(JSON.stringify(type.content))) {
+    if (this.repeatedTypes.has(JSON.stringify(readableOf(type.content ?? {})))) {
       throw new MeshflowError(
         'conflict',
         `the message changes no required field that its thread gave, so a new ${type.name} could be a duplicate.`,
@@ -237,7 +227,9 @@ class Interpreter {
     const name = this.render(step.name ?? '') || occasion.subject?.trim();
     const namespace = cleanPath(this.render(step.namespace));
     const { node, origins } = newRecordOf({ type, nodeType, namespace, name, facts, seed: occasion.seed });
+    checkRoleFields(type.content ?? {}, node.content ?? {}, facts, (field) => field);
     this.wrote('created', await this.effects.create(key, node, origins), origins);
+    if (type.content?.parties) facts.set('case', facts.values.created, { kind: 'rule' });
   }
 
   private async update(step: NonNullable<Step['update']>, { key, frame }: At): Promise<void> {
@@ -245,8 +237,25 @@ class Interpreter {
     const path = cleanPath(this.render(step.path));
     if (!path) throw new MeshflowError('invalid_input', `the path ${step.path} is empty. Guard the step with a when.`);
     const origins = facts.originsIn(isObject(step.fields.content) ? step.fields.content : {}, frame.page.path);
-    const node = await this.effects.update(key, path, renderObject(step.fields, facts.values), origins);
+    const fields = renderObject(step.fields, facts.values);
+    await this.checkParties(step.fields, fields);
+    const node = await this.effects.update(key, path, fields, origins);
     this.wrote('updated', node, origins);
+    const { case: known } = facts.values;
+    if (isObject(known) && samePath(String(known.path), node.path)) facts.set('case', factOf(node), { kind: 'rule' });
+  }
+
+  /** Which record it is about is not known here, so this holds for the roles of every kind of case. */
+  private async checkParties(written: JsonObject, rendered: JsonObject): Promise<void> {
+    const { content } = rendered;
+    if (!isObject(content) || !JSON.stringify(content).includes('@')) return;
+    const sourceOf = (field: string): string => JSON.stringify(isObject(written.content) ? written.content[field] : written.content) ?? '';
+    for (const type of await this.effects.caseTypes()) checkRoleFields(type.content ?? {}, content, this.facts, sourceOf);
+  }
+
+  private shown(): JsonObject {
+    const { facts, limits } = this.occasion;
+    return limits ? this.facts.forModel(facts, limits.shown) : this.facts.values;
   }
 
   private wrote(fact: string, node: MeshNode, origins: Origins): void {
@@ -258,6 +267,8 @@ class Interpreter {
   private async call({ tool, arguments: given = {}, as }: NonNullable<Step['call']>, at: At): Promise<Ended> {
     const { key, frame, chain } = at;
     const input = renderObject(given, this.facts.values);
+    if (isObject(given.fields) && isObject(input.fields)) await this.checkParties(given.fields, input.fields);
+    if (isObject(given.node) && isObject(input.node)) await this.checkParties(given.node, input.node);
     const needsAnswer = as !== undefined && chain.some((caller) => mayUse(caller, as));
     const { answer, reply, handOver } = await this.effects.call(key, { tool: this.render(tool), input, needsAnswer });
     if (reply) this.outcome.replies.push({ key, text: reply });
@@ -268,10 +279,10 @@ class Interpreter {
   private async agent(at: At, step?: { task: string; agent?: string; as?: string }): Promise<Ended> {
     if (!step && (await this.heedProse(`${at.key}agent`))) return 'ended';
     const { replies, handOver, remark } = await this.effects.agent(step ? `${at.key}/` : at.key, {
-      task: step && this.render(step.task),
+      task: step && renderText(step.task, this.shown()),
       agent: step?.agent && this.render(step.agent),
       page: at.frame.page,
-      facts: this.facts.values,
+      facts: this.shown(),
       givesFact: step?.as !== undefined,
       runPage: (key, path, words) => this.runForAgent({ ...at, key }, path, words),
     });
@@ -285,17 +296,17 @@ class Interpreter {
     return this.handOver(handOver);
   }
 
-  private async runForAgent(at: At, path: string, words?: string): Promise<Outcome & { facts: JsonObject }> {
+  private async runForAgent(at: At, path: string, words?: string): ReturnType<AgentTask['runPage']> {
     const page = await this.page(path, at);
     if (page.steps.length === 0)
       throw new MeshflowError('invalid_input', `${path} has no steps. Get it, and follow it.`);
     const facts = this.facts.copy();
     facts.set('arguments', words ?? '', { kind: 'agent' });
-    const before = { ...facts.values };
     const inner = new Interpreter(this.effects, this.occasion, facts, this.readings.copy());
+    const before = { ...inner.shown() };
     const outcome = await inner.run(page, `${at.key}/`, at.chain);
-    const set = Object.entries(facts.values).filter(([name, value]) => value !== before[name]);
-    return { ...outcome, facts: Object.fromEntries(set) };
+    const set = Object.entries(inner.shown()).filter(([name, value]) => value !== before[name]);
+    return { ...outcome, isGuarded: this.occasion.limits !== undefined, facts: Object.fromEntries(set) };
   }
 
   private render(template: string): string {

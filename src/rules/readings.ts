@@ -2,7 +2,8 @@ import { MeshflowError, unlessRefused } from '../common/errors.js';
 import type { TypeContent, TypeNode } from '../mesh/node-type.js';
 import { cleanPath } from '../mesh/paths.js';
 import type { Abstention, Extraction, Judge, Judgement, ReadingTask } from '../reading/index.js';
-import type { Effects, Page } from './effects.js';
+import type { Effects, Occasion, Page } from './effects.js';
+import { readableOf } from './party-limits.js';
 import type { Step } from './schema.js';
 import { isTemplate } from './template.js';
 
@@ -26,18 +27,18 @@ export class Readings {
 
   constructor(
     private readonly effects: Effects,
-    private readonly hasVeto: boolean,
+    private readonly occasion: Pick<Occasion, 'hasVeto' | 'limits'>,
     /** Those that steps have used, whose named `schemas` an `extract` may name. */
     private readonly types: TypeNode[] = [],
   ) {}
 
   copy(): Readings {
-    return new Readings(this.effects, this.hasVeto, [...this.types]);
+    return new Readings(this.effects, this.occasion, [...this.types]);
   }
 
   open(page: Page): Frame {
     const frame = { page, index: 0, extractions: new Map(), judgements: new Map() };
-    if (this.hasVeto && page.prose.trim() && page.steps.length > 0) this.unasked.push(frame);
+    if (this.occasion.hasVeto && page.prose.trim() && page.steps.length > 0) this.unasked.push(frame);
     return frame;
   }
 
@@ -104,9 +105,10 @@ export class Readings {
 
   private async schema(name: string): Promise<TypeContent> {
     const parent = this.types.find(({ content }) => Object.hasOwn(content?.schemas ?? {}, name))?.content;
-    return parent
-      ? { schema: parent.schemas?.[name], schemas: parent.schemas }
-      : ((await this.type(name)).content ?? {});
+    if (parent) return { schema: parent.schemas?.[name], schemas: parent.schemas };
+    const { path, content = {} } = await this.type(name);
+    const { limits } = this.occasion;
+    return readableOf(content, limits?.type === path ? limits.writes : undefined);
   }
 }
 

@@ -5,6 +5,7 @@ import type { MeshNode } from '../mesh/node.js';
 // prettier-ignore
 export const ACTIONS = [
   'extract', 'judge', 'find', 'list', 'set', 'load', 'create', 'update', 'call', 'agent', 'reply', 'escalate',
+  'send', 'expect', 'notify',
 ] as const;
 export type Action = (typeof ACTIONS)[number];
 
@@ -57,6 +58,15 @@ const stepSchema = z
       .union([text, z.strictObject({ reason: text, reply: wording.optional(), urgent: z.boolean().optional() })])
       .optional()
       .describe('Hands over to a person, and ends the request'),
+    send: z
+      .strictObject({ to: text, cc: z.union([text, z.array(text)]).optional(), subject: text.optional(), text, files: z.union([z.boolean(), text, z.array(text)]).optional(), case: text.optional() })
+      .optional()
+      .describe('Mails a role of the case, or an address that is written out'),
+    expect: z
+      .strictObject({ from: text.optional(), within: text, then: text.optional(), otherwise: text.optional(), until: text.optional(), case: text.optional() })
+      .optional()
+      .describe("Has the case wait for a role's next mail, a webhook or a time"),
+    notify: z.strictObject({ to: text, text }).optional().describe('Tells a user or a group'),
   })
   .refine((step) => ACTIONS.filter((action) => step[action] !== undefined).length === 1, {
     message: `a step does exactly one of ${ACTIONS.join(', ')}. Give each its own line that starts with a dash.`,

@@ -84,7 +84,7 @@ export class Dispatcher {
     const started = await this.runs.find({ lane, $or: [{ launched: true }, { holds: lane }] }).toArray();
     const holder = started.find((run) => run.holds);
     if (holder) return holder.launched ? undefined : holder;
-    const heldBack = started.flatMap(({ thread, order }) => (thread ? { thread, order: { $gt: order } } : []));
+    const heldBack = started.flatMap(({ thread, order, cause }) => (thread && !cause?.case ? { thread, order: { $gt: order } } : []));
     const waiting = { lane, launched: false, ...(heldBack.length > 0 && { $nor: heldBack }) };
     return (await this.runs.findOne(waiting, { sort: { order: 1 } })) ?? undefined;
   }
@@ -95,7 +95,7 @@ export class Dispatcher {
     const workflow = await this.workflows.start(this.workflowOf(run), {
       type: run.kind === 'mail' ? 'processEmail' : 'processTask',
       input: { runId: _id, execution },
-      summary: `${run.rehearsal ? 'Rehearsal: ' : ''}${run.kind === 'mail' ? 'An email' : 'A task'}`,
+      summary: `${run.rehearsal ? 'Rehearsal: ' : ''}${{ mail: 'An email', event: 'An event', task: 'A task', afterImport: 'A task' }[run.kind]}`,
       inBackground: run.rehearsal !== undefined,
     });
     if (!workflow) return;

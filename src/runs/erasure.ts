@@ -1,5 +1,5 @@
 import type { Jobs } from './jobs.js';
-import { isOpen, isUnderReview, newRecord, type RunCollection } from './record.js';
+import { hasMandate, isOpen, isUnderReview, newRecord, type RunCollection } from './record.js';
 import type { Steering } from './steering.js';
 import type { StepLog } from './step-log.js';
 import type { Threads } from './threads.js';
@@ -37,7 +37,7 @@ export async function eraseSender(
         status: isOpen(run) ? 'cancelled' : run.status,
         execution: run.execution + 1,
         // Its records are still unchecked, and somebody must be able to settle that.
-        ...(kind === 'mail' &&
+        ...(hasMandate(run) &&
           isUnderReview(run) &&
           !run.undone &&
           wrote.length > 0 && { review: 'open', toReview: [ERASED_UNCHECKED] }),

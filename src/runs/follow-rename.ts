@@ -15,6 +15,9 @@ export async function followRename(runs: RunCollection, rename: Rename): Promise
   await runs.updateMany({ ...ofMail, 'pending.reply': { $exists: true } }, [
     { $set: renamedFields(rename, 'pending.reply') },
   ]);
+  await runs.updateMany({ ...ofMail, cause: { $exists: true } }, [
+    { $set: renamedFields(rename, 'cause.case', 'cause.page', 'cause.trigger', 'cause.record') },
+  ]);
   // At the moment that it was pinned to, the new space had no rules.
   await runs.updateMany({ ...ofMail, ...OPEN, rulesAsOf: { $exists: true } }, { $set: { rulesAsOf: nextMoment() } });
   await runs.updateMany(ofMail, [
@@ -22,6 +25,8 @@ export async function followRename(runs: RunCollection, rename: Rename): Promise
       $set: {
         ...renamedFields(rename, 'home', 'email', 'thread', 'relatedThread', 'contextPath', 'mailbox'),
         ...renamedFields(rename, 'agentName', 'caller.userId', 'caller.confinement.space'),
+        ...renamedFields(rename, 'case', 'outsiderTo'),
+        mails: { $ifNull: [each('$mails'), '$$REMOVE'] },
         'caller.confinement.writes': each('$caller.confinement.writes'),
         replies: each('$replies'),
         mailboxKey: { $ifNull: ['$mailboxKey', '$mailbox'] },

@@ -45,11 +45,35 @@ export interface Authority {
   rehearsal?: { id: string; view: View; isBaseline?: boolean };
 }
 
+/** What ties a run to a case or a trigger from its start. */
+export interface Cause {
+  isEvent?: boolean;
+  case?: string;
+  /** The role of its sender. */
+  party?: string;
+  /** The page to run, in place of that of a purpose. */
+  page?: string;
+  /** Those of the work that it follows from. */
+  purposes?: string[];
+  /** Its starting facts, as JSON text. */
+  facts?: string;
+  trigger?: string;
+  /** The record whose change it follows from. */
+  record?: string;
+  /** How many triggers have fed one another to start it. */
+  depth?: number;
+  /** The deadlines that were missed in a row. */
+  missed?: { from?: string; count: number };
+}
+
 /** What a run's steps add up to. */
 export interface Tally {
   read: (NodeRef & { key: string })[];
   wrote: WriteRef[];
   replies: string[];
+  /** What it has written to others than its sender. */
+  mails?: string[];
+  hasWaits?: boolean;
   refusedCalls: number;
   usage: Usage;
   /** It has had an effect of any kind, or holds one back. */
@@ -68,7 +92,8 @@ export interface Pending {
 
 export interface RunRecord extends Authority, Tally {
   _id: string;
-  kind: 'mail' | 'task' | 'afterImport';
+  /** An event is a deadline or a trigger. */
+  kind: 'mail' | 'event' | 'task' | 'afterImport';
   status: RunStatus;
   title: string;
   engine: string;
@@ -87,6 +112,13 @@ export interface RunRecord extends Authority, Tally {
   /** Another sender's thread that its mail answers or reports on. */
   relatedThread?: string;
   email?: string;
+  /** The case that it belongs to or, failing that, the last that it has opened. */
+  case?: string;
+  cause?: Cause;
+  /** The case that its mail is about, although the sender is no party to it. */
+  outsiderTo?: string;
+  /** The member of staff who passed its mail on. */
+  forwardedBy?: string;
   /** What kind of mass mail it is. With no purpose it is set aside, where other mail goes to a person. */
   bulk?: string;
   /** In place of `email`, for a message that could not be stored. */
@@ -161,6 +193,8 @@ export interface RunRecord extends Authority, Tally {
   concluded?: Ending;
   /** The text that the reviewer gave its reply. */
   editedReply?: string;
+  /** The same for its other mail. */
+  editedMails?: { id: string; body: string }[];
   /** A person has refused or discarded its reply, and nobody has answered the mail. */
   isUnanswered?: boolean;
   /** The ids of its replies that a person has thrown away. */
@@ -218,6 +252,11 @@ export const NEWEST_FIRST = { order: -1, _id: -1 } as const;
 
 export const mailboxKeyOf = (run: RunRecord): string => run.mailboxKey ?? run.mailbox ?? '';
 
+/** Whether a mailbox or a trigger says what it may do, and who must review it. */
+export function hasMandate({ kind }: Pick<RunRecord, 'kind'>): boolean {
+  return kind === 'mail' || kind === 'event';
+}
+
 export function isOpen(run: Pick<RunRecord, 'status'>): boolean {
   return run.status === 'running' || run.status === 'waiting';
 }
@@ -262,6 +301,7 @@ export async function openRunCollection(db: Db): Promise<RunCollection> {
     { key: { ...NEWEST_FIRST, setAside: 1 }, ...where('setAside') },
     { key: { review: 1, ...NEWEST_FIRST }, ...where('review') },
     { key: { dependsOn: 1 }, ...where('dependsOn') },
+    { key: { 'cause.trigger': 1, ...NEWEST_FIRST }, ...where('cause.trigger') },
     { key: { behind: 1 }, ...where('behind') },
     { key: { settleAt: 1 }, ...where('settleAt') },
     { key: { owed: 1 }, ...where('owed') },

@@ -36,6 +36,11 @@ export const runSchema = z.object({
   email: z.string().optional(),
   mailbox: z.string().optional(),
   sender: z.string().optional(),
+  forwardedBy: z.string().optional().describe('The member of staff who passed the mail on'),
+  case: z.string().optional().describe('The case that it belongs to, or has opened'),
+  party: z.string().optional().describe("The sender's role in it"),
+  outsiderTo: z.string().optional().describe('The case that its mail is about, although the sender is no party to it'),
+  trigger: z.string().optional(),
   purpose: z.string().optional().describe('The first of `purposes`'),
   purposes: z.array(z.string()).optional().describe('One for each request in the mail that has a purpose, in order'),
   startedBy: z.string(),
@@ -43,6 +48,7 @@ export const runSchema = z.object({
   read: z.array(nodeRef),
   wrote: z.array(writeRef).describe('By tools, without threads and mail; the first 1,000'),
   replies: z.array(z.string()),
+  mails: z.array(z.string()).optional().describe('What it has written to others than its sender'),
   refusedCalls: z.int().describe('Tool calls that were refused for lack of rights'),
   pending: z
     .object({ step: z.string(), tool: z.string(), input: z.unknown(), reason: z.string() })

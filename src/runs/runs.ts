@@ -2,7 +2,7 @@ import type { ApprovalRule } from '../agents/agent.js';
 import type { Page } from '../common/page.js';
 import type { Caller } from '../mesh/caller.js';
 import type { Rename } from '../mesh/storage/renamed.js';
-import type { Ending, Whereabouts } from './record.js';
+import type { Cause, Ending, Whereabouts } from './record.js';
 import type { ReviewState, Run, RunDay, RunEvent, RunStatus, Step } from './run.js';
 
 export interface TaskRequest {
@@ -30,12 +30,17 @@ export interface MailRunRequest {
   /** Made from the message's identity, so that the same message gives the same run. */
   id: string;
   caller: Caller;
-  mailbox: string;
+  /** A trigger's run may have none. */
+  mailbox?: string;
   mailboxKey?: string;
   title: string;
   email?: string;
   thread?: string;
   relatedThread?: string;
+  case?: string;
+  cause?: Cause;
+  outsiderTo?: string;
+  forwardedBy?: string;
   bulk?: string;
   whereabouts?: Whereabouts;
   agentName?: string;

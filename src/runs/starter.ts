@@ -227,29 +227,32 @@ export function mailRecord(
   { id, outcome, title, ...request }: MailRunRequest,
   start: Pick<RunRecord, 'order' | 'engine'>,
 ): RunRecord {
-  const sender = request.caller.confinement?.sender;
+  const { cause, caller, email } = request;
+  const { sender, space = partitionOf(request.mailbox ?? '') } = caller.confinement ?? {};
   const now = new Date();
   const state = outcome
     ? { needsPerson: outcome.status !== 'done', ...outcome, createdAt: now, finishedAt: now }
-    : { lane: mailLane(request.mailboxKey ?? request.mailbox, sender) };
+    : { lane: mandatedLane({ ...request, sender }) };
   return newRecord({
     ...start,
     ...request,
     ...state,
     _id: id,
-    kind: 'mail',
+    kind: cause?.isEvent ? 'event' : 'mail',
+    case: request.case ?? cause?.case,
     title: titleOf(title),
-    home: request.email ?? partitionOf(request.mailbox),
-    contextPath: partitionOf(request.mailbox),
+    home: email ?? cause?.case ?? space,
+    contextPath: space,
     approve: request.approve ?? [],
     outsideTools: request.outsideTools ?? [],
-    sender,
+    sender: sender || undefined,
   });
 }
 
-/** One sender's mail shares a lane: two reports of one matter must not both find that it is new. */
-export function mailLane(mailboxKey: string, sender = ''): string {
-  return stableId(pathKey(mailboxKey), sender);
+/** The events of one case share a lane. So does one sender's other mail: two reports of one matter must not both find that it is new. */
+export function mandatedLane(run: Pick<RunRecord, 'cause' | 'mailbox' | 'mailboxKey' | 'sender'>): string {
+  const subject = run.cause?.case ?? run.cause?.trigger;
+  return subject ? stableId(pathKey(subject)) : stableId(pathKey(run.mailboxKey ?? run.mailbox ?? ''), run.sender ?? '');
 }
 
 function inheritedFrom(parent?: RunRecord): Partial<RunRecord> {

@@ -5,10 +5,10 @@ import type { MeshStore } from '../mesh/mesh.js';
 import { pathKey } from '../mesh/paths.js';
 import type { Dispatcher } from './dispatcher.js';
 import type { Lifecycle } from './lifecycle.js';
-import { isOpen, mailboxKeyOf, OPEN, type RunCollection, type RunRecord } from './record.js';
+import { hasMandate, isOpen, mailboxKeyOf, OPEN, type RunCollection, type RunRecord } from './record.js';
 import type { Redo } from './redo.js';
 import type { Decision, FetchAgain } from './runs.js';
-import { mailLane } from './starter.js';
+import { mandatedLane } from './starter.js';
 import type { StepLog } from './step-log.js';
 import * as to from './transitions.js';
 import { apply } from './transitions.js';
@@ -131,7 +131,7 @@ export class Steering {
 }
 
 export function laneOf(run: RunRecord): string {
-  return run.kind === 'mail' ? mailLane(mailboxKeyOf(run), run.sender) : pathKey(run.thread ?? run._id);
+  return hasMandate(run) ? mandatedLane(run) : pathKey(run.thread ?? run._id);
 }
 
 export async function requireSteering(viewer: Viewer, run: RunRecord): Promise<void> {
@@ -155,6 +155,9 @@ function checkRetry(viewer: Viewer, run: RunRecord): void {
   }
   if (run.delegationDepth > 0) {
     throw new MeshflowError('conflict', `Run ${run._id} was delegated. Retry its parent, ${run.parent}.`);
+  }
+  if (run.kind === 'event' && !run.cause?.page) {
+    throw new MeshflowError('conflict', `Run ${run._id} only tells you something, and has no page to run. Mark it as handled.`);
   }
   if (run.kind === 'mail' && !run.email) throw nothingStored(run);
   if (!run.caller.confinement && !viewer.isStarter(run)) {

@@ -1,4 +1,5 @@
 // What the steps of a run keep, as far as a review reads it too.
+import type { JsonObject } from '../common/json.js';
 import type { MeshNode } from '../mesh/node.js';
 import type { ToolOffer } from '../providers/model.js';
 import type { Prose, Request } from '../reading/index.js';
@@ -13,6 +14,8 @@ export const VERDICT_KEY = 'verdict';
 export interface SortedRequest extends Request {
   /** The path that its purpose points to. */
   instructions?: string;
+  /** A wait has named its page, and no purpose. */
+  isAnswer?: boolean;
 }
 
 export interface SortingData {
@@ -46,6 +49,8 @@ export interface CallData {
   isStep?: boolean;
   /** The key of the held call that it makes, or takes the place of. */
   releases?: string;
+  /** The mail, the wait or the notice that it stands for. */
+  act?: JsonObject;
   /** The pages that the rules which it read point to. */
   pointers?: string[];
 }
@@ -77,7 +82,7 @@ export function heldCalls(steps: StoredStep[]): (StoredStep<CallData> & { data: 
 
 /** A correction takes back what these calls wrote, and makes them anew. What any other has done stands. */
 export function isRedoneCall({ shown }: StoredStep): boolean {
-  return shown?.tool === 'Create' || shown?.tool === 'Patch';
+  return ['Create', 'Patch', 'Send', 'Expect'].includes(shown?.tool ?? '');
 }
 
 export function sortingOf(steps: StoredStep[]): SortingData | undefined {

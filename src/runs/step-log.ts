@@ -24,6 +24,8 @@ export interface NewStep<Data> {
   usage?: Usage;
   refused?: boolean;
   reply?: string;
+  mails?: string[];
+  setsWait?: boolean;
   /** It has had an effect other than a write or a reply, or will have once it is confirmed. */
   acts?: boolean;
   /** The paths of the nodes that it met while they awaited a review. */
@@ -122,11 +124,14 @@ export class StepLog {
 export function tallyOf(all: StepHead[], pass: number): Tally {
   const steps = all.filter((step) => step.pass === pass);
   const reads = steps.flatMap((step) => step.read ?? []);
+  const mails = steps.flatMap((step) => step.mails ?? []);
   const distinct = new Map(reads.map((read) => [`${read.path}@${read.version}`, read]));
   return {
     read: [...distinct.values()].slice(0, MAX_READS).map((read) => ({ ...read, key: pathKey(read.path) })),
     wrote: steps.flatMap((step) => step.wrote ?? []).slice(0, MAX_WRITES),
     replies: steps.flatMap((step) => (step.reply ? [step.reply] : [])),
+    ...(mails.length > 0 && { mails }),
+    ...(steps.some(({ setsWait }) => setsWait) && { hasWaits: true }),
     refusedCalls: steps.filter((step) => step.refused).length,
     usage: all.reduce((sum, step) => addUsage(sum, step.usage ?? NO_USAGE), NO_USAGE),
     hasActed: steps.some(({ wrote, reply, acts }) => acts || reply || wrote?.length),

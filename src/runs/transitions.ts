@@ -1,21 +1,10 @@
 // Every change of a run's state. Its place in the queue and its signs of life are the dispatcher's.
-import type { Filter } from 'mongodb';
+import type { ClientSession, Filter } from 'mongodb';
 import type { ApprovalRule } from '../agents/agent.js';
 import type { Sealed } from '../mesh/caller.js';
 import type { Moment } from '../mesh/node.js';
 import { idOf } from '../mesh/paths.js';
-import {
-  isSettled,
-  isUnderReview,
-  OPEN,
-  undiscarded,
-  type Ending,
-  type EndStatus,
-  type Pending,
-  type RunCollection,
-  type RunRecord,
-  type Tally,
-} from './record.js';
+import { type Cause, type Ending, type EndStatus, hasMandate, isSettled, isUnderReview, OPEN, type Pending, type RunCollection, type RunRecord, type Tally, undiscarded } from './record.js';
 import { redoOf, type Redo } from './redo.js';
 import type { ReviewState, Run } from './run.js';
 
@@ -31,7 +20,7 @@ export interface Transition {
 }
 
 /** Changes the stored run and the copy at hand alike. False, with nothing changed, if it no longer stands so. */
-export async function apply(runs: RunCollection, run: RunRecord, transition: Transition): Promise<boolean> {
+export async function apply(runs: RunCollection, run: RunRecord, transition: Transition, session?: ClientSession): Promise<boolean> {
   const { from, set = {}, add = {} } = transition;
   const unset = (transition.unset ?? []).filter((field) => set[field] === undefined);
   const { matchedCount } = await runs.updateOne(
@@ -41,6 +30,7 @@ export async function apply(runs: RunCollection, run: RunRecord, transition: Tra
       $unset: Object.fromEntries(unset.map((field) => [field, true as const])),
       $addToSet: Object.fromEntries(Object.entries(add).map(([field, $each]) => [field, { $each }])),
     },
+    { session },
   );
   if (matchedCount === 0) return false;
   for (const field of unset) delete run[field];
@@ -64,6 +54,9 @@ const PASS: Field[] = [
   'concluded',
   'isUnanswered',
   'editedReply',
+  'editedMails',
+  'mails',
+  'hasWaits',
 ];
 
 // What a run does itself.
@@ -78,6 +71,14 @@ export function sort(purposes: string[], toReview: string[], doubt?: string): Tr
 
 export function requireReview(reason: string, dependsOn: string[] = []): Transition {
   return { add: { toReview: [reason], ...(dependsOn.length > 0 && { dependsOn }) } };
+}
+
+export function joinCase(cause: Cause): Transition {
+  return { set: { cause, case: cause.case }, unset: ['outsiderTo'] };
+}
+
+export function openCase(path: string): Transition {
+  return { set: { case: path } };
 }
 
 export function widenApproval(approve: ApprovalRule[]): Transition {
@@ -147,7 +148,7 @@ export function forgetConclusion(): Transition {
 
 function opens(run: RunRecord, { hasActed }: Tally): boolean {
   const isCorrected = redoOf(run)?.verdict?.kind === 'correct';
-  return run.kind === 'mail' && isUnderReview(run) && (hasActed === true || isCorrected);
+  return hasMandate(run) && isUnderReview(run) && (hasActed === true || isCorrected);
 }
 
 // What people do.
@@ -212,11 +213,11 @@ export function confirm(
   run: RunRecord,
   review: ReviewState,
   reviewed: Signed,
-  given: { lane?: string; reply?: string },
+  given: { lane?: string; reply?: string } & Pick<RunRecord, 'editedMails'>,
 ): Transition {
   const { pending } = run;
   const approvals = pending ? [{ step: pending.step, tool: pending.tool, approved: true, ...reviewed }] : [];
-  const set = { review, reviewed, editedReply: given.reply, settleAt: new Date() };
+  const set = { review, reviewed, editedReply: given.reply, editedMails: given.editedMails, settleAt: new Date() };
   if (!given.lane) return { from: awaitsVerdict(run), set, unset: ['concluded'] };
   const unset: Field[] = [...ENDING, 'pending'];
   const concluded = run.concluded && run.handled ? { ...run.concluded, needsPerson: false } : undefined;
@@ -266,6 +267,17 @@ export function setBack(run: RunRecord, redo: Redo, given: { reviewed: Signed } 
   const cause = 'behind' in given ? given : { ...given, settleAt: new Date() };
   const set = { ...relaunched(run), ...cause, redo: JSON.stringify(redo), isTakingBack: true };
   return { from, set, unset: [...QUEUE, ...PROGRESS, ...ENDING, 'handled', 'dependsOn', 'review', 'undone'] };
+}
+
+/** Its case has changed while a call waited, so the approval holds only if the pages come to the same call again. */
+export function recheck(run: RunRecord, redo: Redo, approval: RunRecord['approvals'][number]): Transition {
+  const inNextPass = ({ step, ...decision }: typeof approval): typeof approval => ({
+    ...decision,
+    step: step.replace(`${run._id}/${run.pass}/`, `${run._id}/${run.pass + 1}/`).replace(/#sender-.*/, `#sender-${run.pass + 1}-${run.execution + 2}`),
+  });
+  const set = { ...relaunched(run), redo: JSON.stringify(redo), isTakingBack: true, settleAt: new Date() };
+  const approvals = [...run.approvals, approval].map((one) => (one.step.startsWith(`${run._id}/${run.pass}/`) ? inNextPass(one) : one));
+  return { from: { status: 'waiting', 'pending.step': approval.step }, set: { ...set, approvals }, unset: [...QUEUE, ...PROGRESS, 'dependsOn'] };
 }
 
 export function startAgain(run: RunRecord, lane: string, redo: Redo): Transition {

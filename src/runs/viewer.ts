@@ -65,12 +65,17 @@ export class Viewer {
       status: run.status,
       title: run.title,
       engine: run.engine,
-      agent: run.agent && (await this.can('Read', run.agent)) ? run.agent : undefined,
+      agent: await this.ifReadable(run.agent),
       thread: run.thread,
-      relatedThread: run.relatedThread && (await this.can('Read', run.relatedThread)) ? run.relatedThread : undefined,
+      relatedThread: await this.ifReadable(run.relatedThread),
       email: run.email,
       mailbox: run.mailbox,
       sender: run.sender,
+      forwardedBy: run.forwardedBy,
+      case: await this.ifReadable(run.case),
+      party: run.cause?.party,
+      outsiderTo: await this.ifReadable(run.outsiderTo),
+      trigger: run.cause?.trigger,
       purpose: run.purpose,
       purposes: run.purposes ?? (run.purpose === undefined ? undefined : [run.purpose]),
       startedBy: run.caller.userId,
@@ -78,6 +83,7 @@ export class Viewer {
       read: (await this.readable(run.read, run.order)).map(({ path, version }) => ({ path, version })),
       wrote: await this.readable(run.wrote, run.order),
       replies: run.replies,
+      mails: run.mails,
       refusedCalls: run.refusedCalls,
       pending: pending && {
         step: pending.step,
@@ -132,6 +138,10 @@ export class Viewer {
 
   async ownedSince(path: string): Promise<Moment> {
     return (await (this.people ??= this.store.people())).ownedSince(path);
+  }
+
+  private async ifReadable(path?: string): Promise<string | undefined> {
+    return path && (await this.can('Read', path)) ? path : undefined;
   }
 
   /** Rights in a home say nothing about what an earlier person of the same id kept there. */

@@ -100,6 +100,19 @@ export class Workflows {
     });
   }
 
+  /** Has `ringTimer` called at that time, once however often it is asked. False if Temporal does not answer. */
+  async setTimer(timer: string, at: Date): Promise<boolean> {
+    // Another database on the same Temporal has other timers.
+    const workflowId = `timer-${this.sealOf({ workflowId: timer, salt: at.getTime(), launched: false }).slice(0, 24)}`;
+    const isSet = await this.reach(workflowId, async () => {
+      const startDelay = Math.max(0, at.getTime() - Date.now());
+      const options = { workflowId, taskQueue: this.taskQueue, args: [{ timer }], startDelay, staticSummary: 'A deadline or a schedule' };
+      await this.temporal.workflow.start('timer', { ...options, workflowIdConflictPolicy: 'USE_EXISTING' });
+      return true;
+    });
+    return isSet === true;
+  }
+
   /** `gone` if there is no open workflow to tell. Undefined if Temporal does not answer. */
   tell(workflowId: string, news: 'wake' | 'cancel' | 'replaced'): Promise<'told' | 'gone' | undefined> {
     const handle = this.temporal.workflow.getHandle(workflowId);

@@ -1,9 +1,15 @@
 import type { Logger } from 'pino';
 import { createActivities, type Activities } from '../activities/index.js';
 import { AGENT_TYPES } from '../agents/index.js';
+import { Cases } from '../cases/index.js';
+import { openCaseRecords } from '../cases/records.js';
+import { TRIGGER_TYPE } from '../cases/trigger-type.js';
+import { CONNECTION_TYPE } from '../connections/connection-type.js';
+import { OutsideServices } from '../connections/index.js';
 import { DailyBudgets } from '../execution/model/daily-budgets.js';
 import { Throttle } from '../execution/model/throttle.js';
 import { createHindsight, type Hindsight } from '../hindsight/index.js';
+import type { MailCases } from '../mail/inbound/placement.js';
 import { createMail, MAIL_TYPES, type Mail } from '../mail/index.js';
 import { createOutsideServers } from '../mcp/outside/index.js';
 import { prefixOf } from '../mcp/outside/offers.js';
@@ -28,7 +34,7 @@ import { endingReplacedWorkflows, migrate, MIGRATIONS, pendingMigrations } from 
 import type { Settings } from './settings.js';
 import type { Stoppable } from './teardown.js';
 
-export const PLATFORM_TYPES = [...AGENT_TYPES, ...MAIL_TYPES, ...THREAD_TYPES];
+export const PLATFORM_TYPES = [...AGENT_TYPES, ...MAIL_TYPES, ...THREAD_TYPES, TRIGGER_TYPE, CONNECTION_TYPE];
 
 export interface PlatformOptions {
   settings: Settings;
@@ -45,6 +51,8 @@ export interface Platform extends Omit<PlatformOptions, 'tools'> {
   reviews: Reviews;
   mail: Mail;
   mailRuns: MailRuns;
+  cases: Cases;
+  outsideServices: OutsideServices;
   hindsight: Hindsight;
   catalogue: Catalogue;
   activities: Activities;
@@ -82,10 +90,14 @@ export async function createPlatform({
     logger,
   });
   const mailRuns = createMailRuns(parts);
-  const mail = await createMail({ store, db, runs: mailRuns, env, logger });
+  // Mail and cases need each other, and neither asks the other anything until both are made.
+  const ofCases: MailCases = { place: (...mail) => cases.place(...mail), eraseSender: (address) => cases.eraseSender(address) };
+  const mail = await createMail({ store, db, runs: mailRuns, cases: ofCases, env, logger });
+  const cases: Cases = await Cases.open({ ...parts, ...(await openCaseRecords(db)), db, store, mail, logger }, env);
+  const outsideServices = new OutsideServices(db, store, env);
   const runs = createRuns(parts, mail.fetchAgain);
-  const reviews = new Reviews({ ...parts, store, mail, defaultBudget, logger });
-  const hindsight = createHindsight({ ...parts, store, mail, defaultBudget }, (run) => reviews.settle(run));
+  const reviews = new Reviews({ ...parts, store, mail, cases, defaultBudget, logger });
+  const hindsight = createHindsight({ ...parts, store, mail, cases, defaultBudget }, (run) => reviews.settle(run));
   const outside = createOutsideServers({ store, env, commands: settings.mcpCommands, logger });
   const catalogue = createCatalogue([
     ...builtInTools({ ...parts, runs, store, hindsight, snowflake: settings.snowflake }),
@@ -93,7 +105,7 @@ export async function createPlatform({
   ]);
   toolNames.push(...catalogue.all().map(({ name }) => name));
   const services = {
-    ...{ ...parts, store, model, catalogue, outside, mail, defaultBudget, compactAtTokens },
+    ...{ ...parts, store, model, catalogue, outside, outsideServices, mail, cases, defaultBudget, compactAtTokens },
     registeredTools: tools.map(({ name }) => name),
     throttle: new Throttle(db),
     dailyBudgets: new DailyBudgets(mail, settings.dailyBudgetUsd),
@@ -104,7 +116,7 @@ export async function createPlatform({
   let chores: Stoppable | undefined;
   return {
     ...{ settings, connections, logger, store, model, runs, reviews, mail, mailRuns, hindsight, catalogue },
-    disks,
+    ...{ disks, cases, outsideServices },
     activities: createActivities(services, hindsight, logger),
     startBackground() {
       chores ??= startChores(logger, {
@@ -118,6 +130,7 @@ export async function createPlatform({
         reviews: () => reviews.sweep(),
         mail: () => mail.sweep(),
         mesh: () => store.repair(),
+        ...cases.chores,
       });
     },
     async close() {

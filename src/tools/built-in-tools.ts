@@ -3,6 +3,7 @@ import type { Hindsight } from '../hindsight/index.js';
 import type { MeshStore } from '../mesh/mesh.js';
 import type { RunParts } from '../runs/open-runs.js';
 import type { Runs } from '../runs/runs.js';
+import { CASE_TOOLS } from './case-tools.js';
 import { codeTools, type ScriptJob } from './code/index.js';
 import { hindsightTools } from './hindsight-tools.js';
 import { MESH_TOOLS } from './mesh-tools.js';
@@ -32,6 +33,7 @@ export function builtInTools({ store, runs, hindsight, starter, jobs, snowflake 
     }),
     ...runTools({ runs, starter }),
     replyTool,
+    ...CASE_TOOLS,
     ...SKILL_TOOLS,
     ...codeTools({ store, startScript }),
     ...snowflakeTools(snowflake),

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import type { JsonObject } from '../common/json.js';
 import type { Change, Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
+import type { CaseActs } from './case-acts.js';
 import type { Clearance } from './guarded-writes.js';
 
 /** The run that makes a call. */
@@ -19,6 +20,7 @@ export interface CallingRun {
   clearance?: Clearance;
   /** `pass` counts the run's fresh starts, each of which may answer the mail. */
   mail?: { mailbox: string; email: string; thread: string; pass: number };
+  cases?: CaseActs<ToolResult>;
   /** Starts a type's `afterImport` skill for each record, as runs of their own. Safe to repeat. */
   startAfterImport(skill: string, recordPaths: string[]): Promise<void>;
 }
@@ -59,6 +61,12 @@ export interface ToolResult {
   isUnknown?: boolean;
   /** What the run is to say to the sender of its mail. */
   reply?: string;
+  /** The mail, the wait or the notice that it stands for, as a rehearsal compares it. */
+  act?: JsonObject;
+  /** The paths of the mail that it has stored. */
+  mails?: string[];
+  /** The paths of the files in that mail. Its recipient looks at them. */
+  filesPassedOn?: string[];
   /** The paths named by the rules that the call has read. */
   pointers?: string[];
   /** A run that the call started, for the step to link to. */
@@ -87,6 +95,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   effect: Effect;
   /** Its writes come after it has returned, so a rule that names it asks whatever its condition. */
   writesLater?: boolean;
+  /** Although it is `outside`: the other system does it once, however often it is asked. */
+  isRepeatable?: boolean;
   destructive?: boolean;
   idempotent?: boolean;
   /** For a tool that makes one commit: its result, known from that alone. A run then stores the two together. */

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { RUN_PAGE } from '../../agents/agent.js';
 import { pointsTo } from '../../agents/index.js';
 import { isRefusal, messageOf } from '../../common/errors.js';
+import { isObject } from '../../common/json.js';
 import { cleanPath } from '../../mesh/paths.js';
 import type { ToolCall } from '../../providers/model.js';
 import type { HandOver, Outcome } from '../../rules/effects.js';
@@ -89,6 +90,12 @@ export class AgentsCalls {
       const step = await this.runPage(key, call);
       return () => Promise.resolve(step);
     }
+    const pages = call.name === 'Expect' && isObject(call.input) ? [call.input.then, call.input.otherwise] : [];
+    const foreign = pages.find((page) => typeof page === 'string' && !this.mayRun(cleanPath(page)));
+    if (typeof foreign === 'string') {
+      const step = await this.store(key, call, notPointedTo(foreign));
+      return () => Promise.resolve(step);
+    }
     const held = this.held.find(({ shown }) => shown?.tool === call.name && isDeepStrictEqual(shown.input, call.input));
     if (!held) return startCall(course, key, call, terms);
     this.held.splice(this.held.indexOf(held), 1);
@@ -107,20 +114,21 @@ export class AgentsCalls {
     if (given === undefined || course.journal.has(key))
       return this.store(key, call, { text: fault ?? '', isError: true });
     const path = cleanPath(given);
-    // A page that only other steps load may rely on their checks.
-    if (course.run.caller.confinement && !this.pointers.some((pointer) => pointsTo(pointer, path))) {
-      const text = `Error: your instructions do not point to ${path}, so you may not run it.`;
-      return this.store(key, call, { text, isError: true, refused: true });
-    }
+    if (!this.mayRun(path)) return this.store(key, call, notPointedTo(path));
     try {
-      const { facts, ...outcome } = await task.runPage(key, path, words);
+      const { facts, isGuarded, ...outcome } = await task.runPage(key, path, words);
       const reply = outcome.replies.map(({ text }) => text).join('\n\n') || undefined;
-      const text = JSON.stringify({ facts, reply, handedOver: outcome.handOver?.reason });
+      const text = JSON.stringify({ facts, reply, handedOver: outcome.handOver && (isGuarded || outcome.handOver.reason) });
       return await this.store(key, call, partOf(text), outcome);
     } catch (error) {
       if (!isRefusal(error)) throw error;
       return this.store(key, call, { text: `Error: ${error.message}`, isError: true });
     }
+  }
+
+  /** A page that only other steps load may rely on their checks. */
+  private mayRun(path: string): boolean {
+    return !this.talk.course.run.caller.confinement || this.pointers.some((pointer) => pointsTo(pointer, path));
   }
 
   private checked<Input>(call: ToolCall): Partial<Input> & { fault?: string } {
@@ -148,4 +156,8 @@ async function bindBySeals(course: Course): Promise<void> {
   const known = run.caller.confinement?.sealed ?? [];
   const news = sealed.filter((own) => !known.some((other) => isDeepStrictEqual(own, other)));
   if (run.caller.confinement && news.length > 0) await course.change(to.seal(run, [...known, ...news]));
+}
+
+function notPointedTo(path: string): ToolResult {
+  return { text: `Error: your instructions do not point to ${path}, so you may not run it.`, isError: true, refused: true };
 }

@@ -39,7 +39,7 @@ export async function setUp(course: Course, prefix: string, matter: Matter, task
     });
     if (agent instanceof Error) return { data: { fault: agent.message } };
 
-    const own = powersOf(course, agent, scope);
+    const own = await powersOf(course, agent, scope);
     // Another agent lifts none of the rules that the run's own is held to.
     const powers = task.agent ? { ...own, approve: [...matter.powers.approve, ...agent.approve] } : own;
     const names = powers.tools.filter((tool) => tool !== 'Reply' || !task.givesFact);

@@ -15,7 +15,7 @@ export function stepOfCall(
   { call, terms, tool }: Pick<CallAtHand, 'call' | 'terms'> & Partial<CallAtHand>,
   result: ToolResult,
 ): Omit<NewStep<CallData>, 'key'> {
-  const { isError, refused, isPartial, reply, handOver, isUnknown, pointers, node } = result;
+  const { isError, refused, isPartial, reply, handOver, isUnknown, pointers, node, act, mails } = result;
   const notes = (result.after ?? []).flatMap((block) => (block.type === 'text' ? [block.text] : []));
   const text = [result.text, ...notes].join('\n\n');
   const { origins, releases } = terms;
@@ -35,14 +35,17 @@ export function stepOfCall(
       handOver,
       isUnknown,
       pointers,
+      act,
       releases,
       origins,
       node: origins && node && { path: node.path, content: node.content },
     },
     refused,
+    mails,
+    setsWait: act?.wait !== undefined || undefined,
     handsOver: handOver !== undefined || undefined,
     isPartial,
-    filesRead: filesFetched(call.input, result),
+    filesRead: act ? result.filesPassedOn : filesFetched(call.input, result),
   };
 }
 

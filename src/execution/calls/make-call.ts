@@ -2,7 +2,7 @@ import { DELEGATION, type Scope } from '../../agents/agent.js';
 import type { Alongside, Mesh, SessionOptions } from '../../mesh/mesh.js';
 import type { ToolCall, ToolOffer } from '../../providers/model.js';
 import type { Origins } from '../../rules/effects.js';
-import { isUnderReview } from '../../runs/record.js';
+import { hasMandate, isUnderReview, type RunRecord } from '../../runs/record.js';
 import type { CallData } from '../../runs/step-data.js';
 import { stepId, type StoredStep } from '../../runs/step-log.js';
 import * as to from '../../runs/transitions.js';
@@ -10,6 +10,8 @@ import { callTool, offerOf } from '../../tools/call-tool.js';
 import { WriteGate, type Clearance } from '../../tools/guarded-writes.js';
 import type { CallingRun, Tool, ToolContext, ToolResult } from '../../tools/tool.js';
 import type { Powers } from '../begin.js';
+import { caseActs } from '../cases/acts.js';
+import { openCase } from '../cases/case-facts.js';
 import type { Course, Performed } from '../course.js';
 import { keepAttachments } from '../mail/keep-attachments.js';
 import { doneBefore, keepingPaths } from '../mail/redo.js';
@@ -30,6 +32,8 @@ export interface Terms {
   offers?: ToolOffer[];
   /** A page's step makes the call, and no model. */
   isStep?: boolean;
+  /** A `send` step, in which the page's author may have written an address out. */
+  mayNameAddresses?: boolean;
   origins?: Origins;
   /** The run cannot go on without its answer, so it cannot be held until the run is confirmed. */
   needsAnswer?: boolean;
@@ -59,7 +63,10 @@ export async function startCall(
   const plan = planOf(course.services.catalogue, call, terms);
   const perform = (): Promise<Performed<CallData>> => makeCall(course, key, call, terms);
   if (call.name === DELEGATION) return delegate(course, key, plan, perform);
+  // Asked first, since what the page's steps have just looked up is still at hand.
+  const mayOpenCase = call.name === 'Create' && (await course.glance().caseTypes()).length > 0;
   const step = await course.step(key, plan, perform);
+  if (mayOpenCase) await openCase(course, step);
   await keepAttachments(course, step);
   return () => Promise.resolve(step);
 }
@@ -81,7 +88,7 @@ async function makeCall(
 
   if (leavesTheMesh(tool)) await heedMailbox(course);
   const mustWait = leavesTheMesh(tool) && isUnderReview(run);
-  if (mustWait && run.kind === 'mail' && !terms.needsAnswer) {
+  if (mustWait && hasMandate(run) && !terms.needsAnswer) {
     const step = stepOfCall(at, { text: terms.isStep ? HELD : `${HELD} ${TO_INSIST}` });
     return { ...step, data: { held: offerOf(tool), isStep: terms.isStep }, acts: true };
   }
@@ -142,7 +149,7 @@ async function execute(
   });
   const result = await callTool(tool, call.input, contextFor(course, at, session.mesh, { clearance }));
   if (stored && !result.isError) return stored();
-  const acts = tool.effect === 'outside' || result.startedRun !== undefined;
+  const acts = tool.effect === 'outside' || result.startedRun !== undefined || result.act !== undefined;
   return { ...stepOfCall(at, result), ...tracesOf(session), acts: acts || undefined };
 }
 
@@ -164,6 +171,9 @@ async function toolFor(course: Course, name: string, { powers, offers }: Terms):
   const { catalogue, outside } = course.services;
   const own = catalogue.find(name, 'agent');
   if (own) return (offers?.map((offer) => offer.name) ?? powers.tools).includes(name) ? own : undefined;
+  const isAllowed = offers?.some((offer) => offer.name === name) ?? mayCall(course.run, name);
+  const operation = isAllowed && (await course.services.outsideServices.tools(powers.scope)).tools.find((tool) => tool.name === name);
+  if (operation) return operation;
   const offer = (offers ?? (await outsideOffers(course, powers.scope, name)).offers).find(
     (known) => known.name === name,
   );
@@ -175,7 +185,11 @@ export async function outsideOffers(course: Course, scope: Scope, wanted?: strin
   const { outsideTools, kind } = course.run;
   if (outsideTools?.length === 0 || kind === 'afterImport') return { offers: [], warnings: [] };
   const { offers, warnings } = await course.world.outsideOffers(course, scope, wanted);
-  return { offers: offers.filter(({ name }) => outsideTools?.includes(name) ?? true), warnings };
+  return { offers: offers.filter(({ name }) => mayCall(course.run, name)), warnings };
+}
+
+function mayCall({ outsideTools, kind }: RunRecord, name: string): boolean {
+  return kind !== 'afterImport' && (outsideTools?.includes(name) ?? true);
 }
 
 function lacking({ services }: Course, name: string, { powers, offers }: Terms): ToolResult {
@@ -184,7 +198,8 @@ function lacking({ services }: Course, name: string, { powers, offers }: Terms):
   return { text: `Error: you have no tool '${name}'. You have ${names.join(', ')}.`, isError: true, refused: exists };
 }
 
-function contextFor(course: Course, { key, terms }: CallAtHand, mesh: Mesh, more: Partial<CallingRun>): ToolContext {
+function contextFor(course: Course, at: CallAtHand, mesh: Mesh, more: Partial<CallingRun>): ToolContext {
+  const { key, terms } = at;
   const { services, run, signal, world } = course;
   const { mailbox, email, thread } = run;
   const callKey = stepId(run, key);
@@ -196,6 +211,7 @@ function contextFor(course: Course, { key, terms }: CallAtHand, mesh: Mesh, more
       isRehearsal: world.view !== undefined,
       followsRules: run.caller.confinement !== undefined && !terms.isStep,
       mail: mailbox && email && thread ? { mailbox, email, thread, pass: run.pass } : undefined,
+      cases: caseActs({ course, at, mesh, isTrial: world.view !== undefined || more.isPreview === true }),
       startAfterImport: (skill, paths) => services.starter.startAfterImport(run._id, callKey, skill, paths),
       ...more,
     },

@@ -8,6 +8,7 @@ import type { Ending } from '../../runs/record.js';
 import { redoOf } from '../../runs/redo.js';
 import { OUTCOME_KEY, prefixOf, requestOf, type OutcomeData, type SortedRequest } from '../../runs/step-data.js';
 import type { Powers } from '../begin.js';
+import { caseFactsOf } from '../cases/case-facts.js';
 import type { Course } from '../course.js';
 import { noteHandOver } from '../ending.js';
 import { pageEffects, type Matter } from '../page-effects.js';
@@ -24,7 +25,9 @@ export async function handleMail(course: Course, powers: Powers): Promise<Ending
   const thread = await readThread(course.glance(), run.email ?? '');
   let whole: Promise<Post> | undefined;
   const post = { thread, whole: () => (whole ??= postOf(course.session().mesh, thread)) };
-  course.files = keptFilesOf(thread);
+  const ofCase = await caseFactsOf(course);
+  // A file belongs to the party that sent it, until a step passes it on.
+  course.files = course.isOutsideOwners ? [] : keptFilesOf(thread);
 
   const { requests, language } = await sortMail(course, post);
   const redo = redoOf(run);
@@ -34,8 +37,8 @@ export async function handleMail(course: Course, powers: Powers): Promise<Ending
     const among = others.length > 0 ? { own: request, others } : undefined;
     const matter = { powers, model: services.model, post, request: index, purpose: request.purpose, among };
     const seed = [run.email, ...(index > 0 ? [index] : [])].join('#');
-    const facts = { email: thread.at(-1), language, purpose: request.purpose };
-    const occasion = { facts, pinned: redo?.pinned[index], subject: thread[0]?.subject };
+    const facts = { ...ofCase.facts, email: thread.at(-1), language, purpose: request.purpose };
+    const occasion = { facts, limits: ofCase.limits, pinned: redo?.pinned[index], subject: thread[0]?.subject };
     course.hidden = hiddenFrom(course, index);
     outcomes.push(await handleRequest(course, request, matter, { ...occasion, hasVeto: true, language, seed }));
   }

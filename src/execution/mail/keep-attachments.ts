@@ -23,7 +23,7 @@ export async function keepAttachments(course: Course, { key, shown, wrote = [] }
 }
 
 export function keptFilesOf(thread: ThreadMail[]): FileCopy[] {
-  return thread.flatMap((mail) =>
+  return thread.filter(({ direction }) => direction === 'Inbound').flatMap((mail) =>
     (mail.attachments ?? []).filter(attachmentKind).map(({ path }) => ({ path: mail.path, name: idOf(path) })),
   );
 }

@@ -54,10 +54,10 @@ export async function looseEndsOf(
   };
 }
 
-/** Whether the request has written a record, itself or through a run that it started. */
+/** Whether the request has written a record or a mail or set a wait, itself or through a run that it started. */
 export async function hasWritten({ journal, services, run }: Course, request: number): Promise<boolean> {
   const steps = journal.all().filter(({ key }) => requestOf(key) === request);
-  if (steps.some(({ wrote }) => wrote?.length)) return true;
+  if (steps.some(({ wrote, mails, setsWait }) => wrote?.length || mails || setsWait)) return true;
   if (!steps.some(({ acts }) => acts)) return false;
   const byDelegate = { ancestors: run._id, order: { $gte: run.beganAt ?? 0 }, 'wrote.0': { $exists: true } };
   return (await services.runs.countDocuments(byDelegate, { limit: 1 })) > 0;

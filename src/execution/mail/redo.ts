@@ -6,7 +6,7 @@ import type { Mesh, SessionOptions } from '../../mesh/mesh.js';
 import type { TypeNode } from '../../mesh/node-type.js';
 import type { MeshNode, NodeInput, WriteRef } from '../../mesh/node.js';
 import { samePath } from '../../mesh/paths.js';
-import { unconfirmedAmong } from '../../runs/record.js';
+import { type RunRecord, unconfirmedAmong } from '../../runs/record.js';
 import { redoOf } from '../../runs/redo.js';
 import {
   handOversOf,
@@ -146,4 +146,8 @@ export async function doesCorrectionStand({ run, services }: Course): Promise<bo
   const handOvers = handOversOf(await services.steps.of(run));
   if (handOvers.some(({ key }) => !redo.handedOver.includes(key))) return false;
   return (await unconfirmedAmong(services.runs, run.dependsOn)).length === 0;
+}
+
+export function reasonsOfRedo(run: RunRecord): string[] {
+  return redoOf(run)?.verdict?.kind === 'correct' ? ['A person corrected it, and it was done again.'] : [];
 }

@@ -1,5 +1,5 @@
 // What a mail's run lets out: the calls that it held back, and then its reply.
-import { describeUnsent } from '../../mail/email.js';
+import { describeUnsent, emailNamespace } from '../../mail/email.js';
 import type { EmailContent } from '../../mail/index.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import { idOf, joinPath, parentOf } from '../../mesh/paths.js';
@@ -48,7 +48,10 @@ async function release(course: Course, powers: Powers, ending: Ending): Promise<
   const { services, run, journal } = course;
   if (isSettled(run)) await services.store.clearUnchecked(run._id);
   const faults = isSettled(run) ? await makeHeldCalls(course, powers) : [];
-  // The reply may well say that those calls were made.
+  for (const { key, mails = [] } of faults.length > 0 ? [] : journal.all()) {
+    for (const path of mails) faults.push(...[await send(course, key, path)].filter((fault) => fault !== undefined));
+  }
+  // The reply may well say that those calls were made, and those mails sent.
   if (faults.length > 0 && journal.tally().replies.length > 0) faults.push('Its reply has not been sent.');
   for (const { key, reply } of faults.length > 0 ? [] : journal.all()) {
     const fault = reply && undiscarded(run, [reply]).length > 0 && (await send(course, key, reply));
@@ -81,19 +84,23 @@ async function makeHeldCalls(course: Course, powers: Powers): Promise<string[]> 
 async function send(course: Course, key: string, stored: string): Promise<string | undefined> {
   const { mail, store } = course.services;
   const step = course.journal.all().find((head) => head.key === key) as StepHead;
-  await course.turn({ label: 'Send the reply', pace: 'slow' });
+  const isReply = step.reply === stored;
+  await course.turn({ label: isReply ? 'Send the reply' : 'Send a mail', pace: 'slow' });
   const { run } = course;
   // Its space may have been renamed since.
-  const path = joinPath(parentOf(run.email ?? ''), idOf(stored));
+  const path = joinPath(emailNamespace(run.caller.confinement?.space ?? run.space), idOf(stored));
   if (isSettled(run)) {
-    if (run.editedReply) await mail.rewrite(path, run.editedReply);
+    const edited = isReply ? run.editedReply : run.editedMails?.find(({ id }) => id === idOf(path))?.body;
+    if (edited) await mail.rewrite(path, edited);
     if (!(await mail.mailbox(mailboxKeyOf(run))).content.smtp) return undefined;
   }
-  const mayRelease = isSettled(run) || (course.isOverruled(step) && !isUnderReview(run));
+  // A mail to a party stays a draft to the end of its run, which may come to need a review after all.
+  const isDraft = !isReply && (await store.as(SYSTEM).get<EmailContent>(path))?.content?.status === 'Draft';
+  const mayRelease = isSettled(run) || ((isDraft || course.isOverruled(step)) && !isUnderReview(run));
   if (mayRelease) await mail.release(path, { by: run.reviewed?.by });
 
   const status = await mail.deliver(path);
-  if (status === 'Sent' || status === 'Gone') return undefined;
-  const email = await store.as(SYSTEM).get<EmailContent>(path);
-  return email && describeUnsent(path, email.content);
+  if (status === 'Gone' || (status === 'Sent' && isReply)) return undefined;
+  const content = (await store.as(SYSTEM).get<EmailContent>(path))?.content;
+  return status === 'Sent' ? content?.problem && `${path}: ${content.problem}` : content && describeUnsent(path, content);
 }

@@ -12,8 +12,9 @@ import { endingFor } from '../ending.js';
 import { askQuestion, type Failure } from '../model/ask-question.js';
 import type { Matter } from '../page-effects.js';
 import { fingerprintOf, type Recording } from '../recording.js';
-import { reasonsOfMailbox, sendsFor } from '../under-review.js';
+import { mailboxsReasons } from '../under-review.js';
 import { NO_POST } from './read-mail.js';
+import { reasonsOfRedo } from './redo.js';
 import { describeUnread, filesOf, hasFiles } from './unread-files.js';
 
 const OUTPUT_TOKENS = 4_000;
@@ -22,13 +23,18 @@ const LABEL = 'Detect the purpose';
 /** Splits the mail into its requests. If none has a purpose, the run ends. */
 export async function sortMail(course: Course, post: Matter['post']): Promise<SortingData> {
   const sorted = await requestsOf(course, post);
-  const purposes = sorted.requests.flatMap(({ purpose }) => purpose ?? []);
+  const { outsiderTo, cause } = course.run;
+  const isAnswer = sorted.requests[0]?.isAnswer;
+  const purposes = isAnswer && cause?.purposes?.length ? cause.purposes : sorted.requests.flatMap(({ purpose }) => purpose ?? []);
+  if (outsiderTo && !redoOf(course.run)?.purpose) {
+    await course.change(to.sort(purposes, []));
+    throw new Stop({ status: 'escalated', summary: `The message is about ${outsiderTo}, and its sender is no party to that case.` });
+  }
   if (purposes.length === 0) throw new Stop(endingWithoutPurpose(course.run, post.thread, sorted.requests));
 
-  const { run, services, world } = course;
+  const { run, world } = course;
   if (run.purposes) return sorted;
-  const mailbox = world.isReviewed ? (await services.mail.mailbox(mailboxKeyOf(run))).content : undefined;
-  const reasons = mailbox ? [...reasonsOfMailbox(mailbox, sendsFor(mailbox, purposes)), ...reasonsOfRedo(run)] : [];
+  const reasons = [...(await mailboxsReasons(course, purposes)), ...reasonsOfRedo(run)];
   const earlier = post.thread.length > 1 && world.isReviewed ? await earlierRuns(course) : [];
   await course.change(to.sort(purposes, reasons, run.doubt ?? inheritedDoubt(earlier)));
   return sorted;
@@ -36,6 +42,7 @@ export async function sortMail(course: Course, post: Matter['post']): Promise<So
 
 async function requestsOf(course: Course, post: Matter['post']): Promise<SortingData> {
   const { run, journal, services, world } = course;
+  if (run.cause?.page && !redoOf(run)?.purpose) return answerOf(course, post, run.cause.page);
   const stored = journal.has(SORTING_KEY) ? journal.peek<SortingData | { failure: Failure }>(SORTING_KEY) : undefined;
   const isKnown = stored !== undefined && 'requests' in stored.data;
   const { mesh, read } = course.session({ isBrief: true });
@@ -95,16 +102,22 @@ async function requestsOf(course: Course, post: Matter['post']): Promise<Sorting
   return sorted;
 }
 
+/** The case has waited for this mail, and says which page takes it. */
+async function answerOf(course: Course, { thread }: Matter['post'], instructions: string): Promise<SortingData> {
+  const { data } = await course.step<SortingData>(SORTING_KEY, { label: LABEL, pace: 'read' }, () => {
+    const request = { purpose: 'answer', words: [], reason: 'Its case was waiting for it.', instructions, isAnswer: true };
+    const language = senderLanguage({ thread, documents: [], pictures: [] });
+    return Promise.resolve({ shown: { kind: 'purpose', label: 'Purpose: answer', text: request.reason }, data: { requests: [request], language } });
+  });
+  return data;
+}
+
 /** A person has named the purpose, or has corrected what was read for the requests as they were. */
 function settledRequests(run: RunRecord, recording: Recording): Request[] | undefined {
   const redo = redoOf(run);
   if (redo?.purpose) return [{ purpose: redo.purpose, words: [], reason: 'A person chose this purpose.' }];
   if (redo?.verdict?.kind !== 'correct' && !redo?.pinned.length) return undefined;
   return sortingOf(recording.all(() => true))?.requests;
-}
-
-function reasonsOfRedo(run: RunRecord): string[] {
-  return redoOf(run)?.verdict?.kind === 'correct' ? ['A person corrected it, and it was done again.'] : [];
 }
 
 function endingWithoutPurpose({ bulk }: RunRecord, thread: ThreadMail[], requests: Request[]): Ending {

@@ -26,8 +26,8 @@ export class LiveWorld implements World {
   }
 
   async outsideOffers({ services }: Course, scope: Scope): ReturnType<World['outsideOffers']> {
-    const { tools, warnings } = await services.outside.tools(scope);
-    return { offers: tools.map(offerOf), warnings };
+    const found = await Promise.all([services.outside.tools(scope), services.outsideServices.tools(scope)]);
+    return { offers: found.flatMap(({ tools }) => tools.map(offerOf)), warnings: found.flatMap(({ warnings }) => warnings) };
   }
 
   decisionOn(): undefined {
@@ -43,7 +43,7 @@ export class LiveWorld implements World {
 
   /** Leaves a mark before an outside call, so that a later attempt knows that it may have been made. */
   async insteadOf({ journal, run }: Course, at: CallAtHand): Promise<Performed<CallData> | undefined> {
-    if (at.tool.effect !== 'outside') return undefined;
+    if (at.tool.effect !== 'outside' || at.tool.isRepeatable) return undefined;
     const mark = `${at.key}/started`;
     if (!journal.has(mark)) {
       journal.add({ key: mark, data: null, acts: true });

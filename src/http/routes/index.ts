@@ -1,6 +1,7 @@
 import { openApiDocument } from '../openapi.js';
 import { defineRoute, jsonObject, type Route } from '../route.js';
 import { AGENT_ROUTES } from './agents.js';
+import { CASE_ROUTES } from './cases.js';
 import { CONTENT_ROUTES } from './content.js';
 import { HEALTH_ROUTES } from './health.js';
 import { HINDSIGHT_ROUTES } from './hindsight.js';
@@ -20,6 +21,7 @@ export const ROUTES: Route[] = [
   ...MAIL_ROUTES,
   ...RUN_ROUTES,
   ...REVIEW_ROUTES,
+  ...CASE_ROUTES,
   ...HINDSIGHT_ROUTES,
   ...NODE_ROUTES,
   ...PLACE_ROUTES,

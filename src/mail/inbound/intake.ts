@@ -18,7 +18,9 @@ import type { Message } from '../parsing/message.js';
 import { receiverOf, writerOf } from '../parsing/writer.js';
 import { keyIn, type Records } from '../records.js';
 import { layOut } from './email-files.js';
+import type { Place } from './placement.js';
 import { runRequestFor, type Received } from './run-request.js';
+import { withOriginalWriter } from './staff-forward.js';
 import { placeArrival } from './threading.js';
 import { triage, type Triage } from './triage.js';
 
@@ -46,28 +48,37 @@ interface Dependencies {
   records: Records;
   mailboxes: Mailboxes;
   outbox: Outbox;
+  place: Place;
 }
 
-/** Another process has stored this message, or another of its sender's, since its thread was looked for. */
+/** Another process has stored this message, or another of its sender's, since its thread was looked for. Or its wait has ended. */
 class TurnTaken extends Error {}
 
-export function createIntake({ store, db, runs, records, mailboxes, outbox }: Dependencies): Intake {
-  const bySender = createKeyedQueue();
+export function createIntake({ store, db, runs, records, mailboxes, outbox, place }: Dependencies): Intake {
+  const [inOrder, bySender] = [createKeyedQueue(), createKeyedQueue()];
 
-  function take(mailbox: Mailbox, message: Message, raw: Buffer): Promise<Run> {
+  async function take(mailbox: Mailbox, message: Message, raw: Buffer): Promise<Run> {
     const id = keyIn(mailbox.key, message.fingerprint);
-    const sender = writerOf(message, receiverOf(mailbox.content)).address ?? nobody(id);
+    // One mailbox's mail is looked at in the order in which it came, and so joins its sender's queue in that order.
+    const found = await inOrder(mailbox.key, async () =>
+      withOriginalWriter(store, mailbox, message, triage(message, mailbox.content, await mailboxes.ownAddresses(mailbox))),
+    );
+    const sender = found.writer.address ?? nobody(id);
     return bySender(sender, async () => {
-      const found = triage(message, mailbox.content, await mailboxes.ownAddresses(mailbox));
       const incoming = { id, mailbox: mailbox.key, mailboxPath: mailbox.path, sender, message, writer: found.writer };
       for (;;) {
         const arrival = await placeArrival(records, incoming);
         if (!arrival) return runs.get(SYSTEM, id);
         const received = { mailbox, arrival, sender, message, found };
         try {
-          return await runs.startMail(await runRequestFor({ records, outbox }, received), {
-            isSendersFirst: arrival.turn === 1,
-            store: (insertRun) => commit(received, raw, insertRun),
+          const { claim, ...request } = await runRequestFor({ records, outbox, place }, received);
+          return await runs.startMail(request, {
+            isSendersFirst: arrival.turn === 1 && !request.cause,
+            store: (insertRun) =>
+              commit(received, raw, async (session) => {
+                if (claim && !(await claim(session))) throw new TurnTaken();
+                await insertRun(session);
+              }),
           });
         } catch (error) {
           if (!(error instanceof TurnTaken)) throw error;
@@ -121,12 +132,12 @@ const nobody = (id: string): string => `${id}@no-sender.invalid`;
 
 type Origin = Pick<EmailContent, 'from' | 'fromName' | 'via' | 'automated' | 'takesReplies'>;
 
-function originOf({ writer, machineAnswer, bulk, takesReplies }: Triage): Origin {
+function originOf({ writer, machineAnswer, bulk, takesReplies, forwardedBy }: Triage): Origin {
   const automated = Boolean(machineAnswer ?? bulk);
   return {
     from: writer.address,
     fromName: writer.name,
-    via: writer.relays.find(({ address }) => address !== writer.address)?.address,
+    via: forwardedBy ?? writer.relays.find(({ address }) => address !== writer.address)?.address,
     automated,
     takesReplies: takesReplies === automated ? takesReplies : undefined,
   };

@@ -9,6 +9,7 @@ import type { Arrival, Records } from '../records.js';
 import { findBounce, markAsFailed } from './bounces.js';
 import { isIncidental } from './email-files.js';
 import { knownEnding } from './known-ending.js';
+import type { Place, Placement } from './placement.js';
 import type { Triage } from './triage.js';
 
 export interface Received {
@@ -21,15 +22,19 @@ export interface Received {
 
 /** The run that a message gets. A bounce marks its reply here, before the message is stored, so no crash loses the mark. */
 export async function runRequestFor(
-  { records, outbox }: { records: Records; outbox: Outbox },
-  { mailbox, arrival, sender, message, found }: Received,
-): Promise<MailRunRequest> {
+  { records, outbox, place }: { records: Records; outbox: Outbox; place?: Place },
+  received: Received,
+): Promise<MailRunRequest & Pick<Placement, 'claim'>> {
+  const { mailbox, arrival, sender, message, found } = received;
   const { _id: id, email, thread, relatedThread } = arrival;
   const isReport = found.machineAnswer === 'delivery report';
   const bounce = isReport ? await findBounce(records, mailbox.key, message) : undefined;
   if (bounce) await markAsFailed(outbox, bounce);
+  const placement = (await place?.(received, bounce?.reply)) ?? {};
+  const isFromOutsider = relatedThread !== undefined && !placement.cause && !placement.outcome;
+  const outcome = knownEnding(message, { ...found, bounce, isFromOutsider });
   // The purpose step sees no file, and what goes on with a conversation is no mass mail.
-  const mayBeSetAside = idOf(thread) === id && message.parts.every(isIncidental) && !found.namesSomebody;
+  const mayBeSetAside = idOf(thread) === id && !placement.cause && !placement.outsiderTo && message.parts.every(isIncidental) && !found.namesSomebody;
   return {
     ...mandateOf(mailbox, sender),
     ...{ id, email, thread },
@@ -37,6 +42,8 @@ export async function runRequestFor(
     relatedThread: bounce?.reply.thread ?? relatedThread,
     doubt: found.doubt,
     bulk: mayBeSetAside ? found.bulk : undefined,
-    outcome: knownEnding(message, { ...found, bounce, isFromOutsider: relatedThread !== undefined }),
+    forwardedBy: found.forwardedBy,
+    ...placement,
+    outcome: outcome ?? placement.outcome,
   };
 }

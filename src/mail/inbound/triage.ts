@@ -32,6 +32,8 @@ export interface Triage {
   /** It may be a form's message, whose writer stands only in the text. */
   namesSomebody: boolean;
   takesReplies: boolean;
+  /** The member of staff who has passed it on for its writer. */
+  forwardedBy?: string;
   doubt?: string;
 }
 

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { hasCode, isRefusal, MeshflowError, messageOf } from '../../common/errors.js';
@@ -12,7 +13,7 @@ import type { Dispatch, Records } from '../records.js';
 import type { Account, SignIn } from '../servers/sign-in.js';
 import { SendingPaused, type Place, type SmtpGate } from '../servers/smtp-gate.js';
 import { QuotaReached, submit } from '../servers/smtp.js';
-import { compose } from './compose.js';
+import { compose, copiesOf, type Enclosure } from './compose.js';
 import { NOT_HANDED_OVER, OFF_THE_QUEUE, queued, RETRY_MS, type Outbox, type Transition } from './outbox.js';
 
 export type DeliveryOutcome = 'Sent' | 'Failed' | 'Unknown' | 'Draft' | 'Gone';
@@ -129,7 +130,8 @@ export function createDelivery({ store, records, outbox, mailboxes, signIn, gate
       );
       if (matchedCount === 0) throw busy();
     };
-    const submission = { from: account.address, to: email.correspondent, raw: await compose(email), commit };
+    const raw = await compose(email, await enclosuresOf(dispatch, email));
+    const submission = { from: account.address, to: [email.correspondent, ...copiesOf(email)], raw, commit };
     const answer = await submit(signIn, account, submission).catch((error: unknown) => ({ error }));
     try {
       if ('error' in answer) {
@@ -140,13 +142,23 @@ export function createDelivery({ store, records, outbox, mailboxes, signIn, gate
       if (answer.outcome === 'unknown') {
         return (await record(dispatch, { ...BECOMES_UNKNOWN, when: claimed })) ? 'Unknown' : undefined;
       }
-      const isRecorded = await record(dispatch, { ...acceptance(email), when: ours });
+      const isRecorded = await record(dispatch, { ...acceptance(email, answer.refused), when: ours });
       await place.accepted();
       return isRecorded ? 'Sent' : undefined;
     } finally {
       clearInterval(heartbeat);
       if ('closed' in answer) await answer.closed;
     }
+  }
+
+  function enclosuresOf({ path }: Dispatch, { attachments }: EmailContent): Promise<Enclosure[]> {
+    return Promise.all(
+      attachments.map(async ({ name: filename, mediaType: contentType }) => {
+        const file = await store.as(SYSTEM).file(path, filename);
+        if (!file) throw new MeshflowError('not_found', `Its file ${filename} is gone.`);
+        return { filename, contentType, content: await buffer(file.open()) };
+      }),
+    );
   }
 
   /** Only this process knows what the server answered, so it outlasts an outage, and follows a space that is renamed. */
@@ -206,9 +218,9 @@ export function createDelivery({ store, records, outbox, mailboxes, signIn, gate
 const waitingWith = ({ body }: EmailContent): object => ({ released: queued(body).released, ...NOT_HANDED_OVER });
 
 /** An answer that comes late overrules whoever took the reply for lost. */
-const acceptance = ({ body }: EmailContent): Transition => ({
+const acceptance = ({ body }: EmailContent, refused: string[] = []): Transition => ({
   from: ['Sending', 'Unknown', 'Failed'],
-  email: { status: 'Sent', problem: undefined, body },
+  email: { status: 'Sent', problem: refused.length > 0 ? `The server did not take it for ${refused.join(', ')}.` : undefined, body },
   dispatch: { $set: { isHandedOver: true }, $unset: OFF_THE_QUEUE },
 });
 

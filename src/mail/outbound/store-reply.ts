@@ -14,9 +14,8 @@ import { withoutTag, type Mailboxes } from '../mailboxes.js';
 import { getEmail, type EmailNode } from '../read-thread.js';
 import { OWN_ID_MARK } from '../parsing/automated.js';
 import { keyIn, senderKeyOf, type Dispatch, type Records } from '../records.js';
+import { checkCaps, refusal } from './caps.js';
 import { checkedBody, queued } from './outbox.js';
-
-const DAY_MS = 24 * 60 * 60 * 1000;
 
 export interface ReplyRequest {
   /** The path of the inbound Email. Its sender is the only possible recipient. */
@@ -31,12 +30,6 @@ export interface ReplyRequest {
   alongside?: (path: string, transaction: ClientSession) => Promise<void>;
 }
 
-interface Cap {
-  key: string;
-  limit: number;
-  what: string;
-}
-
 interface Dependencies {
   store: MeshStore;
   records: Records;
@@ -46,7 +39,9 @@ interface Dependencies {
 /** Gives the reply's path. */
 export type StoreReply = (request: ReplyRequest) => Promise<string>;
 
-export function createStoreReply({ store, records: { arrivals, dispatches }, mailboxes }: Dependencies): StoreReply {
+export function createStoreReply({ store, records, mailboxes }: Dependencies): StoreReply {
+  const { arrivals, dispatches } = records;
+
   async function occasionOf(path: string): Promise<{ email: EmailNode; mailbox: Mailbox; echoKeys: string[] }> {
     const arrival = await arrivals.findOne({ _id: idOf(path).toLowerCase() });
     const isOwn = arrival?.email !== undefined && samePath(arrival.email, path);
@@ -57,38 +52,6 @@ export function createStoreReply({ store, records: { arrivals, dispatches }, mai
     ]);
     if (email.content.direction !== 'Inbound') throw noSender();
     return { email, mailbox: known ?? (await mailboxes.of(email)), echoKeys: arrival?.echoKeys ?? [] };
-  }
-
-  function capsFor(mailbox: Mailbox, email: EmailNode, echoKeys: string[]): Cap[] {
-    const { perThreadPerDay, perSenderPerDay } = limitsOf(mailbox);
-    const { threadPath, correspondent } = email.content;
-    // Spelled with the space of the key, which no move changes.
-    const thread = joinPath(threadNamespace(partitionOf(mailbox.key)), idOf(threadPath));
-    return [
-      { key: keyIn(mailbox.key, thread), limit: perThreadPerDay, what: 'This thread has' },
-      { key: keyIn(mailbox.key, withoutTag(correspondent)), limit: perSenderPerDay, what: 'This sender has' },
-      ...echoKeys.map((key) => ({
-        key,
-        limit: perThreadPerDay,
-        what: 'This looks like a mail loop, which has',
-      })),
-    ];
-  }
-
-  async function checkCaps(id: string, caps: Cap[]): Promise<void> {
-    const recent = await dispatches
-      .find({
-        _id: { $ne: id },
-        capKeys: { $in: caps.map(({ key }) => key) },
-        createdAt: { $gt: new Date(Date.now() - DAY_MS) },
-      })
-      .project<Pick<Dispatch, 'capKeys'>>({ capKeys: 1 })
-      .toArray();
-    const reached = caps.find(
-      ({ key, limit }) => recent.filter(({ capKeys }) => capKeys.includes(key)).length >= limit,
-    );
-    if (!reached || (await dispatches.findOne({ _id: id }))) return;
-    throw refusal(`${reached.what} had ${reached.limit} replies within a day, which is the limit.`);
   }
 
   async function commit(
@@ -119,8 +82,7 @@ export function createStoreReply({ store, records: { arrivals, dispatches }, mai
     const id = stableId(email.id, key);
     const text = checkedBody(body);
     // A loop needs mail that goes out by itself.
-    const caps = runId && isReleased ? capsFor(mailbox, email, echoKeys) : [];
-    if (caps.length > 0) await checkCaps(id, caps);
+    const capKeys = runId && isReleased ? await checkCaps(records, mailbox, { ...email.content, id }, echoKeys) : [];
     const node = replyNode(id, mailbox, email, {
       body: text,
       automated: runId !== undefined,
@@ -134,7 +96,7 @@ export function createStoreReply({ store, records: { arrivals, dispatches }, mai
       thread: email.content.threadPath,
       senderKey: senderKeyOf(email.content.from),
       messageKey: keyIn(mailbox.key, node.content.internetMessageId),
-      capKeys: caps.map((cap) => cap.key),
+      capKeys,
       runId,
       createdAt: new Date(),
       ...(isReleased && queued(text)),
@@ -147,8 +109,6 @@ export function createStoreReply({ store, records: { arrivals, dispatches }, mai
 class StoredAlready extends Error {}
 class CallersError extends Error {}
 
-const refusal = (why: string): MeshflowError => new MeshflowError('forbidden', `${why} Hand it over to a person.`);
-
 const noSender = (): MeshflowError => refusal('There is no sender to answer.');
 
 function replyNode(
@@ -159,7 +119,6 @@ function replyNode(
 ): NodeInput<EmailContent> & { content: { internetMessageId: string } } {
   const { from, subject, threadPath, correspondent, references = [], internetMessageId } = email.content;
   const { address } = mailbox.content;
-  const domain = domainToASCII(address.slice(address.lastIndexOf('@') + 1)) || 'meshflow.invalid';
   return {
     id,
     namespace: parentOf(email.path),
@@ -173,7 +132,7 @@ function replyNode(
       to: from,
       subject: replySubject(subject),
       date: new Date().toISOString(),
-      internetMessageId: `<${id}${own.automated ? OWN_ID_MARK : ''}@${domain}>`,
+      internetMessageId: messageIdOf(id, mailbox, own.automated),
       references: internetMessageId ? [...references, internetMessageId] : references,
       attachments: [],
       threadPath,
@@ -181,4 +140,9 @@ function replyNode(
       ...own,
     },
   };
+}
+
+export function messageIdOf(id: string, { content: { address } }: Mailbox, isAutomated: boolean): string {
+  const domain = domainToASCII(address.slice(address.lastIndexOf('@') + 1)) || 'meshflow.invalid';
+  return `<${id}${isAutomated ? OWN_ID_MARK : ''}@${domain}>`;
 }

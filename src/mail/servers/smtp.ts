@@ -27,13 +27,15 @@ export class QuotaReached extends MeshflowError {
 
 export interface Submitted {
   outcome: 'accepted' | 'unknown';
+  /** The recipients that the server turned away while it took the message for others. */
+  refused?: string[];
   /** Settles when the connection has closed, which recording the outcome need not wait for. */
   closed: Promise<void>;
 }
 
 export interface Submission {
   from: string;
-  to: string;
+  to: string[];
   raw: Buffer;
   /**
    * Called once the server has taken the envelope. The message is held back until this has returned, and is never
@@ -59,9 +61,13 @@ export async function submit(signIn: SignIn, account: Account, submission: Submi
     yield submission.raw;
   }
   try {
-    const envelope = { from: submission.from, to: [submission.to] };
-    await step(connection, (done) => connection.send(envelope, Readable.from(content()), done));
-    return { outcome: 'accepted', closed: hangUp(connection, 'quit') };
+    const envelope = { from: submission.from, to: submission.to };
+    let refused: string[] = [];
+    await step(connection, (done) => connection.send(envelope, Readable.from(content()), (error, info) => {
+        refused = info?.rejected ?? [];
+        done(error);
+      }));
+    return { outcome: 'accepted', refused, closed: hangUp(connection, 'quit') };
   } catch (error) {
     const mayBeAccepted = isHandedOver && !replyCodeOf(error);
     await hangUp(connection, 'close');

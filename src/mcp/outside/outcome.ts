@@ -38,7 +38,7 @@ export function failedCall(tool: string, error: unknown, reason: string): ToolRe
   return { ...failure(`Error: ${summary}`), handOver: summary, isUnknown: true };
 }
 
-function wasTurnedAway(error: unknown): boolean {
+export function wasTurnedAway(error: unknown): boolean {
   if (!(error instanceof StreamableHTTPError)) return NO_CONNECTION.includes(systemCodeOf(error) ?? '');
   const status = error.code ?? 0;
   return status >= 400 && status < 500 && status !== 408;
@@ -52,9 +52,12 @@ function systemCodeOf(error: unknown): string | undefined {
 /** Servers echo what they refuse, and this text goes to models and logs. */
 export function reasonOf(error: unknown, env: PoolOptions['env']): string {
   const status = error instanceof StreamableHTTPError ? `HTTP ${error.code}` : systemCodeOf(error);
-  let reason = [status, messageOf(error)].filter(Boolean).join(': ');
-  for (const [name, value] of Object.entries(env)) {
-    if (name.startsWith('MESHFLOW_SECRET_') && value?.trim()) reason = reason.replaceAll(value.trim(), name);
-  }
-  return reason.slice(0, 1000);
+  return withoutSecrets([status, messageOf(error)].filter(Boolean).join(': '), env).slice(0, 1000);
+}
+
+export function withoutSecrets(text: string, env: PoolOptions['env']): string {
+  return Object.entries(env).reduce(
+    (rest, [name, value]) => (name.startsWith('MESHFLOW_SECRET_') && value?.trim() ? rest.replaceAll(value.trim(), name) : rest),
+    text,
+  );
 }

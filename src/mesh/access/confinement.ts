@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from '../../common/json.js';
 import type { Confinement } from '../caller.js';
 import type { MeshNode } from '../node.js';
 import { isWithin, lineageOf, pathKey, samePath } from '../paths.js';
-import { allOf, anyOf, contentIs, not, ofType, within, type Condition } from '../query/index.js';
+import { allOf, anyOf, at, type Condition, contentIs, not, ofType, within } from '../query/index.js';
 import type { Storage } from '../storage/storage.js';
 import type { Type, TypeSet } from '../types/type-set.js';
 import { isSender, KeptFields } from './kept-fields.js';
@@ -44,7 +44,9 @@ export class Confined {
       });
     const unmarked = this.types.all.filter((type) => !goesByMark(type)).flatMap((type) => this.types.spellings(type));
     const mailed = this.limits.seesAllOwners ? [] : [allOf([mailedByOtherThan(this.mark), not(ofType(unmarked))])];
-    return allOf([anyOf(this.partitions.map((top) => within(top))), not(anyOf([...hidden, ...foreign, ...mailed]))]);
+    const own = not(anyOf([...hidden, ...foreign, ...mailed]));
+    const withCase = this.limits.case ? anyOf([own, at([this.limits.case])]) : own;
+    return allOf([anyOf(this.partitions.map((top) => within(top))), withCase]);
   }
 
   async visible(nodes: MeshNode[]): Promise<MeshNode[]> {
@@ -93,6 +95,7 @@ export class Confined {
 
   /** Undefined if that depends on what the node hangs on. Having mailed it gives no way into another's record. */
   private isOwn(node: MeshNode): boolean | undefined {
+    if (this.limits.case && samePath(node.path, this.limits.case)) return true;
     const mark = decidingMark(this.types, node);
     if (mark && mark !== this.mark && !this.limits.seesAllOwners) return false;
     const fields = this.ownerFieldsOf(node);

@@ -1,13 +1,15 @@
-// The fields that neither an outside sender nor a model may fill: `readOnly` ones, and the `owners`.
+// The fields that neither an outside sender nor a model may fill: `readOnly` ones, the `owners`, and those of a case's roles.
 import { isDeepStrictEqual } from 'node:util';
 import { MeshflowError } from '../../common/errors.js';
 import { isObject, type JsonObject } from '../../common/json.js';
 import type { Confinement } from '../caller.js';
 import type { MeshNode } from '../node.js';
 import { samePath } from '../paths.js';
+import { rolesOf } from '../types/parties.js';
 import type { Type } from '../types/type-set.js';
 
 const MAX_NAMED = 10;
+const SAYS_WHO = 'says who a party is';
 
 type Content = MeshNode['content'];
 
@@ -47,6 +49,7 @@ export class KeptFields {
       (field) => this.othersIn(given[field]).length > 0 && !isDeepStrictEqual(given[field], start[field]),
     );
     refuse(planted, 'says whose record it is');
+    refuse(roleFieldsOf(type).filter((field) => !isBlank(given[field]) && !isDeepStrictEqual(given[field], start[field])), SAYS_WHO);
     refuse(type.changedReadOnly({ before: start, after: content ?? {}, isNew: true }), 'is readOnly');
   }
 
@@ -58,6 +61,7 @@ export class KeptFields {
     }
     if (this.isStep) return;
     refuse(further.filter(differs), 'says whose record it is');
+    refuse(roleFieldsOf(type).filter(differs), SAYS_WHO);
     refuse(type.changedReadOnly({ before: before ?? {}, after: after ?? {}, isNew: false }), 'is readOnly');
     const sealed = (this.limits.sealed ?? []).flatMap((record) => (samePath(record.path, path) ? record.fields : []));
     refuse([...new Set(sealed)].filter(differs), 'a step has checked');
@@ -77,6 +81,10 @@ export class KeptFields {
   private othersIn(value: unknown): unknown[] {
     return [value].flat().filter((address) => !isBlank(address) && !isSender(address, this.limits.sender));
   }
+}
+
+function roleFieldsOf({ rules }: Type): string[] {
+  return rolesOf(rules).flatMap(({ field }) => (rules.owners?.includes(field) ? [] : field));
 }
 
 function refuse(fields: string[], reason: string): void {

@@ -89,6 +89,12 @@ export class AccessRules {
     return rights;
   }
 
+  /** The user of this id, or all in the group at this path. */
+  membersOf(name: string): Caller[] {
+    const key = pathKey(name);
+    return this.people.all().filter(({ userId }) => pathKey(userId) === key || this.groupsOf(pathKey(userId)).includes(key));
+  }
+
   private addGrant(scope: string, node: MeshNode): void {
     // An imported grant may name roles that we do not have beside ones that we do.
     const grant = contentOf(node, looseGrantSchema);

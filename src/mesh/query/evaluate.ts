@@ -73,9 +73,16 @@ function excludedTypes(nodes: Subject[], context: string): string[] {
  * match here, so that no node slips past a rule by being hidden.
  */
 export function matchesNode(node: Subject, queryText: string): boolean {
+  return matcherFor(queryText)(node);
+}
+
+/** The same, for many nodes. */
+export function matcherFor(queryText: string): (node: Subject) => boolean {
   const query = parseQuery(queryText);
-  const subject = { ...node, path: node.path ?? joinPath(node.namespace, node.id) };
-  return holds(askedFor(query, '', surroundingsIn([subject], query, {})), subject);
+  return (node) => {
+    const subject = node.path === undefined ? { ...node, path: joinPath(node.namespace, node.id) } : (node as Subject & { path: string });
+    return holds(askedFor(query, '', surroundingsIn([subject], query, {})), subject);
+  };
 }
 
 /** Every field name means a fact, `description`, `path` and `limit` included. Text is looked for in all of them. */

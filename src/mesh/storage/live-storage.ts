@@ -3,8 +3,10 @@ import type { Page } from '../../common/page.js';
 import { AccessRules } from '../access/rights.js';
 import type { Change } from '../mesh.js';
 import type { MeshNode, Moment, NodeVersion } from '../node.js';
+import { pathKey } from '../paths.js';
 import { contentIs, EVERYTHING, parseQuery } from '../query/index.js';
 import { isTerm } from '../query/conditions.js';
+import { TYPES_HOME } from '../types/type-name.js';
 import { TypeSet } from '../types/type-set.js';
 import { inSubtree, type LiveDocument } from './collections.js';
 import { firstRead, type FirstRead } from './first-read.js';
@@ -62,6 +64,7 @@ class Cached<Value> {
 export interface Snapshot extends CurrentTypes {
   access(): Promise<AccessRules>;
   residents(): Promise<Residents | undefined>;
+  instancesOf(residentType: string): Promise<MeshNode[]>;
 }
 
 /** The mesh as it is now. */
@@ -74,6 +77,8 @@ export class LiveStorage implements Storage {
     return new AccessRules(await this.cached('access'), tenancies);
   });
   private readonly cachedResidents = new Cached(() => loadResidents(this.database));
+
+  private readonly cachedInstances = new Map<string, Cached<MeshNode[]>>();
 
   constructor(readonly database: Database) {
     this.history = new History(database.collections.versions);
@@ -92,6 +97,7 @@ export class LiveStorage implements Storage {
       changedAt: meta?.typesChangedAt ?? 0,
       access: () => this.cachedAccess.at(meta?.accessEpoch ?? 0),
       residents: () => this.cachedResidents.at(meta?.residentEpoch ?? 0),
+      instancesOf: (type) => this.instancesOf(type).at(meta?.residentEpoch ?? 0),
     };
   }
 
@@ -99,6 +105,14 @@ export class LiveStorage implements Storage {
     this.cachedTypes.clear();
     this.cachedAccess.clear();
     this.cachedResidents.clear();
+    this.cachedInstances.clear();
+  }
+
+  private instancesOf(id: string): Cached<MeshNode[]> {
+    const filter = { type: { $in: [id, `${TYPES_HOME}/${id}`].map(pathKey) } };
+    const cached = this.cachedInstances.get(id) ?? new Cached(() => this.nodes.find(filter, { projection: NODE_ONLY }).map(fromDocument).toArray());
+    this.cachedInstances.set(id, cached);
+    return cached;
   }
 
   private cached(cached: LiveDocument['cached']): Promise<MeshNode[]> {

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { isObject } from '../../common/json.js';
+import { calendarOf } from '../../common/working-time.js';
 import { ACCESS_TYPES } from '../access/access-types.js';
 import type { BuiltInType } from '../node-type.js';
 import { NODE_TYPE } from './type-definition.js';
@@ -31,7 +33,7 @@ const activityLog = z
 /** The types that every mesh has. */
 export const CORE_TYPES: BuiltInType[] = [
   NODE_TYPE,
-  { id: 'Space', content: { description: "The root of a team's or a domain's data." } },
+  { id: 'Space', content: { description: "The root of a team's or a domain's data." }, check: ({ content }) => void calendarOf(isObject(content) ? content.calendar : undefined) },
   {
     id: 'User',
     content: { description: "A person, and the root of that person's home.", schema: z.toJSONSchema(user) },

@@ -6,6 +6,7 @@ import type { Area, BuiltInType, JsonSchema, TypeContent } from '../node-type.js
 import { checkQuery } from '../query-template.js';
 import { suggestion } from '../suggestion.js';
 import { bundledSchema, declaredKeys } from './content-schema.js';
+import { addressFieldsOf, partiesSchema, rolesOf } from './parties.js';
 import { compileValidator } from './validator.js';
 
 const object = z.record(z.string(), z.unknown());
@@ -36,6 +37,7 @@ const definition = z
     afterImport: z.string().describe('A skill to run for each imported record'),
     unique: names.describe('Content fields whose value no two instances may share'),
     owners: names.describe('Content fields with the e-mail addresses of those a record belongs to'),
+    parties: partiesSchema.describe('Makes the instances cases. By role: the field that holds its address, and what it reads and writes'),
     shared: z.boolean().describe("Every sender's mail may read and change the instances, whoever created them"),
     description: z.string(),
     defaultValues: object.describe('Starting content of a new instance'),
@@ -74,6 +76,7 @@ function checkDefinition(content: TypeContent): void {
   const bundled = bundledSchema(content);
   at('unique', () => checkFields(content.unique, bundled));
   at('owners', () => checkFields(content.owners, bundled));
+  at('parties', () => checkParties(content, bundled));
   at('shared', () => checkShared(content));
   at('numbering', () => checkFields(content.numbering && [content.numbering.field], bundled));
   at('defaultValues', () => checkFields(Object.keys(content.defaultValues ?? {}), bundled));
@@ -98,6 +101,14 @@ function compileType(content: TypeContent): void {
 
 function checkShared({ shared, owners = [] }: TypeContent): void {
   if (shared && owners.length > 0) throw new Error('a record with owners is theirs alone. Take out one of the two.');
+}
+
+function checkParties(content: TypeContent, schema?: JsonSchema): void {
+  const roles = rolesOf(content);
+  checkFields(roles.flatMap(({ field, reads, writes }) => [field, ...reads, ...writes]), schema);
+  const filled = roles.flatMap(({ writes }) => writes).find((field) => addressFieldsOf(content).includes(field));
+  if (filled) throw new Error(`${filled} says who a party is, so no mail may fill it. Take it out of writes.`);
+  if (roles.length > 0 && content.shared) throw new Error('a case is not for every sender to read. Take out shared.');
 }
 
 function checkArea(area: Area): void {

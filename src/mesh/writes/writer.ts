@@ -16,6 +16,7 @@ import {
 } from '../storage/storage.js';
 import { withDepartures } from './departure.js';
 import { stamp, type Draft } from './draft.js';
+import { type CommitWatcher, watch } from './watching.js';
 
 const PATIENCE_MS = 30_000;
 const MAX_PAUSE_MS = 200;
@@ -67,7 +68,7 @@ export class Writer {
   constructor(
     private readonly sources: Sources,
     private readonly options: SessionOptions,
-    private readonly listeners: WriteListener[],
+    private readonly observers: { writeListeners: WriteListener[]; commitWatchers: CommitWatcher[] },
   ) {}
 
   /** Take it before anything is awaited, so that a repeated session numbers its writes alike. */
@@ -137,6 +138,8 @@ export class Writer {
       // Before the commit, so that what is stored alongside can name them.
       this.announce([], [...reads.values()]);
       reads.clear();
+      const more = await watch(this.observers.commitWatchers, context, writes);
+      if (alongside) more.unshift((transaction) => alongside(changes, transaction));
       await storage.commit({
         moment,
         writes,
@@ -144,11 +147,13 @@ export class Writer {
         operationId: id,
         receipt,
         job,
-        alongside: alongside && ((transaction) => alongside(changes, transaction)),
+        async alongside(transaction) {
+          for (const store of more) await store(transaction);
+        },
       });
     }
     this.announce(changes);
-    for (const listener of this.listeners) await listener(changes);
+    for (const listener of this.observers.writeListeners) await listener(changes);
     return job?.after ? undefined : { outcome, changes };
   }
 

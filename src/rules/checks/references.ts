@@ -8,6 +8,7 @@ import { isOfType, TYPES_HOME } from '../../mesh/types/type-name.js';
 import { PATCHABLE } from '../../mesh/writes/merge-patch.js';
 import type { Step } from '../schema.js';
 import { isTemplate } from '../template.js';
+import { caseFaults } from './cases.js';
 import { termsOf, valuesOf } from './conditions.js';
 import { didYouMean } from './did-you-mean.js';
 import { allPages, cycleFrom, nodeAt, soundSteps, writtenSteps, type Page } from './pages.js';
@@ -41,6 +42,8 @@ export async function referenceFaults(step: Step, scope: Scope, setting: Setting
   if (typeof step.agent === 'object' && isFixed(step.agent.agent)) {
     faults.push(await agentFault(step.agent.agent, setting));
   }
+  for (const page of [step.expect?.then, step.expect?.otherwise]) if (isFixed(page)) faults.push(await pageFault('expect', page, setting));
+  faults.push(...(await caseFaults(step, setting.around)));
   if (step.update) faults.push(...(await updateFaults(step.update, scope, setting)));
   for (const [place, query] of queriesOf({ ...step, when: undefined })) {
     const names = termsOf(query).flatMap((term) => (term.field?.toLowerCase() === 'nodetype' ? valuesOf(term) : []));
@@ -87,9 +90,15 @@ async function loadFault(path: string, step: Step, setting: Setting): Promise<st
   const { around, page } = setting;
   const cycle = await cycleFrom(around, page, step);
   if (cycle) return `load makes a cycle (${cycle.join(' → ')}). Remove one of these loads.`;
+  return pageFault('load', path, setting);
+}
+
+async function pageFault(place: string, path: string, setting: Setting): Promise<string | undefined> {
+  const { around, page } = setting;
+  if (samePath(cleanPath(path), page.path)) return undefined;
   if ((await nodeAt(around, path)) || (await isTrusted(path, cleanPath(path), setting))) return undefined;
   const others = (await allPages(around)).map(({ path }) => path).filter((other) => !samePath(other, page.path));
-  return `load: there is no page at ${path}.${didYouMean(cleanPath(path), others) || ' Save that page first.'}`;
+  return `${place}: there is no page at ${path}.${didYouMean(cleanPath(path), others) || ' Save that page first.'}`;
 }
 
 async function toolFault(name: string, setting: Setting): Promise<string | undefined> {
@@ -98,7 +107,7 @@ async function toolFault(name: string, setting: Setting): Promise<string | undef
   if (!name.includes('__')) {
     return `call: there is no tool '${name}'.${didYouMean(name, tools.names) || ` There are ${tools.names.join(', ')}.`}`;
   }
-  const servers = await around.all('McpServer');
+  const servers = [...(await around.all('McpServer')), ...(await around.all('Connection'))];
   if (servers.some((server) => name.startsWith(tools.prefixOf(server)))) return undefined;
   if (await isTrusted(name, SERVERS_HOME, setting)) return undefined;
   const [id = ''] = name.split('__');
@@ -106,7 +115,7 @@ async function toolFault(name: string, setting: Setting): Promise<string | undef
     id,
     servers.map((server) => server.id),
   );
-  return `call: there is no outside server '${id}' for the tool '${name}'.${guess || ' Create its McpServer node first.'}`;
+  return `call: there is no outside server '${id}' for the tool '${name}'.${guess || ' Create its McpServer or Connection node first.'}`;
 }
 
 /** An id is looked up when the run starts, in places that depend on the run. */

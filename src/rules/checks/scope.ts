@@ -4,6 +4,7 @@ import type { TypeContent, TypeNode } from '../../mesh/node-type.js';
 import { cleanPath, pathKey } from '../../mesh/paths.js';
 import type { Surroundings } from '../../mesh/surroundings.js';
 import { bundledSchema, declaredKeys } from '../../mesh/types/content-schema.js';
+import { addressFieldsOf } from '../../mesh/types/parties.js';
 import { propertiesOf } from '../../mesh/types/properties.js';
 import { ACTIONS, type Step } from '../schema.js';
 import { isTemplate } from '../template.js';
@@ -93,7 +94,7 @@ export class Scope {
     const schema = bundledSchema(type) ?? {};
     const properties = propertiesOf(type);
     for (const field of [...declaredKeys(schema, schema), 'missing', 'missingTitles']) {
-      if (properties[field]?.readOnly || type.owners?.includes(field)) this.unread.add(field);
+      if (properties[field]?.readOnly || addressFieldsOf(type).includes(field)) this.unread.add(field);
       else this.facts.set(field, undefined);
     }
   }

@@ -25,6 +25,9 @@ const FORMS: Record<Action | 'when', string> = {
   agent: 'agent: task, or agent: {task, agent, as}',
   reply: 'reply: text, or reply: {en: text, de: text}',
   escalate: 'escalate: reason, or escalate: {reason, reply, urgent}',
+  send: 'send: {to, text, cc, subject, files, case}, where only to and text are required',
+  expect: 'expect: {within, from, then, otherwise, until, case}, where only within is required',
+  notify: 'notify: {to, text}',
 };
 
 /** The step, if it has the shape of one, and what is wrong with that shape. */
@@ -69,13 +72,14 @@ function unquotedTemplates(value: unknown, keys: string[]): string[] {
 }
 
 /** Each query of a step, under the name of its place. */
-export function queriesOf({ when, find = {}, list = {} }: Step): [place: string, query: string][] {
+export function queriesOf({ when, find = {}, list = {}, expect }: Step): [place: string, query: string][] {
   const named = (action: string, queries: Record<string, string>): [string, string][] =>
     Object.entries(queries).map(([fact, query]) => [`${action}.${fact}`, query]);
   return [
     ...(when === undefined ? [] : [['when', when] as [string, string]]),
     ...named('find', find),
     ...named('list', list),
+    ...named('expect', expect?.until === undefined ? {} : { until: expect.until }),
   ];
 }
 

@@ -1,0 +1,33 @@
+import { SYSTEM } from '../mesh/caller.js';
+import { samePath } from '../mesh/paths.js';
+import type { RunRecord } from '../runs/record.js';
+import type { Decision } from '../runs/runs.js';
+import { requireSteering, signature } from '../runs/steering.js';
+import * as to from '../runs/transitions.js';
+import type { Viewer } from '../runs/viewer.js';
+import { redoFor } from './corrections.js';
+import type { ReviewParts } from './parts.js';
+import { settle } from './settle.js';
+
+/**
+ * Other events of a case pass a run that waits. If they have changed the case, an approval has the run's pages followed
+ * again on the case as it is now. False if there is no need of that.
+ */
+export async function recheckIfChanged(parts: ReviewParts, viewer: Viewer, run: RunRecord, { note, step }: Decision): Promise<boolean> {
+  const { pending, cause, lane, wrote } = run;
+  if (!pending || pending.reply || !cause?.case || (step !== undefined && step !== pending.step)) return false;
+  const { case: path } = cause;
+  const stored = await parts.steps.of(run);
+  const seen = stored.find(({ key }) => key === 'case')?.read?.find((node) => samePath(node.path, path))?.version ?? 0;
+  const own = wrote.filter((node) => samePath(node.path, path)).length;
+  if ((await parts.store.as(SYSTEM).get(path))?.version === seen + own) return false;
+
+  await requireSteering(viewer, run);
+  const before = { ...run };
+  const approval = { step: pending.step, tool: pending.tool, approved: true, note, ...signature(viewer) };
+  if (!(await to.apply(parts.runs, run, to.recheck(run, await redoFor(parts, run), approval)))) return false;
+  await parts.dispatcher.tell(before, 'cancel');
+  if (lane) await parts.dispatcher.advance(lane);
+  await settle(parts, run);
+  return true;
+}
