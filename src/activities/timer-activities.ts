@@ -16,7 +16,8 @@ export function createTimerActivities({ cases }: Services, logger: Logger): Time
     ringTimer: (timer) =>
       asActivity(logger, async () => {
         const retryAfterMs = ((await cases.ring(String(timer)))?.getTime() ?? Infinity) - Date.now();
-        if (retryAfterMs < MAX_SKEW_MS) throw new MeshflowError('unavailable', 'It is not due yet.', { retryAfterMs: Math.max(retryAfterMs, 1) });
+        if (retryAfterMs < MAX_SKEW_MS)
+          throw new MeshflowError('unavailable', 'It is not due yet.', { retryAfterMs: Math.max(retryAfterMs, 1) });
       }),
   };
 }

@@ -45,7 +45,10 @@ export function headerFault([name, value]: [string, string]): string | undefined
 }
 
 /** The headers to send, with the named secrets filled in. */
-export function headersOf(server: Pick<ServerContent, 'headers'>, env: Record<string, string | undefined>): Record<string, string> {
+export function headersOf(
+  server: Pick<ServerContent, 'headers'>,
+  env: Record<string, string | undefined>,
+): Record<string, string> {
   const fill = (_written: string, braced?: string, bare?: string): string => {
     const name = braced ?? bare ?? '';
     const secret = env[name]?.trim();

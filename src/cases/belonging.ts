@@ -35,7 +35,10 @@ export async function placeMail(parts: CaseParts, received: Received, bounced?: 
 
   const threads = [arrival.thread, arrival.relatedThread].filter((thread) => thread !== undefined);
   const [linked, cited] = await Promise.all([
-    linkedTo(parts, threads.filter((thread) => idOf(thread) !== arrival._id)),
+    linkedTo(
+      parts,
+      threads.filter((thread) => idOf(thread) !== arrival._id),
+    ),
     citedIn(mesh, partitionOf(mailbox.path), `${message.subject ?? ''}\n${message.body}`, types),
   ]);
   const candidates = await candidatesAmong(parts, [...linked, ...cited], sender);
@@ -64,12 +67,20 @@ export async function admit(parts: CaseParts, caller: Caller, runId: string, rol
   await requireSteering(viewer, run);
   const { outsiderTo, sender } = run;
   if (!outsiderTo || !sender || isOpen(run)) {
-    throw new MeshflowError('conflict', `Run ${runId} is not that of an outsider to a case, or has been admitted already.`);
+    throw new MeshflowError(
+      'conflict',
+      `Run ${runId} is not that of an outsider to a case, or has been admitted already.`,
+    );
   }
   const mesh = parts.store.as(caller);
   const found = await requireCase(mesh, outsiderTo);
-  if (!(await mesh.can('Update', outsiderTo))) throw new MeshflowError('forbidden', `Admitting needs the Editor role on ${outsiderTo}.`);
-  const guest = { caseKey: pathKey(outsiderTo), senderKey: senderKeyOf(sender), role: requireRole(found, roleName).name };
+  if (!(await mesh.can('Update', outsiderTo)))
+    throw new MeshflowError('forbidden', `Admitting needs the Editor role on ${outsiderTo}.`);
+  const guest = {
+    caseKey: pathKey(outsiderTo),
+    senderKey: senderKeyOf(sender),
+    role: requireRole(found, roleName).name,
+  };
   await parts.guests.updateOne({ _id: stableId(guest.caseKey, guest.senderKey) }, { $set: guest }, { upsert: true });
   const [candidate] = await candidatesAmong(parts, [outsiderTo], sender);
   if (candidate) await bind(parts, run, candidate);
@@ -77,9 +88,15 @@ export async function admit(parts: CaseParts, caller: Caller, runId: string, rol
 }
 
 async function bind(parts: CaseParts, run: RunRecord, candidate: Candidate): Promise<void> {
-  const { cause, claim } = binding(parts, candidate, { id: run._id, thread: run.thread ?? '', sender: run.sender ?? '' });
+  const { cause, claim } = binding(parts, candidate, {
+    id: run._id,
+    thread: run.thread ?? '',
+    sender: run.sender ?? '',
+  });
   const isBound = await parts.db.client.withSession((session) =>
-    session.withTransaction(async () => (await claim(session)) && to.apply(parts.runs, run, to.joinCase(cause), session)),
+    session.withTransaction(
+      async () => (await claim(session)) && to.apply(parts.runs, run, to.joinCase(cause), session),
+    ),
   );
   if (!isBound && candidate.wait) await bind(parts, run, { ...candidate, wait: undefined });
 }
@@ -91,7 +108,12 @@ function binding(
 ): Required<Pick<Placement, 'cause' | 'claim'>> {
   const { path } = found.node;
   return {
-    cause: { case: path, party: wait?.from ?? parties[0]?.role?.name, page: wait?.then, purposes: wait?.then ? wait.mandator.purposes : undefined },
+    cause: {
+      case: path,
+      party: wait?.from ?? parties[0]?.role?.name,
+      page: wait?.then,
+      purposes: wait?.then ? wait.mandator.purposes : undefined,
+    },
     async claim(session) {
       if (wait && !(await answer(parts, wait, id, session))) return false;
       await linkThread(parts, { path, thread, address: sender }, session);
@@ -110,7 +132,17 @@ async function candidatesAmong(parts: CaseParts, paths: string[], sender: string
     const found = await caseAt(mesh, path);
     if (!found) return [];
     const parties = await partiesOf(parts, found, sender);
-    return [{ found, parties, wait: await openWaitFor(parts, found, parties.flatMap(({ role }) => role?.name ?? [])) }];
+    return [
+      {
+        found,
+        parties,
+        wait: await openWaitFor(
+          parts,
+          found,
+          parties.flatMap(({ role }) => role?.name ?? []),
+        ),
+      },
+    ];
   });
   return (await Promise.all(candidates)).flat();
 }

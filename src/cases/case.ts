@@ -49,11 +49,18 @@ export function addressesOf(found: Case, name: string): string[] {
   const { field } = requireRole(found, name);
   const addresses = addressesAt(found.node, field);
   if (addresses.length > 0) return addresses;
-  throw new MeshflowError('invalid_input', `${found.node.path} has no address for the role ${name}. Fill its ${field}.`);
+  throw new MeshflowError(
+    'invalid_input',
+    `${found.node.path} has no address for the role ${name}. Fill its ${field}.`,
+  );
 }
 
 /** One address may have several roles. */
-export async function partiesOf({ guests }: CaseRecords, { node, type, roles }: Case, address: string): Promise<Party[]> {
+export async function partiesOf(
+  { guests }: CaseRecords,
+  { node, type, roles }: Case,
+  address: string,
+): Promise<Party[]> {
   const isAt = (field: string): boolean => addressesAt(node, field).includes(address);
   const isOwner = type.content?.owners?.some(isAt) ?? false;
   const own = roles.filter(({ field }) => isAt(field));
@@ -76,5 +83,9 @@ export async function linkThread(
 ): Promise<void> {
   // A thread keeps its id when its space is renamed.
   const link = { caseKey: pathKey(path), thread: idOf(thread), senderKey: senderKeyOf(address), createdAt: new Date() };
-  await links.updateOne({ _id: stableId(link.caseKey, link.thread) }, { $setOnInsert: link }, { upsert: true, session });
+  await links.updateOne(
+    { _id: stableId(link.caseKey, link.thread) },
+    { $setOnInsert: link },
+    { upsert: true, session },
+  );
 }

@@ -58,7 +58,10 @@ export class Changes {
     return new Changes(parts, noted);
   }
 
-  async watch({ writes, instancesOf }: WatchedCommit): Promise<((session: ClientSession) => Promise<void>) | undefined> {
+  async watch({
+    writes,
+    instancesOf,
+  }: WatchedCommit): Promise<((session: ClientSession) => Promise<void>) | undefined> {
     const records = writes.filter(({ type, version }) => type && !version.movedFrom && !version.movedTo);
     if (records.length === 0) return undefined;
     const watching = this.watchingAmong(await instancesOf('Trigger'));
@@ -80,7 +83,8 @@ export class Changes {
   private async follow(filter: Filter<Noted>): Promise<number> {
     const due = await this.noted.find(filter, { sort: { lookAt: 1 }, limit: SWEEP_BATCH }).toArray();
     for (const note of due.sort((one, other) => one.version - other.version)) {
-      if (!(await this.settle(note))) await this.noted.updateOne({ _id: note._id }, { $set: { lookAt: laterBy(note.createdAt) } });
+      if (!(await this.settle(note)))
+        await this.noted.updateOne({ _id: note._id }, { $set: { lookAt: laterBy(note.createdAt) } });
     }
     return due.length;
   }
@@ -99,18 +103,35 @@ export class Changes {
     const record = isTentative ? now : now && (await mesh.version(note.key, note.version))?.node;
     const remove = async (session?: ClientSession): Promise<boolean> =>
       (await this.noted.deleteOne({ _id: note._id, lastVersion: note.lastVersion }, { session })).deletedCount === 1;
-    if (record && note.trigger === undefined) await endThoseMet(this.parts, record, isTentative ? new Date() : note.createdAt);
-    const watching = this.watchingAmong(await store.instancesOf('Trigger')).find(({ trigger }) => trigger.path === note.trigger);
+    if (record && note.trigger === undefined)
+      await endThoseMet(this.parts, record, isTentative ? new Date() : note.createdAt);
+    const watching = this.watchingAmong(await store.instancesOf('Trigger')).find(
+      ({ trigger }) => trigger.path === note.trigger,
+    );
     if (!record || note.matchedBefore || !watching?.matches(record)) return remove();
 
     const before = (await mesh.version(note.key, note.version - 1))?.node;
-    const facts = { record: factOf(record), before: before?.createdDate === record.createdDate ? factOf(before) : undefined };
+    const facts = {
+      record: factOf(record),
+      before: before?.createdDate === record.createdDate ? factOf(before) : undefined,
+    };
     const key = `${note.key} ${record.createdDate} ${note.version}`;
-    const event = eventOfTrigger(watching.trigger, { key, facts, about: idOf(record.path), sender: writer?.sender || undefined });
+    const event = eventOfTrigger(watching.trigger, {
+      key,
+      facts,
+      about: idOf(record.path),
+      sender: writer?.sender || undefined,
+    });
     const depth = (writer?.cause?.depth ?? 0) + 1;
     const stop = `Triggers have fed one another ${MAX_TRIGGER_DEPTH} times, so ${note.trigger} was not run for ${record.path}. Narrow their queries.`;
     const cause = { ...event.cause, depth, record: record.path, case: (await caseAt(mesh, record.path))?.node.path };
-    return (await startEvent(this.parts, { ...event, cause, outcome: depth > MAX_TRIGGER_DEPTH ? toPerson(stop) : undefined }, remove)) || remove();
+    return (
+      (await startEvent(
+        this.parts,
+        { ...event, cause, outcome: depth > MAX_TRIGGER_DEPTH ? toPerson(stop) : undefined },
+        remove,
+      )) || remove()
+    );
   }
 
   private async firstRunOf(_id?: string): Promise<RunRecord | null> {
@@ -124,21 +145,33 @@ export class Changes {
       this.watching.get(nodes) ??
       nodes.filter(isInForce).flatMap((trigger) => {
         const { change } = trigger.content.on;
-        return change === undefined ? [] : { trigger, space: pathKey(partitionOf(trigger.path)), matches: matcherFor(change) };
+        return change === undefined
+          ? []
+          : { trigger, space: pathKey(partitionOf(trigger.path)), matches: matcherFor(change) };
       });
     this.watching.set(nodes, known);
     return known;
   }
 }
 
-function notesOn({ before, version, type, isUnchecked }: WatchedWrite, watching: Watching[]): AnyBulkWriteOperation<Noted>[] {
+function notesOn(
+  { before, version, type, isUnchecked }: WatchedWrite,
+  watching: Watching[],
+): AnyBulkWriteOperation<Noted>[] {
   const key = pathKey(version.path);
   const after = version.operation === 'delete' ? undefined : version.node;
   const note = (trigger?: string, matchedBefore = false): AnyBulkWriteOperation<Noted> => ({
     updateOne: {
       filter: { _id: stableId(trigger ?? '', key, isUnchecked ? 'unchecked' : String(version.version)) },
       update: {
-        $setOnInsert: { trigger, key, version: version.version, matchedBefore, isTentative: isUnchecked, createdAt: new Date() },
+        $setOnInsert: {
+          trigger,
+          key,
+          version: version.version,
+          matchedBefore,
+          isTentative: isUnchecked,
+          createdAt: new Date(),
+        },
         $set: { lastVersion: version.version, runId: version.runId, lookAt: new Date() },
       },
       upsert: true,
@@ -156,7 +189,10 @@ function notesOn({ before, version, type, isUnchecked }: WatchedWrite, watching:
 }
 
 /** Takes what belongs to a case along when it is moved. */
-export function followMoves(parts: CaseParts, { writes }: WatchedCommit): ((session: ClientSession) => Promise<void>) | undefined {
+export function followMoves(
+  parts: CaseParts,
+  { writes }: WatchedCommit,
+): ((session: ClientSession) => Promise<void>) | undefined {
   const moves = writes.flatMap(({ type, version: { path, movedFrom } }) =>
     type?.parties && movedFrom ? { from: pathKey(movedFrom.path), caseKey: pathKey(path), path } : [],
   );

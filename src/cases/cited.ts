@@ -22,7 +22,10 @@ export async function citedIn(mesh: Mesh, space: string, text: string, types: Ty
   const found = await Promise.all(
     numbersIn(text, types).map(({ type, number }) => {
       const ofType = `nodeType:${[type.path, ...(type.namespace === 'NodeType' ? [type.id] : [])].map(literal).join('|')}`;
-      return mesh.search(`path:${literal(space)} scope:descendants ${ofType} content.${type.content?.numbering?.field}:${literal(number)}`, { limit: 2 });
+      return mesh.search(
+        `path:${literal(space)} scope:descendants ${ofType} content.${type.content?.numbering?.field}:${literal(number)}`,
+        { limit: 2 },
+      );
     }),
   );
   return found.flatMap(({ items }) => items.map(({ path }) => path));

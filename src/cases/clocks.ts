@@ -27,12 +27,17 @@ export async function dueAfter(mesh: Mesh, path: string, start: Date, within: st
 
 /** Starts the clocks that can start, and sets the timers of those that run. */
 export async function lookAtWaits(parts: CaseParts, filter: Filter<Wait>): Promise<number> {
-  const due = await parts.waits.find({ ...filter, ...OPEN_WAIT }, { sort: { lookAt: 1 }, limit: SWEEP_BATCH }).toArray();
+  const due = await parts.waits
+    .find({ ...filter, ...OPEN_WAIT }, { sort: { lookAt: 1 }, limit: SWEEP_BATCH })
+    .toArray();
   for (const wait of due) {
     const dueAt = wait.state === 'set' ? await startClock(parts, wait) : wait.dueAt;
     const isTimed = dueAt && (await parts.workflows.setTimer(`wait/${wait._id}`, dueAt));
     const still = { _id: wait._id, dueAt: dueAt ?? { $exists: false }, ...OPEN_WAIT };
-    await parts.waits.updateOne(still, isTimed ? { $unset: { lookAt: true } } : { $set: { lookAt: laterBy(wait.createdAt) } });
+    await parts.waits.updateOne(
+      still,
+      isTimed ? { $unset: { lookAt: true } } : { $set: { lookAt: laterBy(wait.createdAt) } },
+    );
   }
   return due.length;
 }
@@ -52,12 +57,16 @@ async function startClock(parts: CaseParts, wait: Wait): Promise<Date | undefine
   if (!found) return void (await endWaits(parts, { _id: wait._id }, GONE));
 
   const mails = await mailsOf(parts, run, wait, found);
-  if (mails.some(({ status }) => status === 'Gone')) return void (await giveUp(parts, wait, found, 'Its mail was discarded.'));
+  if (mails.some(({ status }) => status === 'Gone'))
+    return void (await giveUp(parts, wait, found, 'Its mail was discarded.'));
   const failed = mails.find(({ status }) => status === 'Failed');
   // It waits on, since the mail can be sent again.
-  if (failed && !run.needsPerson) await tell(parts, wait, found, 'failed', `${failed.path} could not be sent, so the clock has not started.`);
-  const hasLeft = ({ status, canSend }: (typeof mails)[number]): boolean => status === 'Sent' || status === 'Unknown' || (!canSend && status === 'Draft');
-  if (isUnderReview(run) || run.status === 'failed' || run.status === 'cancelled' || !mails.every(hasLeft)) return undefined;
+  if (failed && !run.needsPerson)
+    await tell(parts, wait, found, 'failed', `${failed.path} could not be sent, so the clock has not started.`);
+  const hasLeft = ({ status, canSend }: (typeof mails)[number]): boolean =>
+    status === 'Sent' || status === 'Unknown' || (!canSend && status === 'Draft');
+  if (isUnderReview(run) || run.status === 'failed' || run.status === 'cancelled' || !mails.every(hasLeft))
+    return undefined;
 
   const sent = mails.flatMap(({ status, changedAt }) => (status === 'Draft' ? [] : Date.parse(changedAt)));
   const start = new Date(sent.length > 0 ? Math.max(...sent) : (run.reviewed?.at ?? run.finishedAt ?? Date.now()));
@@ -72,7 +81,12 @@ async function startClock(parts: CaseParts, wait: Wait): Promise<Date | undefine
 }
 
 /** What its run wrote to the awaited role or, if nothing, to anybody. */
-async function mailsOf({ steps, mail }: CaseParts, run: RunRecord, { from }: Wait, { node, roles }: Case): ReturnType<typeof mail.statesOf> {
+async function mailsOf(
+  { steps, mail }: CaseParts,
+  run: RunRecord,
+  { from }: Wait,
+  { node, roles }: Case,
+): ReturnType<typeof mail.statesOf> {
   const own = (await steps.heads(run._id)).filter(({ pass }) => pass === run.pass);
   const all = await mail.statesOf(own.flatMap(({ mails = [], reply }) => [...mails, reply ?? []].flat()));
   const awaited = addressesAt(node, roles.find(({ name }) => name === from)?.field ?? '').map(senderKeyOf);
@@ -93,11 +107,20 @@ export async function reachDeadline(parts: CaseParts, _id: string): Promise<Date
   const news = from === undefined ? `${within} have passed` : `no answer from ${from} within ${within}`;
   const missed = wait.missed + 1;
   const event = eventOf(wait, found, 'missed', news);
-  const cause = { ...event.cause, page, missed: { from, count: missed }, facts: JSON.stringify({ missed, now: dueAt }) };
-  await startEvent(parts, { ...event, cause, outcome: page ? undefined : toPerson(`${event.title}.`) }, async (session) => {
-    const update = closing('missed', { nextRun: event.id });
-    return (await parts.waits.updateOne({ _id, state: 'running', dueAt }, update, { session })).matchedCount === 1;
-  });
+  const cause = {
+    ...event.cause,
+    page,
+    missed: { from, count: missed },
+    facts: JSON.stringify({ missed, now: dueAt }),
+  };
+  await startEvent(
+    parts,
+    { ...event, cause, outcome: page ? undefined : toPerson(`${event.title}.`) },
+    async (session) => {
+      const update = closing('missed', { nextRun: event.id });
+      return (await parts.waits.updateOne({ _id, state: 'running', dueAt }, update, { session })).matchedCount === 1;
+    },
+  );
   return undefined;
 }
 
@@ -107,7 +130,10 @@ async function giveUp(parts: CaseParts, wait: Wait, found: Case, ending: string)
 }
 
 async function tell(parts: CaseParts, wait: Wait, found: Case, kind: string, summary: string): Promise<void> {
-  await startEvent(parts, { ...eventOf(wait, found, kind, `the wait for ${wait.from ?? 'a time'} has not begun`), outcome: toPerson(summary) });
+  await startEvent(parts, {
+    ...eventOf(wait, found, kind, `the wait for ${wait.from ?? 'a time'} has not begun`),
+    outcome: toPerson(summary),
+  });
 }
 
 function eventOf({ _id, createdAt, mandator }: Wait, found: Case, kind: string, news: string): Event {

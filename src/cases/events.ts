@@ -3,7 +3,7 @@ import type { ClientSession } from 'mongodb';
 import { isRefusal, MeshflowError } from '../common/errors.js';
 import { mandateOf } from '../mail/mandate.js';
 import { SYSTEM } from '../mesh/caller.js';
-import { isOfType } from '../mesh/node.js';
+import { isOfType } from '../mesh/types/type-name.js';
 import { cleanPath, partitionOf, samePath } from '../mesh/paths.js';
 import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
 import type { Cause, Ending, RunRecord } from '../runs/record.js';
@@ -79,7 +79,8 @@ export async function mandateFor({ store, mail }: CaseParts, mandator: Mandator,
     throw new MeshflowError('not_found', `The mailbox of this case has left ${space}. Move it back, and retry.`);
   }
   const trigger = await store.as(SYSTEM).get<TriggerContent>(path);
-  if (!trigger?.content || !isOfType(trigger, 'Trigger')) throw new MeshflowError('not_found', `The trigger ${path} is gone. Restore it, and retry.`);
+  if (!trigger?.content || !isOfType(trigger, 'Trigger'))
+    throw new MeshflowError('not_found', `The trigger ${path} is gone. Restore it, and retry.`);
   await mail.checkAuthority(trigger);
   const { mailbox: named, writes = [], tools = [], agent, approve = [] } = trigger.content;
   const mailbox = named === undefined ? undefined : await mail.mailboxAt(cleanPath(named));

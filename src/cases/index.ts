@@ -3,7 +3,8 @@ import type { Place } from '../mail/inbound/placement.js';
 import { senderKeyOf } from '../mail/records.js';
 import { type Environment, readSecret } from '../mail/servers/secrets.js';
 import { type Caller, SYSTEM } from '../mesh/caller.js';
-import { isOfType, type MeshNode } from '../mesh/node.js';
+import type { MeshNode } from '../mesh/node.js';
+import { isOfType } from '../mesh/types/type-name.js';
 import { cleanPath, partitionOf } from '../mesh/paths.js';
 import { NEWEST_FIRST, type RunRecord } from '../runs/record.js';
 import { placeMail } from './belonging.js';
@@ -36,7 +37,8 @@ export class Cases {
     store.watchCommits((commit) => changes.watch(commit));
     store.watchCommits((commit) => Promise.resolve(followMoves(parts, commit)));
     store.afterWrite(async (written) => {
-      if (written.some(({ after, before = after }) => before && isOfType(before, 'Trigger'))) await cases.soon(cases.schedules.sweep());
+      if (written.some(({ after, before = after }) => before && isOfType(before, 'Trigger')))
+        await cases.soon(cases.schedules.sweep());
     });
     return cases;
   }
@@ -69,7 +71,10 @@ export class Cases {
   async standingOf(caller: Caller, trigger: MeshNode): Promise<Standing> {
     const { runs } = this.parts;
     const own = { 'cause.trigger': trigger.path, rehearsal: { $exists: false } };
-    const [next, last] = await Promise.all([this.schedules.nextOf(trigger.path), runs.findOne(own, { sort: NEWEST_FIRST })]);
+    const [next, last] = await Promise.all([
+      this.schedules.nextOf(trigger.path),
+      runs.findOne(own, { sort: NEWEST_FIRST }),
+    ]);
     const viewer = this.parts.viewerFor(caller);
     const run = last && (await viewer.sees(last)) ? await viewer.run(last) : undefined;
     return {
@@ -84,7 +89,10 @@ export class Cases {
     const { waits, links, guests, notices } = this.parts;
     const own = { senderKey: senderKeyOf(address) };
     await endWaits(this.parts, { 'mandator.sender': address }, 'The mail that it followed from was erased.');
-    await waits.updateMany({ 'mandator.sender': address }, { $unset: { 'mandator.sender': true, until: true, replacedBy: true } });
+    await waits.updateMany(
+      { 'mandator.sender': address },
+      { $unset: { 'mandator.sender': true, until: true, replacedBy: true } },
+    );
     await Promise.all([links.deleteMany(own), guests.deleteMany(own), notices.deleteMany(own)]);
   }
 

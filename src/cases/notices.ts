@@ -44,7 +44,14 @@ export async function notify(parts: CaseParts, { key, run, to, text, case: path 
       if (!address || !mailbox) continue;
       const thread = joinPath(threadNamespace(partitionOf(mailbox.path)), stableId(key, address));
       const own = { key, thread, to: address, cc: [], files: [], subject: text.split('\n', 1)[0], body: text };
-      await mail.storeMail({ ...own, mailbox, runId: run._id, causedBy: run.sender, isUnreviewed: false, isReleased: true });
+      await mail.storeMail({
+        ...own,
+        mailbox,
+        runId: run._id,
+        causedBy: run.sender,
+        isUnreviewed: false,
+        isReleased: true,
+      });
     }
   } catch (error) {
     // The notice stands in the portal all the same.
@@ -56,7 +63,9 @@ export async function notify(parts: CaseParts, { key, run, to, text, case: path 
 /** Those that the caller has not dismissed, newest first. */
 export async function noticesFor({ notices, store }: CaseParts, caller: Caller): Promise<ShownNotice[]> {
   const me = personKey(caller);
-  const own = await notices.find({ to: me, seenBy: { $ne: me } }, { sort: { createdAt: -1 }, limit: MAX_SHOWN }).toArray();
+  const own = await notices
+    .find({ to: me, seenBy: { $ne: me } }, { sort: { createdAt: -1 }, limit: MAX_SHOWN })
+    .toArray();
   return Promise.all(
     own.map(async ({ _id: id, text, runId, caseKey, createdAt }) => ({
       ...{ id, text, runId, at: createdAt.toISOString() },

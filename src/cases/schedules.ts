@@ -58,10 +58,20 @@ export class Schedules {
     if (basis !== schedule.basis) return undefined;
 
     const advance = async (session?: ClientSession): Promise<boolean> =>
-      (await this.schedules.updateOne({ _id, nextAt: schedule.nextAt }, { $set: { nextAt, hasTimer: false } }, { session })).matchedCount === 1;
+      (
+        await this.schedules.updateOne(
+          { _id, nextAt: schedule.nextAt },
+          { $set: { nextAt, hasTimer: false } },
+          { session },
+        )
+      ).matchedCount === 1;
     const event = eventOfTrigger(trigger, { key: schedule.nextAt.toISOString(), facts: { now: new Date() } });
     // A run that has not even begun covers this time too.
-    const isBehind = await runs.findOne({ 'cause.trigger': trigger.path, status: 'running', beganAt: { $exists: false } });
+    const isBehind = await runs.findOne({
+      'cause.trigger': trigger.path,
+      status: 'running',
+      beganAt: { $exists: false },
+    });
     if (await (isBehind ? advance() : startEvent(this.parts, event, advance))) await this.setTimer(_id, nextAt);
     return undefined;
   }
@@ -69,7 +79,13 @@ export class Schedules {
   private async keep(_id: string, trigger: Trigger, stored?: Schedule): Promise<void> {
     const { basis, nextAt } = await this.planOf(trigger);
     if (stored?.basis !== basis) {
-      await unlessDuplicate(this.schedules.updateOne({ _id, basis: { $ne: basis } }, { $set: { basis, nextAt, hasTimer: false } }, { upsert: true }));
+      await unlessDuplicate(
+        this.schedules.updateOne(
+          { _id, basis: { $ne: basis } },
+          { $set: { basis, nextAt, hasTimer: false } },
+          { upsert: true },
+        ),
+      );
       return this.setTimer(_id, nextAt);
     }
     if (stored.nextAt.getTime() < Date.now() - OVERDUE_MS) await this.ring(_id);
@@ -83,7 +99,8 @@ export class Schedules {
   }
 
   private async setTimer(_id: string, nextAt: Date): Promise<void> {
-    if (await this.parts.workflows.setTimer(`schedule/${_id}`, nextAt)) await this.schedules.updateOne({ _id, nextAt }, { $set: { hasTimer: true } });
+    if (await this.parts.workflows.setTimer(`schedule/${_id}`, nextAt))
+      await this.schedules.updateOne({ _id, nextAt }, { $set: { hasTimer: true } });
   }
 }
 

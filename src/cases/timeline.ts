@@ -31,18 +31,40 @@ export async function showCase(parts: CaseParts, caller: Caller, path: string): 
     parts.waits.find(own, LATEST).toArray(),
     parts.notices.find(own, LATEST).toArray(),
   ]);
-  const notes = notices.map(({ to, text, by, runId, createdAt }): Entry => ({ kind: to ? 'notice' : 'note', at: createdAt.toISOString(), text, by, runId }));
+  const notes = notices.map(({ to, text, by, runId, createdAt }): Entry => ({
+    kind: to ? 'notice' : 'note',
+    at: createdAt.toISOString(),
+    text,
+    by,
+    runId,
+  }));
   return {
-    timeline: [...mail, ...changes, ...notes, ...waits.flatMap(entriesOf)].sort((one, other) => one.at.localeCompare(other.at)),
-    waits: waits.filter((wait) => wait.slot && (found.node.unchecked || !isMet(wait, found.node))).map(shown).reverse(),
+    timeline: [...mail, ...changes, ...notes, ...waits.flatMap(entriesOf)].sort((one, other) =>
+      one.at.localeCompare(other.at),
+    ),
+    waits: waits
+      .filter((wait) => wait.slot && (found.node.unchecked || !isMet(wait, found.node)))
+      .map(shown)
+      .reverse(),
     roles: found.roles.map(({ name }) => name),
   };
 }
 
-export async function addNote({ store, notices }: CaseParts, caller: Caller, path: string, text: string): Promise<void> {
+export async function addNote(
+  { store, notices }: CaseParts,
+  caller: Caller,
+  path: string,
+  text: string,
+): Promise<void> {
   const { node } = await requireCase(store.as(caller), path);
   await requireEditing(store.as(caller), node.path);
-  await notices.insertOne({ _id: randomUUID(), caseKey: pathKey(node.path), text, by: caller.userId, createdAt: new Date() });
+  await notices.insertOne({
+    _id: randomUUID(),
+    caseKey: pathKey(node.path),
+    text,
+    by: caller.userId,
+    createdAt: new Date(),
+  });
 }
 
 /** Gives a wait another deadline or, with none, ends it. */
@@ -53,11 +75,17 @@ export async function changeWait(parts: CaseParts, caller: Caller, _id: string, 
   if (!found) throw new MeshflowError('not_found', `There is no wait ${_id}.`);
   await requireEditing(mesh, found.node.path);
   const isChanged = dueAt
-    ? (await parts.waits.updateOne({ _id, ...OPEN_WAIT }, { $set: { state: 'running', dueAt, lookAt: new Date() } })).matchedCount === 1
+    ? (await parts.waits.updateOne({ _id, ...OPEN_WAIT }, { $set: { state: 'running', dueAt, lookAt: new Date() } }))
+        .matchedCount === 1
     : await endWaits(parts, { _id }, `${caller.userId} ended it.`);
   if (!isChanged) throw new MeshflowError('conflict', 'This wait has ended already. Read the case again.');
   if (!dueAt) return;
-  await addNote(parts, caller, found.node.path, `Moved the deadline for ${wait.from ?? 'the timer'} to ${dueAt.toISOString()}.`);
+  await addNote(
+    parts,
+    caller,
+    found.node.path,
+    `Moved the deadline for ${wait.from ?? 'the timer'} to ${dueAt.toISOString()}.`,
+  );
   await lookAtWaits(parts, { _id });
 }
 
@@ -68,7 +96,10 @@ async function requireEditing(mesh: Mesh, path: string): Promise<void> {
 async function mailOf({ links, guests }: CaseParts, mesh: Mesh, { node, roles }: Case): Promise<Entry[]> {
   const own = { caseKey: pathKey(node.path) };
   const space = partitionOf(node.path);
-  const [threads, admitted] = await Promise.all([links.find(own, { ...LATEST, limit: MAX_THREADS }).toArray(), guests.find(own).toArray()]);
+  const [threads, admitted] = await Promise.all([
+    links.find(own, { ...LATEST, limit: MAX_THREADS }).toArray(),
+    guests.find(own).toArray(),
+  ]);
   if (threads.length === 0) return [];
   const paths = threads.map(({ thread }) => `"${joinPath(threadNamespace(space), thread)}"`).join('|');
   const query = `namespace:"${emailNamespace(space)}" nodeType:Email threadPath:${paths} sort:createdDate-desc`;
@@ -79,17 +110,39 @@ async function mailOf({ links, guests }: CaseParts, mesh: Mesh, { node, roles }:
     const party =
       roles.find(({ field }) => addressesAt(node, field).includes(address))?.name ??
       admitted.find(({ senderKey }) => senderKey === senderKeyOf(address))?.role;
-    return { kind: 'mail', at, text, by, path, direction, party, address, subject, status, files: attachments.map((file) => file.path) } as const;
+    return {
+      kind: 'mail',
+      at,
+      text,
+      by,
+      path,
+      direction,
+      party,
+      address,
+      subject,
+      status,
+      files: attachments.map((file) => file.path),
+    } as const;
   });
 }
 
 async function changesOf(mesh: Mesh, { path }: MeshNode): Promise<Entry[]> {
   const versions = await mesh.versions(path);
   return versions.slice(0, MAX_ENTRIES).map(({ node, operation, changedAt: at, changedBy: by, runId }, index) => {
-    const [now, before] = [node.content, versions[index + 1]?.node.content].map((content) => (isObject(content) ? content : {}));
-    const changed = Object.keys({ ...before, ...now }).filter((field) => JSON.stringify(now?.[field]) !== JSON.stringify(before?.[field]));
+    const [now, before] = [node.content, versions[index + 1]?.node.content].map((content) =>
+      isObject(content) ? content : {},
+    );
+    const changed = Object.keys({ ...before, ...now }).filter(
+      (field) => JSON.stringify(now?.[field]) !== JSON.stringify(before?.[field]),
+    );
     const values = changed.map((field) => `${field}: ${JSON.stringify(now?.[field] ?? null).slice(0, 200)}`).join(', ');
-    return { kind: 'change', at, by, runId, text: { create: 'Opened.', update: values || 'Changed.', delete: 'Deleted.' }[operation] };
+    return {
+      kind: 'change',
+      at,
+      by,
+      runId,
+      text: { create: 'Opened.', update: values || 'Changed.', delete: 'Deleted.' }[operation],
+    };
   });
 }
 
@@ -98,7 +151,9 @@ function entriesOf({ from, within, state, createdAt, endedAt, ending, runId, nex
   const end = ending ?? (state === 'answered' ? `The answer of ${from} came in time.` : 'The deadline passed.');
   return [
     { kind: 'wait', at: createdAt.toISOString(), text, runId },
-    ...(endedAt ? [{ kind: 'wait', at: endedAt.toISOString(), text: end, runId: nextRun, status: state } as const] : []),
+    ...(endedAt
+      ? [{ kind: 'wait', at: endedAt.toISOString(), text: end, runId: nextRun, status: state } as const]
+      : []),
   ];
 }
 

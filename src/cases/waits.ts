@@ -23,9 +23,17 @@ export async function setWait({ db, waits }: CaseParts, wait: NewWait): Promise<
     if (await waits.findOne({ _id: wait._id }, { session })) return;
     const old = await waits.findOne({ slot }, { session });
     if (old && wait.isByModel && !old.isByModel) {
-      throw new MeshflowError('forbidden', 'A step has set such a wait already, and only a step or a person can change it.');
+      throw new MeshflowError(
+        'forbidden',
+        'A step has set such a wait already, and only a step or a person can change it.',
+      );
     }
-    if (old) await waits.updateOne({ _id: old._id }, closing('ended', { ending: 'A new wait took its place.', replacedBy: wait.runId }), { session });
+    if (old)
+      await waits.updateOne(
+        { _id: old._id },
+        closing('ended', { ending: 'A new wait took its place.', replacedBy: wait.runId }),
+        { session },
+      );
     await waits.insertOne({ ...wait, slot, state: 'set', createdAt: new Date(), lookAt: new Date() }, { session });
   };
   while (!(await unlessDuplicate(db.client.withSession((session) => session.withTransaction(set)))));
@@ -36,8 +44,15 @@ export function closing(state: Wait['state'], more: Partial<Wait>): UpdateFilter
 }
 
 /** False if it is no longer open. */
-export async function answer({ waits }: CaseParts, { _id }: Wait, nextRun: string, session: ClientSession): Promise<boolean> {
-  return (await waits.updateOne({ _id, ...OPEN_WAIT }, closing('answered', { nextRun }), { session })).matchedCount === 1;
+export async function answer(
+  { waits }: CaseParts,
+  { _id }: Wait,
+  nextRun: string,
+  session: ClientSession,
+): Promise<boolean> {
+  return (
+    (await waits.updateOne({ _id, ...OPEN_WAIT }, closing('answered', { nextRun }), { session })).matchedCount === 1
+  );
 }
 
 export async function endWaits({ waits }: CaseParts, filter: Filter<Wait>, ending: string): Promise<boolean> {
@@ -57,7 +72,12 @@ export function isMet({ until }: Wait, node: Case['node']): boolean {
 
 /** Ends the waits of a case that has come to match their `until`. */
 export async function endThoseMet(parts: CaseParts, node: Case['node'], changedAt: Date): Promise<void> {
-  const filter = { caseKey: pathKey(node.path), until: { $exists: true }, createdAt: { $lte: changedAt }, ...OPEN_WAIT };
+  const filter = {
+    caseKey: pathKey(node.path),
+    until: { $exists: true },
+    createdAt: { $lte: changedAt },
+    ...OPEN_WAIT,
+  };
   const met = (await parts.waits.find(filter).toArray()).filter((wait) => isMet(wait, node));
   if (met.length > 0) await endWaits(parts, { _id: { $in: met.map(({ _id }) => _id) } }, NO_LONGER_NEEDED);
 }
@@ -67,6 +87,8 @@ export async function takeBackWaits({ waits }: CaseParts, runIds: string[]): Pro
   await waits.deleteMany({ runId: { $in: runIds }, state: { $in: ['set', 'running', 'ended'] } });
   for await (const { _id, caseKey, from, dueAt } of waits.find({ replacedBy: { $in: runIds } })) {
     const $set = { state: dueAt ? 'running' : 'set', slot: slotOf(caseKey, from), lookAt: new Date() } as const;
-    await unlessDuplicate(waits.updateOne({ _id }, { $set, $unset: { replacedBy: true, ending: true, endedAt: true } }));
+    await unlessDuplicate(
+      waits.updateOne({ _id }, { $set, $unset: { replacedBy: true, ending: true, endedAt: true } }),
+    );
   }
 }

@@ -30,14 +30,20 @@ export async function receiveHook(parts: CaseParts, env: Environment, delivery: 
   while (!(await parts.runs.findOne({ _id: event.id }))) {
     const awaited = await awaitedBy(parts, trigger, delivery.body);
     if (!awaited) {
-      const outcome = event.cause.page ? undefined : toPerson(`${trigger.path} was called, and no one case waits for that call.`);
+      const outcome = event.cause.page
+        ? undefined
+        : toPerson(`${trigger.path} was called, and no one case waits for that call.`);
       await startEvent(parts, { ...event, outcome });
       continue;
     }
     const { found, wait } = awaited;
     const page = wait.then ?? event.cause.page;
     const own = {
-      ...{ ...event, title: `${event.title}: ${numberOf(found)}`, cause: { ...event.cause, page, case: found.node.path } },
+      ...{
+        ...event,
+        title: `${event.title}: ${numberOf(found)}`,
+        cause: { ...event.cause, page, case: found.node.path },
+      },
       mandator: wait.then ? wait.mandator : event.mandator,
       outcome: page ? undefined : ({ status: 'done', summary: 'The wait has its answer.' } as const),
     };
@@ -65,7 +71,11 @@ function verified(secret: string, { body, headers }: Delivery): unknown {
 }
 
 /** The one waiting case that the call cites or, if it cites none at all, the only one that waits. */
-async function awaitedBy(parts: CaseParts, { path }: Trigger, body: string): Promise<{ found: Case; wait: Wait } | undefined> {
+async function awaitedBy(
+  parts: CaseParts,
+  { path }: Trigger,
+  body: string,
+): Promise<{ found: Case; wait: Wait } | undefined> {
   const mesh = parts.store.as(SYSTEM, { isBrief: true });
   const types = await mesh.caseTypes();
   const paths =

@@ -52,6 +52,12 @@ export function describeCard(card: Card): string {
       ]),
     ]),
     reply ? block(`Reply to ${oneLine(reply.to)}`, quoted(reply.body)) : [],
+    ...card.mails.map(({ to, cc, subject, body, files }) =>
+      block(oneLine(`Mail to ${to}${cc ? `, with a copy to ${cc}` : ''}: ${subject}`), [
+        ...quoted(body),
+        ...files.map((path) => `Attached: ${oneLine(path)}`),
+      ]),
+    ),
     block('Why it is reviewed', card.reasons.map(oneLine)),
     block('When you confirm', run.review === 'open' ? card.next.map(oneLine) : []),
     block('Purposes for --purpose', card.purposes.length > 0 ? [card.purposes.map(({ id }) => id).join(', ')] : []),

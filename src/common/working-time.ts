@@ -62,7 +62,9 @@ export function deadlineOf(start: Date, { count, unit, isWorking }: Duration, ca
   const [opens, closes] = minutesOf(calendar.hours) ?? [0, 0];
   const at = (day: DateTime, minutes: number): DateTime =>
     minutes === 1_440 ? day.plus({ days: 1 }) : day.set({ hour: Math.floor(minutes / 60), minute: minutes % 60 });
-  const days = calendar.days.map((day) => (typeof day === 'number' ? day || 7 : DAYS.indexOf(day.slice(0, 3).toLowerCase()) + 1));
+  const days = calendar.days.map((day) =>
+    typeof day === 'number' ? day || 7 : DAYS.indexOf(day.slice(0, 3).toLowerCase()) + 1,
+  );
   const holidays = new Set(calendar.holidays);
   let left = count * (unit === SECONDS.d ? (closes - opens) * 60 : unit) * 1000;
   for (let day = begun.startOf('day'); ; day = day.plus({ days: 1 }).startOf('day')) {

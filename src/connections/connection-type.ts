@@ -11,14 +11,20 @@ const operation = z.strictObject({
   path: z.string().describe('Below baseUrl. {name} is filled from the arguments'),
   description: z.string().optional(),
   input: z.record(z.string(), z.unknown()).optional().describe('JSON Schema of the arguments'),
-  idempotent: z.boolean().optional().describe('The service does it once for one Idempotency-Key, so it may be tried again'),
+  idempotent: z
+    .boolean()
+    .optional()
+    .describe('The service does it once for one Idempotency-Key, so it may be tried again'),
   signWith: secretName.optional(),
 });
 export type Operation = z.infer<typeof operation>;
 
 const connectionSchema = z.strictObject({
   baseUrl: z.string(),
-  headers: z.record(z.string(), z.string()).optional().describe('A value may name a secret, as in Bearer ${MESHFLOW_SECRET_NAME}'),
+  headers: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe('A value may name a secret, as in Bearer ${MESHFLOW_SECRET_NAME}'),
   operations: z.record(z.string().regex(/^[a-zA-Z0-9][\w-]{0,21}$/), operation),
   signWith: secretName.optional().describe('Signs each call by the Standard Webhooks scheme'),
   timeoutSeconds: z.number().positive().max(600).optional(),
@@ -45,7 +51,10 @@ function faultOf({ baseUrl, headers = {}, operations }: ConnectionContent): stri
       return `operations.${name}.input is no JSON Schema: ${String(error)}`;
     }
   }
-  return urlFault(baseUrl)?.replace('content.url', 'content.baseUrl') ?? Object.entries(headers).map(headerFault).find(Boolean);
+  return (
+    urlFault(baseUrl)?.replace('content.url', 'content.baseUrl') ??
+    Object.entries(headers).map(headerFault).find(Boolean)
+  );
 }
 
 export const CONNECTION_TYPE: BuiltInType = {

@@ -38,7 +38,9 @@ export class OutsideServices {
   /** Of two with one id, the space's own counts. */
   async tools({ space = '' }: Scope): Promise<{ tools: Tool[]; warnings: string[] }> {
     const all = await this.store.instancesOf('Connection');
-    const own = [SHARED_HOME, space].flatMap((top) => all.filter(({ path, state }) => state === 'Active' && samePath(partitionOf(path), top)));
+    const own = [SHARED_HOME, space].flatMap((top) =>
+      all.filter(({ path, state }) => state === 'Active' && samePath(partitionOf(path), top)),
+    );
     const [tools, warnings]: [Tool[], string[]] = [[], []];
     for (const node of new Map(own.map((one) => [prefixOf(one), one])).values()) {
       try {
@@ -55,7 +57,8 @@ export class OutsideServices {
     try {
       const connection = readConnection(node);
       headersOf(connection, this.env);
-      for (const { signWith } of [connection, ...Object.values(connection.operations)]) if (signWith) readSecret(this.env, signWith);
+      for (const { signWith } of [connection, ...Object.values(connection.operations)])
+        if (signWith) readSecret(this.env, signWith);
       return { last };
     } catch (error) {
       return { last, fault: messageOf(error) };
@@ -72,7 +75,13 @@ export class OutsideServices {
         ...{ name, title: name, description, input: ANY_ARGUMENTS, inputSchema: { type: 'object', ...input } },
         effect: method === 'GET' ? 'outside-read' : 'outside',
         isRepeatable: method === 'GET' || idempotent,
-        run: (given, context) => this.call(node.path, name, { connection, operation, input: given, key: stableId(context.run?.callKey ?? '') }, context),
+        run: (given, context) =>
+          this.call(
+            node.path,
+            name,
+            { connection, operation, input: given, key: stableId(context.run?.callKey ?? '') },
+            context,
+          ),
       };
     });
   }
@@ -82,7 +91,11 @@ export class OutsideServices {
     const { connection, operation } = asked;
     const request = requestOf(asked, this.env);
     const note = (result: string): Promise<unknown> =>
-      this.lastCalls.updateOne({ _id: pathKey(path) }, { $set: { at: new Date().toISOString(), result: `${name}: ${result}`, runId: run?.id } }, { upsert: true });
+      this.lastCalls.updateOne(
+        { _id: pathKey(path) },
+        { $set: { at: new Date().toISOString(), result: `${name}: ${result}`, runId: run?.id } },
+        { upsert: true },
+      );
     const isRepeatable = operation.method === 'GET' || operation.idempotent === true;
     const timeout = AbortSignal.timeout((connection.timeoutSeconds ?? DEFAULT_SECONDS) * 1000);
 
@@ -96,10 +109,15 @@ export class OutsideServices {
 
     const mayPass = 'error' in answer || answer.status >= 500 || PASSING.includes(answer.status);
     if (mayPass && isRepeatable) throw new MeshflowError('unavailable', `${name} did not go through (${reason}).`);
-    if ('error' in answer) return wasTurnedAway(answer.error) ? failure(`Error: ${name} was not called (${reason}).`) : failedCall(name, answer.error, reason);
+    if ('error' in answer)
+      return wasTurnedAway(answer.error)
+        ? failure(`Error: ${name} was not called (${reason}).`)
+        : failedCall(name, answer.error, reason);
     // A redirect may be the answer to a call that took effect.
     const isUnknown = answer.status >= 500 || (answer.status < 400 && operation.method !== 'GET');
-    return isUnknown ? failedCall(name, undefined, reason) : failure(`Error: ${name} failed (${reason}). ${answer.text.slice(0, 1_000)}`);
+    return isUnknown
+      ? failedCall(name, undefined, reason)
+      : failure(`Error: ${name} failed (${reason}). ${answer.text.slice(0, 1_000)}`);
   }
 }
 

@@ -25,7 +25,8 @@ export function requestOf({ connection, operation, input, key }: Asked, env: Env
     const value = input[name];
     rest.delete(name);
     // A server may decode a segment before it resolves the dots in it.
-    if (['string', 'number'].includes(typeof value) && !/^$|(?:^|[/\\])\.\.?(?:[/\\]|$)/.test(String(value))) return encodeURIComponent(String(value));
+    if (['string', 'number'].includes(typeof value) && !/^$|(?:^|[/\\])\.\.?(?:[/\\]|$)/.test(String(value)))
+      return encodeURIComponent(String(value));
     throw new MeshflowError('invalid_input', `The argument ${name} must be a text or a number that names one thing.`);
   });
   const url = new URL(connection.baseUrl);
@@ -36,11 +37,17 @@ export function requestOf({ connection, operation, input, key }: Asked, env: Env
   const hasBody = method !== 'GET' && method !== 'DELETE';
   const body = hasBody ? JSON.stringify(Object.fromEntries(rest)) : undefined;
   for (const [name, values] of hasBody ? [] : rest) {
-    if (url.searchParams.has(name)) throw new MeshflowError('invalid_input', `${name} is fixed by the operation. Leave it out.`);
-    for (const value of [values].flat()) url.searchParams.append(name, typeof value === 'string' ? value : JSON.stringify(value));
+    if (url.searchParams.has(name))
+      throw new MeshflowError('invalid_input', `${name} is fixed by the operation. Leave it out.`);
+    for (const value of [values].flat())
+      url.searchParams.append(name, typeof value === 'string' ? value : JSON.stringify(value));
   }
 
-  const headers = new Headers({ accept: 'application/json', 'idempotency-key': key, ...(hasBody && { 'content-type': 'application/json' }) });
+  const headers = new Headers({
+    accept: 'application/json',
+    'idempotency-key': key,
+    ...(hasBody && { 'content-type': 'application/json' }),
+  });
   for (const [name, value] of Object.entries(headersOf(connection, env))) headers.set(name, value);
   if (signWith) {
     const now = new Date();

@@ -59,7 +59,9 @@ export async function powersOf(course: Course, agent: Agent, scope: Scope): Prom
   checkRules(services, approve);
   const writes = run.caller.confinement?.writes.map((name) => idOf(pathKey(name))) ?? [];
   // Elsewhere they would only lengthen the prompt.
-  const hasCases = run.cause !== undefined || (hasMandate(run) && (await course.glance().caseTypes()).some(({ id }) => writes.includes(pathKey(id))));
+  const hasCases =
+    run.cause !== undefined ||
+    (hasMandate(run) && (await course.glance().caseTypes()).some(({ id }) => writes.includes(pathKey(id))));
   const tools = [...agent.tools, ...(run.kind === 'mail' ? ['Reply'] : []), ...(hasCases ? CASE_TOOL_NAMES : [])];
   return { tools, approve, scope, tier: agent.tier };
 }
@@ -67,7 +69,8 @@ export async function powersOf(course: Course, agent: Agent, scope: Scope): Prom
 /** The mailbox or the trigger may be what was corrected before a retry. */
 async function renewedMandate({ services, run }: Course): Promise<Partial<Mandate> | undefined> {
   if (!hasMandate(run) || run.pass === 1 || run.beganAt) return undefined;
-  if (run.kind === 'event') return mandateFor(services.cases.parts, mandatorOf(run), run.caller.confinement?.space ?? run.space);
+  if (run.kind === 'event')
+    return mandateFor(services.cases.parts, mandatorOf(run), run.caller.confinement?.space ?? run.space);
   return services.mail.mandate({ mailboxKey: mailboxKeyOf(run), space: run.space, sender: run.sender ?? '' });
 }
 

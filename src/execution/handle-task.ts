@@ -40,7 +40,13 @@ export async function handleTask(course: Course, powers: Powers): Promise<Ending
   if (!data.page && !model) return { status: 'done', summary: WITHOUT_MODEL };
 
   const seed = run.kind === 'afterImport' ? (run.contextPath ?? '') : (run.original ?? run)._id;
-  const matter = { powers, model, post: postOfText(run, parseSlashCommand(run.task ?? '')?.rest ?? run.task ?? ''), request: 0, isChat: page.steps.length === 0 };
+  const matter = {
+    powers,
+    model,
+    post: postOfText(run, parseSlashCommand(run.task ?? '')?.rest ?? run.task ?? ''),
+    request: 0,
+    isChat: page.steps.length === 0,
+  };
   const { replies, handOver, remark } = await follow(
     page,
     { facts: data.facts, hasVeto: false, seed },

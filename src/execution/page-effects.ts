@@ -68,7 +68,10 @@ export function pageEffects(course: Course, matter: Matter): Effects {
       return held || isSettled ? {} : { answer: answerOf(step), reply, handOver };
     },
     async act(key, { tool, input }) {
-      const { data } = await call(key, tool, JSON.parse(JSON.stringify(input)) as JsonObject, { offers: [{ name: tool, description: '', inputSchema: {} }], mayNameAddresses: true });
+      const { data } = await call(key, tool, JSON.parse(JSON.stringify(input)) as JsonObject, {
+        offers: [{ name: tool, description: '', inputSchema: {} }],
+        mayNameAddresses: true,
+      });
       if (data.handOver !== undefined) throw new MeshflowError('forbidden', data.handOver);
     },
     agent: (key, task) => converse(course, key, matter, task),

@@ -49,5 +49,8 @@ export function tracesOf({ read, wrote, unchecked }: Session): Pick<NewStep<unkn
 /** A person wrote the steps, so they see the whole case and, for a trigger, every sender's records. */
 function stepsCaller({ caller, cause }: RunRecord): Caller {
   if (!caller.confinement || !cause) return caller;
-  return { ...caller, confinement: { ...caller.confinement, case: cause.case, ...(cause.trigger && { seesAllOwners: true }) } };
+  return {
+    ...caller,
+    confinement: { ...caller.confinement, case: cause.case, ...(cause.trigger && { seesAllOwners: true }) },
+  };
 }

@@ -81,6 +81,8 @@ export async function heedMailbox(course: Course): Promise<void> {
 export async function mailboxsReasons({ run, services, world }: Course, purposes?: string[]): Promise<string[]> {
   if (!world.isReviewed || !run.mailbox) return [];
   const { content } = await services.mail.mailbox(mailboxKeyOf(run));
-  const forwarded = run.forwardedBy ? [`${run.forwardedBy} forwarded it, and only its text says that it is from ${run.sender}.`] : [];
+  const forwarded = run.forwardedBy
+    ? [`${run.forwardedBy} forwarded it, and only its text says that it is from ${run.sender}.`]
+    : [];
   return [...reasonsOfMailbox(content, sendsFor(content, purposes)), ...forwarded];
 }

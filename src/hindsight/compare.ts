@@ -54,7 +54,9 @@ function actsOf({ acts = [] }: Outcome): Fields {
     Object.entries(act).flatMap(([kind, parts]) => {
       const count = (counts.get(kind) ?? 0) + 1;
       counts.set(kind, count);
-      return Object.entries(parts as object).map(([name, value]) => [`${kind}${count > 1 ? ` ${count}` : ''}.${name}`, value] as const);
+      return Object.entries(parts as object).map(
+        ([name, value]) => [`${kind}${count > 1 ? ` ${count}` : ''}.${name}`, value] as const,
+      );
     }),
   );
   return new Map(fields.filter(([, value]) => !Array.isArray(value) || value.length > 0));

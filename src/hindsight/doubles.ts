@@ -23,7 +23,20 @@ export async function doubleOf(
   const { _id } = await starter.store(
     starter.record({
       ...{ kind, title, home, caller, task, agentName, modelId, contextPath, skill },
-      ...{ thread, email, mailbox, sender, approve, outsideTools, doubt, bulk, cause, outsiderTo, case: cause?.case, mailboxKey: original.mailboxKey },
+      ...{
+        thread,
+        email,
+        mailbox,
+        sender,
+        approve,
+        outsideTools,
+        doubt,
+        bulk,
+        cause,
+        outsiderTo,
+        case: cause?.case,
+        mailboxKey: original.mailboxKey,
+      },
       ...(await todaysMandate(services, original)),
       ...repeating(original),
       ...{ _id: rehearsal.view.id, launched: true, rehearsal, recordings },

@@ -43,7 +43,7 @@ export async function outcomeOf(services: Services, family: Family): Promise<Out
     replies: steps.flatMap(({ reply, shown }) =>
       reply !== undefined && isObject(shown?.input) ? [{ body: String(shown.input.body) }] : [],
     ),
-    acts: steps.flatMap(({ data }) => (isObject(data) && isObject(data.act) ? data.act : [])),
+    acts: steps.flatMap(({ data }) => (isObject(data) && isObject(data.act) ? [data.act] : [])),
     records: await recordsOf(services, family),
   };
 }

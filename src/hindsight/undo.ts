@@ -54,7 +54,11 @@ export async function undoRun(
     else report.reverted.push(node.path);
     if (!reason && node.first.operation === 'create') report.deleted.push(node.path);
   }
-  if (!assumed) await takeBackWaits(services.cases.parts, family.map(({ _id }) => _id));
+  if (!assumed)
+    await takeBackWaits(
+      services.cases.parts,
+      family.map(({ _id }) => _id),
+    );
   for (const reply of family.flatMap(({ replies, mails = [] }) => [...replies, ...mails])) {
     report[(await withdraw(services, reply, assumed !== undefined)) ? 'withdrawn' : 'sent'].push(reply);
   }

@@ -1,7 +1,7 @@
 import type { Db } from 'mongodb';
 import type { Logger } from 'pino';
 import { hasCode, MeshflowError, messageOf } from '../common/errors.js';
-import { isUnrestricted, type Caller } from '../mesh/caller.js';
+import { isUnrestricted, SYSTEM, type Caller } from '../mesh/caller.js';
 import type { MeshStore } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { partitionOf, samePath } from '../mesh/paths.js';
@@ -97,7 +97,20 @@ export async function createMail(options: MailOptions): Promise<Mail> {
   const states = new WatchStates(db);
   const gate = new SmtpGate(db, sendTiming);
   const outbox = new Outbox(store, records);
-  const parts = { store, db, runs, logger, records, mailboxes, signIn, states, gate, outbox, cases, place: cases.place };
+  const parts = {
+    store,
+    db,
+    runs,
+    logger,
+    records,
+    mailboxes,
+    signIn,
+    states,
+    gate,
+    outbox,
+    cases,
+    place: cases.place,
+  };
   const intake = createIntake(parts);
   const storeReply = createStoreReply(parts);
   const delivery = createDelivery(parts);
@@ -162,7 +175,9 @@ export async function createMail(options: MailOptions): Promise<Mail> {
     storeReply: guarded(storeReply),
     storeMail: guarded((request) => storeMail(parts, request)),
     mailboxAt: guarded((path) => mailboxes.get(SYSTEM, path)),
-    mailboxesIn: guarded(async (space) => (await mailboxes.list(SYSTEM)).filter(({ path }) => samePath(partitionOf(path), space))),
+    mailboxesIn: guarded(async (space) =>
+      (await mailboxes.list(SYSTEM)).filter(({ path }) => samePath(partitionOf(path), space)),
+    ),
     checkAuthority: guarded((node) => mailboxes.checkAuthority(node)),
     statesOf: guarded((paths) => statesOf(parts, paths)),
     release: guarded((path, change) => outbox.release(path, change)),

@@ -12,7 +12,12 @@ export type Erasure = z.infer<typeof erasureSchema>;
 
 /** The records that list the mail go last, so an erasure that was interrupted can be repeated. */
 export async function eraseSender(
-  { store, runs, cases, records: { arrivals, dispatches } }: { store: MeshStore; runs: MailRuns; records: Records; cases: Pick<MailCases, 'eraseSender'> },
+  {
+    store,
+    runs,
+    cases,
+    records: { arrivals, dispatches },
+  }: { store: MeshStore; runs: MailRuns; records: Records; cases: Pick<MailCases, 'eraseSender'> },
   caller: Caller,
   address: string,
 ): Promise<Erasure> {
@@ -28,7 +33,10 @@ export async function eraseSender(
   const theirs = { $or: [{ senderKey }, { otherKeys: senderKey }] };
   const replies = await dispatches.find(theirs).toArray();
 
-  const paths = [...messages.flatMap(({ email, thread }) => [email, thread]), ...replies.flatMap((reply) => (reply.senderKey === senderKey ? [reply.path, reply.thread] : reply.path))];
+  const paths = [
+    ...messages.flatMap(({ email, thread }) => [email, thread]),
+    ...replies.flatMap((reply) => (reply.senderKey === senderKey ? [reply.path, reply.thread] : reply.path)),
+  ];
   await store.erase([...new Set(paths)]);
   await dispatches.deleteMany(theirs);
   // The id alone stays. It is a hash of the message, by which a rescan knows it.

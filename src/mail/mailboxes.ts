@@ -2,7 +2,8 @@ import { LRUCache } from 'lru-cache';
 import { MeshflowError } from '../common/errors.js';
 import { isUnrestricted, SYSTEM, type Caller } from '../mesh/caller.js';
 import type { Mesh, MeshStore, Permission } from '../mesh/mesh.js';
-import { isOfType, type MeshNode } from '../mesh/node.js';
+import type { MeshNode } from '../mesh/node.js';
+import { isOfType } from '../mesh/types/type-name.js';
 import { cleanPath, hostOf, partitionOf, pathKey, samePath } from '../mesh/paths.js';
 import { searchAll } from '../mesh/unified/search-all.js';
 import type { Identities } from './identity/identities.js';
@@ -88,7 +89,9 @@ export function createMailboxes(
   }
 
   async function checkAuthority({ path, lastModifiedBy, lastModified, nodeType }: MeshNode<unknown>): Promise<void> {
-    const [refusal, noun] = isOfType({ nodeType }, 'Mailbox') ? ['takes no mail', 'mailbox'] : ['starts no run', 'trigger'];
+    const [refusal, noun] = isOfType({ nodeType }, 'Mailbox')
+      ? ['takes no mail', 'mailbox']
+      : ['starts no run', 'trigger'];
     if (isUnrestricted({ userId: lastModifiedBy })) return;
     const author = (await store.people()).at(lastModifiedBy, Date.parse(lastModified) * 1000);
     const space = partitionOf(path);

@@ -31,8 +31,12 @@ async function mailBefore(mesh: Mesh, email: EmailNode): Promise<EmailNode[]> {
     { limit: MAX_THREAD_LENGTH },
   );
   const others = (items as EmailNode[]).filter(({ path }) => path !== email.path).reverse();
-  const isOurOpening = ({ replyTo, status }: EmailContent): boolean => !replyTo && status !== 'Draft' && status !== 'Failed';
+  const isOurOpening = ({ replyTo, status }: EmailContent): boolean =>
+    !replyTo && status !== 'Draft' && status !== 'Failed';
   return others
-    .filter(({ content, createdDate }) => content.direction === 'Inbound' || (isOurOpening(content) && createdDate <= email.createdDate))
+    .filter(
+      ({ content, createdDate }) =>
+        content.direction === 'Inbound' || (isOurOpening(content) && createdDate <= email.createdDate),
+    )
     .flatMap((mail) => [mail, ...others.filter(({ content }) => content.replyTo === mail.path)]);
 }

@@ -49,7 +49,11 @@ export class Session implements contract.Mesh {
   ) {
     this.hidden = new Set(options.hidden?.map(pathKey));
     this.sources = new Sources(shared.live, this, options);
-    this.writer = new Writer(this.sources, options, options.view || options.dryRun ? { writeListeners: [], commitWatchers: [] } : shared);
+    this.writer = new Writer(
+      this.sources,
+      options,
+      options.view || options.dryRun ? { writeListeners: [], commitWatchers: [] } : shared,
+    );
   }
 
   async get<Content>(path: string): Promise<MeshNode<Content> | undefined> {
@@ -86,7 +90,9 @@ export class Session implements contract.Mesh {
   }
 
   caseTypes(): Promise<TypeNode[]> {
-    return this.read(({ types }) => Promise.resolve(types.all.flatMap(({ node, rules }) => (rules.parties ? { ...node, content: rules } : []))));
+    return this.read(({ types }) =>
+      Promise.resolve(types.all.flatMap(({ node, rules }) => (rules.parties ? { ...node, content: rules } : []))),
+    );
   }
 
   async can(permission: contract.Permission, path: string): Promise<boolean> {

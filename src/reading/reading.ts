@@ -53,6 +53,8 @@ export interface ReadingTask {
   post: Post;
   /** Set if the mail holds several requests. One is read from its own words and those that none has for itself. */
   among?: { own: Request; others: Request[] };
+  /** What earlier mail said is on record, so values come from the last mail alone. */
+  onlyNews?: boolean;
   /** By the name that the `extract` step gives. */
   extracts: Record<string, TypeContent>;
   judges: Record<string, Judge>;

@@ -48,7 +48,10 @@ export async function cardOf(parts: ReviewParts, viewer: Viewer, run: RunRecord)
     reasons: run.toReview ?? [],
     requests: requestsOf(steps, run, shownFacts),
     next: consequencesOf(run, steps, { count: records.length + moreRecords, to: reply?.to, mails, canSend }),
-    purposes: (run.kind === 'mail' ? purposes : []).map(({ id, content }) => ({ id, description: content?.description ?? '' })),
+    purposes: (run.kind === 'mail' ? purposes : []).map(({ id, content }) => ({
+      id,
+      description: content?.description ?? '',
+    })),
   };
 }
 
@@ -104,7 +107,11 @@ function consequencesOf(
   return [
     count > 0 && `${count === 1 ? 'The record is' : `The ${count} records are`} marked as checked.`,
     ...calls.map(({ data, shown }) => `${data.held.name} is called with ${JSON.stringify(shown?.input)}.`),
-    ...mails.map((mail) => (canSend ? `A mail is sent to ${[mail.to, mail.cc ?? []].flat().join(', ')}.` : `The mail to ${mail.to} stays a draft.`)),
+    ...mails.map((mail) =>
+      canSend
+        ? `A mail is sent to ${[mail.to, mail.cc ?? []].flat().join(', ')}.`
+        : `The mail to ${mail.to} stays a draft.`,
+    ),
     ...steps.flatMap(({ setsWait, shown }) => (setsWait && shown?.text) || []),
     to !== undefined &&
       (canSend ? `The reply is sent to ${to}.` : 'The reply stays a draft, since the mailbox has no SMTP server.'),

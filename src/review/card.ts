@@ -68,7 +68,16 @@ export const cardSchema = z.object({
   moreRecords: z.int(),
   reply: z.object({ path: z.string(), to: z.string(), body: z.string() }).optional().describe('Its draft'),
   mails: z
-    .array(z.object({ path: z.string(), to: z.string(), cc: z.string().optional(), subject: z.string().optional(), body: z.string(), files: z.array(z.string()) }))
+    .array(
+      z.object({
+        path: z.string(),
+        to: z.string(),
+        cc: z.string().optional(),
+        subject: z.string().optional(),
+        body: z.string(),
+        files: z.array(z.string()),
+      }),
+    )
     .describe('Its drafts to other parties'),
   canSend: z.boolean().describe('Whether the mailbox has an SMTP server'),
   next: z.array(z.string()).describe('What confirming does'),
@@ -89,7 +98,11 @@ export const verdictSchema = z.strictObject({
     .optional()
     .describe("With `confirm`: other values for a request's `values` and `judgements`. Null makes one missing"),
   reply: z.string().optional().describe('With `confirm`: the text that goes out'),
-  mails: z.array(z.strictObject({ path: z.string(), body: z.string() })).max(200).optional().describe('With `confirm`: other texts for its drafts to other parties'),
+  mails: z
+    .array(z.strictObject({ path: z.string(), body: z.string() }))
+    .max(200)
+    .optional()
+    .describe('With `confirm`: other texts for its drafts to other parties'),
   purpose: z.string().optional().describe('With `refuse`: handles the mail again as this'),
   note: z.string().max(4000).optional(),
   stamp: z.string().optional().describe('That of the card which the person saw. If it has changed, nothing is done'),

@@ -13,7 +13,12 @@ import { settle } from './settle.js';
  * Other events of a case pass a run that waits. If they have changed the case, an approval has the run's pages followed
  * again on the case as it is now. False if there is no need of that.
  */
-export async function recheckIfChanged(parts: ReviewParts, viewer: Viewer, run: RunRecord, { note, step }: Decision): Promise<boolean> {
+export async function recheckIfChanged(
+  parts: ReviewParts,
+  viewer: Viewer,
+  run: RunRecord,
+  { note, step }: Decision,
+): Promise<boolean> {
   const { pending, cause, lane, wrote } = run;
   if (!pending || pending.reply || !cause?.case || (step !== undefined && step !== pending.step)) return false;
   const { case: path } = cause;

@@ -31,12 +31,19 @@ export async function canSendFor(mail: Mail, run: RunRecord): Promise<boolean> {
 }
 
 /** The texts that a verdict gives to the run's mail to other parties, by the id of each. */
-export function editsOfMails({ _id, mails: own = [] }: RunRecord, { mails = [], corrections, facts }: Verdict): RunRecord['editedMails'] {
+export function editsOfMails(
+  { _id, mails: own = [] }: RunRecord,
+  { mails = [], corrections, facts }: Verdict,
+): RunRecord['editedMails'] {
   if (mails.length === 0) return undefined;
   const foreign = mails.find(({ path }) => !own.includes(path));
-  if (foreign) throw new MeshflowError('invalid_input', `Run ${_id} did not write ${foreign.path}. It wrote: ${own.join(', ')}.`);
+  if (foreign)
+    throw new MeshflowError('invalid_input', `Run ${_id} did not write ${foreign.path}. It wrote: ${own.join(', ')}.`);
   if (corrections?.length || facts?.length) {
-    throw new MeshflowError('invalid_input', 'A changed value has the mails written anew. Change either the values or the mails.');
+    throw new MeshflowError(
+      'invalid_input',
+      'A changed value has the mails written anew. Change either the values or the mails.',
+    );
   }
   return mails.map(({ path, body }) => ({ id: idOf(path), body: checkedBody(body) }));
 }

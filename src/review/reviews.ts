@@ -32,8 +32,7 @@ export class Reviews {
   async card(caller: Caller, runId: string): Promise<Card> {
     const viewer = this.parts.viewerFor(caller);
     const run = await this.parts.reader.record(viewer, runId);
-    if (!hasMandate(run))
-      throw new MeshflowError('not_found', `Run ${runId} has no review, since a user started it.`);
+    if (!hasMandate(run)) throw new MeshflowError('not_found', `Run ${runId} has no review, since a user started it.`);
     if (await viewer.readsAllOf(run)) return cardOf(this.parts, viewer, run);
     throw new MeshflowError('forbidden', `Run ${runId} used nodes that you may not read. Leave it to someone who may.`);
   }
@@ -71,7 +70,8 @@ export class Reviews {
     const viewer = this.parts.viewerFor(caller);
     const run = await reader.record(viewer, runId);
     const { approved, note, step } = decision;
-    if (approved && (await recheckIfChanged(this.parts, viewer, run, decision))) return viewer.run(await reader.record(viewer, runId));
+    if (approved && (await recheckIfChanged(this.parts, viewer, run, decision)))
+      return viewer.run(await reader.record(viewer, runId));
     if (!run.pending?.reply || (step !== undefined && step !== run.pending.step))
       await steering.decide(viewer, run, decision);
     else if (approved) return this.give(caller, runId, { verdict: 'confirm', note });
@@ -89,7 +89,10 @@ export class Reviews {
     if (!run || !isUnderReview(run) || run.undone) return mail.send(caller, replyPath, body);
     await mail.requireSending(reply);
     const isReply = run.replies.includes(reply.path);
-    await this.give(caller, run._id, { verdict: 'confirm', ...(isReply ? { reply: body } : { mails: body ? [{ path: reply.path, body }] : [] }) });
+    await this.give(caller, run._id, {
+      verdict: 'confirm',
+      ...(isReply ? { reply: body } : { mails: body ? [{ path: reply.path, body }] : [] }),
+    });
     return getEmail(store.as(caller), reply.path);
   }
 
@@ -98,11 +101,18 @@ export class Reviews {
     const { mail, runs } = this.parts;
     const { reply, run } = await this.replyAt(caller, replyPath);
     const signed = signature(this.parts.viewerFor(caller));
-    if (run?.mails?.includes(reply.path)) return mail.discard(caller, replyPath).then(() => this.parts.cases.goOnAfter(run));
+    if (run?.mails?.includes(reply.path))
+      return mail.discard(caller, replyPath).then(() => this.parts.cases.goOnAfter(run));
     if (run?.review === 'open') return this.dropDraft(run, reply.path, signed);
     if (run && isOpen(run) && isUnderReview(run)) throw notOpen(run);
     await mail.discard(caller, replyPath);
-    if (!run?.replies.includes(reply.path) || isOpen(run) || run.undone || (await answersByHand(this.parts.store.as(SYSTEM), run)).length > 0) return;
+    if (
+      !run?.replies.includes(reply.path) ||
+      isOpen(run) ||
+      run.undone ||
+      (await answersByHand(this.parts.store.as(SYSTEM), run)).length > 0
+    )
+      return;
     await apply(runs, run, to.leaveUnanswered(run, signed, false));
   }
 
@@ -164,8 +174,10 @@ export class Reviews {
         { reviewed },
       );
     }
-    const needsWorkflow = run.concluded !== undefined && (isOpen(run) || heldCalls(stored).length > 0 || run.mails !== undefined);
-    const state = reply === undefined && !editedMails && redoOf(run)?.verdict?.kind !== 'correct' ? 'confirmed' : 'corrected';
+    const needsWorkflow =
+      run.concluded !== undefined && (isOpen(run) || heldCalls(stored).length > 0 || run.mails !== undefined);
+    const state =
+      reply === undefined && !editedMails && redoOf(run)?.verdict?.kind !== 'correct' ? 'confirmed' : 'corrected';
     return to.confirm(run, state, reviewed, { lane: needsWorkflow ? laneOf(run) : undefined, reply, editedMails });
   }
 

@@ -26,7 +26,8 @@ export function actOf({ send, expect, notify }: Step, facts: JsonObject): Act | 
 
   if (send) {
     const { to, cc, subject, text, files } = send;
-    const named = typeof files === 'boolean' ? files : files && [renderValue(files, facts)].flat(2).filter(Boolean).map(pathOf);
+    const named =
+      typeof files === 'boolean' ? files : files && [renderValue(files, facts)].flat(2).filter(Boolean).map(pathOf);
     const copies = cc === undefined ? undefined : [cc].flat().map(recipient);
     const input = { to: recipient(to), cc: copies, subject: render(subject), text: render(text), files: named };
     return { tool: 'Send', input: { ...input, case: caseOf(send.case) } };
@@ -34,7 +35,10 @@ export function actOf({ send, expect, notify }: Step, facts: JsonObject): Act | 
   if (expect) {
     const { from, within, then, otherwise, until } = expect;
     const input = { from: render(from), within: render(within), then: render(then), otherwise: render(otherwise) };
-    return { tool: 'Expect', input: { ...input, until: until && renderQuery(until, facts), case: caseOf(expect.case) } };
+    return {
+      tool: 'Expect',
+      input: { ...input, until: until && renderQuery(until, facts), case: caseOf(expect.case) },
+    };
   }
   return notify && { tool: 'Notify', input: { to: render(notify.to), text: render(notify.text), case: caseOf() } };
 }

@@ -31,7 +31,15 @@ export class Facts {
 
   copy(): Facts {
     const { values, origins, fromMail, pinned, bases, tested, outside } = this;
-    return new Facts({ ...values }, new Map(origins), new Set(fromMail), pinned, new Map(bases), new Set(tested), new Set(outside));
+    return new Facts(
+      { ...values },
+      new Map(origins),
+      new Set(fromMail),
+      pinned,
+      new Map(bases),
+      new Set(tested),
+      new Set(outside),
+    );
   }
 
   /** Notes that a condition has looked at the facts which it names, and so at all that went into them. */
@@ -52,21 +60,33 @@ export class Facts {
 
   /** What a party's own run may tell a model, given how the starting facts are `shown`. No fact that a step made is. */
   forModel(start: JsonObject, shown: JsonObject): JsonObject {
-    const isTheirs = (name: string): boolean => name.startsWith('missing') || (this.outside.has(name) && !this.bases.has(name.toLowerCase()));
-    return { ...start, ...Object.fromEntries(Object.entries(this.values).filter(([name]) => isTheirs(name))), ...shown };
+    const isTheirs = (name: string): boolean =>
+      name.startsWith('missing') || (this.outside.has(name) && !this.bases.has(name.toLowerCase()));
+    return {
+      ...start,
+      ...Object.fromEntries(Object.entries(this.values).filter(([name]) => isTheirs(name))),
+      ...shown,
+    };
   }
 
   /** Whether the value is an address out of the mail's text or a model's answer. `source` names what it is made from. */
   isOutsidersWord(value: unknown, source: string): boolean {
     if (!this.comesFromOutside(source)) return false;
     const { email } = this.values;
-    const given = [...this.outside].filter((name) => !this.bases.has(name.toLowerCase())).map((name) => this.values[name]);
+    const given = [...this.outside]
+      .filter((name) => !this.bases.has(name.toLowerCase()))
+      .map((name) => this.values[name]);
     const words = JSON.stringify([given, isObject(email) && [email.subject, email.body, email.fromName]]).toLowerCase();
-    return [value].flat().some((address) => typeof address === 'string' && address !== '' && words.includes(address.trim().toLowerCase()));
+    return [value]
+      .flat()
+      .some((address) => typeof address === 'string' && address !== '' && words.includes(address.trim().toLowerCase()));
   }
 
   private comesFromOutside(source: string): boolean {
-    return /\bemail\.(?:body|subject|fromName)/.test(source) || (source.match(NAME) ?? []).some((name) => this.outside.has(name));
+    return (
+      /\bemail\.(?:body|subject|fromName)/.test(source) ||
+      (source.match(NAME) ?? []).some((name) => this.outside.has(name))
+    );
   }
 
   isPinned(name: string): boolean {

@@ -249,8 +249,10 @@ class Interpreter {
   private async checkParties(written: JsonObject, rendered: JsonObject): Promise<void> {
     const { content } = rendered;
     if (!isObject(content) || !JSON.stringify(content).includes('@')) return;
-    const sourceOf = (field: string): string => JSON.stringify(isObject(written.content) ? written.content[field] : written.content) ?? '';
-    for (const type of await this.effects.caseTypes()) checkRoleFields(type.content ?? {}, content, this.facts, sourceOf);
+    const sourceOf = (field: string): string =>
+      JSON.stringify(isObject(written.content) ? written.content[field] : written.content) ?? '';
+    for (const type of await this.effects.caseTypes())
+      checkRoleFields(type.content ?? {}, content, this.facts, sourceOf);
   }
 
   private shown(): JsonObject {

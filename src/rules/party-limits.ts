@@ -10,7 +10,8 @@ export function readableOf(type: TypeContent, writes?: string[]): TypeContent {
   const { schema } = type;
   if (!type.parties || !isObject(schema?.properties)) return type;
   const roleFields = rolesOf(type).map(({ field }) => field);
-  const isRead = (field: unknown): boolean => !roleFields.includes(String(field)) && (writes?.includes(String(field)) ?? true);
+  const isRead = (field: unknown): boolean =>
+    !roleFields.includes(String(field)) && (writes?.includes(String(field)) ?? true);
   const properties = Object.fromEntries(Object.entries(schema.properties).filter(([field]) => isRead(field)));
   return { ...type, schema: { ...schema, properties, required: [schema.required ?? []].flat().filter(isRead) } };
 }

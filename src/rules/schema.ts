@@ -59,11 +59,25 @@ const stepSchema = z
       .optional()
       .describe('Hands over to a person, and ends the request'),
     send: z
-      .strictObject({ to: text, cc: z.union([text, z.array(text)]).optional(), subject: text.optional(), text, files: z.union([z.boolean(), text, z.array(text)]).optional(), case: text.optional() })
+      .strictObject({
+        to: text,
+        cc: z.union([text, z.array(text)]).optional(),
+        subject: text.optional(),
+        text,
+        files: z.union([z.boolean(), text, z.array(text)]).optional(),
+        case: text.optional(),
+      })
       .optional()
       .describe('Mails a role of the case, or an address that is written out'),
     expect: z
-      .strictObject({ from: text.optional(), within: text, then: text.optional(), otherwise: text.optional(), until: text.optional(), case: text.optional() })
+      .strictObject({
+        from: text.optional(),
+        within: text,
+        then: text.optional(),
+        otherwise: text.optional(),
+        until: text.optional(),
+        case: text.optional(),
+      })
       .optional()
       .describe("Has the case wait for a role's next mail, a webhook or a time"),
     notify: z.strictObject({ to: text, text }).optional().describe('Tells a user or a group'),

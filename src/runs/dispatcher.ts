@@ -84,7 +84,9 @@ export class Dispatcher {
     const started = await this.runs.find({ lane, $or: [{ launched: true }, { holds: lane }] }).toArray();
     const holder = started.find((run) => run.holds);
     if (holder) return holder.launched ? undefined : holder;
-    const heldBack = started.flatMap(({ thread, order, cause }) => (thread && !cause?.case ? { thread, order: { $gt: order } } : []));
+    const heldBack = started.flatMap(({ thread, order, cause }) =>
+      thread && !cause?.case ? { thread, order: { $gt: order } } : [],
+    );
     const waiting = { lane, launched: false, ...(heldBack.length > 0 && { $nor: heldBack }) };
     return (await this.runs.findOne(waiting, { sort: { order: 1 } })) ?? undefined;
   }

@@ -252,7 +252,9 @@ export function mailRecord(
 /** The events of one case share a lane. So does one sender's other mail: two reports of one matter must not both find that it is new. */
 export function mandatedLane(run: Pick<RunRecord, 'cause' | 'mailbox' | 'mailboxKey' | 'sender'>): string {
   const subject = run.cause?.case ?? run.cause?.trigger;
-  return subject ? stableId(pathKey(subject)) : stableId(pathKey(run.mailboxKey ?? run.mailbox ?? ''), run.sender ?? '');
+  return subject
+    ? stableId(pathKey(subject))
+    : stableId(pathKey(run.mailboxKey ?? run.mailbox ?? ''), run.sender ?? '');
 }
 
 function inheritedFrom(parent?: RunRecord): Partial<RunRecord> {

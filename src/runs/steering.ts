@@ -157,7 +157,10 @@ function checkRetry(viewer: Viewer, run: RunRecord): void {
     throw new MeshflowError('conflict', `Run ${run._id} was delegated. Retry its parent, ${run.parent}.`);
   }
   if (run.kind === 'event' && !run.cause?.page) {
-    throw new MeshflowError('conflict', `Run ${run._id} only tells you something, and has no page to run. Mark it as handled.`);
+    throw new MeshflowError(
+      'conflict',
+      `Run ${run._id} only tells you something, and has no page to run. Mark it as handled.`,
+    );
   }
   if (run.kind === 'mail' && !run.email) throw nothingStored(run);
   if (!run.caller.confinement && !viewer.isStarter(run)) {

@@ -4,7 +4,20 @@ import type { ApprovalRule } from '../agents/agent.js';
 import type { Sealed } from '../mesh/caller.js';
 import type { Moment } from '../mesh/node.js';
 import { idOf } from '../mesh/paths.js';
-import { type Cause, type Ending, type EndStatus, hasMandate, isSettled, isUnderReview, OPEN, type Pending, type RunCollection, type RunRecord, type Tally, undiscarded } from './record.js';
+import {
+  type Cause,
+  type Ending,
+  type EndStatus,
+  hasMandate,
+  isSettled,
+  isUnderReview,
+  OPEN,
+  type Pending,
+  type RunCollection,
+  type RunRecord,
+  type Tally,
+  undiscarded,
+} from './record.js';
 import { redoOf, type Redo } from './redo.js';
 import type { ReviewState, Run } from './run.js';
 
@@ -20,7 +33,12 @@ export interface Transition {
 }
 
 /** Changes the stored run and the copy at hand alike. False, with nothing changed, if it no longer stands so. */
-export async function apply(runs: RunCollection, run: RunRecord, transition: Transition, session?: ClientSession): Promise<boolean> {
+export async function apply(
+  runs: RunCollection,
+  run: RunRecord,
+  transition: Transition,
+  session?: ClientSession,
+): Promise<boolean> {
   const { from, set = {}, add = {} } = transition;
   const unset = (transition.unset ?? []).filter((field) => set[field] === undefined);
   const { matchedCount } = await runs.updateOne(
@@ -273,11 +291,19 @@ export function setBack(run: RunRecord, redo: Redo, given: { reviewed: Signed } 
 export function recheck(run: RunRecord, redo: Redo, approval: RunRecord['approvals'][number]): Transition {
   const inNextPass = ({ step, ...decision }: typeof approval): typeof approval => ({
     ...decision,
-    step: step.replace(`${run._id}/${run.pass}/`, `${run._id}/${run.pass + 1}/`).replace(/#sender-.*/, `#sender-${run.pass + 1}-${run.execution + 2}`),
+    step: step
+      .replace(`${run._id}/${run.pass}/`, `${run._id}/${run.pass + 1}/`)
+      .replace(/#sender-.*/, `#sender-${run.pass + 1}-${run.execution + 2}`),
   });
   const set = { ...relaunched(run), redo: JSON.stringify(redo), isTakingBack: true, settleAt: new Date() };
-  const approvals = [...run.approvals, approval].map((one) => (one.step.startsWith(`${run._id}/${run.pass}/`) ? inNextPass(one) : one));
-  return { from: { status: 'waiting', 'pending.step': approval.step }, set: { ...set, approvals }, unset: [...QUEUE, ...PROGRESS, 'dependsOn'] };
+  const approvals = [...run.approvals, approval].map((one) =>
+    one.step.startsWith(`${run._id}/${run.pass}/`) ? inNextPass(one) : one,
+  );
+  return {
+    from: { status: 'waiting', 'pending.step': approval.step },
+    set: { ...set, approvals },
+    unset: [...QUEUE, ...PROGRESS, 'dependsOn'],
+  };
 }
 
 export function startAgain(run: RunRecord, lane: string, redo: Redo): Transition {

@@ -106,7 +106,13 @@ export class Workflows {
     const workflowId = `timer-${this.sealOf({ workflowId: timer, salt: at.getTime(), launched: false }).slice(0, 24)}`;
     const isSet = await this.reach(workflowId, async () => {
       const startDelay = Math.max(0, at.getTime() - Date.now());
-      const options = { workflowId, taskQueue: this.taskQueue, args: [{ timer }], startDelay, staticSummary: 'A deadline or a schedule' };
+      const options = {
+        workflowId,
+        taskQueue: this.taskQueue,
+        args: [{ timer }],
+        startDelay,
+        staticSummary: 'A deadline or a schedule',
+      };
       await this.temporal.workflow.start('timer', { ...options, workflowIdConflictPolicy: 'USE_EXISTING' });
       return true;
     });

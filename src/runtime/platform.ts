@@ -91,7 +91,10 @@ export async function createPlatform({
   });
   const mailRuns = createMailRuns(parts);
   // Mail and cases need each other, and neither asks the other anything until both are made.
-  const ofCases: MailCases = { place: (...mail) => cases.place(...mail), eraseSender: (address) => cases.eraseSender(address) };
+  const ofCases: MailCases = {
+    place: (...mail) => cases.place(...mail),
+    eraseSender: (address) => cases.eraseSender(address),
+  };
   const mail = await createMail({ store, db, runs: mailRuns, cases: ofCases, env, logger });
   const cases: Cases = await Cases.open({ ...parts, ...(await openCaseRecords(db)), db, store, mail, logger }, env);
   const outsideServices = new OutsideServices(db, store, env);

@@ -9,7 +9,10 @@ export const send = z.object({
   cc: z.array(text).max(20).optional().describe('Further roles'),
   subject: z.string().optional(),
   text: text.describe('The whole mail, as plain text'),
-  files: z.union([z.boolean(), z.array(text).max(50)]).optional().describe('True attaches the files of the mail at hand'),
+  files: z
+    .union([z.boolean(), z.array(text).max(50)])
+    .optional()
+    .describe('True attaches the files of the mail at hand'),
   case: ofCase,
 });
 
@@ -22,11 +25,14 @@ export const expect = z.object({
   case: ofCase,
 });
 
-export const notify = z.object({ to: text.describe('A user id, or the path of a group'), text: text.max(20_000), case: ofCase });
+export const notify = z.object({
+  to: text.describe('A user id, or the path of a group'),
+  text: text.max(20_000),
+  case: ofCase,
+});
 
 export interface CaseActs<Result> {
   send(input: z.infer<typeof send>): Promise<Result>;
   expect(input: z.infer<typeof expect>): Promise<Result>;
   notify(input: z.infer<typeof notify>): Promise<Result>;
 }
-

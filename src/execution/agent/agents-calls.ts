@@ -118,7 +118,11 @@ export class AgentsCalls {
     try {
       const { facts, isGuarded, ...outcome } = await task.runPage(key, path, words);
       const reply = outcome.replies.map(({ text }) => text).join('\n\n') || undefined;
-      const text = JSON.stringify({ facts, reply, handedOver: outcome.handOver && (isGuarded || outcome.handOver.reason) });
+      const text = JSON.stringify({
+        facts,
+        reply,
+        handedOver: outcome.handOver && (isGuarded || outcome.handOver.reason),
+      });
       return await this.store(key, call, partOf(text), outcome);
     } catch (error) {
       if (!isRefusal(error)) throw error;
@@ -159,5 +163,9 @@ async function bindBySeals(course: Course): Promise<void> {
 }
 
 function notPointedTo(path: string): ToolResult {
-  return { text: `Error: your instructions do not point to ${path}, so you may not run it.`, isError: true, refused: true };
+  return {
+    text: `Error: your instructions do not point to ${path}, so you may not run it.`,
+    isError: true,
+    refused: true,
+  };
 }

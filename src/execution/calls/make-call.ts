@@ -172,7 +172,8 @@ async function toolFor(course: Course, name: string, { powers, offers }: Terms):
   const own = catalogue.find(name, 'agent');
   if (own) return (offers?.map((offer) => offer.name) ?? powers.tools).includes(name) ? own : undefined;
   const isAllowed = offers?.some((offer) => offer.name === name) ?? mayCall(course.run, name);
-  const operation = isAllowed && (await course.services.outsideServices.tools(powers.scope)).tools.find((tool) => tool.name === name);
+  const operation =
+    isAllowed && (await course.services.outsideServices.tools(powers.scope)).tools.find((tool) => tool.name === name);
   if (operation) return operation;
   const offer = (offers ?? (await outsideOffers(course, powers.scope, name)).offers).find(
     (known) => known.name === name,

@@ -74,9 +74,16 @@ async function send(acting: Acting, input: Parameters<Acts['send']>[0]): Promise
     mails.push(
       await services.mail.storeMail({
         ...{ mailbox, thread, files, key: stepId(run, at.key), to: address, cc: index === 0 ? cc : [] },
-        ...{ subject: input.subject, topic: found && numberOf(found), body: input.text, runId: run._id, causedBy: run.sender },
+        ...{
+          subject: input.subject,
+          topic: found && numberOf(found),
+          body: input.text,
+          runId: run._id,
+          causedBy: run.sender,
+        },
         ...{ isUnreviewed, isReleased: isUnreviewed && !isOwnRun },
-        alongside: found && ((session) => linkThread(services.cases.parts, { path: found.node.path, thread, address }, session)),
+        alongside:
+          found && ((session) => linkThread(services.cases.parts, { path: found.node.path, thread, address }, session)),
       }),
     );
   }
@@ -94,7 +101,9 @@ async function expect(acting: Acting, input: Parameters<Acts['expect']>[0]): Pro
   if (until !== undefined) parseQuery(until);
   const start = world.view ? dateOf(world.view.asOf) : new Date();
   const dueAt = await dueAfter(services.store.as(SYSTEM, { view: world.view }), path, start, within);
-  const act = { wait: { from, within, then, otherwise, until, dueAt: world.view && `${dueAt.toISOString().slice(0, 19)}Z` } };
+  const act = {
+    wait: { from, within, then, otherwise, until, dueAt: world.view && `${dueAt.toISOString().slice(0, 19)}Z` },
+  };
   const text = `The case waits ${within}${from ? ` for ${from}` : ''}.`;
   if (isTrial) return { text, act };
 
@@ -113,12 +122,17 @@ async function tell(acting: Acting, input: Parameters<Acts['notify']>[0]): Promi
   const { run, services } = acting.course;
   const path = (await caseOf(acting, input.case, false))?.node.path;
   const to = await addresseesOf(services.cases.parts, input.to, path ?? run.home);
-  if (!acting.isTrial) await notify(services.cases.parts, { key: stepId(run, acting.at.key), run, to, text: input.text, case: path });
+  if (!acting.isTrial)
+    await notify(services.cases.parts, { key: stepId(run, acting.at.key), run, to, text: input.text, case: path });
   return { text: `${input.to} has been told.`, act: { notice: { to: input.to, text: input.text } } };
 }
 
 /** A party's own case counts although a model cannot read it. Any other is one that the caller can. */
-async function caseOf({ course, mesh }: Acting, named: string | undefined, isNeeded: boolean): Promise<Case | undefined> {
+async function caseOf(
+  { course, mesh }: Acting,
+  named: string | undefined,
+  isNeeded: boolean,
+): Promise<Case | undefined> {
   const { run } = course;
   const path = named === undefined ? (run.case ?? '') : cleanPath(named);
   const reach = samePath(path, run.cause?.case ?? '') ? course.session({ isStep: true, isBrief: true }).mesh : mesh;
@@ -132,7 +146,9 @@ async function caseOf({ course, mesh }: Acting, named: string | undefined, isNee
 async function awaitedOf({ services }: Course, found: Case, from: string): Promise<string> {
   if (!from.includes('/')) return addressesOf(found, from) && from;
   const triggers = (await services.store.instancesOf('Trigger')).filter(({ path }) => samePath(path, cleanPath(from)));
-  const hook = triggers.filter(isInForce).find(({ path, content }) => content.on.webhook && samePath(partitionOf(path), partitionOf(found.node.path)));
+  const hook = triggers
+    .filter(isInForce)
+    .find(({ path, content }) => content.on.webhook && samePath(partitionOf(path), partitionOf(found.node.path)));
   if (hook) return hook.path;
   throw new MeshflowError('not_found', `There is no webhook Trigger at ${from} in the case's space.`);
 }
@@ -148,13 +164,17 @@ async function mailboxOf({ course: { run, services } }: Acting, found?: Case): P
   const mayWrite = space !== '' && (await services.store.as(run.caller).can('Update', found?.node.path ?? space));
   const [only, ...others] = mayWrite ? await services.mail.mailboxesIn(space) : [];
   if (only && others.length === 0) return only;
-  throw new MeshflowError('invalid_input', 'A task can do this only in a space that you may edit and that has exactly one mailbox.');
+  throw new MeshflowError(
+    'invalid_input',
+    'A task can do this only in a space that you may edit and that has exactly one mailbox.',
+  );
 }
 
 /** The address's latest thread about the case. */
 async function threadOf({ course, at }: Acting, mailbox: Mailbox, address: string, found?: Case): Promise<string> {
   const own = { caseKey: pathKey(found?.node.path ?? ''), senderKey: senderKeyOf(address) };
   const link = found && (await course.services.cases.parts.links.findOne(own, { sort: { createdAt: -1 } }));
-  const id = link?.thread ?? stableId(found ? `${own.caseKey} ${found.node.createdDate}` : stepId(course.run, at.key), address);
+  const id =
+    link?.thread ?? stableId(found ? `${own.caseKey} ${found.node.createdDate}` : stepId(course.run, at.key), address);
   return joinPath(threadNamespace(partitionOf(mailbox.path)), id);
 }

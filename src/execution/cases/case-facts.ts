@@ -32,7 +32,11 @@ export async function caseFactsOf(course: Course): Promise<CaseFacts> {
     const parties = found ? await partiesOf(services.cases.parts, found, run.sender ?? '') : [];
     const role = (parties.find((party) => party.role?.name === cause.party) ?? parties[0])?.role;
     const part = (record: unknown): unknown =>
-      seesSubject ? record : isObject(record) ? Object.fromEntries((role?.reads ?? []).map((field) => [field, record[field]])) : undefined;
+      seesSubject
+        ? record
+        : isObject(record)
+          ? Object.fromEntries((role?.reads ?? []).map((field) => [field, record[field]]))
+          : undefined;
     const shown = { case: part(facts.case), record: part(facts.record), before: part(facts.before) };
     const limits = { shown, ...(found && !seesSubject && { type: found.type.path, writes: role?.writes ?? [] }) };
     return { data: { facts, limits }, ...tracesOf(session) };
@@ -56,7 +60,8 @@ export async function openCase(course: Course, { key, wrote: [write] = [] }: Ste
     const { thread, sender: address } = run;
     const { path } = write;
     if (!(await caseAt(services.store.as(SYSTEM, { view: world.view }), path))) return { data: null };
-    if (!world.view && hasMandate(run) && thread && address) await linkThread(services.cases.parts, { path, thread, address });
+    if (!world.view && hasMandate(run) && thread && address)
+      await linkThread(services.cases.parts, { path, thread, address });
     await course.change(to.openCase(path));
     return { data: null };
   });

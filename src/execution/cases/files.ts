@@ -7,9 +7,15 @@ import type { Course } from '../course.js';
 const CONTENT = '/content/';
 
 /** The files that a `send` names, as far as its caller may read them. */
-export async function filesToSend({ run }: Course, mesh: Mesh, files: boolean | string[] = false): Promise<(StoredFile & { path: string })[]> {
+export async function filesToSend(
+  { run }: Course,
+  mesh: Mesh,
+  files: boolean | string[] = false,
+): Promise<(StoredFile & { path: string })[]> {
   const attached = files === true && run.email ? (await getEmail(mesh, run.email)).content.attachments : [];
-  const paths = Array.isArray(files) ? files.map(cleanPath) : attached.filter(({ incidental }) => !incidental).map(({ path }) => path);
+  const paths = Array.isArray(files)
+    ? files.map(cleanPath)
+    : attached.filter(({ incidental }) => !incidental).map(({ path }) => path);
   return Promise.all(
     [...new Set(paths)].map(async (path) => {
       const at = path.indexOf(CONTENT);

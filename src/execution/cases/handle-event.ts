@@ -19,7 +19,8 @@ import { caseFactsOf } from './case-facts.js';
 export async function handleEvent(course: Course, powers: Powers): Promise<Ending> {
   const { run, services } = course;
   const { page: path = '', purposes = [] } = run.cause ?? {};
-  if (!run.purposes) await course.change(to.sort(purposes, [...(await mailboxsReasons(course, purposes)), ...reasonsOfRedo(run)]));
+  if (!run.purposes)
+    await course.change(to.sort(purposes, [...(await mailboxsReasons(course, purposes)), ...reasonsOfRedo(run)]));
   const redo = redoOf(run);
   course.hidden = [...(redo?.kept.map((record) => record.path) ?? []), ...(redo?.hidden ?? [])];
   const { facts, limits } = await caseFactsOf(course);
@@ -27,14 +28,25 @@ export async function handleEvent(course: Course, powers: Powers): Promise<Endin
     if (isRefusal(error)) return error;
     throw error;
   });
-  if (!page || page instanceof Error) return { status: 'escalated', summary: page?.message ?? dangling(`It is to run '${path}'`) };
+  if (!page || page instanceof Error)
+    return { status: 'escalated', summary: page?.message ?? dangling(`It is to run '${path}'`) };
 
   const post = postOfText(run, facts.payload === undefined ? '' : JSON.stringify(facts.payload, null, 1));
   const occasion = { facts, limits, pinned: redo?.pinned[0], hasVeto: false, seed: (run.original ?? run)._id };
-  const { replies, handOver, remark } = await follow(page, occasion, pageEffects(course, { powers, model: services.model, post, request: 0 }));
+  const { replies, handOver, remark } = await follow(
+    page,
+    occasion,
+    pageEffects(course, { powers, model: services.model, post, request: 0 }),
+  );
   await finishCorrections(course);
   if (handOver) noteHandOver(course, handOver);
-  course.note<OutcomeData>({ key: `${OUTCOME_KEY}-${run.resumed?.moment ?? 0}`, data: { handOvers: handOver ? [handOver] : [] } });
+  course.note<OutcomeData>({
+    key: `${OUTCOME_KEY}-${run.resumed?.moment ?? 0}`,
+    data: { handOvers: handOver ? [handOver] : [] },
+  });
   if (handOver) return { status: 'escalated', summary: handOver.reason, urgent: handOver.urgent };
-  return { status: 'done', summary: replies.map(({ text }) => text).join('\n\n') || (remark ?? `Followed the steps of ${page.path}.`) };
+  return {
+    status: 'done',
+    summary: replies.map(({ text }) => text).join('\n\n') || (remark ?? `Followed the steps of ${page.path}.`),
+  };
 }

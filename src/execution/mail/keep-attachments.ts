@@ -23,9 +23,11 @@ export async function keepAttachments(course: Course, { key, shown, wrote = [] }
 }
 
 export function keptFilesOf(thread: ThreadMail[]): FileCopy[] {
-  return thread.filter(({ direction }) => direction === 'Inbound').flatMap((mail) =>
-    (mail.attachments ?? []).filter(attachmentKind).map(({ path }) => ({ path: mail.path, name: idOf(path) })),
-  );
+  return thread
+    .filter(({ direction }) => direction === 'Inbound')
+    .flatMap((mail) =>
+      (mail.attachments ?? []).filter(attachmentKind).map(({ path }) => ({ path: mail.path, name: idOf(path) })),
+    );
 }
 
 /** A shared record, such as a count of stock, is every sender's to read. Mail writes no other that is. */

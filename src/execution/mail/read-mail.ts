@@ -25,7 +25,9 @@ type Read = ReadingData & { reading: Reading; said?: string };
 
 export async function readMail(course: Course, key: string, matter: Matter, given: Task): Promise<Reading> {
   const { model, post, among, powers } = matter;
-  const task = { ...given, among };
+  // A person may have changed the case since, and an old value would undo that.
+  const onlyNews = course.isOutsideOwners || course.run.cause?.page !== undefined || undefined;
+  const task = { ...given, among, onlyNews };
   if (!model) return readByWords(course, key, matter, task);
 
   const about = idOf(post.thread.at(-1)?.path ?? '');

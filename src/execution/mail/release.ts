@@ -102,5 +102,7 @@ async function send(course: Course, key: string, stored: string): Promise<string
   const status = await mail.deliver(path);
   if (status === 'Gone' || (status === 'Sent' && isReply)) return undefined;
   const content = (await store.as(SYSTEM).get<EmailContent>(path))?.content;
-  return status === 'Sent' ? content?.problem && `${path}: ${content.problem}` : content && describeUnsent(path, content);
+  return status === 'Sent'
+    ? content?.problem && `${path}: ${content.problem}`
+    : content && describeUnsent(path, content);
 }

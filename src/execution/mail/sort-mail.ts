@@ -25,10 +25,14 @@ export async function sortMail(course: Course, post: Matter['post']): Promise<So
   const sorted = await requestsOf(course, post);
   const { outsiderTo, cause } = course.run;
   const isAnswer = sorted.requests[0]?.isAnswer;
-  const purposes = isAnswer && cause?.purposes?.length ? cause.purposes : sorted.requests.flatMap(({ purpose }) => purpose ?? []);
+  const purposes =
+    isAnswer && cause?.purposes?.length ? cause.purposes : sorted.requests.flatMap(({ purpose }) => purpose ?? []);
   if (outsiderTo && !redoOf(course.run)?.purpose) {
     await course.change(to.sort(purposes, []));
-    throw new Stop({ status: 'escalated', summary: `The message is about ${outsiderTo}, and its sender is no party to that case.` });
+    throw new Stop({
+      status: 'escalated',
+      summary: `The message is about ${outsiderTo}, and its sender is no party to that case.`,
+    });
   }
   if (purposes.length === 0) throw new Stop(endingWithoutPurpose(course.run, post.thread, sorted.requests));
 
@@ -105,9 +109,18 @@ async function requestsOf(course: Course, post: Matter['post']): Promise<Sorting
 /** The case has waited for this mail, and says which page takes it. */
 async function answerOf(course: Course, { thread }: Matter['post'], instructions: string): Promise<SortingData> {
   const { data } = await course.step<SortingData>(SORTING_KEY, { label: LABEL, pace: 'read' }, () => {
-    const request = { purpose: 'answer', words: [], reason: 'Its case was waiting for it.', instructions, isAnswer: true };
+    const request = {
+      purpose: 'answer',
+      words: [],
+      reason: 'Its case was waiting for it.',
+      instructions,
+      isAnswer: true,
+    };
     const language = senderLanguage({ thread, documents: [], pictures: [] });
-    return Promise.resolve({ shown: { kind: 'purpose', label: 'Purpose: answer', text: request.reason }, data: { requests: [request], language } });
+    return Promise.resolve({
+      shown: { kind: 'purpose', label: 'Purpose: answer', text: request.reason },
+      data: { requests: [request], language },
+    });
   });
   return data;
 }

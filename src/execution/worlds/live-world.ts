@@ -27,7 +27,10 @@ export class LiveWorld implements World {
 
   async outsideOffers({ services }: Course, scope: Scope): ReturnType<World['outsideOffers']> {
     const found = await Promise.all([services.outside.tools(scope), services.outsideServices.tools(scope)]);
-    return { offers: found.flatMap(({ tools }) => tools.map(offerOf)), warnings: found.flatMap(({ warnings }) => warnings) };
+    return {
+      offers: found.flatMap(({ tools }) => tools.map(offerOf)),
+      warnings: found.flatMap(({ warnings }) => warnings),
+    };
   }
 
   decisionOn(): undefined {

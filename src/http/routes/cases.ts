@@ -5,7 +5,7 @@ import { dismiss, noticesFor } from '../../cases/notices.js';
 import { caseSchema, noticeSchema, standingSchema } from '../../cases/reports.js';
 import { addNote, changeWait, showCase } from '../../cases/timeline.js';
 import { MeshflowError } from '../../common/errors.js';
-import { isOfType } from '../../mesh/node.js';
+import { isOfType } from '../../mesh/types/type-name.js';
 import { runSchema } from '../../runs/run.js';
 import { MEGABYTE } from '../body.js';
 import { defineRoute, pageOf } from '../route.js';

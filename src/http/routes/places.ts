@@ -11,6 +11,7 @@ const placeSchema = z.object({
   path: z.string().describe('Of the node or the namespace, without the area or the prefix'),
   node: nodeSchema.optional(),
   typePath: z.string().optional(),
+  isCase: z.boolean().optional(),
   area: z.string().optional(),
   areas: z.array(z.object({ area: z.string(), title: z.string() })),
   childrenQuery: z.string().optional(),

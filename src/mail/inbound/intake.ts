@@ -61,7 +61,12 @@ export function createIntake({ store, db, runs, records, mailboxes, outbox, plac
     const id = keyIn(mailbox.key, message.fingerprint);
     // One mailbox's mail is looked at in the order in which it came, and so joins its sender's queue in that order.
     const found = await inOrder(mailbox.key, async () =>
-      withOriginalWriter(store, mailbox, message, triage(message, mailbox.content, await mailboxes.ownAddresses(mailbox))),
+      withOriginalWriter(
+        store,
+        mailbox,
+        message,
+        triage(message, mailbox.content, await mailboxes.ownAddresses(mailbox)),
+      ),
     );
     const sender = found.writer.address ?? nobody(id);
     return bySender(sender, async () => {

@@ -34,7 +34,12 @@ export async function runRequestFor(
   const isFromOutsider = relatedThread !== undefined && !placement.cause && !placement.outcome;
   const outcome = knownEnding(message, { ...found, bounce, isFromOutsider });
   // The purpose step sees no file, and what goes on with a conversation is no mass mail.
-  const mayBeSetAside = idOf(thread) === id && !placement.cause && !placement.outsiderTo && message.parts.every(isIncidental) && !found.namesSomebody;
+  const mayBeSetAside =
+    idOf(thread) === id &&
+    !placement.cause &&
+    !placement.outsiderTo &&
+    message.parts.every(isIncidental) &&
+    !found.namesSomebody;
   return {
     ...mandateOf(mailbox, sender),
     ...{ id, email, thread },

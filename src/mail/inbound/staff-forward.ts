@@ -11,13 +11,19 @@ import type { Triage } from './triage.js';
 
 const ADDRESS = /(?<![\w.+'-])[\w.+'-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}/g;
 
-export async function withOriginalWriter(store: MeshStore, mailbox: Mailbox, message: Message, found: Triage): Promise<Triage> {
+export async function withOriginalWriter(
+  store: MeshStore,
+  mailbox: Mailbox,
+  message: Message,
+  found: Triage,
+): Promise<Triage> {
   const { address: forwarder, relays, isUnknown } = found.writer;
   if (!forwarder || isUnknown || found.machineAnswer) return found;
   const author = forwardedAuthorOf(message) ?? '';
   // A name may look like an address, and stands before the true one.
   const address = author.match(ADDRESS)?.at(-1)?.toLowerCase();
-  const isOutsiders = address && isBareAddress(address) && ![forwarder, mailbox.content.address.toLowerCase()].includes(address);
+  const isOutsiders =
+    address && isBareAddress(address) && ![forwarder, mailbox.content.address.toLowerCase()].includes(address);
   if (!isOutsiders || !(await isStaff(store, partitionOf(mailbox.path), forwarder))) return found;
   const name = author.split(/[<[]/, 1)[0]?.replaceAll('"', '').trim();
   return {

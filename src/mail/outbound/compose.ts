@@ -11,7 +11,10 @@ export const copiesOf = ({ cc }: EmailContent): string[] => cc?.split(', ') ?? [
 
 /** Header values were reduced to one line when the mail was read, and the composer encodes them again. */
 export function compose(reply: EmailContent, attachments: Enclosure[] = []): Promise<Buffer> {
-  const headers = { 'Auto-Submitted': reply.replyTo ? 'auto-replied' : 'auto-generated', 'X-Auto-Response-Suppress': 'All' };
+  const headers = {
+    'Auto-Submitted': reply.replyTo ? 'auto-replied' : 'auto-generated',
+    'X-Auto-Response-Suppress': 'All',
+  };
   return new MailComposer({
     attachments,
     cc: copiesOf(reply).map((address) => ({ name: '', address })),

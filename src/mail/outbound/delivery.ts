@@ -220,7 +220,11 @@ const waitingWith = ({ body }: EmailContent): object => ({ released: queued(body
 /** An answer that comes late overrules whoever took the reply for lost. */
 const acceptance = ({ body }: EmailContent, refused: string[] = []): Transition => ({
   from: ['Sending', 'Unknown', 'Failed'],
-  email: { status: 'Sent', problem: refused.length > 0 ? `The server did not take it for ${refused.join(', ')}.` : undefined, body },
+  email: {
+    status: 'Sent',
+    problem: refused.length > 0 ? `The server did not take it for ${refused.join(', ')}.` : undefined,
+    body,
+  },
   dispatch: { $set: { isHandedOver: true }, $unset: OFF_THE_QUEUE },
 });
 

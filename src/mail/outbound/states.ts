@@ -22,9 +22,18 @@ export async function statesOf(
   const dispatches = paths.length > 0 ? await records.dispatches.find({ _id: { $in: paths.map(idOf) } }).toArray() : [];
   return Promise.all(
     dispatches.map(async ({ path, senderKey, mailbox: key }) => {
-      const [email, mailbox] = await Promise.all([store.as(SYSTEM).get<EmailContent>(path), mailboxes.byKey(key).catch(unlessRefused)]);
+      const [email, mailbox] = await Promise.all([
+        store.as(SYSTEM).get<EmailContent>(path),
+        mailboxes.byKey(key).catch(unlessRefused),
+      ]);
       const canSend = mailbox?.content.smtp !== undefined;
-      return { path, senderKey, canSend, status: email?.content?.status ?? 'Gone', changedAt: email?.lastModified ?? '' };
+      return {
+        path,
+        senderKey,
+        canSend,
+        status: email?.content?.status ?? 'Gone',
+        changedAt: email?.lastModified ?? '',
+      };
     }),
   );
 }

@@ -40,7 +40,10 @@ export interface MailRequest {
 }
 
 /** Gives the mail's path. */
-export async function storeMail({ store, records }: { store: MeshStore; records: Records }, request: MailRequest): Promise<string> {
+export async function storeMail(
+  { store, records }: { store: MeshStore; records: Records },
+  request: MailRequest,
+): Promise<string> {
   const { mailbox, to, cc, thread, files, runId, causedBy, isReleased } = request;
   const id = stableId(request.key, to);
   const path = joinPath(emailNamespace(partitionOf(mailbox.path)), id);
@@ -55,12 +58,20 @@ export async function storeMail({ store, records }: { store: MeshStore; records:
   const content = {
     ...{ direction: 'Outbound', mailbox: mailbox.path, correspondent: to, from: mailbox.content.address, to },
     cc: cc.join(', ') || undefined,
-    subject: subject.replace(/[\s\p{Cc}]+/gu, ' ').trim().slice(0, MAX_SUBJECT),
+    subject: subject
+      .replace(/[\s\p{Cc}]+/gu, ' ')
+      .trim()
+      .slice(0, MAX_SUBJECT),
     body: checkedBody(request.body),
     date: new Date().toISOString(),
     internetMessageId: messageIdOf(id, mailbox, true),
     references: last && [...(last.references ?? []), last.internetMessageId ?? []].flat(),
-    attachments: files.map(({ mediaType, size }, at) => ({ name: names[at] ?? '', mediaType, size, path: `${path}/content/${names[at]}` })),
+    attachments: files.map(({ mediaType, size }, at) => ({
+      name: names[at] ?? '',
+      mediaType,
+      size,
+      path: `${path}/content/${names[at]}`,
+    })),
     ...{ automated: true, threadPath: thread, status: isReleased ? 'Sending' : 'Draft' },
   } satisfies EmailContent;
 
@@ -92,14 +103,22 @@ export async function storeMail({ store, records }: { store: MeshStore; records:
 function checkMail({ to, cc, files }: MailRequest): void {
   const odd = [to, ...cc].find((address) => !isBareAddress(address));
   if (odd !== undefined) {
-    throw new MeshflowError('invalid_input', `'${odd.slice(0, 100)}' is not one bare address, such as someone@example.org.`);
+    throw new MeshflowError(
+      'invalid_input',
+      `'${odd.slice(0, 100)}' is not one bare address, such as someone@example.org.`,
+    );
   }
   if (files.reduce((sum, { size }) => sum + size, 0) > MAX_FILE_BYTES) {
-    throw new MeshflowError('too_large', `The files of a mail may have ${MAX_FILE_BYTES / 1024 / 1024} MB together. Pass them on another way.`);
+    throw new MeshflowError(
+      'too_large',
+      `The files of a mail may have ${MAX_FILE_BYTES / 1024 / 1024} MB together. Pass them on another way.`,
+    );
   }
 }
 
 function distinctNames(files: StoredFile[]): string[] {
   const names = files.map(({ name }) => idOf(name));
-  return names.map((name, at) => (names.findIndex((other) => samePath(other, name)) === at ? name : `${at + 1}-${name}`));
+  return names.map((name, at) =>
+    names.findIndex((other) => samePath(other, name)) === at ? name : `${at + 1}-${name}`,
+  );
 }

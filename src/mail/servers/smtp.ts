@@ -63,10 +63,12 @@ export async function submit(signIn: SignIn, account: Account, submission: Submi
   try {
     const envelope = { from: submission.from, to: submission.to };
     let refused: string[] = [];
-    await step(connection, (done) => connection.send(envelope, Readable.from(content()), (error, info) => {
+    await step(connection, (done) =>
+      connection.send(envelope, Readable.from(content()), (error, info) => {
         refused = info?.rejected ?? [];
         done(error);
-      }));
+      }),
+    );
     return { outcome: 'accepted', refused, closed: hangUp(connection, 'quit') };
   } catch (error) {
     const mayBeAccepted = isHandedOver && !replyCodeOf(error);

@@ -57,7 +57,8 @@ export function reasonOf(error: unknown, env: PoolOptions['env']): string {
 
 export function withoutSecrets(text: string, env: PoolOptions['env']): string {
   return Object.entries(env).reduce(
-    (rest, [name, value]) => (name.startsWith('MESHFLOW_SECRET_') && value?.trim() ? rest.replaceAll(value.trim(), name) : rest),
+    (rest, [name, value]) =>
+      name.startsWith('MESHFLOW_SECRET_') && value?.trim() ? rest.replaceAll(value.trim(), name) : rest,
     text,
   );
 }

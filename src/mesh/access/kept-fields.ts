@@ -49,7 +49,10 @@ export class KeptFields {
       (field) => this.othersIn(given[field]).length > 0 && !isDeepStrictEqual(given[field], start[field]),
     );
     refuse(planted, 'says whose record it is');
-    refuse(roleFieldsOf(type).filter((field) => !isBlank(given[field]) && !isDeepStrictEqual(given[field], start[field])), SAYS_WHO);
+    refuse(
+      roleFieldsOf(type).filter((field) => !isBlank(given[field]) && !isDeepStrictEqual(given[field], start[field])),
+      SAYS_WHO,
+    );
     refuse(type.changedReadOnly({ before: start, after: content ?? {}, isNew: true }), 'is readOnly');
   }
 

@@ -92,7 +92,9 @@ export class AccessRules {
   /** The user of this id, or all in the group at this path. */
   membersOf(name: string): Caller[] {
     const key = pathKey(name);
-    return this.people.all().filter(({ userId }) => pathKey(userId) === key || this.groupsOf(pathKey(userId)).includes(key));
+    return this.people
+      .all()
+      .filter(({ userId }) => pathKey(userId) === key || this.groupsOf(pathKey(userId)).includes(key));
   }
 
   private addGrant(scope: string, node: MeshNode): void {

@@ -80,7 +80,10 @@ export function matchesNode(node: Subject, queryText: string): boolean {
 export function matcherFor(queryText: string): (node: Subject) => boolean {
   const query = parseQuery(queryText);
   return (node) => {
-    const subject = node.path === undefined ? { ...node, path: joinPath(node.namespace, node.id) } : (node as Subject & { path: string });
+    const subject =
+      node.path === undefined
+        ? { ...node, path: joinPath(node.namespace, node.id) }
+        : (node as Subject & { path: string });
     return holds(askedFor(query, '', surroundingsIn([subject], query, {})), subject);
   };
 }

@@ -110,7 +110,9 @@ export class LiveStorage implements Storage {
 
   private instancesOf(id: string): Cached<MeshNode[]> {
     const filter = { type: { $in: [id, `${TYPES_HOME}/${id}`].map(pathKey) } };
-    const cached = this.cachedInstances.get(id) ?? new Cached(() => this.nodes.find(filter, { projection: NODE_ONLY }).map(fromDocument).toArray());
+    const cached =
+      this.cachedInstances.get(id) ??
+      new Cached(() => this.nodes.find(filter, { projection: NODE_ONLY }).map(fromDocument).toArray());
     this.cachedInstances.set(id, cached);
     return cached;
   }

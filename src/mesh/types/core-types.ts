@@ -33,7 +33,11 @@ const activityLog = z
 /** The types that every mesh has. */
 export const CORE_TYPES: BuiltInType[] = [
   NODE_TYPE,
-  { id: 'Space', content: { description: "The root of a team's or a domain's data." }, check: ({ content }) => void calendarOf(isObject(content) ? content.calendar : undefined) },
+  {
+    id: 'Space',
+    content: { description: "The root of a team's or a domain's data." },
+    check: ({ content }) => void calendarOf(isObject(content) ? content.calendar : undefined),
+  },
   {
     id: 'User',
     content: { description: "A person, and the root of that person's home.", schema: z.toJSONSchema(user) },

@@ -37,7 +37,9 @@ const definition = z
     afterImport: z.string().describe('A skill to run for each imported record'),
     unique: names.describe('Content fields whose value no two instances may share'),
     owners: names.describe('Content fields with the e-mail addresses of those a record belongs to'),
-    parties: partiesSchema.describe('Makes the instances cases. By role: the field that holds its address, and what it reads and writes'),
+    parties: partiesSchema.describe(
+      'Makes the instances cases. By role: the field that holds its address, and what it reads and writes',
+    ),
     shared: z.boolean().describe("Every sender's mail may read and change the instances, whoever created them"),
     description: z.string(),
     defaultValues: object.describe('Starting content of a new instance'),
@@ -105,7 +107,10 @@ function checkShared({ shared, owners = [] }: TypeContent): void {
 
 function checkParties(content: TypeContent, schema?: JsonSchema): void {
   const roles = rolesOf(content);
-  checkFields(roles.flatMap(({ field, reads, writes }) => [field, ...reads, ...writes]), schema);
+  checkFields(
+    roles.flatMap(({ field, reads, writes }) => [field, ...reads, ...writes]),
+    schema,
+  );
   const filled = roles.flatMap(({ writes }) => writes).find((field) => addressFieldsOf(content).includes(field));
   if (filled) throw new Error(`${filled} says who a party is, so no mail may fill it. Take it out of writes.`);
   if (roles.length > 0 && content.shared) throw new Error('a case is not for every sender to read. Take out shared.');

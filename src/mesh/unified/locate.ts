@@ -16,6 +16,8 @@ export interface Place {
   node?: MeshNode;
   /** Where the node's type lives. */
   typePath?: string;
+  /** Its type has parties. */
+  isCase?: boolean;
   area?: string;
   areas: { area: string; title: string }[];
   /** What the node's type lists in place of its children. */
@@ -39,6 +41,7 @@ export async function locate(mesh: Mesh, address: string): Promise<Place> {
   return {
     ...found,
     typePath: type?.path,
+    isCase: type?.content?.parties && true,
     areas: areas.map(({ area, title }) => ({ area, title })),
     childrenQuery: node && template && renderQuery(template, templateScope(node)),
     trail,

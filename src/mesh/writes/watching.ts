@@ -33,6 +33,8 @@ export async function watch(watchers: CommitWatcher[], context: Context, writes:
     return { before: before?.node, version, type: type?.builtIn ? undefined : type?.rules, isUnchecked };
   });
   const sender = context.guard.caller.confinement?.sender || undefined;
-  const given = await Promise.all(watchers.map((watcher) => watcher({ writes: watched, sender, instancesOf: context.instancesOf })));
+  const given = await Promise.all(
+    watchers.map((watcher) => watcher({ writes: watched, sender, instancesOf: context.instancesOf })),
+  );
   return given.filter((store) => store !== undefined);
 }

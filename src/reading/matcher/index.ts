@@ -7,12 +7,12 @@ import { lettersOf, type Letter } from './text/letters.js';
 
 export { matchRequests } from './purpose/index.js';
 
-export function matchReading({ post, among, extracts, judges }: ReadingTask): Promise<Reading> {
+export function matchReading({ post, among, onlyNews, extracts, judges }: ReadingTask): Promise<Reading> {
   const letters = lettersOf(post.thread, post.documents).map((letter) => ownPart(letter, among));
   const reading: Reading = { extractions: {}, judgements: {}, filesRead: [] };
   for (const [name, type] of Object.entries(extracts)) {
     try {
-      const { filesRead, ...extraction } = extract(type, letters);
+      const { filesRead, ...extraction } = extract(type, onlyNews ? letters.slice(-1) : letters);
       reading.extractions[name] = extraction;
       reading.filesRead = [...new Set([...reading.filesRead, ...filesRead])];
     } catch (error) {

@@ -30,6 +30,8 @@ was written. A number may be worked out from its parts. Text stays in the sender
 pattern asks. If the mail holds a list of several such records, give none of their values. For a long text, "value" is "" and \
 "words" is its first words, " … ", and its last words. Give each leaf of a list or object by itself, as "items.0.name".`;
 
+const ONLY_NEWS = `The "earlier" mail has been dealt with. Report only what "message" and its files say.`;
+
 const PICTURES = `"picture" is the name of the picture or scan in which you read the words, else "".`;
 
 const JUDGEMENTS = `"judgements": one {"name", "words", "answer"} for each question below, with the words that decide it, \
@@ -89,7 +91,10 @@ export function readingQuestion(task: ReadingTask): Question<Reading> {
 }
 
 /** All that is the same for every mail of a page, so that it is cached. */
-function systemOf({ post, extracts, judges, prose, asksVeto }: ReadingTask, shapes: Map<string, Shape[]>): string {
+function systemOf(
+  { post, extracts, judges, prose, asksVeto, onlyNews }: ReadingTask,
+  shapes: Map<string, Shape[]>,
+): string {
   const records = [...shapes].map(([record, fields]) =>
     JSON.stringify({ record, description: extracts[record]?.description, fields: shownShapes(fields) }),
   );
@@ -97,7 +102,7 @@ function systemOf({ post, extracts, judges, prose, asksVeto }: ReadingTask, shap
     JSON.stringify({ name, ask, choices, examples: examples?.slice(0, MAX_EXAMPLES) }),
   );
   const parts = [
-    [OPENING],
+    [OPENING, ...(onlyNews ? [ONLY_NEWS] : [])],
     ...prose.map(({ path, text }) => [`The organisation's guidance, from ${path}:`, text.trim()]),
     ['Answer with one JSON object that holds:'],
     records.length > 0 ? [VALUES, ...(post.pictures.length > 0 ? [PICTURES] : []), ...records] : [],
@@ -135,12 +140,15 @@ function shownRequest({ reason, words }: Request): JsonObject {
   return { about: reason, words: words.map(short) };
 }
 
-function evidenceOf({ post, among }: ReadingTask, writings: Writings): Evidence {
+function evidenceOf({ post, among, onlyNews }: ReadingTask, writings: Writings): Evidence {
+  const first = onlyNews ? post.thread.length - 1 : 0;
   const barred = new Map(writings.all.map((writing) => [writing, barredIn(writing.find, among)]));
   return {
     post,
     placesOf: (words) =>
-      placesOf(words, writings).filter((place) => !barred.get(place.writing)?.some((span) => overlap(span, place))),
+      placesOf(words, writings).filter(
+        (place) => place.writing.mail >= first && !barred.get(place.writing)?.some((span) => overlap(span, place)),
+      ),
   };
 }
 

@@ -42,7 +42,8 @@ export async function referenceFaults(step: Step, scope: Scope, setting: Setting
   if (typeof step.agent === 'object' && isFixed(step.agent.agent)) {
     faults.push(await agentFault(step.agent.agent, setting));
   }
-  for (const page of [step.expect?.then, step.expect?.otherwise]) if (isFixed(page)) faults.push(await pageFault('expect', page, setting));
+  for (const page of [step.expect?.then, step.expect?.otherwise])
+    if (isFixed(page)) faults.push(await pageFault('expect', page, setting));
   faults.push(...(await caseFaults(step, setting.around)));
   if (step.update) faults.push(...(await updateFaults(step.update, scope, setting)));
   for (const [place, query] of queriesOf({ ...step, when: undefined })) {

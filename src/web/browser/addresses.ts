@@ -25,6 +25,8 @@ export const nodeApi = (path: string, parameters?: Parameters): string =>
 
 export const searchApi = (q: string, parameters?: Parameters): string => withQuery('/api/search', { q, ...parameters });
 
+export const caseApi = (path: string): string => `/api/cases/${encodePath(path)}`;
+
 export const locateApi = (path: string): string => withQuery('/api/locate', { path });
 
 /** For `{node}/content/{name}`. */

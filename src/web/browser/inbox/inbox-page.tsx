@@ -8,6 +8,7 @@ import { Paged } from '../ui/paged.js';
 import { Empty, Notice } from '../ui/states.js';
 import { ReviewDesk } from '../review/review-desk.js';
 import { NeedsPerson, NeedsPersonLine, useNeedsPerson } from './needs-person.js';
+import { Notices } from './notices.js';
 import { LIVE_MS, RunRows } from './run-rows.js';
 import { UnsentReplies } from './unsent-replies.js';
 
@@ -41,6 +42,7 @@ export function InboxPage(): VNode {
           ),
       )}
       <NeedsPerson runs={needsPerson} />
+      <Notices />
       <UnsentReplies />
       <Section
         title="Latest runs"

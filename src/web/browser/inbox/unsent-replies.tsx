@@ -13,7 +13,7 @@ const UNSENT = 'nodeType:Email status:Draft|Failed|Unknown sort:lastModified-des
 
 /** Drafts and replies that failed, except those that the review queue shows. */
 export function UnsentReplies(): VNode {
-  const inQueue = useQueue().data?.items.flatMap(({ replies }) => replies) ?? [];
+  const inQueue = useQueue().data?.items.flatMap(({ replies, mails = [] }) => [...replies, ...mails]) ?? [];
   return (
     <Section title="Unsent replies">
       <Paged<Email>

@@ -6,6 +6,7 @@ import { useAction } from '../api/use-action.js';
 import { Badge } from '../ui/layout.js';
 import { Failure, Notice, type Tone } from '../ui/states.js';
 import { emailApi, type Email } from './email.js';
+import { FileChips } from './file-chips.js';
 import { UnsentReply } from './unsent-reply.js';
 
 const STATES: Record<ReplyStatus, [string, Tone]> = {
@@ -16,7 +17,11 @@ const STATES: Record<ReplyStatus, [string, Tone]> = {
   Unknown: ['Unconfirmed', 'warn'],
 };
 
-export function ReplyBadge({ of: { status = 'Draft', problem } }: { of: Email['content'] }): VNode {
+export function ReplyBadge({
+  of: { status = 'Draft', problem },
+}: {
+  of: Pick<Email['content'], 'status' | 'problem'>;
+}): VNode {
   // Only a draft that its run is trying to send has a problem.
   const [label, tone] = status === 'Draft' && problem ? (['Waiting to go', 'warn'] as const) : STATES[status];
   return <Badge tone={tone}>{label}</Badge>;
@@ -33,12 +38,14 @@ export function ReplyCard({ reply, linksToThread }: { reply: Email; linksToThrea
       <div class="spread">
         <span class="muted">
           Reply to {correspondent}
+          {content.cc && `, with a copy to ${content.cc}`}
           {sentBy && `, sent by ${sentBy}`}
         </span>
         {linksToThread ? <a href={nodePage(content.threadPath)}>Read the conversation</a> : <ReplyBadge of={content} />}
       </div>
       {problem && <Notice tone={status === 'Failed' ? 'bad' : 'warn'}>{problem}</Notice>}
       {isUnsent ? <UnsentReply reply={reply} /> : <p class="text">{content.body.trim()}</p>}
+      <FileChips paths={content.attachments.map((file) => file.path)} />
       <Failure problem={action.problem} />
       {status === 'Unknown' && (
         <div class="stack tight">

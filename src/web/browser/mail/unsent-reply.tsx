@@ -7,7 +7,7 @@ import { post, type Items } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
 import { useGet } from '../api/use-load.js';
 import { Cautions } from '../review/cautions.js';
-import { awaitsReview, waitsOnlyForReview } from '../review/queue.js';
+import { awaitsReview, useQueue, waitsOnlyForReview } from '../review/queue.js';
 import { useCard, useEdits } from '../review/use-card.js';
 import { ConfirmButton } from '../ui/controls.js';
 import { Failure, Loaded, Notice } from '../ui/states.js';
@@ -19,7 +19,26 @@ import { useAnswer, useEditedReply } from './typed.js';
 export function UnsentReply({ reply }: { reply: Email }): VNode {
   const runs = useGet<Items<Run>>(withQuery('/api/runs', { thread: reply.content.threadPath, limit: 50 }));
   const run = runs.data?.items.find(({ replies }) => replies.includes(reply.path));
+  const writer = useQueue().data?.items.find(({ mails }) => mails?.includes(reply.path));
+  if (writer) return <PartysDraft mail={reply} runId={writer.id} />;
   return <Loaded from={runs}>{() => <Editor reply={reply} run={run} />}</Loaded>;
+}
+
+/** Its run has its own thread, and may have done much else, so it is sent from the card. */
+function PartysDraft({ mail: { path, content }, runId }: { mail: Email; runId: string }): VNode {
+  return (
+    <>
+      <p class="text">{content.body.trim()}</p>
+      <div class="cluster">
+        <a class="button primary" href={reviewPage(runId)}>
+          Review and send
+        </a>
+        <ConfirmButton label="Discard" question="Discard this mail?" act={() => post(emailApi(path, 'discard'))}>
+          {content.correspondent} will not get it.
+        </ConfirmButton>
+      </div>
+    </>
+  );
 }
 
 function Editor({ reply: { path, content }, run }: { reply: Email; run?: Run }): VNode {

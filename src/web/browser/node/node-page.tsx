@@ -8,6 +8,8 @@ import { locateApi, nodeApi, nodePage, pathOfPage, searchPage, withQuery } from 
 import { request } from '../api/client.js';
 import { typeIdOf, typeLabelOf, useRights } from '../api/lookups.js';
 import { useGet } from '../api/use-load.js';
+import { CaseView } from '../cases/case-view.js';
+import { StandingView } from '../cases/standing.js';
 import { EditNode } from '../editor/edit-node.js';
 import { UncheckedNotice } from '../review/unchecked.js';
 import { ConfirmButton } from '../ui/controls.js';
@@ -69,7 +71,14 @@ function Body({ place, address, tab }: { place: Place; address: string; tab?: st
     );
   }
   if (!node) return <Children path={path} />;
-  if (tab === 'edit') return <EditNode key={path} node={node} typePath={place.typePath} />;
+  const standing = ['Trigger', 'Connection'].includes(typeIdOf(node)) && <StandingView path={path} />;
+  if (tab === 'edit')
+    return (
+      <>
+        {standing}
+        <EditNode key={path} node={node} typePath={place.typePath} />
+      </>
+    );
 
   const ownTab = kind === 'file' ? 'files' : Object.keys(OWN_TABS).find((name) => name === tab);
   return (
@@ -85,7 +94,9 @@ function Body({ place, address, tab }: { place: Place; address: string; tab?: st
       {!ownTab && area !== 'Overview' && <Area path={path} name={area} />}
       {!ownTab && area === 'Overview' && (
         <>
+          {standing}
           <Overview node={node} />
+          {place.isCase && <CaseView path={path} />}
           {typeIdOf(node) !== 'Thread' && (
             <Children
               path={path}

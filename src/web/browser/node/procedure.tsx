@@ -17,6 +17,9 @@ const VERBS = new Map([
   ['agent', 'Ask an agent'],
   ['reply', 'Reply'],
   ['escalate', 'Hand over'],
+  ['send', 'Write to a party'],
+  ['expect', 'Wait'],
+  ['notify', 'Tell staff'],
 ]);
 
 /** The `steps` of instructions or a skill, as a numbered list. */

@@ -4,7 +4,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Card, Verdict } from '../../../review/card.js';
 import { isReleased } from '../../../review/card-edits.js';
 import type { Run } from '../../../runs/run.js';
-import { runPage } from '../addresses.js';
+import { nodePage, runPage } from '../addresses.js';
 import { useAction } from '../api/use-action.js';
 import { humanise } from '../format.js';
 import { RunAttention } from '../run/run-attention.js';
@@ -14,6 +14,7 @@ import { Failure, Loaded, Notice } from '../ui/states.js';
 import { Cautions } from './cautions.js';
 import { Findings } from './findings.js';
 import { KeyButton } from './key-button.js';
+import { MailBoxes } from './mail-boxes.js';
 import { MarkedMail } from './marked-mail.js';
 import { awaitsReview, waitsOnlyForReview } from './queue.js';
 import { RefuseDialog } from './refuse-dialog.js';
@@ -75,7 +76,9 @@ function CardView({ card, held, isChosen, onDone }: Omit<Props, 'id'> & { card: 
   }
 
   const editReply = (): void => root.current?.querySelector<HTMLElement>('.reply-box textarea')?.focus();
-  const keys = isOpen ? { Enter: confirm, e: card.reply && editReply, r: () => setStage('refusing') } : {};
+  const keys = isOpen
+    ? { Enter: confirm, e: hasDraft(card) ? editReply : undefined, r: () => setStage('refusing') }
+    : {};
   useKeys(action.busy ? {} : keys, root);
 
   return (
@@ -86,7 +89,10 @@ function CardView({ card, held, isChosen, onDone }: Omit<Props, 'id'> & { card: 
           {run.urgent && <Badge tone="bad">Urgent</Badge>}
           {(!isOpen || run.status !== 'done') && <RunBadge run={run} />}
         </div>
-        <a href={runPage(run.id)}>Open the run</a>
+        <div class="cluster">
+          {run.case && <a href={nodePage(run.case)}>Open the case</a>}
+          <a href={runPage(run.id)}>Open the run</a>
+        </div>
       </div>
       {isOpen && <Cautions card={card} />}
       <Standing run={run} wasJustRefused={stage === 'refused'} />
@@ -94,6 +100,7 @@ function CardView({ card, held, isChosen, onDone }: Omit<Props, 'id'> & { card: 
         <div class="stack">
           <MarkedMail card={card} lit={lit} />
           <ReplyBox card={card} edits={edits} />
+          <MailBoxes card={card} edits={edits} />
           {isOpen && <Outlook card={card} />}
         </div>
         <Findings card={card} edits={edits} onLight={setLit} />
@@ -144,7 +151,9 @@ function CardView({ card, held, isChosen, onDone }: Omit<Props, 'id'> & { card: 
   );
 }
 
-const confirmLabelOf = ({ reply, canSend }: Card): string => (reply && canSend ? 'Confirm and send' : 'Confirm');
+const hasDraft = ({ reply, mails }: Card): boolean => reply !== undefined || mails.length > 0;
+
+const confirmLabelOf = (card: Card): string => (hasDraft(card) && card.canSend ? 'Confirm and send' : 'Confirm');
 
 /** Where the run stands, unless it simply waits for this review. */
 function Standing({ run, wasJustRefused }: { run: Run; wasJustRefused: boolean }): VNode | null {

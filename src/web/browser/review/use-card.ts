@@ -38,10 +38,15 @@ export function useCard(id: string | undefined): HeldCard {
   };
 }
 
+type MailEdit = NonNullable<Verdict['mails']>[number];
+
 export interface Edits {
   values: ValueEdit[];
   /** Absent while it is the draft's own text. */
   reply?: string;
+  /** The drafts to other parties whose text is changed. */
+  mails: MailEdit[];
+  setMail: (path: string, body: string) => void;
   setValue: (edit: ValueEdit) => void;
   setReply: (text: string | undefined) => void;
   /** Both give the run as the verdict left it. */
@@ -55,6 +60,10 @@ export function useEdits(card: Card | undefined, reload: HeldCard['reload']): Ed
   const [kept = [], keepValues] = useKept<ValueEdit[]>(`values/${id}`);
   const [reply, keepReply] = useEditedReply(id);
   const [answer, keepAnswer] = useAnswer(id);
+  const [keptMails = [], keepMails] = useKept<MailEdit[]>(`mails/${id}`);
+  const mails = keptMails.filter(({ path, body }) =>
+    card?.mails.some((mail) => mail.path === path && mail.body !== body),
+  );
   const values = card ? changesAmong(kept, card) : [];
 
   async function give(verdict: Verdict): Promise<Run> {
@@ -67,12 +76,15 @@ export function useEdits(card: Card | undefined, reload: HeldCard['reload']): Ed
     if (verdict.verdict === 'confirm' && !isReleased(run)) await reload();
     else keepReply(undefined);
     keepValues(undefined);
+    keepMails(undefined);
     return run;
   }
 
   return {
     values,
     reply,
+    mails,
+    setMail: (path, body) => keepMails([...mails.filter((mail) => mail.path !== path), { path, body }]),
     setValue: (edit) => keepValues([...values.filter((other) => !isSameField(other, edit)), edit]),
     setReply: (text) => keepReply(text === card?.reply?.body ? undefined : text),
     async confirm(note) {
@@ -83,7 +95,7 @@ export function useEdits(card: Card | undefined, reload: HeldCard['reload']): Ed
           code: 'invalid_input',
           detail: 'The reply is empty. Write one, or go back to the draft.',
         });
-      return give({ ...confirmationOf(card, values, text), note });
+      return give({ ...confirmationOf(card, values, text), mails, note });
     },
     refuse: (details) => give({ verdict: 'refuse', stamp: card?.stamp, ...details }),
   };

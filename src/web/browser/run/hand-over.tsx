@@ -5,6 +5,7 @@ import type { Run } from '../../../runs/run.js';
 import { post } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
 import { useGet } from '../api/use-load.js';
+import { Admit } from '../cases/admit.js';
 import { humanise } from '../format.js';
 import { CannotSend, useCanSend } from '../mail/can-send.js';
 import { emailApi } from '../mail/email.js';
@@ -36,6 +37,7 @@ export function HandOver({ run, focusesAnswer }: { run: Run; focusesAnswer?: boo
         <h2>{status === 'failed' ? 'This run failed' : 'Handed over to a person'}</h2>
         <p class="text">{summary}</p>
       </div>
+      {run.outsiderTo && <Admit runId={id} path={run.outsiderTo} />}
       {email && sender && (
         <Field label={`Your answer to ${sender}`}>
           {(control) => (

@@ -38,6 +38,7 @@ function RunView({ id }: { id: string }): VNode {
             <ReviewBadge run={run} />
             {run.refusedCalls > 0 && <Badge tone="bad">{plural(run.refusedCalls, 'refused call')}</Badge>}
             <span>{run.sender ?? run.startedBy}</span>
+            {run.forwardedBy && <span>Forwarded by {run.forwardedBy}</span>}
             <span>{formatMoment(run.createdAt)}</span>
           </PageHeader>
           <RunAttention run={run} focusesAnswer={answer !== undefined} />
@@ -89,9 +90,10 @@ function OvertakenEdit({ id }: { id: string }): VNode | null {
 const startsRuns = ({ childRun, tool = '' }: Step): boolean =>
   childRun !== undefined || ['StartRun', 'ImportRecords'].includes(tool);
 
-function trailOf({ parent }: Run): { href: string; name: string }[] {
+function trailOf({ parent, case: path }: Run): { href: string; name: string }[] {
   return [
     { href: '/', name: 'Inbox' },
+    ...(path ? [{ href: nodePage(path), name: idOf(path) }] : []),
     ...(parent ? [{ href: runPage(parent), name: 'The run that started it' }] : []),
   ];
 }

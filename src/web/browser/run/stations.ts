@@ -35,7 +35,12 @@ export function stationsOf(run: Run, steps: Step[], lookUp: Lookup): Station[] {
     title: run.sender ?? run.startedBy,
     nodes: [],
   };
-  return [start, ...latestPass(steps).flatMap((step) => stationOf(step, lookUp) ?? []), ...reviewOf(run)];
+  const isEvent = !run.email && (run.trigger ?? (run.mailbox && run.case));
+  return [
+    isEvent ? { ...start, caption: run.trigger ? 'Trigger' : 'Deadline', title: run.title } : start,
+    ...latestPass(steps).flatMap((step) => stationOf(step, lookUp) ?? []),
+    ...reviewOf(run),
+  ];
 }
 
 function reviewOf({ id, review, reviewed }: Run): Station[] {
@@ -102,6 +107,15 @@ function stationOfCall(
   }
   if (tool === 'Reply')
     return { kind: 'reply', lane: 'People', caption: 'Reply', title: 'Wrote to the sender', nodes: [] };
+  if (tool === 'Send' || tool === 'Notify')
+    return {
+      kind: 'reply',
+      lane: 'People',
+      caption: tool === 'Send' ? 'Wrote to' : 'Told',
+      title: given('to'),
+      nodes: [],
+    };
+  if (tool === 'Expect') return { kind: 'call', lane: 'People', caption: 'Waits', title: text, nodes: [] };
   if (tool === 'Escalate')
     return { kind: 'hand-over', lane: 'People', caption: 'Handed over', title: given('reason'), nodes: [] };
   if (childRun)
