@@ -21,6 +21,10 @@ const FAULTS: Record<keyof Report['faults'], string> = {
   unsettledReplies: 'Neither Sent nor Unknown',
   needlessUnknowns: 'Unknown, but not being sent at a kill',
   openRuns: 'Runs left open',
+  lostCases: 'Cases that did not finish',
+  lostAnswers: 'Answers that reached no case',
+  doubledWaits: 'Waits that ran both pages, or one twice',
+  doubledActs: 'Doubled mails or calls of a case',
   crashes: 'Processes that ended by themselves',
 };
 
@@ -34,6 +38,7 @@ const program = new Command('npm run chaos --')
     'Sends mail through Dovecot and reviews it while it kills servers, workers, MongoDB and Temporal, and counts the harm',
   )
   .option('--messages <count>', 'how many to send', atLeast(1), 1000)
+  .option('--cases <count>', 'how many cases to open meanwhile', atLeast(0), 300)
   .option('--kills <count>', 'SIGKILLs at seeded moments, besides one just after a commit', atLeast(0), 50)
   .option('--seed <text>', 'decides who is killed when', '1')
   .option('--servers <count>', 'serve processes', atLeast(1), 1)
@@ -56,7 +61,17 @@ print(report);
 if (Object.values(report.faults).some((found) => found.length > 0)) process.exitCode = 1;
 else await rm(folder, { recursive: true, force: true });
 
-function print({ hits, repliesBeforeLastHit, sent, unknown, bookings, clerks, faults }: Report): void {
+function print({
+  hits,
+  repliesBeforeLastHit,
+  sent,
+  unknown,
+  bookings,
+  clerks,
+  hauls,
+  flaggedCases,
+  faults,
+}: Report): void {
   const kills = hits.filter(({ signal }) => signal === 'SIGKILL');
   const byKind = KINDS.map((kind) => `${kind} ${kills.filter((kill) => kill.kind === kind).length}`);
   console.log(`Messages: ${options.messages} in ${seconds()}, with seed ${options.seed}`);
@@ -68,6 +83,10 @@ function print({ hits, repliesBeforeLastHit, sent, unknown, bookings, clerks, fa
     `Verdicts taken: ${byAct.join(', ')}; turned down: ${answered('told').length}; with no answer: ${answered('none').length}`,
   );
   console.log(`Calls to another system: ${bookings}; interrupted and left to a clerk: ${new Set(clerks.retried).size}`);
+  const ran = (page: 'answered' | 'missed'): number => hauls.filter((haul) => haul[page]).length;
+  console.log(
+    `Cases: ${hauls.length}; answered in time: ${ran('answered')}; deadline first: ${ran('missed')}; left to a person: ${flaggedCases}`,
+  );
   for (const [name, label] of Object.entries(FAULTS)) {
     const found = faults[name as keyof typeof FAULTS];
     console.log(`${label}: ${found.length}${found.length > 0 ? ` (${found.slice(0, 10).join(', ')})` : ''}`);

@@ -6,7 +6,8 @@ import { PICKUPS, replyFor } from './business.js';
 export function answer(request: ApiRequest): Answer {
   const opening = request.messages[0]!.content.map(({ text }) => text).join('\n');
   const [, purpose = '', stated = ''] = /collect our (\w+) .*? weighs (\d+) kg/.exec(opening) ?? [];
-  if (isSorting(request)) return say(sortingAnswer(purpose));
+  const ofCase = /(?:Please|I will) (haul|drive)/.exec(opening)?.[1];
+  if (isSorting(request)) return say(sortingAnswer(ofCase ?? purpose));
   if (isReading(request)) {
     return say(readingAnswer({ values: { Pickup: { weight: { value: Number(stated), words: `${stated} kg` } } } }));
   }

@@ -5,6 +5,7 @@ export type Kind = (typeof KINDS)[number];
 
 export interface Shape {
   messages: number;
+  cases: number;
   kills: number;
   seed: string;
   servers: number;

@@ -6,6 +6,7 @@ import { startAnthropic } from '../test/support/anthropic.js';
 import { apiAt } from '../test/support/api-client.js';
 import { startDovecot } from '../test/support/dovecot.js';
 import { until, workAt } from '../test/support/work.js';
+import { auditCases, type CaseFaults, type Haul } from './audit-cases.js';
 import { audit, type Evidence, type Faults } from './audit.js';
 import { businessNodes, MAILBOXES, messagesOf, PICKUPS } from './business.js';
 import { startCarrier } from './carrier.js';
@@ -14,6 +15,7 @@ import { startFleet, type Fleet, type FleetOptions, type Hit } from './fleet.js'
 import { answer } from './model.js';
 import { planBlows, type Shape } from './plan.js';
 import { startRecipients } from './recipients.js';
+import { HAULS, startYard, type Yard } from './yard.js';
 
 /** Mail is delivered so many blows ahead of the replies, so that intake is under fire to the end too. */
 const BLOWS_AHEAD = 3;
@@ -31,7 +33,10 @@ export interface Report {
   unknown: number;
   bookings: number;
   clerks: Evidence['clerks'];
-  faults: Faults & { crashes: string[]; openRuns: string[] };
+  hauls: Haul[];
+  /** The cases with a mail or a call whose outcome a person has to look up. */
+  flaggedCases: number;
+  faults: Faults & CaseFaults & { crashes: string[]; openRuns: string[] };
 }
 
 export async function runChaos(
@@ -41,13 +46,14 @@ export async function runChaos(
   const dovecot = teardown.add(await startDovecot());
   const smtp = teardown.add(await startRecipients());
   const carrier = teardown.add(await startCarrier());
+  const yard = teardown.add(await startYard(dovecot, options.cases));
   const model = await startAnthropic(answer);
   teardown.add({ stop: model.close });
   const fleet = await startFleet(options, model.url, teardown);
   await fleet.untilUp();
   const work = workAt(apiAt(fleet.urls[0]!));
   const nodes = businessNodes({ imap: (user) => dovecot.settings(user), smtp: smtp.settings, carrierUrl: carrier.url });
-  for (const [path, node] of nodes) await work.put(path, node);
+  for (const [path, node] of [...nodes, ...yard.nodes]) await work.put(path, node);
   const clerks = teardown.add(await startClerks(fleet.urls));
 
   const messages = messagesOf(options.messages);
@@ -63,6 +69,7 @@ export async function runChaos(
         wave.flatMap(({ mailbox, raw }) => (mailbox === user ? [raw] : [])),
       );
     }
+    await yard.deliverShare(delivered / messages.length);
   }
 
   await deliverUpTo(ahead);
@@ -77,11 +84,16 @@ export async function runChaos(
   }
   await deliverUpTo(messages.length);
 
-  return settle(work, fleet, { orders: messages, smtp, bookings: carrier.bookings, clerks, hits: fleet.hits });
+  return settle(work, fleet, yard, { orders: messages, smtp, bookings: carrier.bookings, clerks, hits: fleet.hits });
 }
 
 /** Waits until nothing is missing or open, or nothing moves any more. */
-async function settle(work: Work, fleet: Fleet, known: Omit<Evidence, 'records' | 'emails' | 'runs'>): Promise<Report> {
+async function settle(
+  work: Work,
+  fleet: Fleet,
+  yard: Yard,
+  known: Omit<Evidence, 'records' | 'emails' | 'runs'>,
+): Promise<Report> {
   const { smtp, hits, bookings, clerks } = known;
   const lastHit = hits.at(-1)!.at;
   const hasStalled = () => Date.now() > Math.max(lastHit, smtp.replies.at(-1)?.at ?? 0) + STALL_MS;
@@ -94,8 +106,18 @@ async function settle(work: Work, fleet: Fleet, known: Omit<Evidence, 'records' 
     const records = pickups.map(({ content, unchecked }) => ({ ...content, unchecked }));
     const emails = mail.map(({ content }) => content);
     const openRuns = runs.filter(isOpen).map(({ title }) => title);
-    const faults = audit({ ...known, records, emails, runs });
-    const unfinished = [openRuns, faults.lost, faults.unsettledReplies, faults.unchecked, faults.unkeptVerdicts];
+    const cases = await allOf<MeshNode<object>>(work, 'search', { q: `namespace:${HAULS}` });
+    const hauls = cases.map(({ path, content }) => ({ ...content, path }));
+    const faults = { ...audit({ ...known, records, emails, runs }), ...auditCases({ yard, hauls, runs }) };
+    const unfinished = [
+      faults.lostCases,
+      faults.lostAnswers,
+      openRuns,
+      faults.lost,
+      faults.unsettledReplies,
+      faults.unchecked,
+      faults.unkeptVerdicts,
+    ];
     if (unfinished.flat().length > 0 && !isLastLook) return undefined;
     return {
       hits,
@@ -104,6 +126,8 @@ async function settle(work: Work, fleet: Fleet, known: Omit<Evidence, 'records' 
       unknown: emails.filter(({ status }) => status === 'Unknown').length,
       bookings: bookings.length,
       clerks,
+      hauls,
+      flaggedCases: new Set(runs.flatMap((run) => (run.needsPerson && run.case) || [])).size,
       faults: { ...faults, crashes: fleet.crashes, openRuns },
     };
   }

@@ -63,7 +63,11 @@ export function withMeshflow<Result>(setup: Setup, work: (meshflow: Meshflow) =>
   });
 }
 
-export function withWorker<Result>({ env }: Meshflow, slots: number, work: () => Promise<Result>): Promise<Result> {
+export function withWorker<Result>(
+  { env }: Meshflow,
+  slots: number,
+  work: (worker: Program) => Promise<Result>,
+): Promise<Result> {
   return withProgram([CLI, 'worker'], work, { env: { ...env, MESHFLOW_WORKER_SLOTS: String(slots) }, ready: /ready/ });
 }
 

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Stoppable } from './teardown.js';
@@ -10,6 +11,7 @@ const STOP_WAIT_MS = 2_000;
 export function startChores(logger: Logger, chores: Record<string, () => Promise<void>>): Stoppable {
   const stopping = new AbortController();
   const { signal } = stopping;
+  setMaxListeners(Object.keys(chores).length, signal);
 
   async function repeat([chore, work]: [string, () => Promise<void>]): Promise<void> {
     while (!signal.aborted) {

@@ -20,16 +20,16 @@ const chaos = (flags: string) =>
 // Both mostly wait for leases and heartbeats to run out, so they wait together.
 (hasDovecot ? describe : describe.skip)('the short chaos run', () => {
   it.concurrent('loses and doubles nothing while each kind of process is killed', async () => {
-    expect(await chaos('--messages 20 --kills 4')).toMatchObject({
+    expect(await chaos('--messages 20 --cases 6 --kills 4')).toMatchObject({
       code: 0,
       stdout: expect.stringContaining('Kills: 5 (worker 2, server 1, mongodb 1, temporal 1)'),
     });
   });
 
   it.concurrent('fails with a doubled record when a step is stored apart from its record', async () => {
-    expect(await chaos('--messages 1 --kills 0 --no-joint-commit')).toMatchObject({
+    expect(await chaos('--messages 1 --cases 0 --kills 0 --no-joint-commit')).toMatchObject({
       code: 1,
-      stdout: expect.stringContaining('Lost: 0\nDoubled records: 1 (Parcel 1)\nDoubled replies: 0'),
+      stdout: expect.stringContaining('Lost: 0\nDoubled records: 1 (Order 1)\nDoubled replies: 0'),
     });
   });
 });

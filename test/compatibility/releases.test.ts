@@ -18,10 +18,13 @@ import { readSurface, SETTINGS_FOR_ALL_TOOLS } from './surface.js';
 /** By release: the workflows whose open executions a migration hands to new ones. */
 const REPLACED: Record<string, string[]> = { '0.1.0': ['processEmail', 'processTask', 'rehearse'] };
 
+/** By release: the workflows that have been added since. The next release has to record them. */
+const ADDED: Record<string, string[]> = { '0.1.0': ['timer'] };
+
 it('this version is recorded, with every type of workflow and every way for one to stand', () => {
   const { histories } = readRelease(VERSION);
   const distinct = (field: 'type' | 'status') => [...new Set(histories.map((saved) => saved[field]))].sort();
-  expect(distinct('type')).toEqual(Object.keys(workflows).sort());
+  expect([...distinct('type'), ...(ADDED[VERSION] ?? [])].sort()).toEqual(Object.keys(workflows).sort());
   expect(distinct('status')).toEqual(expect.arrayContaining(['CANCELLED', 'COMPLETED', 'FAILED', 'RUNNING']));
 });
 

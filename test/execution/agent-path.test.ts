@@ -90,7 +90,14 @@ describe('an agent on a page of prose', () => {
     const { run } = await handle({ requests: ['help'], turns: [looks, create({ device: 'fax' }), reply('Filed.')] });
     expect(await labelsOf(work.platform.connections.temporal, run.id)).toEqual([
       ...['Take in the message', 'Detect the purpose', 'Load the instructions', 'Brief the agent'],
-      ...['Decide what to do (turn 1)', 'Get Agent/Mail', 'Search', 'Decide what to do (turn 2)', 'Create'],
+      ...[
+        'Decide what to do (turn 1)',
+        'Get Agent/Mail',
+        'Search',
+        'Decide what to do (turn 2)',
+        'Create',
+        'Open the case',
+      ],
       ...['Decide what to do (turn 3)', 'Reply'],
     ]);
   });

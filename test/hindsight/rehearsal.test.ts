@@ -92,7 +92,12 @@ describe('with the built-in engine', () => {
     const cli = (...args: string[]) =>
       spawnMeshflow(args, { env: { MESHFLOW_URL: it.url, MESHFLOW_TOKEN: it.token } }).exited;
     await cli('export', 'Insurance', dir, '--rules');
-    expect(await readdir(join(dir, 'Insurance/Claims'))).toEqual(['Instructions.md', 'Skill']);
+    expect(await readdir(join(dir, 'Insurance/Claims'))).toEqual([
+      'Assessment.md',
+      'Instructions.md',
+      'Reminder.md',
+      'Skill',
+    ]);
     await cli('export', claimOf(runs[1]!), dir);
     await it.patch(claimOf(runs[1]!), { description: 'Changed since the export' });
     expect(await cli('rehearse', dir, '--fail-on-change')).toMatchObject({

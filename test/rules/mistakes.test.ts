@@ -59,7 +59,7 @@ const afterExtract = (yaml: string) => faults([{ extract: 'Order' }, ...parse(ya
 
 describe('saving a page', () => {
   it.each([
-    ['- send: x', /unknown step 'send'/],
+    ['- shout: x', /unknown step 'shout'/],
     ['- fnd: { a: "b:1" }\n- reply: "{{ a }}"', /unknown step 'fnd'. Did you mean 'find'/],
     ['- when: amount:1', /a step does exactly one of/],
     ['- { reply: a, escalate: b }', /a step does exactly one of/],

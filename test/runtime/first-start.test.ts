@@ -44,10 +44,15 @@ describe('a database that `serve` starts first', () => {
     expect(await seedsPresent()).toEqual(agents);
   });
 
-  it('gets the examples from `meshflow import seeds`', async () => {
+  it('gets the examples from `meshflow import seeds --access`', async () => {
     const env = { MESHFLOW_URL: serving.url, MESHFLOW_TOKEN: TEST_ADMIN_TOKEN };
-    const { stdout } = await spawnMeshflow(['import', 'seeds', '--json'], { env, cwd: packagePath('.') }).exited;
+    const { stdout } = await spawnMeshflow(['import', 'seeds', '--access', '--json'], { env, cwd: packagePath('.') })
+      .exited;
     expect(JSON.parse(stdout)).toMatchObject({ unchanged: agents.length, updated: 0, skipped: 0 });
-    expect(await pathsOf('nodeType:Mailbox')).toEqual(['Insurance/Mailbox/claims', 'Payables/Mailbox/invoices']);
+    expect(await pathsOf('nodeType:Mailbox')).toEqual([
+      'Homes/Mailbox/repairs',
+      'Insurance/Mailbox/claims',
+      'Payables/Mailbox/invoices',
+    ]);
   });
 });

@@ -7,6 +7,7 @@ import type { JsonObject } from '../../src/common/json.js';
 import { ADMIN } from '../../src/mesh/caller.js';
 import { startTestPlatform, type TestPlatform } from '../support/platform.js';
 import { describeShared, sharedPath } from '../support/shared.js';
+import { until, workAt } from '../support/work.js';
 import { sheet, workbook } from '../tools/records/lists.js';
 
 const BROKER = 'claims@alderfinch.example';
@@ -53,7 +54,21 @@ describe('the example businesses', () => {
       { purpose: 'inquiry', wrote: [], reply: expect.stringContaining(String(runs[0]?.record?.claimReference)) },
       { status: 'escalated', wrote: [], replies: [] },
       { status: 'done', record: { invoiceNumber: 'INV-20931', amount: 2380.5, invoiceDate: '2026-11-05', dueDate: '2026-12-05' } },
+      { status: 'done', record: { trade: 'plumber', flat: '4 Larch Court' }, mails: [expect.any(String)] },
     ]);
+  });
+
+  it('instruct an assessor for a large loss, and remind a claimant who owes an answer', async () => {
+    const { json, act, run: runOf } = workAt(started.api);
+    const text = 'Am 2. November 2026 hatte ich einen Unfall mit meinem Auto, Police POL-2026-7002. Der Schaden beträgt 9.000 Euro.';
+    const run = await send(HOLDER, text);
+    expect(await contentAt(run.mails![0])).toMatchObject({ to: 'instructions@plumbline-assessors.example' });
+    await act(run.id, 'review', { verdict: 'confirm' });
+    const { waits } = await json(`/api/cases/${run.case}`);
+    expect(waits.map(({ from }) => from)).toEqual(['assessor', 'claimant']);
+    await json(`/api/waits/${waits[1].id}/move`, { json: { dueAt: new Date().toISOString() } });
+    const { id } = await until(async () => (await json('/api/runs')).items.find(({ title }) => title.includes('no answer')));
+    expect(await contentAt((await runOf(id)).mails![0])).toMatchObject({ to: HOLDER, body: expect.stringContaining('fehlen uns noch') });
   });
 
   it("follow an edit of a department's steps, file a loss once, and assign it by its amount", async () => {

@@ -12,7 +12,7 @@ export function isPage(node: Typed): boolean {
 /** Holds back the nodes that are checked against others, until all the rest of their folder is in. */
 export class PageQueue<Item extends { node: FolderNode }> {
   private readonly pages = new Map<string, Item>();
-  /** Purposes, and what lies below a node that waits. */
+  /** Purposes, triggers, and what lies below a node that waits. */
   private readonly followers = new Map<string, Item>();
 
   /** Says whether the item has to wait. */
@@ -23,7 +23,7 @@ export class PageQueue<Item extends { node: FolderNode }> {
     // A root gives the right to fill its partition.
     if (!node.namespace || isOfType(node, 'NodeType')) return false;
     if (isPage(node) && stepsIn(node).length > 0) this.pages.set(key, item);
-    else if (isOfType(node, 'Purpose') || isBelow()) this.followers.set(key, item);
+    else if (isOfType(node, 'Purpose') || isOfType(node, 'Trigger') || isBelow()) this.followers.set(key, item);
     else return false;
     return true;
   }

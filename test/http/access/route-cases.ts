@@ -2,7 +2,7 @@ import { ADMIN } from '../../../src/mesh/caller.js';
 import { idOf } from '../../../src/mesh/paths.js';
 import type { Run } from '../../../src/runs/run.js';
 import type { Case, RouteRequest } from './case.js';
-import { DRAFT_EDITS, HAS_PURPOSE, nodeAt, SECRET, taskToCall, UNCONFIRMED, type World } from './world.js';
+import { DRAFT_EDITS, HAS_PURPOSE, nodeAt, SECRET, signedCall, taskToCall, UNCONFIRMED, type World } from './world.js';
 
 type RouteCase = Case<RouteRequest>;
 
@@ -65,6 +65,18 @@ async function linkOf({ users }: World): Promise<string> {
   return link.pathname + link.search;
 }
 
+async function study({ users, platform }: World): Promise<string> {
+  const { url, ...init } = signedCall();
+  return (await platform.runs.wait(ADMIN, (await (await users.nobody(url, init)).json()).runId, 60)).case!;
+}
+
+function onWait(action: string, json = {}) {
+  return async (world: World) => {
+    const { waits } = await (await world.users.admin(`/api/cases/${await study(world)}`)).json();
+    return { url: `/api/waits/${waits[0].id}/${action}`, json };
+  };
+}
+
 /** At least one case for every route, by its id. The method is the route's own. */
 export const ROUTE_CASES: Record<string, RouteCase[]> = {
   getHealth: [['anyone', { url: '/api/health' }]],
@@ -88,6 +100,34 @@ export const ROUTE_CASES: Record<string, RouteCase[]> = {
   ],
   eraseSender: [
     ['admin', async (world) => ({ url: '/api/erasures', json: { sender: (await mailRun(world)).sender } })],
+  ],
+
+  callHook: [['anyone', async () => signedCall()]],
+  getCase: [['Viewer', async (world) => ({ url: `/api/cases/${await study(world)}` })]],
+  addCaseNote: [
+    ['Editor', async (world) => ({ url: `/api/cases/${await study(world)}/notes`, json: { text: SECRET } })],
+  ],
+  moveWait: [['Editor', onWait('move', { dueAt: '2099-01-01T00:00:00Z' })]],
+  endWait: [['Editor', onWait('end')]],
+  admitSender: [
+    [
+      'Editor',
+      async (world) => ({
+        url: `/api/runs/${(await mailRun(world, idOf(await study(world)))).id}/admit`,
+        json: { role: 'client' },
+      }),
+    ],
+  ],
+  getStanding: [['read', (world) => study(world).then(() => ({ url: '/api/standing/Lab/Trigger/study' }))]],
+  listNotices: [['read', (world) => study(world).then(() => ({ url: '/api/notices' }))]],
+  dismissNotice: [
+    [
+      'Editor',
+      async (world) => {
+        await study(world);
+        return { url: `/api/notices/${(await (await world.users.editor('/api/notices')).json()).items[0].id}/dismiss` };
+      },
+    ],
   ],
 
   startRun: [

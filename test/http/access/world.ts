@@ -1,4 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Webhook } from 'standardwebhooks';
 import { ADMIN } from '../../../src/mesh/caller.js';
 import type { NodeInput } from '../../../src/mesh/node.js';
 import { idOf, parentOf } from '../../../src/mesh/paths.js';
@@ -21,6 +23,21 @@ export const UNCONFIRMED = 'unconfirmed';
 /** Only a mail with this word has a purpose, whose page drafts a reply. */
 export const HAS_PURPOSE = 'purposeful';
 export const DRAFT_EDITS = [{ path: 'Lab/First', fields: { description: 'A draft' } }];
+
+const HOOK = 'Lab/Trigger/study';
+const HOOK_SECRET = 'c2VjcmV0';
+
+/** A call of the webhook that opens a case with a wait, and tells `viewer` and `editor`. */
+export function signedCall() {
+  const [id, now] = [randomUUID(), new Date()];
+  const signature = new Webhook(HOOK_SECRET).sign(id, now, '{}');
+  const headers = {
+    'webhook-id': id,
+    'webhook-timestamp': String(Math.floor(+now / 1000)),
+    'webhook-signature': signature,
+  };
+  return { url: `/api/hooks/${HOOK}`, json: {}, headers };
+}
 
 export type World = Awaited<ReturnType<typeof openWorld>>;
 
@@ -68,6 +85,25 @@ const NODES = [
   nodeAt('Lab/Sample/Source/rules.ts', 'Code', { language: 'typescript', code: `const n: number = ${SECRET};` }),
   nodeAt('Lab/Greeting', 'Instructions', { steps: [{ reply: SECRET }] }),
   nodeAt('Lab/Purpose/greet', 'Purpose', { description: 'Greets.', instructions: 'Lab/Greeting' }),
+  nodeAt('Lab/Study', 'NodeType', {
+    parties: { client: 'client' },
+    numbering: { field: 'number', pattern: 'ST-{number}' },
+  }),
+  nodeAt('Lab/Begin', 'Instructions', {
+    steps: [
+      { set: { client: 'client@example.com' } },
+      { create: { nodeType: 'Lab/Study', namespace: 'Lab/Studies', name: SECRET } },
+      { expect: { from: 'client', within: '2d' } },
+      { notify: { to: 'viewer', text: SECRET } },
+      { notify: { to: 'editor', text: SECRET } },
+      { reply: SECRET },
+    ],
+  }),
+  nodeAt(HOOK, 'Trigger', {
+    on: { webhook: { secretEnv: 'MESHFLOW_SECRET_HOOK' } },
+    instructions: 'Lab/Begin',
+    writes: ['Lab/Study'],
+  }),
   nodeAt('Lab/First', 'Lab/Sample', { note: SECRET }, SECRET),
   nodeAt('Vault/Second', 'Lab/Sample', { note: DEEP_SECRET }, DEEP_SECRET),
   nodeAt('Lab/Hello', 'Code', { language: 'typescript', code: 'console.log("hello");', isExecutable: true }),
@@ -76,7 +112,7 @@ const NODES = [
 /** A platform with three partitions, a user for each role, and a model that does as it is told. */
 export async function openWorld() {
   const model = await startAnthropic(obey);
-  const env = { ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: 'test' };
+  const env = { ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: 'test', MESHFLOW_SECRET_HOOK: HOOK_SECRET };
   const running = await startTestPlatform({ seeds: false, env });
   const { platform, url, api } = running;
   const mesh = platform.store.as(ADMIN);

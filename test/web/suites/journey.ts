@@ -16,6 +16,7 @@ export function journey(portal: () => Portal): void {
     await sees(page, 'No mail yet');
     await link(page, 'Try a message').first().click();
     await page.getByLabel('From').fill(SENDER);
+    await page.getByLabel('To', { exact: true }).selectOption('claims@insurer.example');
     await page.getByLabel('Subject').fill('Sturm über dem Garten');
     await page
       .getByLabel('Message', { exact: true })

@@ -1,12 +1,12 @@
 import { Inbox, Play } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
-import { useState } from 'preact/hooks';
 import type { MailboxHealth } from '../../../mail/imap/watch-state.js';
 import type { Run } from '../../../runs/run.js';
 import { runPage, withQuery } from '../addresses.js';
 import { request } from '../api/client.js';
 import { useMailboxes } from '../api/lookups.js';
+import { useKept } from '../api/use-kept.js';
 import { useAction } from '../api/use-action.js';
 import { Field, Form } from '../ui/controls.js';
 import { FileDrop } from '../ui/file-drop.js';
@@ -37,7 +37,7 @@ export function TryPage(): VNode {
 
 function TryForm({ mailboxes }: { mailboxes: [MailboxHealth, ...MailboxHealth[]] }): VNode {
   const { route } = useLocation();
-  const [chosen, setChosen] = useState<string>();
+  const [chosen, setChosen] = useKept<string>('try/mailbox');
   const mailbox = mailboxes.find(({ path }) => path === chosen) ?? mailboxes[0];
   const action = useAction();
   function handle(body: Blob): void {
