@@ -39,7 +39,7 @@ interface Noted {
 interface Watching {
   trigger: Trigger;
   space: string;
-  matches(node: MeshNode): boolean;
+  matches: (node: MeshNode) => boolean;
 }
 
 export class Changes {

@@ -4,7 +4,6 @@ import { unlessRefused } from '../common/errors.js';
 import { isObject } from '../common/json.js';
 import { SYSTEM } from '../mesh/caller.js';
 import type { MeshNode } from '../mesh/node.js';
-import { idOf, joinPath, parentOf } from '../mesh/paths.js';
 import type { RunRecord } from '../runs/record.js';
 import type { Redo } from '../runs/redo.js';
 import { isRedoneCall, requestOf } from '../runs/step-data.js';

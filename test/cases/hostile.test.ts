@@ -3,6 +3,7 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { say, together, use } from '../support/anthropic.js';
 import { type Script, type Scripted, startScripted } from '../support/scripted.js';
 import { startSmtp, type Smtp } from '../support/smtp.js';
+import { until } from '../support/work.js';
 import { answering, type Homes, MAILBOX, moveIn, ORDER, PLUMBER, SECRETS } from './homes.js';
 
 const THIEF = 'thief@evil.example';
@@ -223,7 +224,6 @@ test("a trigger's model sees no more than the outsider who caused the change", a
     `£77. ${running.scriptAll({ reading: { values: { [ORDER]: { quote: { value: 77, words: '£77' } } } } })}`,
     answering(job),
   );
-  await homes.idle();
-  expect(running.turnsOf(cue)).toHaveLength(2);
+  await until(() => running.turnsOf(cue).length === 2);
   for (const secret of [KEY_SAFE, tenant]) expect(seenWith(cue)).not.toContain(secret);
 });

@@ -187,7 +187,7 @@ describe('a change trigger', () => {
     expect(await ended(path)).toMatchObject({ needsPerson: true, wrote: [] });
   });
 
-  test('is not for an Editor to save, nor is a connection for an Admin of the space', async () => {
+  test('has no more rights than whoever saved it, and only admin saves a connection', async () => {
     const hire = async (id: string, role: string) => {
       await put(id, 'User', {});
       await put(`Lab/_Access/${id}_Access`, 'AccessAssignment', { accessObject: id, roles: [{ role }] });
@@ -200,7 +200,18 @@ describe('a change trigger', () => {
       nodeType: 'Trigger',
       content: { on: { change: 'stage:x' }, instructions: 'Lab/Rules/later', writes: ['Sample'] },
     };
-    await expect((await hire('editor', 'Editor')).put('Lab/Trigger/mine', trigger)).rejects.toThrow('403');
+    const editor = await hire('editor', 'Editor');
+    await put('Lab/Vault', 'Markdown', {});
+    await put('Lab/Vault/_Access/editor_Access', 'AccessAssignment', {
+      accessObject: 'editor',
+      roles: [{ role: 'Editor', denied: true }],
+    });
+    await editor.put('Lab/Trigger/mine', trigger);
+    await put('Lab/Samples/x', 'Sample', { stage: 'x' });
+    expect(await ended('Lab/Trigger/mine')).toMatchObject({
+      needsPerson: true,
+      summary: expect.stringContaining('starts no run'),
+    });
     await expect(
       (await hire('owner', 'Admin')).patch('Lab/Connection/lims', { content: { baseUrl: 'https://else.example' } }),
     ).rejects.toThrow('403');

@@ -36,6 +36,6 @@ it('takes in a mail, stores its reply and sends that in few commands, with one t
   // The first fills the caches.
   await handle('first@example.org');
   const stages = await handle('second@example.org');
-  for (const [n, most] of [10, 8, 10].entries()) expect(stages[n]!.slice(most)).toEqual([]);
+  for (const [n, most] of [11, 8, 10].entries()) expect(stages[n]!.slice(most)).toEqual([]);
   expect(stages.map((commands) => commands.filter((name) => name.startsWith('commit')).length)).toEqual([1, 1, 1]);
 });

@@ -2,7 +2,7 @@
 import { describeUnsent, emailNamespace } from '../../mail/email.js';
 import type { EmailContent } from '../../mail/index.js';
 import { SYSTEM } from '../../mesh/caller.js';
-import { idOf, joinPath, parentOf } from '../../mesh/paths.js';
+import { idOf, joinPath } from '../../mesh/paths.js';
 import { isSettled, isUnderReview, mailboxKeyOf, undiscarded, type Ending } from '../../runs/record.js';
 import { heldCalls } from '../../runs/step-data.js';
 import { stepId, type StepHead } from '../../runs/step-log.js';

@@ -2,7 +2,7 @@ import { purposesOf } from '../../mail/purposes.js';
 import { idOf } from '../../mesh/paths.js';
 import type { ThreadMail } from '../../providers/model.js';
 import { matchRequests, senderLanguage, sortingQuestion, type Request, type SortingTask } from '../../reading/index.js';
-import { mailboxKeyOf, NEWEST_FIRST, type Ending, type RunRecord } from '../../runs/record.js';
+import { NEWEST_FIRST, type Ending, type RunRecord } from '../../runs/record.js';
 import { redoOf } from '../../runs/redo.js';
 import { SORTING_KEY, sortingOf, type SortingData } from '../../runs/step-data.js';
 import * as to from '../../runs/transitions.js';

@@ -15,7 +15,6 @@ import type { Mailboxes } from '../mailboxes.js';
 import { mandateOf } from '../mandate.js';
 import type { Outbox } from '../outbound/outbox.js';
 import type { Message } from '../parsing/message.js';
-import { receiverOf, writerOf } from '../parsing/writer.js';
 import { keyIn, type Records } from '../records.js';
 import { layOut } from './email-files.js';
 import type { Place } from './placement.js';

@@ -87,6 +87,7 @@ const NODES = [
   nodeAt('Lab/Purpose/greet', 'Purpose', { description: 'Greets.', instructions: 'Lab/Greeting' }),
   nodeAt('Lab/Study', 'NodeType', {
     parties: { client: 'client' },
+    schema: { type: 'object', properties: { client: { type: 'string' }, number: { type: 'string' } } },
     numbering: { field: 'number', pattern: 'ST-{number}' },
   }),
   nodeAt('Lab/Begin', 'Instructions', {
@@ -102,6 +103,7 @@ const NODES = [
   nodeAt(HOOK, 'Trigger', {
     on: { webhook: { secretEnv: 'MESHFLOW_SECRET_HOOK' } },
     instructions: 'Lab/Begin',
+    agent: 'Tech',
     writes: ['Lab/Study'],
   }),
   nodeAt('Lab/First', 'Lab/Sample', { note: SECRET }, SECRET),
