@@ -11,7 +11,7 @@ export const HAULS = 'Yard/Hauls';
 const MAILBOX = 'yard';
 const DRIVER = 'driver@example.org';
 const WITHIN_SECONDS = 4;
-/** An answer is delivered up to this long before its deadline, and takes a good part of that to be fetched. */
+/** The answers are spread over this time, around their deadlines. */
 const SPREAD_MS = 2_000;
 const ANSWER_MS = 20;
 
@@ -26,7 +26,7 @@ export async function startYard(dovecot: Dovecot, count: number) {
     letter({ From, To: `${MAILBOX}@example.com`, ...fields });
 
   async function answer({ email: { subject = '', messageId } }: Received): Promise<void> {
-    await sleep(WITHIN_SECONDS * 1000 - (parseInt(sha256(subject).slice(0, 8), 16) % SPREAD_MS));
+    await sleep(WITHIN_SECONDS * 1000 + SPREAD_MS / 2 - (parseInt(sha256(subject).slice(0, 8), 16) % SPREAD_MS));
     await dovecot.deliver(MAILBOX, [
       write(DRIVER, { Subject: `Re: ${subject}`, 'In-Reply-To': messageId, body: 'I will drive.' }),
     ]);
