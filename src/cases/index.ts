@@ -4,6 +4,8 @@ import { senderKeyOf } from '../mail/records.js';
 import { type Environment, readSecret } from '../mail/servers/secrets.js';
 import { type Caller, SYSTEM } from '../mesh/caller.js';
 import type { MeshNode } from '../mesh/node.js';
+import { parseQuery } from '../mesh/query/index.js';
+import { typesOf } from '../mesh/storage/search-routes.js';
 import { isOfType } from '../mesh/types/type-name.js';
 import { cleanPath, partitionOf } from '../mesh/paths.js';
 import { NEWEST_FIRST, type RunRecord } from '../runs/record.js';
@@ -100,6 +102,10 @@ export class Cases {
     try {
       if (on.webhook) readSecret(this.env, on.webhook.secretEnv);
       await mandateFor(this.parts, { trigger: path }, partitionOf(path));
+      for (const name of (on.change && typesOf(parseQuery(on.change).condition)) || []) {
+        if (!(await this.parts.store.as(SYSTEM).type(name)))
+          return `on.change: there is no type '${name}'. Correct it.`;
+      }
       const isDangling = instructions && !(await this.parts.store.as(SYSTEM).get(cleanPath(instructions)));
       return isDangling ? `There is no page at ${instructions}. Correct the path, or add the page.` : undefined;
     } catch (error) {

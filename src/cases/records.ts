@@ -87,6 +87,7 @@ export async function openCaseRecords(db: Db): Promise<CaseRecords> {
       { key: { runId: 1 } },
       { key: { lookAt: 1 }, sparse: true },
       { key: { replacedBy: 1 }, sparse: true },
+      { key: { nextRun: 1 }, sparse: true },
       { key: { state: 1, dueAt: 1 } },
     ]),
     records.links.createIndexes([ofCase, { key: { thread: 1 } }]),

@@ -14,7 +14,7 @@ import { lookAtWaits } from './clocks.js';
 import type { CaseParts } from './parts.js';
 import type { Wait } from './records.js';
 import type { Entry, ShownCase, ShownWait } from './reports.js';
-import { endWaits, isMet, OPEN_WAIT } from './waits.js';
+import { awaitedIn, endWaits, isMet, OPEN_WAIT } from './waits.js';
 
 /** Of each kind. */
 const MAX_ENTRIES = 200;
@@ -135,7 +135,7 @@ async function changesOf(mesh: Mesh, { path }: MeshNode): Promise<Entry[]> {
     const changed = Object.keys({ ...before, ...now }).filter(
       (field) => JSON.stringify(now?.[field]) !== JSON.stringify(before?.[field]),
     );
-    const values = changed.map((field) => `${field}: ${JSON.stringify(now?.[field] ?? null).slice(0, 200)}`).join(', ');
+    const values = changed.map((field) => `${field}: ${inWords(now?.[field])}`).join(', ');
     return {
       kind: 'change',
       at,
@@ -146,9 +146,13 @@ async function changesOf(mesh: Mesh, { path }: MeshNode): Promise<Entry[]> {
   });
 }
 
+function inWords(value: unknown): string {
+  return (typeof value === 'string' ? value : (JSON.stringify(value) ?? 'removed')).slice(0, 200);
+}
+
 function entriesOf({ from, within, state, createdAt, endedAt, ending, runId, nextRun }: Wait): Entry[] {
-  const text = from ? `Began to wait ${within} for ${from}.` : `Set a timer of ${within}.`;
-  const end = ending ?? (state === 'answered' ? `The answer of ${from} came in time.` : 'The deadline passed.');
+  const text = from ? `Began to wait ${within} for ${awaitedIn(from)}.` : `Set a timer of ${within}.`;
+  const end = ending ?? (state === 'answered' ? 'The answer came in time.' : 'The deadline passed.');
   return [
     { kind: 'wait', at: createdAt.toISOString(), text, runId },
     ...(endedAt

@@ -14,6 +14,12 @@ export const NO_LONGER_NEEDED = 'The case no longer needs it.';
 
 export const slotOf = (caseKey: string, from = ''): string => `${caseKey} ${pathKey(from)}`;
 
+export const awaitedIn = (from: string): string => (from.includes('/') ? `a call of ${from}` : `the ${from}`);
+
+export function describeWait({ from, within }: Pick<Wait, 'from' | 'within'>): string {
+  return `The case waits ${within}${from ? ` for ${awaitedIn(from)}` : ''}.`;
+}
+
 export type NewWait = Omit<Wait, 'state' | 'slot' | 'createdAt'>;
 
 /** Takes the place of the case's open wait for the same `from`. Safe to repeat, also when its run is done again. */
@@ -85,7 +91,22 @@ export async function endThoseMet(parts: CaseParts, node: Case['node'], changedA
 /** For a run that is undone or done again: the waits that it set go, and those that they replaced come back. */
 export async function takeBackWaits({ waits }: CaseParts, runIds: string[]): Promise<void> {
   await waits.deleteMany({ runId: { $in: runIds }, state: { $in: ['set', 'running', 'ended'] } });
-  for await (const { _id, caseKey, from, dueAt } of waits.find({ replacedBy: { $in: runIds } })) {
+  await reopen(waits, { replacedBy: { $in: runIds } });
+}
+
+/** An answer that is refused or undone was none, so its wait goes on to the deadline that it had. */
+export function takeBackAnswer({ waits }: CaseParts, nextRun: string): Promise<void> {
+  return reopen(waits, { nextRun, state: 'answered' });
+}
+
+/** For such an answer that is handled again. */
+export async function answerAgain({ waits }: CaseParts, nextRun: string): Promise<void> {
+  await waits.updateMany({ nextRun, ...OPEN_WAIT }, closing('answered', {}));
+}
+
+/** A newer wait for the same `from` stays. */
+async function reopen(waits: CaseParts['waits'], filter: Filter<Wait>): Promise<void> {
+  for await (const { _id, caseKey, from, dueAt } of waits.find(filter)) {
     const $set = { state: dueAt ? 'running' : 'set', slot: slotOf(caseKey, from), lookAt: new Date() } as const;
     await unlessDuplicate(
       waits.updateOne({ _id }, { $set, $unset: { replacedBy: true, ending: true, endedAt: true } }),

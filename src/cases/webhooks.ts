@@ -32,7 +32,9 @@ export async function receiveHook(parts: CaseParts, env: Environment, delivery: 
     if (!awaited) {
       const outcome = event.cause.page
         ? undefined
-        : toPerson(`${trigger.path} was called, and no one case waits for that call.`);
+        : toPerson(
+            `${trigger.path} was called, but its body cites no one case that waits for it. The call was: ${delivery.body.slice(0, 500)}`,
+          );
       await startEvent(parts, { ...event, outcome });
       continue;
     }

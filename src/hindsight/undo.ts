@@ -1,4 +1,4 @@
-import { takeBackWaits } from '../cases/waits.js';
+import { takeBackAnswer, takeBackWaits } from '../cases/waits.js';
 import { hasCode, isRefusal } from '../common/errors.js';
 import { getEmail } from '../mail/read-thread.js';
 import { SYSTEM, type Caller } from '../mesh/caller.js';
@@ -54,11 +54,13 @@ export async function undoRun(
     else report.reverted.push(node.path);
     if (!reason && node.first.operation === 'create') report.deleted.push(node.path);
   }
-  if (!assumed)
+  if (!assumed) {
     await takeBackWaits(
       services.cases.parts,
       family.map(({ _id }) => _id),
     );
+    await takeBackAnswer(services.cases.parts, run._id);
+  }
   for (const reply of family.flatMap(({ replies, mails = [] }) => [...replies, ...mails])) {
     report[(await withdraw(services, reply, assumed !== undefined)) ? 'withdrawn' : 'sent'].push(reply);
   }

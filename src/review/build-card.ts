@@ -1,3 +1,5 @@
+import type { Wait } from '../cases/records.js';
+import { describeWait, OPEN_WAIT } from '../cases/waits.js';
 import { unlessRefused } from '../common/errors.js';
 import { stableId } from '../common/hash.js';
 import { familyOf } from '../hindsight/family.js';
@@ -38,6 +40,7 @@ export async function cardOf(parts: ReviewParts, viewer: Viewer, run: RunRecord)
     first.map(async (other) => ({ id: other._id, title: (await viewer.sees(other)) ? other.title : 'Another run' })),
   );
   const mails = await draftsOf(mesh, run);
+  const waits = run.hasWaits ? await parts.cases.parts.waits.find({ runId: run._id, ...OPEN_WAIT }).toArray() : [];
   const shown = { warnings, records, reply, mails, after };
 
   return {
@@ -47,7 +50,7 @@ export async function cardOf(parts: ReviewParts, viewer: Viewer, run: RunRecord)
     mail: (thread ?? []).slice(-MAX_MAILS).map(shownMail),
     reasons: run.toReview ?? [],
     requests: requestsOf(steps, run, shownFacts),
-    next: consequencesOf(run, steps, { count: records.length + moreRecords, to: reply?.to, mails, canSend }),
+    next: consequencesOf(run, steps, { count: records.length + moreRecords, to: reply?.to, waits, mails, canSend }),
     purposes: (run.kind === 'mail' ? purposes : []).map(({ id, content }) => ({
       id,
       description: content?.description ?? '',
@@ -100,7 +103,7 @@ function requestsOf(steps: StoredStep[], run: RunRecord, shownFacts: Set<string>
 function consequencesOf(
   run: RunRecord,
   steps: StoredStep[],
-  { count, to, mails, canSend }: { count: number; to?: string } & Pick<Card, 'mails' | 'canSend'>,
+  { count, to, waits, mails, canSend }: { count: number; to?: string; waits: Wait[] } & Pick<Card, 'mails' | 'canSend'>,
 ): string[] {
   if (run.review !== 'open') return [];
   const calls = run.concluded ? heldCalls(steps) : [];
@@ -112,7 +115,7 @@ function consequencesOf(
         ? `A mail is sent to ${[mail.to, mail.cc ?? []].flat().join(', ')}.`
         : `The mail to ${mail.to} stays a draft.`,
     ),
-    ...steps.flatMap(({ setsWait, shown }) => (setsWait && shown?.text) || []),
+    ...waits.map(describeWait),
     to !== undefined &&
       (canSend ? `The reply is sent to ${to}.` : 'The reply stays a draft, since the mailbox has no SMTP server.'),
     (run.concluded?.status === 'escalated' || run.concluded?.needsPerson === true || !run.concluded) &&

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isObject, type JsonObject } from '../common/json.js';
 import { SYSTEM } from '../mesh/caller.js';
 import { samePath } from '../mesh/paths.js';
 import type { RunRecord } from '../runs/record.js';
@@ -25,14 +27,34 @@ export async function recheckIfChanged(
   const stored = await parts.steps.of(run);
   const seen = stored.find(({ key }) => key === 'case')?.read?.find((node) => samePath(node.path, path))?.version ?? 0;
   const own = wrote.filter((node) => samePath(node.path, path)).length;
-  if ((await parts.store.as(SYSTEM).get(path))?.version === seen + own) return false;
+  const mesh = parts.store.as(SYSTEM);
+  const now = await mesh.get(path);
+  if (now?.version === seen + own) return false;
 
   await requireSteering(viewer, run);
   const before = { ...run };
+  const then = (await mesh.version(path, seen))?.node;
+  const overtaken = overtakenIn(pending.input, then?.content, now?.content);
   const approval = { step: pending.step, tool: pending.tool, approved: true, note, ...signature(viewer) };
-  if (!(await to.apply(parts.runs, run, to.recheck(run, await redoFor(parts, run), approval)))) return false;
+  const redo = { ...(await redoFor(parts, run)), overtaken };
+  if (!(await to.apply(parts.runs, run, to.recheck(run, redo, approval)))) return false;
   await parts.dispatcher.tell(before, 'cancel');
   if (lane) await parts.dispatcher.advance(lane);
   await settle(parts, run);
   return true;
+}
+
+/** Says which values the waiting call would overwrite, although they are newer than its mail. */
+function overtakenIn(input: string, then: unknown, now: unknown): string | undefined {
+  const { fields } = JSON.parse(input) as JsonObject;
+  const patch: unknown = typeof fields === 'string' ? JSON.parse(fields) : fields;
+  if (!isObject(patch) || !isObject(patch.content) || !isObject(then) || !isObject(now)) return undefined;
+  const newer = Object.entries(patch.content).flatMap(([field, value]) =>
+    [then[field], value].some((known) => isDeepStrictEqual(known, now[field]))
+      ? []
+      : `${field} is now ${JSON.stringify(now[field] ?? null)}`,
+  );
+  return newer.length > 0
+    ? `The case has changed since this mail came: ${newer.join(', ')}. Approving overwrites that.`
+    : undefined;
 }

@@ -70,7 +70,7 @@ async function takeBackAll(parts: ReviewParts, run: RunRecord): Promise<void> {
   if (purpose && report.leftAlone.length === 0) return startAgain(parts, run);
 
   const left = report.leftAlone.slice(0, 10).map(({ path, reason }) => `${path} was left as it is. ${reason}`);
-  const refusal = `${signed.by} refused this run${verdict.note ? `: ${verdict.note}` : '.'} The mail needs an answer.`;
+  const refusal = `${signed.by} refused this run${verdict.note ? `: ${verdict.note}` : '.'} ${run.email ? 'The mail needs an answer.' : 'What it was to do is still open.'}`;
   await apply(parts.runs, run, to.endRefused({ ...signed, ...shortened(report) }, [refusal, ...left].join('\n')));
 }
 

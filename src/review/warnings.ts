@@ -38,6 +38,11 @@ export async function warningsFor(
     warnings.push('The sender has written again since, in another thread.');
   }
 
+  const ofCase = { space: run.space, kind: 'mail' as const, order: { $gt: run.order }, 'cause.case': run.case };
+  const writers = run.case ? await runs.distinct('sender', { ...ofCase, rehearsal: { $exists: false } }) : [];
+  for (const writer of writers)
+    if (writer !== run.sender) warnings.push(`${writer} has written about this case since.`);
+
   const seen = new Map<string, number>();
   for (const { path, version } of [...wrote, ...run.read]) seen.set(path, Math.max(version, seen.get(path) ?? 0));
   const all = store.as(SYSTEM);

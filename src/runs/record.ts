@@ -302,6 +302,7 @@ export async function openRunCollection(db: Db): Promise<RunCollection> {
     { key: { review: 1, ...NEWEST_FIRST }, ...where('review') },
     { key: { dependsOn: 1 }, ...where('dependsOn') },
     { key: { 'cause.trigger': 1, ...NEWEST_FIRST }, ...where('cause.trigger') },
+    { key: { 'cause.case': 1, order: 1 }, ...where('cause.case') },
     { key: { behind: 1 }, ...where('behind') },
     { key: { settleAt: 1 }, ...where('settleAt') },
     { key: { owed: 1 }, ...where('owed') },

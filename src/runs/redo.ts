@@ -14,6 +14,8 @@ export interface Redo {
   /** Corrections that no fact stands for. They are made once the pages have run. */
   patches: DraftEdit[];
   reply?: string;
+  /** Why the approval that led to this does not hold, and is asked for again. */
+  overtaken?: string;
   /** The records that earlier passes made. The next of each request and type takes its path and number. */
   kept: { request: number; path: string; nodeType: string }[];
   /** Those that the runs which built on it made. Like the kept ones, they are not found meanwhile. */

@@ -236,7 +236,9 @@ export function confirm(
   const { pending } = run;
   const approvals = pending ? [{ step: pending.step, tool: pending.tool, approved: true, ...reviewed }] : [];
   const set = { review, reviewed, editedReply: given.reply, editedMails: given.editedMails, settleAt: new Date() };
-  if (!given.lane) return { from: awaitsVerdict(run), set, unset: ['concluded'] };
+  const summary = run.status === 'done' ? given.reply : undefined;
+  if (!given.lane)
+    return { from: awaitsVerdict(run), set: { ...set, ...(summary && { summary }) }, unset: ['concluded'] };
   const unset: Field[] = [...ENDING, 'pending'];
   const concluded = run.concluded && run.handled ? { ...run.concluded, needsPerson: false } : undefined;
   const resumed = { ...set, ...relaunched(run, given.lane), concluded };
@@ -296,7 +298,7 @@ export function recheck(run: RunRecord, redo: Redo, approval: RunRecord['approva
       .replace(/#sender-.*/, `#sender-${run.pass + 1}-${run.execution + 2}`),
   });
   const set = { ...relaunched(run), redo: JSON.stringify(redo), isTakingBack: true, settleAt: new Date() };
-  const approvals = [...run.approvals, approval].map((one) =>
+  const approvals = [...run.approvals, ...(redo.overtaken ? [] : [approval])].map((one) =>
     one.step.startsWith(`${run._id}/${run.pass}/`) ? inNextPass(one) : one,
   );
   return {

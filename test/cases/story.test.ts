@@ -126,6 +126,14 @@ describe('a wait', () => {
     expect((await homes.caseAt(path)).waits).toEqual([]);
   });
 
+  test('goes on after an answer that settles nothing', async () => {
+    const { path, job } = await homes.order();
+    const run = await homes.mail(PLUMBER, 'Thanks, will look into it.', answering(job));
+    expect(run).toMatchObject({ needsPerson: true });
+    await homes.confirm(run);
+    expect(await homes.runningWait(path)).toMatchObject({ from: 'contractor' });
+  });
+
   test('ends once the case matches its until', async () => {
     const { path } = await homes.order();
     await homes.patch(path, { content: { status: 'Done' } });
@@ -190,7 +198,38 @@ describe('an approval', () => {
   });
 });
 
+test('an approval asks once more before it overwrites a newer value, and accounts hear of each price', async () => {
+  const { path, job, ticket } = await homes.order();
+  const old = await homes.mail(PLUMBER, 'Our price is £900.', answering(job));
+  await homes.confirm(await homes.mail(PLUMBER, 'Our price is £90.', answering(job)));
+  const amounts = () => homes.booked.filter(({ body }) => body.ticket === ticket).map(({ body }) => body.amount);
+  await until(async () => (await contentAt(path)).isBooked);
+  expect((await homes.act(old.id, 'approve')).pending?.reason).toContain('quote is now 90');
+  await homes.confirm(await homes.act(old.id, 'approve'));
+  expect(await until(() => amounts().length > 1 && amounts())).toEqual([90, 900]);
+});
+
 describe('a review', () => {
+  test('that refuses an answer brings its wait back', async () => {
+    const { path, job, wait } = await homes.order();
+    const answer = await homes.mail(PLUMBER, 'We can come on 14 March 2031.', answering(job));
+    await homes.act(answer.id, 'review', { verdict: 'refuse' });
+    expect((await homes.caseAt(path)).waits).toEqual([wait]);
+    await homes.act(answer.id, 'retry');
+    expect((await homes.caseAt(path)).waits).toEqual([]);
+  });
+
+  test('of a chase says that the party has answered since', async () => {
+    const { path, job } = await homes.order();
+    const chase = await homes.missDeadline(path);
+    await homes.mail(PLUMBER, 'We can come on 14 March 2031.', answering(job));
+    const { warnings, next } = await homes.json(`/api/runs/${chase.id}/review`);
+    expect([warnings[0], next.join()]).toEqual([
+      `${PLUMBER} has written about this case since.`,
+      expect.not.stringContaining('waits'),
+    ]);
+  });
+
   test('sends the text that the reviewer gave a mail', async () => {
     const run = await homes.mail((await homes.newTenant()).tenant, FAULT);
     const { mails } = await homes.json(`/api/runs/${run.id}/review`);
@@ -302,3 +341,11 @@ test('the morning list names the open orders', async () => {
   );
   await homes.patch('Homes/Trigger/morning', { content: { enabled: false } });
 });
+
+test.each([{ reply: '{{ case.qoute }}' }, { expect: { within: '1d', until: 'stauts:Done' } }])(
+  'a page with the misspelt field in %j is refused',
+  async (step) => {
+    const page = { name: 'Refused', nodeType: 'Instructions', content: { steps: [step] } };
+    await expect(homes.put('Homes/Refused', page)).rejects.toThrow(/Did you mean '(quote|status)'/);
+  },
+);

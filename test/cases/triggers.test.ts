@@ -276,7 +276,10 @@ describe('saving', () => {
     [trigger({ every: 'often' }), 'no duration'],
     [trigger({ change: 'amount > 5' }), 'amount:>5'],
     [trigger({ every: '1h', change: 'a:b' }), 'exactly one'],
-    [page({ send: { to: 'contracter', text: 'Hello.' } }), "Did you mean 'contractor'"],
+    [page({ send: { to: 'clinet', text: 'Hello.' } }), "Did you mean 'client'"],
+    [page({ send: { to: 'contractor', text: 'Hello.' } }), 'no type of this space'],
+    [page({ sned: { to: 'client', text: 'Hello.' } }), "Did you mean 'send'"],
+    [page({ call: { tool: 'lims__bok' } }), 'lims__book'],
     [page({ expect: { from: 'client', within: '2 weeks' } }), 'step 1: expect'],
     [page({ expect: { from: 'client', within: '2d', otherwise: 'Lab/Nowhere' } }), 'Lab/Nowhere'],
     [
@@ -289,6 +292,15 @@ describe('saving', () => {
     ],
   ])('refuses %j', async ([nodeType, content], cause) => {
     await expect(put('Lab/Refused', nodeType, content)).rejects.toThrow(cause);
+  });
+
+  test("shows an unknown type in a trigger's query as its fault", async () => {
+    const [right, wrong] = [
+      await addTrigger({ change: 'nodeType:Homes/Type/Order a:b' }, []),
+      await addTrigger({ change: 'nodeType:Sampel' }, []),
+    ];
+    expect(await work.json(`/api/standing/${right}`)).toEqual({});
+    expect((await work.json(`/api/standing/${wrong}`)).fault).toContain('there is no type');
   });
 
   test('refuses a calendar with a bad time zone', async () => {

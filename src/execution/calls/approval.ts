@@ -3,6 +3,7 @@ import { MeshflowError } from '../../common/errors.js';
 import type { Operation } from '../../mesh/node.js';
 import { dateOf } from '../../mesh/storage/clock.js';
 import type { RunRecord } from '../../runs/record.js';
+import { redoOf } from '../../runs/redo.js';
 import { stepId } from '../../runs/step-log.js';
 import type { Clearance, WriteRule, WriteRules } from '../../tools/guarded-writes.js';
 import type { Tool, ToolResult } from '../../tools/tool.js';
@@ -71,7 +72,7 @@ export async function judgeCall(course: Course, at: CallAtHand, proposal: Propos
   const whole = decisions.find(({ approved }) => !approved) ?? decisionOn(run, step) ?? world.decisionOn(at);
   if (whole?.approved) return {};
   if (whole) {
-    const text = `Error: ${whole.by} rejected this call${whole.note ? `: ${whole.note}` : '.'} Do not try it another way.`;
+    const text = `Error: ${whole.by} rejected this call${whole.note ? `: ${whole.note}` : '.'}${at.terms.isStep ? '' : '\nDo not try it another way.'}`;
     return { refusal: { text, isError: true } };
   }
 
@@ -88,6 +89,7 @@ export async function judgeCall(course: Course, at: CallAtHand, proposal: Propos
     const byRule = [`${tool.name} needs approval${again}.`, foreseen?.digest && foreseen.account].filter(Boolean);
     const reason = [
       doubt?.reason,
+      asked && redoOf(run)?.overtaken,
       asked && mustWait && UNCONFIRMED,
       asked ? byRule.join(' ') : `The call that waits is ${tool.name}.`,
     ];

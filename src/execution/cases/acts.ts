@@ -4,7 +4,7 @@ import { dueAfter } from '../../cases/clocks.js';
 import { mandatorOf } from '../../cases/events.js';
 import { addresseesOf, notify } from '../../cases/notices.js';
 import { isInForce } from '../../cases/trigger-type.js';
-import { setWait } from '../../cases/waits.js';
+import { describeWait, setWait } from '../../cases/waits.js';
 import { MeshflowError } from '../../common/errors.js';
 import { stableId } from '../../common/hash.js';
 import { threadNamespace } from '../../mail/email.js';
@@ -104,7 +104,7 @@ async function expect(acting: Acting, input: Parameters<Acts['expect']>[0]): Pro
   const act = {
     wait: { from, within, then, otherwise, until, dueAt: world.view && `${dueAt.toISOString().slice(0, 19)}Z` },
   };
-  const text = `The case waits ${within}${from ? ` for ${from}` : ''}.`;
+  const text = describeWait({ from, within });
   if (isTrial) return { text, act };
 
   const { missed } = run.cause ?? {};

@@ -1,11 +1,13 @@
 // What a run knows of its case, and how much of that a model may be shown.
 import { placeLate } from '../../cases/belonging.js';
 import { caseAt, linkThread, partiesOf } from '../../cases/case.js';
+import { answerAgain } from '../../cases/waits.js';
 import { isObject, type JsonObject } from '../../common/json.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import { idOf } from '../../mesh/paths.js';
 import { factOf, type Occasion } from '../../rules/index.js';
 import { hasMandate } from '../../runs/record.js';
+import { redoOf } from '../../runs/redo.js';
 import type { StepHead } from '../../runs/step-log.js';
 import * as to from '../../runs/transitions.js';
 import type { Course } from '../course.js';
@@ -20,6 +22,7 @@ export async function caseFactsOf(course: Course): Promise<CaseFacts> {
   if (!cause) return { facts: {} };
   const { data } = await course.step<CaseFacts>('case', { label: 'Read the case', pace: 'read' }, async () => {
     const { services, run } = course;
+    if (run.pass > 1 && !course.world.view && !redoOf(run)?.purpose) await answerAgain(services.cases.parts, run._id);
     const session = course.session({ isStep: true, isBrief: true });
     const found = await caseAt(session.mesh, cause.case ?? '');
     const given = JSON.parse(cause.facts ?? '{}') as JsonObject;

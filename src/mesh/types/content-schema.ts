@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../../common/json.js';
-import type { JsonSchema, TypeContent } from '../node-type.js';
+import type { JsonSchema, TypeContent, TypeNode } from '../node-type.js';
 
 /** Keywords whose subschemas describe a part of the value, and those that describe the value itself once more. */
 const PART_KEYWORDS = ['items', 'prefixItems', 'additionalProperties'];
@@ -111,4 +111,12 @@ function shapeName(shape: unknown, root: JsonSchema): unknown {
   const declared = isObject(target) && isObject(target.properties) ? target.properties.$type : undefined;
   if (isObject(declared)) return declared.const ?? (Array.isArray(declared.enum) ? declared.enum[0] : undefined);
   return typeof shape.$ref === 'string' ? shape.$ref.split('/').at(-1) : undefined;
+}
+
+/** A type's fields, unless it takes others too. */
+export function closedFieldsOf({ content = {} }: TypeNode): string[] | undefined {
+  const schema = bundledSchema(content) ?? {};
+  const fields = declaredKeys(schema, schema);
+  const isOpen = schema.additionalProperties || schema.unevaluatedProperties || schema.patternProperties;
+  return fields.length > 0 && !isOpen ? fields : undefined;
 }

@@ -8,7 +8,10 @@ export function nearest(wrong: string, names: string[]): string | undefined {
   if (names.length === 0) return undefined;
   const typed = wrong.slice(0, COMPARED_LENGTH).toLowerCase();
   const folded = names.map((name) => name.toLowerCase());
-  const best = closest(typed, folded);
+  const sorted = (text: string): string => [...text].sort().join('');
+  // Two swapped letters count as two edits.
+  const best =
+    folded.find((name) => distance(typed, name) === 2 && sorted(name) === sorted(typed)) ?? closest(typed, folded);
   if (distance(typed, best) <= Math.min(4, Math.ceil(typed.length / 3))) return names[folded.indexOf(best)];
   return names.find((name) => idOf(name).toLowerCase() === typed);
 }

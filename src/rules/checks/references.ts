@@ -1,9 +1,8 @@
 // Types, tools, paths and fields that a step names, and that are not there.
 import { isObject } from '../../common/json.js';
-import type { TypeNode } from '../../mesh/node-type.js';
 import { cleanPath, idOf, joinPath, parentOf, samePath } from '../../mesh/paths.js';
 import type { Surroundings } from '../../mesh/surroundings.js';
-import { bundledSchema, declaredKeys } from '../../mesh/types/content-schema.js';
+import { closedFieldsOf } from '../../mesh/types/content-schema.js';
 import { isOfType, TYPES_HOME } from '../../mesh/types/type-name.js';
 import { PATCHABLE } from '../../mesh/writes/merge-patch.js';
 import type { Step } from '../schema.js';
@@ -44,7 +43,7 @@ export async function referenceFaults(step: Step, scope: Scope, setting: Setting
   }
   for (const page of [step.expect?.then, step.expect?.otherwise])
     if (isFixed(page)) faults.push(await pageFault('expect', page, setting));
-  faults.push(...(await caseFaults(step, setting.around)));
+  faults.push(...(await caseFaults(step, setting.page, setting.around)));
   if (step.update) faults.push(...(await updateFaults(step.update, scope, setting)));
   for (const [place, query] of queriesOf({ ...step, when: undefined })) {
     const names = termsOf(query).flatMap((term) => (term.field?.toLowerCase() === 'nodetype' ? valuesOf(term) : []));
@@ -109,7 +108,15 @@ async function toolFault(name: string, setting: Setting): Promise<string | undef
     return `call: there is no tool '${name}'.${didYouMean(name, tools.names) || ` There are ${tools.names.join(', ')}.`}`;
   }
   const servers = [...(await around.all('McpServer')), ...(await around.all('Connection'))];
-  if (servers.some((server) => name.startsWith(tools.prefixOf(server)))) return undefined;
+  const own = servers.filter((server) => name.startsWith(tools.prefixOf(server)));
+  const listed = own.map((server) =>
+    isObject(server.content) && isObject(server.content.operations)
+      ? Object.keys(server.content.operations).map((id) => tools.prefixOf(server) + id)
+      : undefined,
+  );
+  if (listed.some((names) => names?.includes(name) ?? true)) return undefined;
+  if (own.length > 0)
+    return `call: its connection has no operation for '${name}'. There are ${listed.flat().join(', ')}.`;
   if (await isTrusted(name, SERVERS_HOME, setting)) return undefined;
   const [id = ''] = name.split('__');
   const guess = didYouMean(
@@ -160,12 +167,4 @@ async function updateFaults(
 
 function mayCreate(page: Page, path: string): boolean {
   return soundSteps(page).some((step) => JSON.stringify(step?.call?.arguments ?? '').includes(idOf(path)));
-}
-
-/** A type's fields, unless it takes others too. */
-function closedFieldsOf({ content = {} }: TypeNode): string[] | undefined {
-  const schema = bundledSchema(content) ?? {};
-  const fields = declaredKeys(schema, schema);
-  const isOpen = schema.additionalProperties || schema.unevaluatedProperties || schema.patternProperties;
-  return fields.length > 0 && !isOpen ? fields : undefined;
 }

@@ -29,7 +29,14 @@ export function TimelineEntry({ entry }: { entry: Entry }): VNode {
       <div class="stack tight">
         <div class="spread">
           <span class="cluster">
-            {heading ? <strong>{heading}</strong> : <span class="muted">{text}</span>}
+            {heading ? (
+              <strong>{heading}</strong>
+            ) : (
+              <span class="muted">
+                {text}
+                {by && !runId && ` (${by})`}
+              </span>
+            )}
             {direction === 'Outbound' && <ReplyBadge of={{ status: status as ReplyStatus }} />}
           </span>
           <small>{href ? <a href={href}>{moment}</a> : moment}</small>

@@ -47,6 +47,7 @@ function PlaceView({ place, address }: { place: Place; address: string }): VNode
         trail={trail.slice(0, -1).map((step) => ({ href: nodePage(step.path), name: step.name.replace(/^_/, '') }))}
         actions={kind !== 'deleted' && tab !== 'edit' && !version && <Actions path={path} node={node} />}
       >
+        {place.isCase && <strong>{idOf(path)}</strong>}
         {node && <Byline node={node} />}
       </PageHeader>
       {node?.unchecked && <UncheckedNotice path={path} />}
