@@ -26,8 +26,8 @@ none of the words of "otherRequests".`;
 const VALUES = `"values": one {"record", "field", "words", "value"} for each field below that the mail states, with the \
 few words that state it. Leave out a field that it does not state, and never guess. If it speaks of a field but leaves the \
 value open, "value" is null. Later mail corrects earlier mail. A date is YYYY-MM-DD, counted from the day on which its text \
-was written. A number may be worked out from its parts. Text stays in the sender's words, but a code is spelled as its \
-pattern asks. If the mail holds a list of several such records, give none of their values. For a long text, "value" is "" and \
+was written. A number may be worked out from its parts. Text stays in the sender's words, but a code may be spaced as its \
+pattern asks. Of a field's choices, give the one that the words mean, and none if none fits. If the mail holds a list of several such records, give none of their values. For a long text, "value" is "" and \
 "words" is its first words, " … ", and its last words. Give each leaf of a list or object by itself, as "items.0.name".`;
 
 const ONLY_NEWS = `The "earlier" mail has been dealt with. Report only what "message" and its files say.`;
