@@ -397,6 +397,19 @@ describe('a run that built on an unchecked record', () => {
     await shop.admin.delete('Shop/Stock/nuts');
   });
 
+  test('leaves nothing unchecked if it needs no review once it is done again', async () => {
+    await shop.admin.create(node('Shop/Stock/nuts', 'Shop/Type/Stock', { count: 50 }));
+    const first = await shop.customer().write('I order 5 nuts.');
+    const writes = [ORDER, 'Shop/Type/Stock'];
+    const next = await shop.customer(await shop.addMailbox({ replies: 'send', writes })).write('I order 10 nuts.');
+    expect(next.review).toBe('open');
+    await shop.review(first, { verdict: 'refuse' });
+    expect((await settled(next, 2)).review).toBeUndefined();
+    const records = [await shop.node(orderOf(next)), await shop.node('Shop/Stock/nuts')];
+    await shop.admin.delete('Shop/Stock/nuts');
+    expect(records.map(({ unchecked }) => unchecked)).toEqual([undefined, undefined]);
+  });
+
   test('is done again when the first is refused, so that a repeated order is not lost with it', async () => {
     const customer = shop.customer();
     const first = await customer.write('I order 5 bolts.');

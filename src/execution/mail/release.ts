@@ -46,7 +46,8 @@ export async function releaseOrHold(course: Course, powers: Powers, ending: Endi
 
 async function release(course: Course, powers: Powers, ending: Ending): Promise<Ending> {
   const { services, run, journal } = course;
-  if (isSettled(run)) await services.store.clearUnchecked(run._id);
+  // A run that is done again may no longer need the review that its earlier pass marked its records for.
+  if (isSettled(run) || run.pass > 1) await services.store.clearUnchecked(run._id);
   const faults = isSettled(run) ? await makeHeldCalls(course, powers) : [];
   for (const { key, mails = [] } of faults.length > 0 ? [] : journal.all()) {
     for (const path of mails) faults.push(...[await send(course, key, path)].filter((fault) => fault !== undefined));
