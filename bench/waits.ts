@@ -18,7 +18,7 @@ import { readSizes } from './support/sizes.js';
 
 const { waits, triggers, rounds, deadlines } = readSizes({ waits: 10_000, triggers: 100, rounds: 150, deadlines: 20 });
 
-const IDLE_MS = 30_000;
+const IDLE_MS = 15_000;
 /** For the noise between two processes that do the same. */
 const SAME_MEMORY = 1.05;
 const MAX_LATE_MS = 2_000;

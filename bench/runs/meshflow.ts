@@ -80,7 +80,7 @@ function clientOf(url: string, token: string) {
       body: isMail ? body.toString() : JSON.stringify(body),
     });
     if (!response.ok) throw new Error(`${method} ${path}: ${await response.text()}`);
-    return (await response.json()) as Answer;
+    return (response.status === 204 ? undefined : await response.json()) as Answer;
   }
 
   async function finish<Work extends { id: string; status: string }>(path: string, body: object, home = path) {

@@ -30,16 +30,18 @@ export async function lookAtWaits(parts: CaseParts, filter: Filter<Wait>): Promi
   const due = await parts.waits
     .find({ ...filter, ...OPEN_WAIT }, { sort: { lookAt: 1 }, limit: SWEEP_BATCH })
     .toArray();
-  for (const wait of due) {
-    const dueAt = wait.state === 'set' ? await startClock(parts, wait) : wait.dueAt;
-    const isTimed = dueAt && (await parts.workflows.setTimer(`wait/${wait._id}`, dueAt));
-    const still = { _id: wait._id, dueAt: dueAt ?? { $exists: false }, ...OPEN_WAIT };
-    await parts.waits.updateOne(
-      still,
-      isTimed ? { $unset: { lookAt: true } } : { $set: { lookAt: laterBy(wait.createdAt) } },
-    );
-  }
+  await Promise.all(due.map((wait) => lookAt(parts, wait)));
   return due.length;
+}
+
+async function lookAt(parts: CaseParts, wait: Wait): Promise<void> {
+  const dueAt = wait.state === 'set' ? await startClock(parts, wait) : wait.dueAt;
+  const isTimed = dueAt && (await parts.workflows.setTimer(`wait/${wait._id}`, dueAt));
+  const still = { _id: wait._id, dueAt: dueAt ?? { $exists: false }, ...OPEN_WAIT };
+  await parts.waits.updateOne(
+    still,
+    isTimed ? { $unset: { lookAt: true } } : { $set: { lookAt: laterBy(wait.createdAt) } },
+  );
 }
 
 /** Temporal may have lost a timer, or never have heard of it. */
