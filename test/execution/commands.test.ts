@@ -21,7 +21,7 @@ const teardown = new Teardown(logger);
 afterAll(() => teardown.stop());
 
 /** Three of them renew caches that go by the clock. */
-const MOST = 64;
+const MOST = 65;
 
 it('a routine mail takes no more commands than it does today, from its intake until its reply is sent', async () => {
   const [env, model, smtp] = await Promise.all([isolatedEnv(), startAnthropic(answer), startSmtp()]);

@@ -22,8 +22,11 @@ export function journey(portal: () => Portal): void {
       .getByLabel('Message', { exact: true })
       .fill('On 20 October 2026 the storm smashed our greenhouse. My policy is POL-2026-7001.');
     await button(page, 'Run it').click();
-    await sees(page, /^Done$/);
+    await page.waitForURL(/_runs/);
     runPage = page.url();
+    // A server's first run is slow on a busy machine.
+    await portal().json(`/api/runs/${runPage.split('/').at(-1)}?wait=120`);
+    await sees(page, /^Done$/);
     expect(await currentRun()).toMatchObject({ title: 'Sturm über dem Garten', sender: SENDER, purpose: 'claim' });
   });
 

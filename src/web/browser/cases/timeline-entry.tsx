@@ -18,7 +18,7 @@ const ICONS = {
 };
 
 export function TimelineEntry({ entry }: { entry: Entry }): VNode {
-  const { kind, at, text, runId, path, direction, status, files = [] } = entry;
+  const { kind, at, text, by, runId, path, direction, status, files = [] } = entry;
   const Icon = ICONS[direction ?? kind];
   const heading = headingOf(entry);
   const href = path ? nodePage(path) : runId && runPage(runId);
