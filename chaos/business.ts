@@ -55,12 +55,13 @@ interface Servers {
   carrierUrl: string;
 }
 
+export const node = (path: string, nodeType: string, content: object): [string, object] => [
+  path,
+  { name: path.split('/').at(-1), nodeType, content },
+];
+
 /** By path, in the order in which they can be saved. */
 export function businessNodes({ imap, smtp, carrierUrl }: Servers): [string, object][] {
-  const node = (path: string, nodeType: string, content: object): [string, object] => [
-    path,
-    { name: path.split('/').at(-1), nodeType, content },
-  ];
   const booking = (...more: object[]): object => ({
     steps: [
       { extract: 'Pickup' },

@@ -6,6 +6,7 @@ import type { Dovecot } from '../test/support/dovecot.js';
 import { sendJson, serve } from '../test/support/http-server.js';
 import { letter } from '../test/support/letter.js';
 import { type Received, startSmtp } from '../test/support/smtp.js';
+import { node } from './business.js';
 
 export const HAULS = 'Yard/Hauls';
 const MAILBOX = 'yard';
@@ -61,10 +62,6 @@ export async function startYard(dovecot: Dovecot, count: number) {
 
 /** Each page counts how often it has run for the case. */
 function nodesOf(servers: object, baseUrl: string): [string, object][] {
-  const node = (path: string, nodeType: string, content: object): [string, object] => [
-    path,
-    { name: path, nodeType, content },
-  ];
   const counting = (page: string): object => ({
     update: { path: '{{ case.path }}', fields: { content: { [page]: `{{ case.${page} | plus: 1 }}` } } },
   });

@@ -37,6 +37,10 @@ export async function requireCase(mesh: Mesh, path = ''): Promise<Case> {
   throw new MeshflowError('not_found', `${cause} A case is a record whose type has parties.`);
 }
 
+export async function requireEditing(mesh: Mesh, path: string): Promise<void> {
+  if (!(await mesh.can('Update', path))) throw new MeshflowError('forbidden', `This needs the Editor role on ${path}.`);
+}
+
 export function requireRole({ roles, type }: Case, name: string): Role {
   const role = roles.find((known) => known.name === name);
   if (role) return role;

@@ -16,7 +16,7 @@ import { eventOfTrigger } from './trigger-event.js';
 import { isInForce, type Trigger } from './trigger-type.js';
 import { endThoseMet, OPEN_WAIT } from './waits.js';
 
-export const MAX_TRIGGER_DEPTH = 5;
+const MAX_TRIGGER_DEPTH = 5;
 
 /** It holds no content, so that erasure need not look here. */
 interface Noted {

@@ -1,7 +1,7 @@
 // What clients get of cases, triggers and notices.
 import { z } from 'zod';
 
-export const waitSchema = z.object({
+const waitSchema = z.object({
   id: z.string(),
   from: z.string().optional().describe('A role or a webhook Trigger. Absent for a plain timer'),
   within: z.string(),

@@ -9,7 +9,7 @@ import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { joinPath, partitionOf, pathKey } from '../mesh/paths.js';
 import { addressesAt } from '../mesh/types/parties.js';
-import { type Case, caseAt, requireCase } from './case.js';
+import { type Case, caseAt, requireCase, requireEditing } from './case.js';
 import { lookAtWaits } from './clocks.js';
 import type { CaseParts } from './parts.js';
 import type { Wait } from './records.js';
@@ -87,10 +87,6 @@ export async function changeWait(parts: CaseParts, caller: Caller, _id: string, 
     `Moved the deadline for ${wait.from ?? 'the timer'} to ${dueAt.toISOString()}.`,
   );
   await lookAtWaits(parts, { _id });
-}
-
-async function requireEditing(mesh: Mesh, path: string): Promise<void> {
-  if (!(await mesh.can('Update', path))) throw new MeshflowError('forbidden', `This needs the Editor role on ${path}.`);
 }
 
 async function mailOf({ links, guests }: CaseParts, mesh: Mesh, { node, roles }: Case): Promise<Entry[]> {

@@ -1,5 +1,5 @@
 // What Send, Expect and Notify do in a run.
-import { addressesOf, type Case, caseAt, linkThread, numberOf, requireCase } from '../../cases/case.js';
+import { addressesOf, type Case, caseAt, linkThread, numberOf, requireCase, requireEditing } from '../../cases/case.js';
 import { dueAfter } from '../../cases/clocks.js';
 import { mandatorOf } from '../../cases/events.js';
 import { addresseesOf, notify } from '../../cases/notices.js';
@@ -137,14 +137,16 @@ async function caseOf(
   const path = named === undefined ? (run.case ?? '') : cleanPath(named);
   const reach = samePath(path, run.cause?.case ?? '') ? course.session({ isStep: true, isBrief: true }).mesh : mesh;
   const found = await (isNeeded || named ? requireCase : caseAt)(reach, path);
-  if (found && !run.caller.confinement && !(await mesh.can('Update', path))) {
-    throw new MeshflowError('forbidden', `This needs the Editor role on ${path}.`);
-  }
+  if (found && !run.caller.confinement) await requireEditing(mesh, path);
   return found;
 }
 
 async function awaitedOf({ services }: Course, found: Case, from: string): Promise<string> {
-  if (!from.includes('/')) return addressesOf(found, from) && from;
+  if (!from.includes('/')) {
+    // Refuses a role that nobody has.
+    addressesOf(found, from);
+    return from;
+  }
   const triggers = (await services.store.instancesOf('Trigger')).filter(({ path }) => samePath(path, cleanPath(from)));
   const hook = triggers
     .filter(isInForce)

@@ -50,7 +50,10 @@ async function release(course: Course, powers: Powers, ending: Ending): Promise<
   if (isSettled(run) || run.pass > 1) await services.store.clearUnchecked(run._id);
   const faults = isSettled(run) ? await makeHeldCalls(course, powers) : [];
   for (const { key, mails = [] } of faults.length > 0 ? [] : journal.all()) {
-    for (const path of mails) faults.push(...[await send(course, key, path)].filter((fault) => fault !== undefined));
+    for (const path of mails) {
+      const fault = await send(course, key, path);
+      if (fault !== undefined) faults.push(fault);
+    }
   }
   // The reply may well say that those calls were made, and those mails sent.
   if (faults.length > 0 && journal.tally().replies.length > 0) faults.push('Its reply has not been sent.');
@@ -96,7 +99,8 @@ async function send(course: Course, key: string, stored: string): Promise<string
     if (!(await mail.mailbox(mailboxKeyOf(run))).content.smtp) return undefined;
   }
   // A mail to a party stays a draft to the end of its run, which may come to need a review after all.
-  const isDraft = !isReply && (await store.as(SYSTEM).get<EmailContent>(path))?.content?.status === 'Draft';
+  const isDraft =
+    !isReply && !isSettled(run) && (await store.as(SYSTEM).get<EmailContent>(path))?.content?.status === 'Draft';
   const mayRelease = isSettled(run) || ((isDraft || course.isOverruled(step)) && !isUnderReview(run));
   if (mayRelease) await mail.release(path, { by: run.reviewed?.by });
 

@@ -15,8 +15,6 @@ export interface WatchedWrite {
 
 export interface WatchedCommit {
   writes: WatchedWrite[];
-  /** The outsider for whom it is made. */
-  sender?: string;
   instancesOf: Context['instancesOf'];
 }
 
@@ -32,9 +30,8 @@ export async function watch(watchers: CommitWatcher[], context: Context, writes:
     const isUnchecked = Boolean(uncheckedBy?.length || before?.uncheckedBy?.length);
     return { before: before?.node, version, type: type?.builtIn ? undefined : type?.rules, isUnchecked };
   });
-  const sender = context.guard.caller.confinement?.sender || undefined;
   const given = await Promise.all(
-    watchers.map((watcher) => watcher({ writes: watched, sender, instancesOf: context.instancesOf })),
+    watchers.map((watcher) => watcher({ writes: watched, instancesOf: context.instancesOf })),
   );
   return given.filter((store) => store !== undefined);
 }
