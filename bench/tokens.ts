@@ -1,5 +1,5 @@
 // Billed input tokens per mail as the rules grow, beside one prompt that holds all of them.
-import { CACHED } from '../src/providers/anthropic/conversation.js';
+import { CACHED } from '../src/providers/messages/conversation.js';
 import type { ApiMessage, ApiRequest } from '../test/support/anthropic-rules.js';
 import { INSTRUCTIONS, pageText } from './runs/desk.js';
 import { withMeshflow } from './runs/meshflow.js';

@@ -29,7 +29,7 @@ async function evaluate(folder: string): Promise<Result> {
     }
     const mean = (of: keyof Cost): number => outcomes.reduce((sum, outcome) => sum + outcome[of], 0) / outcomes.length;
     const perMessage = { calls: mean('calls'), inputTokens: mean('inputTokens') };
-    return { engine: engineOf(running.platform.model), perMessage, ...score(outcomes) };
+    return { engine: engineOf(running.platform.settings.providers.serving), perMessage, ...score(outcomes) };
   } finally {
     await running.stop();
     await rm(dataFolder, { recursive: true, force: true });

@@ -1,4 +1,3 @@
-import type { Settings } from '../runtime/settings.js';
 import type { StartOptions } from '../runtime/start.js';
 
 export const PORT_OPTION = ['--port <number>', 'the port to listen on; 0 takes a free one (default: 4600)'] as const;
@@ -9,9 +8,4 @@ export async function readStartOptions(defaults: { port?: string; logLevel: stri
   const settings = readSettings({ ...process.env, MESHFLOW_PORT: defaults.port ?? process.env.MESHFLOW_PORT });
   const { createLogger } = await import('../runtime/logger.js');
   return { settings, logger: createLogger(settings.logLevel ?? defaults.logLevel) };
-}
-
-export function describeEngine({ anthropic }: Settings): string {
-  if (!anthropic) return 'No model is set, so the built-in engine serves. Set ANTHROPIC_API_KEY to use Claude.';
-  return `Agents use Claude${anthropic.baseUrl ? `, through ${new URL(anthropic.baseUrl).host}` : ''}.`;
 }

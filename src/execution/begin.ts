@@ -4,7 +4,7 @@ import { resolveAgent, scopeOf } from '../agents/index.js';
 import { mandateFor, mandatorOf } from '../cases/events.js';
 import type { Mandate } from '../mail/mandate.js';
 import { idOf, pathKey } from '../mesh/paths.js';
-import { engineOf, type ModelTier } from '../providers/model.js';
+import { BUILT_IN, type ModelTier } from '../providers/model.js';
 import { type Allowance, hasMandate, mailboxKeyOf, type RunRecord } from '../runs/record.js';
 import * as to from '../runs/transitions.js';
 import { CASE_TOOL_NAMES } from '../tools/case-tools.js';
@@ -39,12 +39,12 @@ export async function begin(course: Course): Promise<Powers> {
     );
     const scope = await scopeOf(session.mesh, run.contextPath);
     if (run.kind === 'afterImport') {
-      await course.change(to.begin({ ...fixed, engine: engineOf(undefined) }));
+      await course.change(to.begin({ ...fixed, engine: BUILT_IN }));
       return { data: { tools: AFTER_IMPORT_TOOLS, approve: run.approve, scope, tier: 'light' } };
     }
 
     const agent = await resolveAgent(session.mesh, scope, fixed.agentName ?? run.agentName, services.registeredTools);
-    const engine = engineOf(services.model, agent.tier);
+    const engine = course.models?.chainFor({ tier: agent.tier, modelId: run.modelId })[0].name ?? BUILT_IN;
     await course.change(to.begin({ ...fixed, engine, agent: agent.path, budgets: budgetsOf(services, run, agent) }));
     if (run.kind === 'task') await services.threads.markExecuting(run);
     return { data: await powersOf(course, agent, scope), read: session.read };

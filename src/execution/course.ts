@@ -2,6 +2,7 @@ import type { ClientSession } from 'mongodb';
 import type { Sealed } from '../mesh/caller.js';
 import type { FileCopy, Mesh, SessionOptions } from '../mesh/mesh.js';
 import type { NodeRef } from '../mesh/node.js';
+import type { Models } from '../providers/model.js';
 import { Journal } from '../runs/journal.js';
 import type { Ending, RunRecord } from '../runs/record.js';
 import type { NewStep, StepHead, StoredStep } from '../runs/step-log.js';
@@ -83,6 +84,13 @@ export class Course {
 
   get signal(): AbortSignal {
     return this.leave.signal;
+  }
+
+  /** Without any, the word matcher reads mail, and prose goes to a person. */
+  get models(): Models | undefined {
+    const { kind, rehearsal } = this.run;
+    if (kind === 'afterImport') return undefined;
+    return rehearsal?.model ? this.services.providers.only(rehearsal.model) : this.services.providers.serving;
   }
 
   /** Takes one step, and says what comes after it. */

@@ -21,7 +21,7 @@ const WITHOUT_MODEL = `No language model is set up, so I cannot answer free text
 - Mail to a mailbox whose instructions have steps.
 - Searching, reading and editing, in the portal, on the command line and over MCP.
 
-To talk freely, set ANTHROPIC_API_KEY and start Meshflow again.`;
+To talk freely, set ANTHROPIC_API_KEY or MESHFLOW_MODEL, and start Meshflow again.`;
 
 interface Assignment {
   /** The hash of the skill's page. */
@@ -36,13 +36,11 @@ export async function handleTask(course: Course, powers: Powers): Promise<Ending
     assign(course, powers),
   );
   const page = data.page ? await services.prompts.get<Page>(data.page) : FREE_TEXT;
-  const model = run.kind === 'afterImport' ? undefined : services.model;
-  if (!data.page && !model) return { status: 'done', summary: WITHOUT_MODEL };
+  if (!data.page && !course.models) return { status: 'done', summary: WITHOUT_MODEL };
 
   const seed = run.kind === 'afterImport' ? (run.contextPath ?? '') : (run.original ?? run)._id;
   const matter = {
     powers,
-    model,
     post: postOfText(run, parseSlashCommand(run.task ?? '')?.rest ?? run.task ?? ''),
     request: 0,
     isChat: page.steps.length === 0,

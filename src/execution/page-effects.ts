@@ -2,7 +2,7 @@
 import { isRefusal, MeshflowError } from '../common/errors.js';
 import type { JsonObject } from '../common/json.js';
 import type { MeshNode } from '../mesh/node.js';
-import type { Model, ThreadMail } from '../providers/model.js';
+import type { ThreadMail } from '../providers/model.js';
 import type { Post, Request } from '../reading/index.js';
 import type { Effects, Origins } from '../rules/effects.js';
 import { converse } from './agent/converse.js';
@@ -16,8 +16,6 @@ import { tracesOf } from './session.js';
 /** One request of a mail, or a task. */
 export interface Matter {
   powers: Powers;
-  /** Absent if none may be asked. */
-  model?: Model;
   /** What is read. Getting at the text of its files takes time. */
   post: { thread: ThreadMail[]; whole(): Promise<Post> };
   /** Its place among the requests of its mail. */

@@ -5,7 +5,6 @@ import type { Desk } from '../desk/index.js';
 import type { Mail } from '../mail/index.js';
 import type { OutsideServers } from '../mcp/outside/index.js';
 import type { MeshStore } from '../mesh/mesh.js';
-import type { Model } from '../providers/model.js';
 import type { RunParts } from '../runs/open-runs.js';
 import type { Catalogue } from '../tools/catalogue.js';
 import type { DailyBudgets } from './model/daily-budgets.js';
@@ -14,8 +13,6 @@ import type { Throttle } from './model/throttle.js';
 /** All that carrying out a run needs. */
 export interface Services extends RunParts {
   store: MeshStore;
-  /** Without one, the word matcher reads mail, and prose goes to a person. */
-  model?: Model;
   catalogue: Catalogue;
   /** The names of the deployment's own tools, which agents list as plugins. */
   registeredTools: string[];

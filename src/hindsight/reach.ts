@@ -3,7 +3,7 @@ import type { Filter } from 'mongodb';
 import { escapeRegex } from '../common/escape-regex.js';
 import type { RuleWrites } from '../mesh/mesh.js';
 import { partitionOf, pathKey } from '../mesh/paths.js';
-import { engineOf } from '../providers/model.js';
+import { BUILT_IN } from '../providers/model.js';
 import { LIVE, NEWEST_FIRST, type RunRecord } from '../runs/record.js';
 import type { Viewer } from '../runs/viewer.js';
 import type { Draft } from './drafts.js';
@@ -74,7 +74,6 @@ async function reachOf({ store, starter }: Services, drafts: Draft[]): Promise<R
 function onAnotherWay(rules: RuleWrites[], engine: string): Runs[] {
   const edited = rules.filter(({ writtenAt, createdAt }) => writtenAt > createdAt);
   const untraced = rules.reduce((last, { createdAt }) => Math.max(last, createdAt), edited[MAX_TRACED]?.writtenAt ?? 0);
-  const matcher = engineOf(undefined);
   return [
     { beganAt: { $lt: untraced } },
     ...edited.slice(0, MAX_TRACED).map(({ key, writtenAt }) => ({ 'read.key': key, beganAt: { $lt: writtenAt } })),
@@ -83,7 +82,7 @@ function onAnotherWay(rules: RuleWrites[], engine: string): Runs[] {
       mailbox: { $regex: `^${escapeRegex(key)}$`, $options: 'i' },
       beganAt: { $lt: writtenAt },
     })),
-    { kind: 'mail', engine: engine === matcher ? { $ne: matcher } : matcher },
+    { kind: 'mail', engine: engine === BUILT_IN ? { $ne: BUILT_IN } : BUILT_IN },
     // A person has corrected it, or has named its purpose.
     { redo: { $exists: true } },
     // Release 0.1.0 stored it, in which a model need not have read the pages that steps load.

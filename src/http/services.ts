@@ -10,7 +10,7 @@ import type { Hindsight } from '../hindsight/index.js';
 import type { Mail } from '../mail/index.js';
 import type { MeshStore } from '../mesh/mesh.js';
 import type { Tokens } from '../mesh/tokens.js';
-import type { Model } from '../providers/model.js';
+import type { Providers } from '../providers/providers.js';
 import type { Reviews } from '../review/reviews.js';
 import type { Runs } from '../runs/runs.js';
 import type { Catalogue } from '../tools/catalogue.js';
@@ -28,6 +28,7 @@ export interface OidcSettings {
 }
 
 export interface HttpSettings {
+  providers: Providers;
   oidc?: OidcSettings;
   adminToken?: string;
   /** `MESHFLOW_BASE_URL`. Without it, links use the address of the request. */
@@ -44,7 +45,6 @@ export interface PlatformServices {
   connections: { db: Db; temporal: Client };
   logger: Logger;
   store: MeshStore;
-  model?: Model;
   runs: Runs;
   reviews: Reviews;
   mail: Mail;

@@ -1,3 +1,5 @@
+import { MeshflowError } from '../common/errors.js';
+
 /** The limits of work done for an outside sender. They replace the user's grants, and pass to all the work starts. */
 export interface Confinement {
   /** The one partition that may be read, besides the platform's `Agent`, `Skill`, `NodeType` and `Doc`. */
@@ -43,4 +45,8 @@ export function personKey({ userId, generation }: Caller): string {
 
 export function isUnrestricted(caller: Caller): boolean {
   return !caller.confinement && (caller.userId === ADMIN.userId || caller.userId === SYSTEM.userId);
+}
+
+export function requireAdmin(caller: Caller, action: string): void {
+  if (!isUnrestricted(caller)) throw new MeshflowError('forbidden', `Only admin may ${action}.`);
 }

@@ -2,7 +2,7 @@ import { MeshflowError } from '../common/errors.js';
 import { eraseMail, mailOfSender } from '../mail/erasure.js';
 import { addressesIn } from '../mail/parsing/message.js';
 import { senderKeyOf } from '../mail/records.js';
-import { isUnrestricted, type Caller } from '../mesh/caller.js';
+import { requireAdmin, type Caller } from '../mesh/caller.js';
 import { eraseSender } from '../runs/erasure.js';
 import { LIVE } from '../runs/record.js';
 import { findMentions, removeMentions } from './mentions.js';
@@ -12,7 +12,7 @@ import type { Erasure, ErasureRequest } from './reports.js';
 
 /** The mail goes last, since it tells the person's names. So an erasure that was interrupted can be repeated. */
 export async function erase(parts: PrivacyParts, caller: Caller, request: ErasureRequest): Promise<Erasure> {
-  if (!isUnrestricted(caller)) throw new MeshflowError('forbidden', "Only admin may erase a sender's mail.");
+  requireAdmin(caller, "erase a sender's mail");
   const [sender, ...others] = addressesIn([{ key: 'from', originalKey: 'From', value: request.sender }], 'from');
   if (!sender || others.length > 0)
     throw new MeshflowError('invalid_input', 'Name one sender by their address, such as someone@example.org.');

@@ -1,6 +1,10 @@
 import type { JsonObject } from '../common/json.js';
 
-export type ModelTier = 'light' | 'standard' | 'heavy';
+export const TIERS = ['light', 'standard', 'heavy'] as const;
+export type ModelTier = (typeof TIERS)[number];
+
+/** The engine that reads mail when no model does. */
+export const BUILT_IN = 'builtin';
 
 export interface Usage {
   /** All input that was not read from the cache. */
@@ -69,7 +73,7 @@ export interface ThreadMail extends JsonObject {
 
 export interface TurnRequest {
   tier: ModelTier;
-  /** A model id that the user picked; it beats the tier. */
+  /** The name of a model that the user picked; it beats the tier. */
   modelId?: string;
   system: string;
   tools: ToolOffer[];
@@ -99,6 +103,8 @@ export interface Turn extends Paid {
   calls: ToolCall[];
   /** The engine's own form of the turn, to be handed back untouched. */
   native?: unknown;
+  /** The places, among the files of the opening message, of those that the model was shown in full. */
+  filesSeen?: number[];
 }
 
 /** What a request can cost at most, known before it is sent. */
@@ -113,22 +119,40 @@ export interface AskOptions {
   /** At most the quote's `outputTokens`. */
   maxOutputTokens: number;
   signal?: AbortSignal;
+  /** How long the service may take to begin its answer. */
+  patienceMs?: number;
   onText?(delta: string): void;
   /** Told what a call may have been billed, if it fails or is aborted once it has begun. */
   onBroken?(billed: Usage): void;
 }
 
-/** Failures are `MeshflowError`s: `unavailable` and `rate_limited` pass, and the others do not. */
 export interface Model {
-  /** The id of the model that serves the tier. */
-  engine(tier: ModelTier): string;
+  /** `provider/model`, or the bare id of one of Anthropic's. */
+  name: string;
+  /** Where its requests go, in words. */
+  host: string;
   quote(request: TurnRequest): Quote;
+  /** Failures are `MeshflowError`s: `unavailable` and `rate_limited` pass, and the others do not. */
   respond(request: TurnRequest, options: AskOptions): Promise<Turn | Unusable>;
-  /** Those of the opening message's files that the model was shown. Absent for an engine that looks at none. */
-  filesSeen?(conversation: Message[]): Promise<Attachment[]>;
+  /** What its user should know: what it lacks, as far as is known by now, and how its cost is counted. */
+  notes(): string[];
+}
+
+/** The models that serve a run. */
+export interface Models {
+  /** The one to ask, and then its fallbacks. */
+  chainFor(choice: Pick<TurnRequest, 'tier' | 'modelId'>): [Model, ...Model[]];
 }
 
 /** What runs and health checks name as their engine. */
-export function engineOf(model: Model | undefined, tier: ModelTier = 'standard'): string {
-  return model?.engine(tier) ?? 'builtin';
+export function engineOf(models: Models | undefined, tier: ModelTier = 'standard'): string {
+  return models?.chainFor({ tier })[0].name ?? BUILT_IN;
+}
+
+export function filesOf(messages: Message[]): Attachment[] {
+  return messages.flatMap((message) => (message.role === 'user' ? (message.attachments ?? []) : []));
+}
+
+export function filesSeenIn(turn: Turn, messages: Message[]): Attachment[] {
+  return filesOf(messages.slice(0, 1)).filter((_file, place) => turn.filesSeen?.includes(place));
 }

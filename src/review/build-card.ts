@@ -5,7 +5,7 @@ import { stableId } from '../common/hash.js';
 import { familyOf } from '../hindsight/family.js';
 import { readThread } from '../mail/index.js';
 import { purposesOf } from '../mail/purposes.js';
-import { engineOf, type ThreadMail } from '../providers/model.js';
+import { BUILT_IN, type ThreadMail } from '../providers/model.js';
 import { unconfirmedAmong, type RunRecord } from '../runs/record.js';
 import { findingsOf, handOversOf, heldCalls, requestOf, sortingOf, type ReadingData } from '../runs/step-data.js';
 import type { StoredStep } from '../runs/step-log.js';
@@ -88,7 +88,7 @@ function requestsOf(steps: StoredStep[], run: RunRecord, shownFacts: Set<string>
       judgements: findings.flatMap((finding) => {
         if (finding.kind !== 'judgement') return [];
         const { name, ask, value, choices, origin } = finding;
-        const by = origin.kind === 'person' ? 'person' : run.engine === engineOf(undefined) ? 'matcher' : 'model';
+        const by = origin.kind === 'person' ? 'person' : run.engine === BUILT_IN ? 'matcher' : 'model';
         return { name, ask, value, choices, words: origin.words, by } as const;
       }),
       handedOver:

@@ -3,6 +3,7 @@ import type { Db } from 'mongodb';
 import type { Logger } from 'pino';
 import { ADMIN, type Caller } from '../mesh/caller.js';
 import type { MeshStore } from '../mesh/mesh.js';
+import type { Providers } from '../providers/providers.js';
 import { Dispatcher } from './dispatcher.js';
 import { followRename } from './follow-rename.js';
 import { HeldUpRuns } from './held-up.js';
@@ -30,8 +31,7 @@ export interface RunOptions {
   taskQueue: string;
   /** The Temporal UI's page of workflows. */
   workflowsUrl?: string;
-  /** What a run names as its engine until a model has answered. */
-  engine: string;
+  providers: Providers;
   heldUpMinutes: number;
   logger: Logger;
 }
@@ -49,6 +49,7 @@ export interface RunParts {
   heldUp: HeldUpRuns;
   lifecycle: Lifecycle;
   starter: Starter;
+  providers: Providers;
   reader: Reader;
   steering: Steering;
   statistics: Statistics;
@@ -56,7 +57,7 @@ export interface RunParts {
 }
 
 export async function openRunParts(options: RunOptions): Promise<RunParts> {
-  const { db, store, engine, temporal, taskQueue, logger } = options;
+  const { db, store, providers, temporal, taskQueue, logger } = options;
   const [runs, steps] = await Promise.all([openRunCollection(db), StepLog.open(db)]);
   const threads = new Threads(store);
   const workflows = await Workflows.open(db, temporal, taskQueue, logger);
@@ -65,7 +66,7 @@ export async function openRunParts(options: RunOptions): Promise<RunParts> {
   const waiters = new Waiters(runs);
   const lifecycle = new Lifecycle(runs, steps, threads, dispatcher, waiters);
   return {
-    ...{ runs, steps, threads, workflows, jobs, dispatcher, lifecycle },
+    ...{ runs, steps, threads, workflows, jobs, dispatcher, lifecycle, providers },
     ledger: await Ledger.open(db),
     statistics: new Statistics(db, runs),
     prompts: new Prompts(db),
@@ -74,7 +75,7 @@ export async function openRunParts(options: RunOptions): Promise<RunParts> {
       minutes: options.heldUpMinutes,
       checkTemporal: () => checkTemporal(temporal, taskQueue),
     }),
-    starter: new Starter({ runs, steps, store, threads, dispatcher, engine }),
+    starter: new Starter({ runs, steps, store, threads, dispatcher, providers }),
     reader: new Reader(runs, steps, store, waiters),
     steering: new Steering({ runs, steps, store, lifecycle, dispatcher }),
     viewerFor: (caller) => new Viewer(caller, store, options.workflowsUrl),

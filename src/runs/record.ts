@@ -41,8 +41,8 @@ export interface Authority {
   outsideTools?: string[];
   /** Why the sender may not be who the mail says. */
   doubt?: string;
-  /** A past run is rehearsed twice: as the `baseline` under today's rules, and then with the draft. */
-  rehearsal?: { id: string; view: View; isBaseline?: boolean };
+  /** A past run is rehearsed twice: as the `baseline` under today's rules, and then with the draft or on the `model`. */
+  rehearsal?: { id: string; view: View; isBaseline?: boolean; model?: string };
 }
 
 /** What ties a run to a case or a trigger from its start. */

@@ -94,6 +94,7 @@ export const stepSchema = z.object({
   isError: z.boolean().optional(),
   refused: z.boolean().optional(),
   childRun: z.string().optional(),
+  model: z.string().optional().describe('The model that answered'),
   read: z.array(nodeRef),
   wrote: z.array(writeRef),
   usage: usage.optional(),

@@ -7,6 +7,8 @@ import type { Caller } from '../mesh/caller.js';
 import type { Mesh, MeshStore } from '../mesh/mesh.js';
 import { cleanPath, isWithin, joinPath, partitionOf, pathKey } from '../mesh/paths.js';
 import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
+import { engineOf } from '../providers/model.js';
+import type { Providers } from '../providers/providers.js';
 import type { Dispatcher } from './dispatcher.js';
 import { placeOf } from './place.js';
 import {
@@ -38,7 +40,7 @@ export interface StarterParts {
   store: MeshStore;
   threads: Threads;
   dispatcher: Dispatcher;
-  engine: string;
+  providers: Providers;
 }
 
 /** The transaction that stores a mail, and with it the mail's run. */
@@ -54,13 +56,13 @@ export class Starter {
 
   /** What a new run begins with. */
   get engine(): string {
-    return this.parts.engine;
+    return engineOf(this.parts.providers.serving);
   }
 
   /** Without a `commit`, the run is stored by itself. */
   async startMail(request: MailRunRequest, commit?: MailCommit): Promise<RunRecord> {
-    const { runs, store, dispatcher, engine } = this.parts;
-    const record = mailRecord(request, { order: store.now(), engine });
+    const { runs, store, dispatcher } = this.parts;
+    const record = mailRecord(request, { order: store.now(), engine: this.engine });
     if (!commit) return this.store(record);
     const { lane } = record;
     let run = record;
@@ -137,7 +139,7 @@ export class Starter {
   }
 
   record(fields: Omit<Parameters<typeof newRecord>[0], 'order' | 'engine'>): RunRecord {
-    return newRecord({ order: this.parts.store.now(), engine: this.parts.engine, ...fields });
+    return newRecord({ order: this.parts.store.now(), engine: this.engine, ...fields });
   }
 
   async store(run: RunRecord): Promise<RunRecord> {
@@ -167,6 +169,8 @@ export class Starter {
   ): Promise<RunRecord> {
     const { task, agentName, modelId, thread } = request;
     checkTask(task);
+    const { providers } = this.parts;
+    if (modelId && providers.serving) providers.pick(modelId);
     const contextPath = request.contextPath ? cleanPath(request.contextPath) : undefined;
     const agent = await resolveAgent(mesh, await scopeOf(mesh, contextPath), agentName);
     const counterpart = await this.counterpart(parent?.original?._id, task);

@@ -11,7 +11,7 @@ export const BROKEN = '/broken-';
 const MAX_READS = 10_000;
 export const MAX_WRITES = 1_000;
 
-type Shown = Pick<Step, 'kind' | 'label' | 'tool' | 'input' | 'text' | 'isError' | 'childRun'>;
+type Shown = Pick<Step, 'kind' | 'label' | 'tool' | 'input' | 'text' | 'isError' | 'childRun' | 'model'>;
 
 export interface NewStep<Data> {
   /** Unique within a pass, and the same on every attempt. */

@@ -146,7 +146,15 @@ export class Viewer {
       steps.push({
         id: `${pass}/${key}`,
         at: new Date(moment / 1000).toISOString(),
-        ...(open ? shown : { kind: shown.kind, label: shown.tool ?? shown.kind, tool: shown.tool, text: WITHHELD }),
+        ...(open
+          ? shown
+          : {
+              kind: shown.kind,
+              label: shown.tool ?? shown.kind,
+              tool: shown.tool,
+              text: WITHHELD,
+              model: shown.model,
+            }),
         read: await this.readable(read, run.order),
         wrote: await this.readable(wrote, run.order),
         usage,

@@ -18,8 +18,6 @@ import { prefixOf } from '../mcp/outside/offers.js';
 import type { MeshStore } from '../mesh/mesh.js';
 import { openMesh } from '../mesh/open-mesh.js';
 import { retentionChore } from '../privacy/retention.js';
-import { createAnthropicModel } from '../providers/anthropic/index.js';
-import { engineOf, type Model } from '../providers/model.js';
 import { Reviews } from '../review/reviews.js';
 import { knowingTools } from '../rules/check.js';
 import { leaversChore } from '../runs/leavers.js';
@@ -50,7 +48,6 @@ export interface PlatformOptions {
 
 export interface Platform extends Omit<PlatformOptions, 'tools'> {
   store: MeshStore;
-  model?: Model;
   runs: Runs;
   reviews: Reviews;
   mail: Mail;
@@ -76,14 +73,13 @@ export async function createPlatform({
   tools = [],
 }: PlatformOptions): Promise<Platform> {
   const { db, temporal } = connections;
-  const { env, defaultBudget, compactAtTokens } = settings;
+  const { env, providers, defaultBudget, compactAtTokens } = settings;
   const { taskQueue, uiUrl, namespace } = settings.temporal;
 
   const isOutOfDate = (await pendingMigrations(db, MIGRATIONS)).length > 0;
   const toolNames: string[] = [];
   const store = await openMesh({ db, builtInTypes: knowingTools(PLATFORM_TYPES, { names: toolNames, prefixOf }) });
   if (isOutOfDate) await migrate({ db, store, logger }, MIGRATIONS);
-  const model = settings.anthropic && createAnthropicModel(settings.anthropic);
   const workflowsUrl = uiUrl && `${uiUrl}/namespaces/${namespace}/workflows`;
   const parts = await openRunParts({
     db,
@@ -91,7 +87,7 @@ export async function createPlatform({
     temporal,
     taskQueue,
     workflowsUrl,
-    engine: engineOf(model),
+    providers,
     heldUpMinutes: settings.heldUpMinutes,
     logger,
   });
@@ -123,7 +119,7 @@ export async function createPlatform({
   ]);
   toolNames.push(...catalogue.all().map(({ name }) => name));
   const services = {
-    ...{ ...parts, store, model, catalogue, outside, outsideServices, mail, cases, defaultBudget, compactAtTokens },
+    ...{ ...parts, store, catalogue, outside, outsideServices, mail, cases, defaultBudget, compactAtTokens },
     registeredTools: tools.map(({ name }) => name),
     throttle: new Throttle(db),
     dailyBudgets: new DailyBudgets(mail, settings.dailyBudgetUsd),
@@ -134,7 +130,7 @@ export async function createPlatform({
   const disks = new DiskWatch(db, logger, settings.dataFolder);
   let chores: Stoppable | undefined;
   return {
-    ...{ settings, connections, logger, store, model, runs, reviews, mail, mailRuns, hindsight, catalogue },
+    ...{ settings, connections, logger, store, runs, reviews, mail, mailRuns, hindsight, catalogue },
     ...{ disks, cases, desk, outsideServices, startAfterImport },
     activities: createActivities(services, hindsight, logger),
     startBackground() {

@@ -1,19 +1,17 @@
 import { z } from 'zod';
 import type { Budget } from '../agents/agent.js';
 import { MeshflowError } from '../common/errors.js';
+import { webAddress } from '../common/variables.js';
 import type { OidcSettings } from '../http/services.js';
 import type { McpCommand } from '../mcp/outside/index.js';
-import type { AnthropicOptions } from '../providers/anthropic/index.js';
+import { Providers } from '../providers/providers.js';
+import { modelSettings, modelVariables, PROVIDER_VARIABLES } from '../providers/settings.js';
 import type { SnowflakeSettings } from '../tools/snowflake/index.js';
-import { mcpCommands, modelPrices, snowflakeSettings, snowflakeVariables } from './tool-settings.js';
+import { mcpCommands, snowflakeSettings, snowflakeVariables } from './tool-settings.js';
 
 export type Environment = Record<string, string | undefined>;
 
 const text = z.string().optional();
-const webAddress = z
-  .url({ protocol: /^https?$/, error: 'must be an http:// or https:// address' })
-  .transform((url) => url.replace(/\/+$/, ''))
-  .optional();
 const count = z.coerce.number({ error: 'must be a number' }).int('must be a whole number').min(1, 'must be 1 or more');
 const amount = z.coerce.number({ error: 'must be a number' }).positive('must be more than 0');
 const portError = 'must be a port number from 0 to 65535';
@@ -44,12 +42,7 @@ const variables = z.object({
   TEMPORAL_TLS_SERVER_NAME: text,
   TEMPORAL_UI_URL: webAddress,
 
-  ANTHROPIC_API_KEY: text,
-  ANTHROPIC_BASE_URL: webAddress,
-  MESHFLOW_MODEL_LIGHT: text,
-  MESHFLOW_MODEL_STANDARD: text,
-  MESHFLOW_MODEL_HEAVY: text,
-  MESHFLOW_MODEL_PRICES: modelPrices,
+  ...modelVariables.shape,
   MESHFLOW_BUDGET_USD: amount.default(5),
   MESHFLOW_DAILY_BUDGET_USD: amount.default(50),
   MESHFLOW_BUDGET_TOKENS: count.optional(),
@@ -76,7 +69,7 @@ const variables = z.object({
 });
 type Variables = z.infer<typeof variables>;
 
-export const SETTING_NAMES = Object.keys(variables.shape);
+export const SETTING_NAMES = [...Object.keys(variables.shape), ...PROVIDER_VARIABLES];
 
 export interface TemporalSettings {
   address?: string;
@@ -111,8 +104,7 @@ export interface Settings {
   /** 0 takes any free port. */
   port?: number;
   requestsPerMinute: number;
-  /** Absent when the built-in engine serves. */
-  anthropic?: AnthropicOptions;
+  providers: Providers;
   snowflake?: SnowflakeSettings;
   /** The programs that an `McpServer` node may name. */
   mcpCommands: Record<string, McpCommand>;
@@ -133,8 +125,8 @@ export interface Settings {
 
 /** An empty variable counts as unset, since Compose files and `.env` templates leave many so. */
 export function readSettings(env: Environment): Settings {
-  const given = Object.entries(env).filter(([, value]) => value?.trim());
-  const parsed = variables.safeParse(Object.fromEntries(given));
+  const given = Object.fromEntries(Object.entries(env).filter(([, value]) => value?.trim())) as Record<string, string>;
+  const parsed = variables.safeParse(given);
   if (!parsed.success) {
     const faults = parsed.error.issues.map((issue) => `${issue.path.join('.')}: ${issue.message}`);
     throw new MeshflowError(
@@ -155,7 +147,7 @@ export function readSettings(env: Environment): Settings {
     host: set.MESHFLOW_HOST,
     port: set.MESHFLOW_PORT,
     requestsPerMinute: set.MESHFLOW_RATE_LIMIT,
-    anthropic: anthropicSettings(set),
+    providers: new Providers(modelSettings(set, given)),
     snowflake: snowflakeSettings(set),
     mcpCommands: set.MESHFLOW_MCP_COMMANDS ?? {},
     defaultBudget: { costUsd: set.MESHFLOW_BUDGET_USD, tokens: set.MESHFLOW_BUDGET_TOKENS },
@@ -205,15 +197,5 @@ function oidcSettings(set: Variables): Settings['oidc'] {
     clientSecret,
     scopes: set.MESHFLOW_OIDC_SCOPES,
     groupsClaim: set.MESHFLOW_OIDC_GROUPS_CLAIM,
-  };
-}
-
-function anthropicSettings(set: Variables): Settings['anthropic'] {
-  if (!set.ANTHROPIC_API_KEY && !set.ANTHROPIC_BASE_URL) return undefined;
-  return {
-    apiKey: set.ANTHROPIC_API_KEY,
-    baseUrl: set.ANTHROPIC_BASE_URL,
-    models: { light: set.MESHFLOW_MODEL_LIGHT, standard: set.MESHFLOW_MODEL_STANDARD, heavy: set.MESHFLOW_MODEL_HEAVY },
-    prices: set.MESHFLOW_MODEL_PRICES,
   };
 }

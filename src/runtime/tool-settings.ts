@@ -1,25 +1,7 @@
 import { z } from 'zod';
 import { MeshflowError } from '../common/errors.js';
+import { namedEntries } from '../common/variables.js';
 import type { SnowflakeSettings } from '../tools/snowflake/index.js';
-
-/** A variable that holds a JSON object of named entries. */
-function namedEntries<Entry extends z.ZodType>(entry: Entry): z.ZodType<Record<string, z.output<Entry>> | undefined> {
-  const json = z.string().transform((text, context): unknown => {
-    try {
-      return JSON.parse(text);
-    } catch {
-      context.addIssue('must be a JSON object');
-      return z.NEVER;
-    }
-  });
-  return json.pipe(z.record(z.string(), entry)).optional();
-}
-
-const rate = { input: z.number().nonnegative(), output: z.number().nonnegative() };
-
-export const modelPrices = namedEntries(
-  z.strictObject({ ...rate, longPrompt: z.strictObject({ ...rate, aboveTokens: z.int() }).optional() }),
-);
 
 export const mcpCommands = namedEntries(
   z.strictObject({

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { MeshflowError } from '../../src/common/errors.js';
 import { createApp } from '../../src/http/app.js';
-import { createAnthropicModel } from '../../src/providers/anthropic/index.js';
+import { readSettings } from '../../src/runtime/settings.js';
 import { writeServerFile } from '../../src/runtime/data-folder.js';
 import { packagePath } from '../../src/runtime/package-path.js';
 import { say, startAnthropic } from '../support/anthropic.js';
@@ -175,9 +175,13 @@ describe('doctor', () => {
   test('names a missing worker and a wrong key, each with its remedy', async () => {
     const anthropic = await startAnthropic(() => say('Yes'), { apiKey: 'right' });
     const { platform, token } = running;
-    const model = createAnthropicModel({ apiKey: 'wrong', baseUrl: anthropic.url, models: {} });
-    const settings = { ...platform.settings, temporal: { ...platform.settings.temporal, taskQueue: 'deserted' } };
-    const server = await serve(createApp({ ...platform, model, settings }));
+    const { providers } = readSettings({ ANTHROPIC_API_KEY: 'wrong', ANTHROPIC_BASE_URL: anthropic.url });
+    const settings = {
+      ...platform.settings,
+      providers,
+      temporal: { ...platform.settings.temporal, taskQueue: 'deserted' },
+    };
+    const server = await serve(createApp({ ...platform, settings }));
     const { code, stdout } = await meshflow('doctor', { MESHFLOW_URL: server.url, MESHFLOW_TOKEN: token });
     await Promise.all([server.close(), anthropic.close()]);
     expect(stdout).toMatch(/FAIL +Worker .*meshflow worker[^]*FAIL +Model, light .*ANTHROPIC_API_KEY/);

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { hasCode, messageOf } from '../../common/errors.js';
 import type { Page } from '../../common/page.js';
-import type { HealthChecks, ModelCheck } from '../../http/routes/health.js';
+import type { HealthChecks } from '../../http/routes/health.js';
 import type { ConnectionCheck, MailboxHealth } from '../../mail/index.js';
+import type { ModelState } from '../../providers/check.js';
 import { clientCommand, type ClientOptions } from '../client-command.js';
 import { connectClient, type Client } from '../client.js';
 import { oneLine, print, printJson, startProgress } from '../output.js';
@@ -31,9 +32,7 @@ const fail = (check: string, detail: string): Finding => ({ check, status: 'fail
 export function register(program: Command): void {
   clientCommand(program, 'doctor')
     .summary('check each service, mailbox and key')
-    .description(
-      "Checks the server, its services, each mailbox and the model's key, and says how to fix what is wrong.",
-    )
+    .description('Checks the server, its services, each mailbox and each model, and says how to fix what is wrong.')
     .action(doctor);
 }
 
@@ -88,13 +87,14 @@ async function healthOf(client: Client): Promise<Health> {
 }
 
 async function checkModels(client: Client): Promise<Finding[]> {
-  const { items } = await client.json<Page<ModelCheck>>('POST', '/api/models/check');
+  const { items } = await client.json<Page<ModelState>>('POST', '/api/models/check');
   if (items.every(({ engine }) => engine === 'builtin')) {
-    return [ok('Model', "the built-in engine; to use Claude, set the server's ANTHROPIC_API_KEY")];
+    return [ok('Model', "the built-in engine; to use a model, set the server's ANTHROPIC_API_KEY or MESHFLOW_MODEL")];
   }
-  return items.map(({ tier, engine, fault }) =>
-    fault ? fail(`Model, ${tier}`, fault) : ok(`Model, ${tier}`, `${engine} answers`),
-  );
+  return items.map(({ tier, engine, isFallback, notes = [], fault }) => {
+    const check = `${isFallback ? 'Fallback' : 'Model'}, ${tier}`;
+    return fault ? fail(check, fault) : ok(check, [`${engine} answers`, notes.join(' ')].filter(Boolean).join('. '));
+  });
 }
 
 async function checkMailboxes(client: Client): Promise<Finding[]> {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { print } from '../output.js';
-import { describeEngine, PORT_OPTION, readStartOptions } from '../platform-command.js';
+import { PORT_OPTION, readStartOptions } from '../platform-command.js';
 
 export function register(program: Command): void {
   program
@@ -16,5 +16,5 @@ async function serve({ port }: { port?: string }): Promise<void> {
   const { stopOnSignal } = await import('../../runtime/lifetime.js');
   const running = await startServerOnly(options);
   stopOnSignal(running, options);
-  print(`${describeEngine(options.settings)}\nMeshflow is ready at ${running.url}`);
+  print(`${options.settings.providers.describe()}\nMeshflow is ready at ${running.url}`);
 }

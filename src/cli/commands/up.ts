@@ -3,7 +3,7 @@ import { messageOf } from '../../common/errors.js';
 import { DEFAULT_DATA_FOLDER } from '../../runtime/data-folder.js';
 import type { Platform } from '../../runtime/platform.js';
 import { note, print } from '../output.js';
-import { describeEngine, PORT_OPTION, readStartOptions } from '../platform-command.js';
+import { PORT_OPTION, readStartOptions } from '../platform-command.js';
 import { describeRun } from '../run-report.js';
 
 interface Options {
@@ -33,7 +33,7 @@ async function up({ data, port, samples }: Options): Promise<void> {
   stopOnSignal(running, options);
   const { platform, url } = running;
   const { baseUrl = url, temporal } = platform.settings;
-  print(describeEngine(platform.settings));
+  print(platform.settings.providers.describe());
   await showSamples(platform, samples);
   const lines = [
     `\nMeshflow is ready at ${url}`,

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { print } from '../output.js';
-import { describeEngine, readStartOptions } from '../platform-command.js';
+import { readStartOptions } from '../platform-command.js';
 
 export function register(program: Command): void {
   program.command('worker').description('Carry out runs, on the MongoDB and Temporal of the settings').action(work);
@@ -12,6 +12,6 @@ async function work(): Promise<void> {
   const { stopOnSignal } = await import('../../runtime/lifetime.js');
   stopOnSignal(await startWorkerOnly(options), options);
   const { temporal, workerSlots } = options.settings;
-  print(describeEngine(options.settings));
+  print(options.settings.providers.describe());
   print(`The worker is ready on task queue ${temporal.taskQueue}, with ${workerSlots} slots`);
 }

@@ -1,6 +1,6 @@
-import { tokensOf, type Message, type ModelTier, type TurnRequest } from '../../providers/model.js';
+import { engineOf, tokensOf, type Message, type ModelTier, type TurnRequest } from '../../providers/model.js';
 import type { StoredStep } from '../../runs/step-log.js';
-import { Stop } from '../course.js';
+import { Stop, type Course } from '../course.js';
 import { askModel } from '../model/ask-model.js';
 import { fingerprintOf } from '../recording.js';
 import type { Services } from '../services.js';
@@ -20,18 +20,18 @@ type Notes = Pick<TurnData, 'answer'>;
 
 /** Replaces a conversation that has grown too long by notes, before its next turn. */
 export async function compactIfDue(talk: Talk, turn: number): Promise<void> {
-  const { course, prefix, conversation, model, setup } = talk;
+  const { course, prefix, conversation, models, setup } = talk;
   const key = `${prefix}compaction-${turn}`;
   const isDue = !course.journal.has(`${prefix}turn-${turn}`) && isTooLong(course.services, conversation);
   if (!isDue && !course.journal.has(key)) return;
 
-  const request = (): TurnRequest => requestFor(course.services, conversation, setup.powers.tier);
+  const request = (): TurnRequest => requestFor(course, conversation, setup.powers.tier);
   const hasFailed = ({ data }: StoredStep<Notes>): boolean => data.answer.outcome !== 'finished';
   const label = 'Shortened the conversation';
   const { data } = await course.retrying(key, hasFailed, (own) =>
     askModel<Notes>(course, {
-      ...{ key: own, label: 'Shorten the conversation', model, request, outputTokens: NOTES_TOKENS },
-      fingerprint: () => fingerprintOf(request(), model.engine(setup.powers.tier)),
+      ...{ key: own, label: 'Shorten the conversation', models, request, outputTokens: NOTES_TOKENS },
+      fingerprint: () => fingerprintOf(request(), engineOf(models, setup.powers.tier)),
       toStep: (answer) => ({
         shown: { kind: 'compaction', label, text: 'text' in answer ? answer.text : undefined },
         data: { answer },
@@ -49,13 +49,14 @@ function isTooLong({ compactAtTokens }: Services, { last, results, failure }: Co
   return last !== undefined && (failure?.cause === 'context_full' || (used > 0 && used + added > compactAtTokens));
 }
 
-function requestFor({ compactAtTokens }: Services, conversation: Conversation, tier: ModelTier): TurnRequest {
+function requestFor({ services, run }: Course, conversation: Conversation, tier: ModelTier): TurnRequest {
+  const { compactAtTokens } = services;
   const messages = conversation.with();
   const share = Math.min(MAX_MESSAGE_CHARACTERS, (2 * CHARACTERS_PER_TOKEN * compactAtTokens) / messages.length);
   const text = messages
     .map((message, index) => (index === 0 ? asText(message) : asText(message).slice(0, share)))
     .join('\n\n');
-  return { tier, system: NOTE_TAKER, tools: [], messages: [{ role: 'user', text }] };
+  return { tier, modelId: run.modelId, system: NOTE_TAKER, tools: [], messages: [{ role: 'user', text }] };
 }
 
 function asText(message: Message): string {

@@ -1,6 +1,13 @@
 import { buffer } from 'node:stream/consumers';
 import { MeshflowError } from '../../common/errors.js';
-import type { Model, Turn, TurnRequest, Unusable } from '../../providers/model.js';
+import {
+  engineOf,
+  filesSeenIn,
+  type Models,
+  type Turn,
+  type TurnRequest,
+  type Unusable,
+} from '../../providers/model.js';
 import type { AgentTask, Outcome } from '../../rules/effects.js';
 import type { Prompt } from '../../runs/prompts.js';
 import type { StoredStep } from '../../runs/step-log.js';
@@ -33,21 +40,21 @@ export interface Talk {
   prefix: string;
   matter: Matter;
   task: AgentTask;
-  model: Model;
+  models: Models;
   setup: Setup & Prompt;
   conversation: Conversation;
 }
 
 /** The agent's loop: it takes turns and its calls are made, until it answers, hands over or has finished. */
 export async function converse(course: Course, prefix: string, matter: Matter, task: AgentTask): Promise<Outcome> {
-  const { model } = matter;
-  if (!model) {
+  const { models } = course;
+  if (!models) {
     const reason = task.task ?? `${task.page.path} has no steps, and only a language model can follow its prose.`;
     return { replies: [], handOver: { key: `${prefix}agent`, reason } };
   }
   const setup = await setUp(course, prefix, matter, task);
   const conversation = new Conversation(setup, attachmentsOf(course, matter));
-  const talk = { course, prefix, matter, task, model, setup, conversation };
+  const talk = { course, prefix, matter, task, models, setup, conversation };
   const calls = new AgentsCalls(talk);
 
   for (let turn = 1, counted = 0; ; turn++) {
@@ -74,7 +81,7 @@ export async function converse(course: Course, prefix: string, matter: Matter, t
 }
 
 function takeTurn(
-  { course, model, matter, setup, conversation }: Talk,
+  { course, models, matter, setup, conversation }: Talk,
   key: string,
   turn: number,
 ): Promise<StoredStep<TurnData>> {
@@ -95,17 +102,17 @@ function takeTurn(
   };
 
   return askModel<TurnData>(course, {
-    ...{ key, model, isLive: true, label: `Decide what to do (turn ${turn})` },
+    ...{ key, models, isLive: true, label: `Decide what to do (turn ${turn})` },
     outputTokens: conversation.failure?.cause === 'cut_off' ? undefined : USUAL_OUTPUT_TOKENS,
     request: () => (asked = ask()).request,
-    fingerprint: () => fingerprintOf((asked ?? ask()).request, model.engine(powers.tier)),
+    fingerprint: () => fingerprintOf((asked ?? ask()).request, engineOf(models, powers.tier)),
     // Signed thinking belongs to the conversation it was written in.
     reuse: ({ data }) => ({ data: { ...data, answer: { ...data.answer, native: undefined } as Turn } }),
-    async toStep(answer, { messages }) {
+    toStep(answer, { messages }) {
       const { prompt, heard = 0 } = asked ?? {};
       const said = answer.outcome === 'unusable' ? { text: answer.reason, isError: true } : { text: answer.text };
       const isFirst = answer.outcome !== 'unusable' && messages.length === 1 && matter.post.thread.length > 0;
-      const seen = isFirst ? await model.filesSeen?.([...messages, { role: 'assistant', ...answer }]) : undefined;
+      const seen = isFirst ? filesSeenIn(answer, messages) : undefined;
       const shown = { kind: 'model', label: `Turn ${turn}`, input: prompt, ...said } as const;
       return { shown, data: { answer, prompt, heard }, filesRead: pathsOfFiles(seen) };
     },

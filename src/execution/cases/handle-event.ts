@@ -33,11 +33,7 @@ export async function handleEvent(course: Course, powers: Powers): Promise<Endin
 
   const post = postOfText(run, facts.payload === undefined ? '' : JSON.stringify(facts.payload, null, 1));
   const occasion = { facts, limits, pinned: redo?.pinned[0], hasVeto: false, seed: (run.original ?? run)._id };
-  const { replies, handOver, remark } = await follow(
-    page,
-    occasion,
-    pageEffects(course, { powers, model: services.model, post, request: 0 }),
-  );
+  const { replies, handOver, remark } = await follow(page, occasion, pageEffects(course, { powers, post, request: 0 }));
   await finishCorrections(course);
   if (handOver) noteHandOver(course, handOver);
   course.note<OutcomeData>({

@@ -1,7 +1,7 @@
 import { isRefusal } from '../../common/errors.js';
 import { takesReplies } from '../../mail/email.js';
 import { limitsOf } from '../../mail/mailbox.js';
-import type { ThreadMail } from '../../providers/model.js';
+import { engineOf, type ThreadMail } from '../../providers/model.js';
 import { languageOfText, translationQuestion } from '../../reading/index.js';
 import type { HandOver, Outcome, Reply } from '../../rules/effects.js';
 import { isUnderReview, mailboxKeyOf } from '../../runs/record.js';
@@ -133,21 +133,21 @@ async function storeReply(
 
 /** If a translation fails or loses a value, the original goes. */
 async function translated(course: Course, { language }: Handled, replies: Reply[]): Promise<Reply[]> {
-  const { model } = course.services;
+  const { models } = course;
   const all: Reply[] = [];
   for (const reply of replies) {
     const { key, text, values } = reply;
     const own =
-      model && language && values && languageOfText(values.reduce((rest, value) => rest.replaceAll(value, ' '), text));
-    if (!model || !language || !values || !own || own === language) {
+      models && language && values && languageOfText(values.reduce((rest, value) => rest.replaceAll(value, ' '), text));
+    if (!models || !language || !values || !own || own === language) {
       all.push(reply);
       continue;
     }
     const question = translationQuestion({ text, values, language });
     const label = 'Translate the reply';
     const answer = await askQuestion<string, { text: string }>(course, {
-      ...{ key: `${key}/translation`, label, kind: 'reading', model, tier: 'light', outputTokens: TRANSLATION_TOKENS },
-      fingerprint: () => fingerprintOf(question.request, model.engine('light')),
+      ...{ key: `${key}/translation`, label, kind: 'reading', models, tier: 'light', outputTokens: TRANSLATION_TOKENS },
+      fingerprint: () => fingerprintOf(question.request, engineOf(models, 'light')),
       question: () => Promise.resolve(question),
       toStep: (translation) => ({
         shown: { kind: 'reading', label, input: text, text: translation },

@@ -35,7 +35,7 @@ export async function handleMail(course: Course, powers: Powers): Promise<Ending
   for (const [index, request] of requests.entries()) {
     const others = requests.filter((other) => other !== request);
     const among = others.length > 0 ? { own: request, others } : undefined;
-    const matter = { powers, model: services.model, post, request: index, purpose: request.purpose, among };
+    const matter = { powers, post, request: index, purpose: request.purpose, among };
     const seed = [run.email, ...(index > 0 ? [index] : [])].join('#');
     const facts = { ...ofCase.facts, email: thread.at(-1), language, purpose: request.purpose };
     const occasion = { facts, limits: ofCase.limits, pinned: redo?.pinned[index], subject: thread[0]?.subject };

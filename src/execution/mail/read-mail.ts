@@ -1,6 +1,7 @@
 // The one reading that a page's `extract` and `judge` steps and its prose share.
 import { MeshflowError } from '../../common/errors.js';
 import { idOf } from '../../mesh/paths.js';
+import { engineOf } from '../../providers/model.js';
 import { matchReading, readingQuestion, type Post, type Reading, type ReadingTask } from '../../reading/index.js';
 import type { Effects, Finding } from '../../rules/effects.js';
 import { mailboxKeyOf } from '../../runs/record.js';
@@ -24,17 +25,18 @@ type Task = Parameters<Effects['read']>[1];
 type Read = ReadingData & { reading: Reading; said?: string };
 
 export async function readMail(course: Course, key: string, matter: Matter, given: Task): Promise<Reading> {
-  const { model, post, among, powers } = matter;
+  const { models } = course;
+  const { post, among, powers } = matter;
   // A person may have changed the case since, and an old value would undo that.
   const onlyNews = course.isOutsideOwners || course.run.cause?.page !== undefined || undefined;
   const task = { ...given, among, onlyNews };
-  if (!model) return readByWords(course, key, matter, task);
+  if (!models) return readByWords(course, key, matter, task);
 
   const about = idOf(post.thread.at(-1)?.path ?? '');
   const read = await askQuestion<Reading, Read>(course, {
-    ...{ key, label: LABEL, kind: 'reading', model, tier: powers.tier, outputTokens: OUTPUT_TOKENS },
+    ...{ key, label: LABEL, kind: 'reading', models, tier: powers.tier, outputTokens: OUTPUT_TOKENS },
     fingerprint: () =>
-      fingerprintOf(readingQuestion({ ...task, post: NO_POST }).request, about, model.engine(powers.tier)),
+      fingerprintOf(readingQuestion({ ...task, post: NO_POST }).request, about, engineOf(models, powers.tier)),
     question: async () => readingQuestion({ ...task, post: await post.whole() }),
     toStep: (reading, seen, said) => stepOf({ reading, said }, [...reading.filesRead, ...(pathsOfFiles(seen) ?? [])]),
     isSlowToReuse: hasFiles(post.thread),

@@ -1,6 +1,6 @@
 import { purposesOf } from '../../mail/purposes.js';
 import { idOf } from '../../mesh/paths.js';
-import type { ThreadMail } from '../../providers/model.js';
+import { engineOf, type ThreadMail } from '../../providers/model.js';
 import { matchRequests, senderLanguage, sortingQuestion, type Request, type SortingTask } from '../../reading/index.js';
 import { LIVE, NEWEST_FIRST, type Ending, type RunRecord } from '../../runs/record.js';
 import { redoOf } from '../../runs/redo.js';
@@ -75,11 +75,11 @@ async function requestsOf(course: Course, post: Matter['post']): Promise<Sorting
     };
   }
 
-  const { model } = services;
+  const { models } = course;
   const settled =
     settledRequests(run, world.recording) ??
     (purposes.length === 0 && !isKnown ? [{ words: [], reason: 'The space has no purposes.' }] : undefined);
-  if (settled || !model) {
+  if (settled || !models) {
     const pace = settled || !hasFiles(post.thread) ? 'read' : 'slow';
     const step = await course.step(SORTING_KEY, { label: LABEL, pace }, async () =>
       toStep(settled ?? (await matchRequests({ ...task, post: await post.whole() }))),
@@ -92,9 +92,13 @@ async function requestsOf(course: Course, post: Matter['post']): Promise<Sorting
   }
 
   const sorted = await askQuestion<Request[], SortingData>(course, {
-    ...{ key: SORTING_KEY, label: LABEL, kind: 'purpose', model, tier: 'light', outputTokens: OUTPUT_TOKENS, toStep },
+    ...{ key: SORTING_KEY, label: LABEL, kind: 'purpose', models, tier: 'light', outputTokens: OUTPUT_TOKENS, toStep },
     fingerprint: () =>
-      fingerprintOf(sortingQuestion({ ...task, post: NO_POST }).request, idOf(run.email ?? ''), model.engine('light')),
+      fingerprintOf(
+        sortingQuestion({ ...task, post: NO_POST }).request,
+        idOf(run.email ?? ''),
+        engineOf(models, 'light'),
+      ),
     question: async () => sortingQuestion({ ...task, post: await post.whole() }),
     // The purposes may point elsewhere by now.
     reuse: ({ data }) => {

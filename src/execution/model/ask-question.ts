@@ -1,4 +1,4 @@
-import type { Attachment, Model, ModelTier, Unusable } from '../../providers/model.js';
+import { filesSeenIn, type Attachment, type Models, type ModelTier, type Unusable } from '../../providers/model.js';
 import type { Question } from '../../reading/index.js';
 import type { StoredStep } from '../../runs/step-log.js';
 import type { Course, Performed } from '../course.js';
@@ -14,7 +14,7 @@ export interface Asking<Answer, Data> {
   key: string;
   label: string;
   kind: 'purpose' | 'reading';
-  model: Model;
+  models: Models;
   tier: ModelTier;
   outputTokens: number;
   /** All that decides the answer. It is known without opening any file. */
@@ -47,22 +47,20 @@ function askOnce<Answer, Data extends object>(
   key: string,
   asking: Asking<Answer, Data>,
 ): Promise<StoredStep<Answered<Data>>> {
-  const { label, kind, model, tier, outputTokens, isSlowToReuse } = asking;
+  const { label, kind, models, tier, outputTokens, isSlowToReuse } = asking;
   let question: Question<Answer>;
   return askModel<Answered<Data>>(course, {
-    ...{ key, label, model, outputTokens, isSlowToReuse },
+    ...{ key, label, models, outputTokens, isSlowToReuse },
     fingerprint: () => asking.fingerprint(),
     reuse: asking.reuse && ((recorded) => asking.reuse?.(recorded as StoredStep<Data>) ?? recorded),
     async request() {
       question = await asking.question();
       return { tier, tools: [], ...question.request };
     },
-    async toStep(turn, { messages }) {
+    toStep(turn, { messages }) {
       const answer = turn.outcome === 'unusable' ? undefined : question.read(turn.text);
-      if (turn.outcome !== 'unusable' && answer !== undefined) {
-        const seen = await model.filesSeen?.([...messages, { role: 'assistant', ...turn }]);
-        return asking.toStep(answer, seen ?? [], turn.text);
-      }
+      if (turn.outcome !== 'unusable' && answer !== undefined)
+        return asking.toStep(answer, filesSeenIn(turn, messages), turn.text);
       const { cause, reason, again } = turn.outcome === 'unusable' ? turn : MALFORMED;
       return { shown: { kind, label, text: reason, isError: true }, data: { failure: { cause, reason, again } } };
     },

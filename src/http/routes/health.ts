@@ -1,21 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { MeshflowError, messageOf } from '../../common/errors.js';
-import { isUnrestricted, type Caller } from '../../mesh/caller.js';
-import { engineOf, type Model, type ModelTier } from '../../providers/model.js';
+import { MeshflowError } from '../../common/errors.js';
+import { requireAdmin } from '../../mesh/caller.js';
 import { checkTemporal } from '../../runs/workflows.js';
 import { defineRoute } from '../route.js';
 import type { Services } from '../services.js';
 
 const PATIENCE_MS = 3000;
-const MODEL_PATIENCE_MS = 30_000;
-const TIERS: ModelTier[] = ['light', 'standard', 'heavy'];
 
 const checksSchema = z.object({ mongodb: z.boolean(), temporal: z.boolean(), worker: z.boolean() });
 export type HealthChecks = z.infer<typeof checksSchema>;
-
-const modelCheckSchema = z.object({ tier: z.enum(TIERS), engine: z.string(), fault: z.string().optional() });
-export type ModelCheck = z.infer<typeof modelCheckSchema>;
 
 export const HEALTH_ROUTES = [
   defineRoute({
@@ -42,17 +36,6 @@ export const HEALTH_ROUTES = [
     },
   }),
   defineRoute({
-    id: 'checkModels',
-    method: 'post',
-    path: '/api/models/check',
-    summary: "Asks each tier's model for one word, to try the key and the model's id. For admin only",
-    response: z.object({ items: z.array(modelCheckSchema) }),
-    async handle({ caller }, { model }) {
-      requireAdmin(caller, 'check the models');
-      return { items: await Promise.all(TIERS.map((tier) => checkModel(model, tier))) };
-    },
-  }),
-  defineRoute({
     id: 'getMetrics',
     method: 'get',
     path: '/metrics',
@@ -66,10 +49,6 @@ export const HEALTH_ROUTES = [
   }),
 ];
 
-function requireAdmin(caller: Caller, action: string): void {
-  if (!isUnrestricted(caller)) throw new MeshflowError('forbidden', `Only admin may ${action}.`);
-}
-
 function isMongoUp({ connections }: Services): Promise<boolean> {
   const ping = connections.db.command({ ping: 1 }, { timeoutMS: PATIENCE_MS }).then(
     () => true,
@@ -77,18 +56,4 @@ function isMongoUp({ connections }: Services): Promise<boolean> {
   );
   // The driver's timeout does not cover opening a connection to a server that hangs.
   return Promise.race([ping, sleep(PATIENCE_MS, false, { ref: false })]);
-}
-
-async function checkModel(model: Model | undefined, tier: ModelTier): Promise<ModelCheck> {
-  const check = { tier, engine: engineOf(model, tier) };
-  const messages = [{ role: 'user' as const, text: 'Are you there?' }];
-  try {
-    await model?.respond(
-      { tier, system: 'Answer in one word.', tools: [], messages },
-      { maxOutputTokens: 16, signal: AbortSignal.timeout(MODEL_PATIENCE_MS) },
-    );
-    return check;
-  } catch (error) {
-    return { ...check, fault: messageOf(error) };
-  }
 }

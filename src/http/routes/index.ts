@@ -9,6 +9,7 @@ import { HEALTH_ROUTES } from './health.js';
 import { HINDSIGHT_ROUTES } from './hindsight.js';
 import { MAIL_ROUTES } from './mail.js';
 import { MAILBOX_ROUTES } from './mailboxes.js';
+import { MODEL_ROUTES } from './models.js';
 import { NODE_ROUTES } from './nodes.js';
 import { PLACE_ROUTES } from './places.js';
 import { RECORD_ROUTES } from './records.js';
@@ -23,6 +24,7 @@ import { TOOL_ROUTES } from './tools.js';
 /** Every route of the API. Each needs a case in test/http/access/route-cases.ts. */
 export const ROUTES: Route[] = [
   ...HEALTH_ROUTES,
+  ...MODEL_ROUTES,
   ...MAIL_ROUTES,
   ...MAILBOX_ROUTES,
   ...RUN_ROUTES,

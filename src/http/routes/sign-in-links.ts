@@ -3,7 +3,7 @@ import { hasCode, MeshflowError } from '../../common/errors.js';
 import { sha256, stableId } from '../../common/hash.js';
 import { latinSlugOf } from '../../common/slug.js';
 import { grantSchema } from '../../mesh/access/access-types.js';
-import { ADMIN, isUnrestricted, SYSTEM, type Caller } from '../../mesh/caller.js';
+import { ADMIN, isUnrestricted, requireAdmin, SYSTEM, type Caller } from '../../mesh/caller.js';
 import { cleanPath, samePath } from '../../mesh/paths.js';
 import { setSessionCookie } from '../auth/cookie.js';
 import { identityOf } from '../auth/identify.js';
@@ -58,7 +58,7 @@ export const SIGN_IN_LINK_ROUTES = [
     }),
     response: linkSchema.extend({ userId: z.string() }),
     async handle({ body: { name, email, space, role }, caller, mesh, baseUrl }, services) {
-      if (!isUnrestricted(caller)) throw new MeshflowError('forbidden', 'Only admin may invite a user.');
+      requireAdmin(caller, 'invite a user');
       if (!(await mesh.get(space))) throw new MeshflowError('not_found', `There is no space ${space}. Make it first.`);
       const userId = latinSlugOf(name).toLowerCase() || `user-${stableId(name).slice(0, 6)}`;
       if ((await services.store.people()).find(userId)) {
@@ -166,7 +166,7 @@ function after(milliseconds: number): Date {
 
 /** The link rests on a new token, whose value nobody is told. */
 async function invite({ tokens }: Services, caller: Caller, userId: string): Promise<Invitation> {
-  if (!isUnrestricted(caller)) throw new MeshflowError('forbidden', 'Only admin may invite a user.');
+  requireAdmin(caller, 'invite a user');
   const { rawToken, nodePath, warning } = await tokens.issue(caller, { label: 'Portal invitation', userId });
   const expiresAt = after(INVITATION_MS);
   return { link: { userId, tokenHash: sha256(rawToken), viaToken: false, tokenPath: nodePath, expiresAt }, warning };

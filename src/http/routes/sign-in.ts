@@ -20,7 +20,7 @@ export const SIGN_IN_ROUTES = [
       grants: z.array(z.string()).describe('Those in which they are Admin'),
       hasSingleSignOn: z.boolean(),
     }),
-    async handle({ caller, mesh }, { model, settings }) {
+    async handle({ caller, mesh }, { settings }) {
       const name = (await mesh.get(caller.userId))?.name ?? caller.userId;
       const spaces = (await mesh.search('namespace: nodeType:Space', { limit: 200 })).items.map(({ path }) => path);
       const [edits, grants] = await Promise.all([
@@ -28,7 +28,7 @@ export const SIGN_IN_ROUTES = [
         filterAsync(spaces, (space) => mesh.can('Grant', space)),
       ]);
       const own = { userId: caller.userId, name, isAdmin: isUnrestricted(caller), edits, grants };
-      return { ...own, engine: engineOf(model), hasSingleSignOn: settings.oidc !== undefined };
+      return { ...own, engine: engineOf(settings.providers.serving), hasSingleSignOn: settings.oidc !== undefined };
     },
   }),
   defineRoute({

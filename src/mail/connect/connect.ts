@@ -1,6 +1,6 @@
 // Gives a mailbox its servers. Nothing is kept unless both let it in.
 import { MeshflowError } from '../../common/errors.js';
-import { isUnrestricted, type Caller } from '../../mesh/caller.js';
+import { requireAdmin, type Caller } from '../../mesh/caller.js';
 import type { MeshStore } from '../../mesh/mesh.js';
 import { cleanPath, idOf, parentOf, partitionOf } from '../../mesh/paths.js';
 import { isMailbox } from '../identity/mailbox-nodes.js';
@@ -68,7 +68,7 @@ export async function storedMailbox(
   caller: Caller,
   { path, imap, smtp }: ConnectionForm,
 ): Promise<MailboxContent | undefined> {
-  if (!isUnrestricted(caller)) throw new MeshflowError('forbidden', 'Only admin may connect a mailbox.');
+  requireAdmin(caller, 'connect a mailbox');
   if (!imap && !smtp)
     throw new MeshflowError('invalid_input', 'Give the server for incoming mail, for outgoing mail, or both.');
   const space = partitionOf(cleanPath(path));

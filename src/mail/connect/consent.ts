@@ -1,6 +1,6 @@
 // Google's and Microsoft's consent to read and send a mailbox's mail: the OAuth code flow with PKCE.
 import { MeshflowError } from '../../common/errors.js';
-import { isUnrestricted, type Caller } from '../../mesh/caller.js';
+import { requireAdmin, type Caller } from '../../mesh/caller.js';
 import type { ConnectionCheck } from '../servers/check-connection.js';
 import { microsoftUrlOf, requestGrant, tokenUrlOf } from '../servers/oauth.js';
 import { connectMailbox, storedMailbox, type ConnectParts } from './connect.js';
@@ -59,7 +59,7 @@ export async function finishConsent(
   caller: Caller,
   answer: ConsentAnswer,
 ): Promise<ConnectionCheck> {
-  if (!isUnrestricted(caller)) throw new MeshflowError('forbidden', 'Only admin may connect a mailbox.');
+  requireAdmin(caller, 'connect a mailbox');
   const stored = await parts.vault.take(answer.state);
   if (!stored) throw failed('This consent is older than 15 minutes, or has been used');
   if (!answer.code)

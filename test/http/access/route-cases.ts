@@ -116,6 +116,7 @@ const teaching = ({ freshPath }: World) => ({
 /** At least one case for every route, by its id. The method is the route's own. */
 export const ROUTE_CASES: Record<string, RouteCase[]> = {
   getHealth: [['anyone', { url: '/api/health' }]],
+  listModels: [['admin', { url: '/api/models' }]],
   checkModels: [['admin', { url: '/api/models/check' }]],
   getMetrics: [['admin', { url: '/metrics' }]],
   getOpenApi: [['any token', { url: '/api/openapi.json' }]],

@@ -1,6 +1,6 @@
 import type { ClientSession, Filter } from 'mongodb';
 import { SYSTEM } from '../../../mesh/caller.js';
-import { engineOf } from '../../../providers/model.js';
+import { BUILT_IN } from '../../../providers/model.js';
 import { reasonsOfMailbox } from '../../../execution/under-review.js';
 import type { MailboxContent } from '../../../mail/mailbox.js';
 import { Outbox } from '../../../mail/outbound/outbox.js';
@@ -59,7 +59,7 @@ async function carry(parts: Parts, run: RunRecord): Promise<void> {
   const all = [...stored, ...(await unrecordedReplies(mesh, run, stored))];
   const steps = all.map((step) => inTodaysForm(step, all));
   const setup = steps.find(({ key }) => key === 'setup')?.data as OldSetup | undefined;
-  const isBuiltIn = run.engine === engineOf(undefined);
+  const isBuiltIn = run.engine === BUILT_IN;
   // What a model wanted to write for a mail is better left to the steps of its page.
   const keepsQuestion = run.pending !== undefined && (isBuiltIn || run.kind !== 'mail');
   if (!setup || !(keepsQuestion || (await hasHadEffects(parts, run, steps)))) {

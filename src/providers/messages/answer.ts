@@ -1,15 +1,9 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import type { ToolCall, Turn, Unusable } from '../model.js';
-
-export type Fault = Pick<Unusable, 'outcome' | 'cause' | 'reason' | 'again'>;
-export type Answer = Pick<Turn, 'outcome' | 'text' | 'calls'>;
-
-export function fault(cause: Fault['cause'], reason: string, again: boolean): Fault {
-  return { outcome: 'unusable', cause, reason, again };
-}
+import type { ToolCall } from '../model.js';
+import { CONTEXT_FULL, CUT_OFF, EMPTY, fault, type Answer, type Fault } from '../provider.js';
 
 /** Every stop reason comes with a 200, and most of them mean that the content must not be used. */
-export function readAnswer(message: Anthropic.Message, limitCanRise: boolean): Answer | Fault {
+export function readAnswer(message: Anthropic.Message): Answer | Fault {
   const text = message.content
     .flatMap((block) => (block.type === 'text' ? block.text : []))
     .join('\n\n')
@@ -25,16 +19,16 @@ export function readAnswer(message: Anthropic.Message, limitCanRise: boolean): A
     case 'end_turn':
     case 'stop_sequence':
       if (calls.length > 0) return fault('malformed', 'The model named a tool, but did not stop for it.', true);
-      return text ? { outcome: 'finished', text, calls } : fault('empty', 'The model gave an empty answer.', true);
+      return text ? { outcome: 'finished', text, calls } : EMPTY;
     case 'pause_turn':
       if (calls.length > 0 || blocksToKeep(message).length === 0) {
         return fault('malformed', 'The model paused in a state that cannot be continued.', true);
       }
       return { outcome: 'paused', text, calls };
     case 'max_tokens':
-      return fault('cut_off', "The model's answer was cut off at the output limit. Split the task.", limitCanRise);
+      return CUT_OFF;
     case 'model_context_window_exceeded':
-      return fault('context_full', 'The conversation no longer fits the model. Split the task.', false);
+      return CONTEXT_FULL;
     case 'refusal':
       return fault('refusal', refusalOf(message.stop_details), false);
     case 'schema_enforcement_failed':

@@ -1,0 +1,76 @@
+// Which models serve, and whether they answer.
+import { z } from 'zod';
+import { messageOf } from '../common/errors.js';
+import { BUILT_IN, TIERS, type Model, type Models, type TurnRequest } from './model.js';
+
+const PATIENCE_MS = 60_000;
+
+/** Grey, 32 pixels a side, which no model finds too small. */
+const PICTURE = Buffer.from(
+  'iVBORw0KGgoAAAANSUhEUgAAACAAAAAgCAIAAAD8GO2jAAAAJklEQVR42u3NMQ0AAAwDoEqv9KrYsQQMkB6LQCAQCAQCgUAg+BIMLd4AWwUPN68AAAAASUVORK5CYII=',
+  'base64',
+);
+
+const QUESTION = { tier: 'standard', system: 'Answer in one word.', tools: [] } satisfies Partial<TurnRequest>;
+const text = 'Are you there?';
+
+/** Between them they use all that a run does, so what the model lacks comes out now. */
+const TRIALS: TurnRequest[] = [
+  {
+    ...QUESTION,
+    tools: [{ name: 'Wait', description: 'Does nothing.', inputSchema: { type: 'object', properties: {} } }],
+    messages: [
+      {
+        ...{ role: 'user', text },
+        attachments: [
+          { name: 'grey.png', mediaType: 'image/png', size: PICTURE.length, read: () => Promise.resolve(PICTURE) },
+        ],
+      },
+    ],
+  },
+  {
+    ...QUESTION,
+    messages: [{ role: 'user', text }],
+    format: {
+      type: 'object',
+      properties: { word: { type: 'string' } },
+      required: ['word'],
+      additionalProperties: false,
+    },
+  },
+];
+
+export const modelStateSchema = z.object({
+  tier: z.enum(TIERS),
+  engine: z.string(),
+  isFallback: z.boolean().optional(),
+  notes: z.array(z.string()).optional().describe('What it lacks, and how its cost is counted'),
+  fault: z.string().optional().describe('Why it did not answer when it was tried'),
+});
+export type ModelState = z.infer<typeof modelStateSchema>;
+
+export function listModels(models: Models | undefined, faults = new Map<Model, string | undefined>()): ModelState[] {
+  return TIERS.flatMap(
+    (tier): ModelState[] =>
+      models?.chainFor({ tier }).map((model, place) => ({
+        ...{ tier, engine: model.name, isFallback: place > 0 || undefined, fault: faults.get(model) },
+        notes: model.notes().length > 0 ? model.notes() : undefined,
+      })) ?? [{ tier, engine: BUILT_IN }],
+  );
+}
+
+export async function checkModels(models: Models | undefined): Promise<ModelState[]> {
+  const distinct = [...new Set(TIERS.flatMap((tier) => models?.chainFor({ tier }) ?? []))];
+  const faults = await Promise.all(distinct.map(async (model) => [model, await faultOf(model)] as const));
+  return listModels(models, new Map(faults));
+}
+
+async function faultOf(model: Model): Promise<string | undefined> {
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  try {
+    for (const trial of TRIALS) await model.respond(trial, { maxOutputTokens: 16, signal });
+    return undefined;
+  } catch (error) {
+    return signal.aborted ? `${model.name} gave no answer within ${PATIENCE_MS / 1000} seconds.` : messageOf(error);
+  }
+}

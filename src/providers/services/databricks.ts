@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { text } from '../../common/variables.js';
+import { clientCredentials } from '../client-credentials.js';
+import { CLOUD_LIMITS } from '../files/allowances.js';
+import { DEAREST } from '../prices.js';
+import { defineProvider, needs } from '../provider.js';
+
+const PRINCIPAL = 'DATABRICKS_CLIENT_ID and DATABRICKS_CLIENT_SECRET';
+
+export const databricks = defineProvider({
+  name: 'databricks',
+  variables: z.object({
+    DATABRICKS_HOST: text,
+    DATABRICKS_TOKEN: text,
+    DATABRICKS_CLIENT_ID: text,
+    DATABRICKS_CLIENT_SECRET: text,
+  }),
+
+  serviceFor(endpoint, set) {
+    const { DATABRICKS_HOST: host = '', DATABRICKS_CLIENT_ID: clientId, DATABRICKS_CLIENT_SECRET: secret } = set;
+    const address = host.includes('://') ? host : `https://${host}`;
+    const { origin } = URL.canParse(address) ? new URL(address) : needs("DATABRICKS_HOST, the workspace's address");
+    const apiKey =
+      set.DATABRICKS_TOKEN ??
+      (clientId && secret
+        ? clientCredentials({
+            ...{ tokenUrl: `${origin}/oidc/v1/token`, clientId, scope: 'all-apis', settings: PRINCIPAL },
+            authenticate: (library) => library.ClientSecretPost(secret),
+          })
+        : needs(`DATABRICKS_TOKEN, or ${PRINCIPAL}`));
+    return {
+      title: 'Databricks',
+      credentials: set.DATABRICKS_TOKEN ? 'DATABRICKS_TOKEN' : "the rights of DATABRICKS_CLIENT_ID's principal",
+      address: "DATABRICKS_HOST. The name after databricks/ is the serving endpoint's",
+      unknownPrice: DEAREST,
+      // It holds no streamed answer to a format.
+      lacks: ['format', 'pdfs'],
+      maxTools: 32,
+      fileLimits: CLOUD_LIMITS,
+      async open() {
+        const { chatProtocol } = await import('../chat/index.js');
+        const dialect = { limitField: 'max_tokens', withoutStreamOptions: true, plainSchemas: true } as const;
+        return chatProtocol({ apiKey, baseURL: `${origin}/serving-endpoints` }, endpoint, dialect);
+      },
+    };
+  },
+});
