@@ -101,7 +101,7 @@ function inJson(text: string): string {
   return JSON.stringify(text).slice(1, -1);
 }
 
-function withoutTimes(json: string): string {
+export function withoutTimes(json: string): string {
   return json.replace(TIME_OF_WRITING, '');
 }
 

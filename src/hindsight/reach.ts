@@ -3,7 +3,7 @@ import type { Filter } from 'mongodb';
 import { escapeRegex } from '../common/escape-regex.js';
 import type { RuleWrites } from '../mesh/mesh.js';
 import { partitionOf, pathKey } from '../mesh/paths.js';
-import { BUILT_IN } from '../providers/model.js';
+import { addUsage, BUILT_IN, NO_USAGE, type Usage } from '../providers/model.js';
 import { LIVE, NEWEST_FIRST, type RunRecord } from '../runs/record.js';
 import type { Viewer } from '../runs/viewer.js';
 import type { Draft } from './drafts.js';
@@ -21,19 +21,19 @@ type Runs = Filter<RunRecord>;
 export async function affectedRuns(
   services: Services,
   viewer: Viewer,
-  { drafts, limit }: { drafts: Draft[]; limit: number },
-): Promise<{ runs: RunRecord[]; truncated: boolean; costUsd: number }> {
+  { drafts, limit, isAllMail }: { drafts: Draft[]; limit: number; isAllMail?: boolean },
+): Promise<{ runs: RunRecord[]; truncated: boolean; usage: Usage }> {
   const { runs } = services;
-  const reach = await reachOf(services, drafts);
+  const reach = isAllMail ? [{ kind: 'mail' as const }] : await reachOf(services, drafts);
   const query = { ...LIVE, beganAt: { $exists: true }, ...(reach.length > 0 && { $or: reach }) };
   const found = await wholeRuns(runs, runs.find(query, { sort: NEWEST_FIRST }), {
     limit,
     // A rehearsal acts with the rights that the run had, which must not be another user's.
     accepts: async (run) => isWhole(run) && (run.caller.confinement ? await viewer.steers(run) : viewer.isStarter(run)),
   });
-  let costUsd = 0;
-  for (const run of found.runs) for (const { usage } of await familyOf(runs, run)) costUsd += usage.costUsd;
-  return { ...found, costUsd };
+  let usage = NO_USAGE;
+  for (const run of found.runs) for (const member of await familyOf(runs, run)) usage = addUsage(usage, member.usage);
+  return { ...found, usage };
 }
 
 /** Whether the drafts could change what a run does under today's rules. */

@@ -5,6 +5,7 @@ import { SYSTEM, type Caller } from '../mesh/caller.js';
 import type { Moment } from '../mesh/node.js';
 import type { Job, Jobs } from '../runs/jobs.js';
 import { isOpen, type RunRecord } from '../runs/record.js';
+import { candidateNamed, candidateReport, likelyCostOn, missesOf, requireAnswer, type Trial } from './candidate.js';
 import { compare } from './compare.js';
 import { doubleOf, type Double } from './doubles.js';
 import { checkDrafts, editsAt, type Draft } from './drafts.js';
@@ -18,11 +19,13 @@ import type { Services } from './services.js';
 const DEFAULT_LIMIT = 200;
 const FAMILY_POLL_MS = 200;
 const NOTE =
-  "Each run was rehearsed alone, on the records as they then stood, under today's rules without the draft and with it: " +
+  "Each run was rehearsed alone, on the records as they then stood, under today's rules without the change and with it: " +
   'none sees what another would have done differently. Nothing was written, sent or called outside.';
 
 interface Plan {
   edits: Draft[];
+  /** The name of the model to try. */
+  model?: string;
   /** The moment that counts as today. */
   rulesAsOf: Moment;
   estimatedCostUsd: number;
@@ -36,9 +39,10 @@ interface Result {
   /** Why the outcome cannot be known. */
   reason?: string;
   costUsd: number;
+  trial?: Trial;
 }
 
-/** Runs past work again, under today's rules and under a draft, and reports what comes out differently. */
+/** Runs past work again, under today's rules and with a draft or another model, and reports what comes out differently. */
 export class Rehearsals {
   private readonly jobs: Jobs;
 
@@ -47,18 +51,28 @@ export class Rehearsals {
   }
 
   async start(caller: Caller, request: RehearsalRequest, idempotencyKey: string = randomUUID()): Promise<Rehearsal> {
-    const { edits, limit = DEFAULT_LIMIT, budgetUsd = this.services.defaultBudget.costUsd, estimateOnly } = request;
+    const {
+      edits = [],
+      limit = DEFAULT_LIMIT,
+      budgetUsd = this.services.defaultBudget.costUsd,
+      estimateOnly,
+    } = request;
     const rulesAsOf = this.services.store.now();
     const drafts = await checkDrafts(this.services, caller, edits);
-    const { runs, truncated, costUsd } = await affectedRuns(this.services, this.services.viewerFor(caller), {
+    const candidate = request.model ? candidateNamed(this.services, caller, request.model) : undefined;
+    const model = candidate?.name ?? request.model;
+    const { runs, truncated, usage } = await affectedRuns(this.services, this.services.viewerFor(caller), {
       drafts,
       limit,
+      isAllMail: model !== undefined,
     });
     const _id = stableId('rehearse', caller.userId, idempotencyKey);
-    const plan = { edits: drafts, rulesAsOf, estimatedCostUsd: costUsd, budgetUsd };
+    const estimatedCostUsd = model ? likelyCostOn(candidate, usage) : usage.costUsd;
+    const plan = { edits: drafts, model, rulesAsOf, estimatedCostUsd, budgetUsd };
     const job = { _id, kind: 'rehearse' as const, caller, runIds: runs.map((run) => run._id), truncated, plan };
     if (estimateOnly)
       return { ...reportOf({ ...job, status: 'done' }, []), note: 'An estimate: nothing was rehearsed.' };
+    if (candidate) await requireAnswer(candidate);
     await this.jobs.start<Plan>(job);
     return this.get(caller, _id);
   }
@@ -92,10 +106,11 @@ export class Rehearsals {
     const original = baseline?.[0].original && (await runs.findOne({ _id: baseline[0].original._id }));
     if (baseline && original) {
       const { plan, caller } = await this.jobs.get<Plan>('rehearse', jobId);
-      const isDue = ended === ids.baseline && !baseline.some(hasNoOutcome) && mayChange(plan.edits, baseline);
+      const mayDiffer = Boolean(plan.model) || mayChange(plan.edits, baseline);
+      const isDue = ended === ids.baseline && !baseline.some(hasNoOutcome) && mayDiffer;
       const next = isDue ? await this.stageDraft(plan, original, baseline[0], ids.drafted) : undefined;
       if (next && '_id' in next) return next;
-      const costUsd = [...baseline, ...(drafted ?? [])].reduce((sum, run) => sum + run.usage.costUsd, 0);
+      const costUsd = costOf([...baseline, ...(drafted ?? [])]);
       const finding = next ?? (await this.findingOf(caller, original, baseline, drafted));
       const result: Result = { runId: original._id, title: original.title, costUsd, ...finding };
       await this.jobs.addResult(jobId, index, result, original.sender);
@@ -132,7 +147,7 @@ export class Rehearsals {
     }
     const { budgetUsd } = plan;
     return doubleOf(this.services, original, {
-      rehearsal: { id: rehearsal.id, view },
+      rehearsal: { id: rehearsal.id, view, model: plan.model },
       budgetUsd,
       recordings: [baseline._id],
     });
@@ -143,10 +158,11 @@ export class Rehearsals {
     original: RunRecord,
     baseline: Family,
     drafted?: Family,
-  ): Promise<Pick<Result, 'differences' | 'reason'>> {
+  ): Promise<Pick<Result, 'differences' | 'reason' | 'trial'>> {
     const doubles = [...baseline, ...(drafted ?? [])];
     const viewer = this.services.viewerFor(caller);
-    for (const run of [...(await familyOf(this.services.runs, original)), ...doubles]) {
+    const past = await familyOf(this.services.runs, original);
+    for (const run of [...past, ...doubles]) {
       if (!(await viewer.readsAllOf(run))) return { reason: 'It would use nodes that you may not read.' };
     }
     const failed = doubles.find(hasNoOutcome);
@@ -154,12 +170,19 @@ export class Rehearsals {
     if (!drafted) return { differences: [] };
     const [today, draft] = await Promise.all([outcomeOf(this.services, baseline), outcomeOf(this.services, drafted)]);
     const subject = original.email ?? original.case ?? original.thread ?? original.contextPath ?? '';
-    return { differences: compare(subject, today, draft, original.replies[0]) };
+    const differences = compare(subject, today, draft, original.replies[0]);
+    if (!drafted[0].rehearsal?.model) return { differences };
+    const misses = await missesOf(this.services, past, baseline, drafted);
+    return { differences, trial: { costUsd: costOf(drafted), misses } };
   }
 }
 
 function idsOf(jobId: string, index: number): { baseline: string; drafted: string } {
   return { baseline: stableId(jobId, String(index), 'baseline'), drafted: stableId(jobId, String(index)) };
+}
+
+function costOf(runs: RunRecord[]): number {
+  return runs.reduce((sum, run) => sum + run.usage.costUsd, 0);
 }
 
 function hasNoOutcome(run: RunRecord): boolean {
@@ -181,6 +204,7 @@ function reportOf(
     ),
     notComparable: results.flatMap(({ runId, title, reason }) => (reason ? [{ runId, title, reason }] : [])),
     estimatedCostUsd: plan.estimatedCostUsd,
+    model: plan.model ? candidateReport(plan.model, results) : undefined,
     budgetUsd: plan.budgetUsd,
     costUsd: results.reduce((sum, result) => sum + result.costUsd, 0),
     note: NOTE,

@@ -60,29 +60,37 @@ export type Why = z.infer<typeof whySchema>;
 
 const MAX_REHEARSED_RUNS = 2_000;
 
-export const rehearsalRequestSchema = z.strictObject({
-  edits: z
-    .array(z.strictObject({ path: z.string().min(1), fields: z.record(z.string(), z.unknown()) }))
-    .max(200)
-    .describe('`fields` as for patch; with `nodeType`, the whole node, which may be new'),
-  limit: z
-    .int()
-    .min(1)
-    .max(MAX_REHEARSED_RUNS)
-    .optional()
-    .describe('The most runs to rehearse, newest first; 200 by default'),
-  budgetUsd: z.number().positive().optional().describe("The most it may cost; by default a run's budget"),
-  estimateOnly: z.boolean().optional().describe('Only count the runs and state the likely cost'),
-});
+export const rehearsalRequestSchema = z
+  .strictObject({
+    edits: z
+      .array(z.strictObject({ path: z.string().min(1), fields: z.record(z.string(), z.unknown()) }))
+      .max(200)
+      .optional()
+      .describe('`fields` as for patch; with `nodeType`, the whole node, which may be new'),
+    model: z.string().trim().min(1).max(300).optional().describe('A model to try on past mail, as `provider/model`'),
+    limit: z
+      .int()
+      .min(1)
+      .max(MAX_REHEARSED_RUNS)
+      .optional()
+      .describe('The most runs to rehearse, newest first; 200 by default'),
+    budgetUsd: z.number().positive().optional().describe("The most it may cost; by default a run's budget"),
+    estimateOnly: z.boolean().optional().describe('Only count the runs and state the likely cost'),
+  })
+  .refine(({ edits, model }) => edits ?? model, { error: 'Give `edits`, a `model`, or both', path: ['edits'] });
 export type RehearsalRequest = z.infer<typeof rehearsalRequestSchema>;
 
 const differenceSchema = z.object({
   path: z.string(),
   field: z.string(),
   before: z.unknown().describe("Under today's rules"),
-  after: z.unknown().describe('With the draft'),
+  after: z.unknown().describe('With the draft, or on the model'),
 });
 export type Difference = z.infer<typeof differenceSchema>;
+
+const changedSchema = z.array(
+  z.object({ runId: z.string(), title: z.string(), differences: z.array(differenceSchema) }),
+);
 
 export const rehearsalSchema = z.object({
   id: z.string(),
@@ -90,9 +98,22 @@ export const rehearsalSchema = z.object({
   planned: z.int().describe('How many past runs are rehearsed'),
   truncated: z.boolean().describe('More runs could be affected than `limit` allows'),
   rehearsed: z.int().describe('How many are finished'),
-  changed: z.array(z.object({ runId: z.string(), title: z.string(), differences: z.array(differenceSchema) })),
+  changed: changedSchema,
   notComparable: z.array(z.object({ runId: z.string(), title: z.string(), reason: z.string() })),
-  estimatedCostUsd: z.number().describe('What the same runs cost at the time'),
+  estimatedCostUsd: z
+    .number()
+    .describe('What the same runs cost at the time or, for a `model`, their tokens at its prices'),
+  model: z
+    .object({
+      name: z.string(),
+      costUsd: z.number().describe('What its own answers cost'),
+      costPerMailUsd: z.number(),
+      confirmed: z.int().describe('How many of the compared mails a person has confirmed or corrected'),
+      agrees: z.int().describe('On how many of those it decides the same'),
+      agreesToday: z.int().describe('The same for the models that serve'),
+      misses: changedSchema.describe('The others; `before` is what the person confirmed'),
+    })
+    .optional(),
   budgetUsd: z.number().optional(),
   costUsd: z.number(),
   note: z.string(),

@@ -1,6 +1,6 @@
 // Which models serve, and whether they answer.
 import { z } from 'zod';
-import { messageOf } from '../common/errors.js';
+import { MeshflowError, messageOf } from '../common/errors.js';
 import { BUILT_IN, TIERS, type Model, type Models, type TurnRequest } from './model.js';
 
 const PATIENCE_MS = 60_000;
@@ -11,13 +11,18 @@ const PICTURE = Buffer.from(
   'base64',
 );
 
-const QUESTION = { tier: 'standard', system: 'Answer in one word.', tools: [] } satisfies Partial<TurnRequest>;
 const text = 'Are you there?';
+const GREETING: TurnRequest = {
+  tier: 'standard',
+  system: 'Answer in one word.',
+  tools: [],
+  messages: [{ role: 'user', text }],
+};
 
 /** Between them they use all that a run does, so what the model lacks comes out now. */
 const TRIALS: TurnRequest[] = [
   {
-    ...QUESTION,
+    ...GREETING,
     tools: [{ name: 'Wait', description: 'Does nothing.', inputSchema: { type: 'object', properties: {} } }],
     messages: [
       {
@@ -29,8 +34,7 @@ const TRIALS: TurnRequest[] = [
     ],
   },
   {
-    ...QUESTION,
-    messages: [{ role: 'user', text }],
+    ...GREETING,
     format: {
       type: 'object',
       properties: { word: { type: 'string' } },
@@ -66,11 +70,19 @@ export async function checkModels(models: Models | undefined): Promise<ModelStat
 }
 
 async function faultOf(model: Model): Promise<string | undefined> {
-  const signal = AbortSignal.timeout(PATIENCE_MS);
   try {
-    for (const trial of TRIALS) await model.respond(trial, { maxOutputTokens: 16, signal });
+    for (const trial of TRIALS) await greet(model, trial);
     return undefined;
   } catch (error) {
-    return signal.aborted ? `${model.name} gave no answer within ${PATIENCE_MS / 1000} seconds.` : messageOf(error);
+    return messageOf(error);
   }
+}
+
+/** Fails as a run's call would. */
+export async function greet(model: Model, request = GREETING): Promise<void> {
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  await model.respond(request, { maxOutputTokens: 16, signal }).catch((error: unknown) => {
+    if (!signal.aborted) throw error;
+    throw new MeshflowError('unavailable', `${model.name} gave no answer within ${PATIENCE_MS / 1000} seconds.`);
+  });
 }

@@ -134,9 +134,15 @@ function reading(request: ApiRequest): ReadingScript {
   };
 }
 
+export function literally(request: ApiRequest): Answer {
+  if (isTranslation(request)) return say(translationAnswer(`Auf Deutsch: ${JSON.parse(textOf(request)).text}`));
+  if (isSorting(request)) return say(sorting(request));
+  return say(isReading(request) ? readingAnswer(reading(request)) : 'No script.');
+}
+
 export type Shop = Awaited<ReturnType<typeof openShop>>;
 
-export async function openShop({ hasModel = true } = {}) {
+export async function openShop({ hasModel = true, settings = {} } = {}) {
   const wrapped: string[] = [];
   const model = {
     /** Asked first. Nothing leaves the request to the literal reader. */
@@ -149,16 +155,10 @@ export async function openShop({ hasModel = true } = {}) {
   });
   const [smtp, anthropic] = await Promise.all([
     startSmtp(),
-    startAnthropic(async (request) => {
-      const given = await model.answer(request);
-      if (given) return given;
-      if (isTranslation(request)) return say(translationAnswer(`Auf Deutsch: ${JSON.parse(textOf(request)).text}`));
-      if (isSorting(request)) return say(sorting(request));
-      return say(isReading(request) ? readingAnswer(reading(request)) : 'No script.');
-    }),
+    startAnthropic(async (request) => (await model.answer(request)) ?? literally(request)),
   ]);
   const env = hasModel ? { ANTHROPIC_BASE_URL: anthropic.url, ANTHROPIC_API_KEY: 'any' } : {};
-  const running = await startTestPlatform({ seeds: false, env, tools: [wrap] });
+  const running = await startTestPlatform({ seeds: false, env: { ...env, ...settings }, tools: [wrap] });
   const admin = running.platform.store.as(ADMIN);
   const work = workAt(running.api);
 

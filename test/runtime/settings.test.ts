@@ -4,16 +4,21 @@ import { readSettings, SETTING_NAMES } from '../../src/runtime/settings.js';
 
 describe('settings', () => {
   it('binds to loopback, with the built-in engine and a budget, when nothing is set', () => {
-    expect(readSettings({})).toMatchObject({ host: '127.0.0.1', anthropic: undefined, defaultBudget: { costUsd: 5 } });
+    expect(readSettings({})).toMatchObject({
+      host: '127.0.0.1',
+      providers: { serving: undefined },
+      defaultBudget: { costUsd: 5 },
+    });
   });
 
   it('takes an empty variable as unset', () => {
     const settings = readSettings({ ANTHROPIC_API_KEY: '', MONGODB_URI: ' ', MESHFLOW_PORT: '' });
-    expect(settings).toMatchObject({ anthropic: undefined, mongodbUri: undefined, port: undefined });
+    expect(settings.providers.serving).toBeUndefined();
+    expect(settings).toMatchObject({ mongodbUri: undefined, port: undefined });
   });
 
   it('uses a model when only its address is set', () => {
-    expect(readSettings({ ANTHROPIC_BASE_URL: 'http://localhost:9/' }).anthropic?.baseUrl).toBe('http://localhost:9');
+    expect(readSettings({ ANTHROPIC_BASE_URL: 'http://localhost:9/' }).providers.describe()).toContain('localhost:9');
   });
 
   it('names every faulty setting at once, and repeats no value', () => {
@@ -27,7 +32,7 @@ describe('settings', () => {
   });
 
   it('has every setting in the manual', () => {
-    const manual = readFileSync('docs/operations.md', 'utf8');
+    const manual = ['operations', 'models'].map((page) => readFileSync(`docs/${page}.md`, 'utf8')).join();
     expect(SETTING_NAMES.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
   });
 });

@@ -24,7 +24,7 @@ export const HINDSIGHT_ROUTES = [
     id: 'startRehearsal',
     method: 'post',
     path: '/api/rehearsals',
-    summary: 'Runs past work again under draft edits, and reports what would differ',
+    summary: 'Runs past work again under draft edits or on another model, and reports what would differ',
     query: waitQuery,
     headers: IDEMPOTENCY_HEADER,
     body: rehearsalRequestSchema,

@@ -1,5 +1,6 @@
+import type { AuthClient } from 'google-auth-library';
 import { z } from 'zod';
-import { MeshflowError, messageOf } from '../../common/errors.js';
+import { MeshflowError } from '../../common/errors.js';
 import { text, webAddress } from '../../common/variables.js';
 import { CLOUD_LIMITS } from '../files/allowances.js';
 import { DEAREST_CLAUDE } from '../prices.js';
@@ -31,12 +32,22 @@ export const vertex = defineProvider({
         // With no file, the library looks where Google's tools do: gcloud's sign-in, or the machine's account.
         const scopes = 'https://www.googleapis.com/auth/cloud-platform';
         const googleAuth = new GoogleAuth({ scopes, projectId, keyFilename: set.GOOGLE_APPLICATION_CREDENTIALS });
-        const authClient = await googleAuth.getClient().catch((error: unknown) => {
-          throw new MeshflowError('misconfigured', `Correct GOOGLE_APPLICATION_CREDENTIALS (${messageOf(error)}).`);
-        });
+        const signIn = (): Promise<Headers> => googleAuth.getRequestHeaders().catch(refuseCredentials);
+        // The SDK takes any failure to sign in for an outage.
+        const authClient = { getRequestHeaders: signIn } as unknown as AuthClient;
         const baseURL = set.ANTHROPIC_VERTEX_BASE_URL;
         return messagesProtocol(new AnthropicVertex({ region, projectId, baseURL, authClient, maxRetries: 0 }), id);
       },
     };
   },
 });
+
+/** An error with a `config` is that of a request, and any other is about the file. */
+function refuseCredentials(error: Error & { config?: unknown; status?: number }): never {
+  const { config, status = 500, message } = error;
+  if (config && (status >= 500 || status === 429)) throw error;
+  throw new MeshflowError(
+    'misconfigured',
+    `Google gave no token. Correct GOOGLE_APPLICATION_CREDENTIALS (${message}).`,
+  );
+}

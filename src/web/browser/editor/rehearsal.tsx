@@ -1,8 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { NodeInput } from '../../../mesh/node.js';
 import { idOf } from '../../../mesh/paths.js';
-import type { Rehearsal } from '../../../hindsight/reports.js';
+import type { Rehearsal, RehearsalRequest } from '../../../hindsight/reports.js';
 import { runPage } from '../addresses.js';
 import { post, request, type Problem } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
@@ -21,12 +20,12 @@ interface Rehearsing {
   start: () => void;
 }
 
-export function useRehearsal(path: string, draft: NodeInput): Rehearsing {
+export function useRehearsal(asked: RehearsalRequest): Rehearsing {
   const [last, setLast] = useState<{ of: string; report: Rehearsal }>();
   const { busy, problem, run } = useAction();
-  const of = JSON.stringify(draft);
+  const of = JSON.stringify(asked);
   async function rehearse(): Promise<void> {
-    let report = await post<Rehearsal>('/api/rehearsals', { edits: [{ path, fields: draft }] });
+    let report = await post<Rehearsal>('/api/rehearsals', asked);
     setLast({ of, report });
     while (report.status === 'running') {
       report = await request<Rehearsal>(`/api/rehearsals/${report.id}?wait=1`);
@@ -45,19 +44,10 @@ export function RehearsalReport({ report, isStale }: Rehearsing): VNode | null {
       <Section title="Rehearsal" aside={report.costUsd > 0 && <small>It cost {formatCost(report.costUsd)}</small>}>
         <Notice tone={toneOf(report)}>
           <strong>{verdictOf(report)}</strong> {report.truncated && 'Only the newest were rehearsed. '}
-          {isStale && 'You have changed the draft since.'}
+          {isStale && !report.model && 'You have changed the draft since.'}
         </Notice>
-        {report.changed.map(({ runId, title, differences }) => (
-          <div key={runId} class="card padded stack">
-            <RunLink id={runId} title={title} />
-            <Facts
-              facts={differences.map(({ path, field, before, after }) => [
-                path.includes('/_') ? humanise(field) : `${humanise(field)} of ${idOf(path)}`,
-                <Difference before={before} after={after} />,
-              ])}
-            />
-          </div>
-        ))}
+        {report.model && <Agreement {...report.model} />}
+        <ChangedRuns runs={report.changed} />
         {report.notComparable.map(({ runId, title, reason }) => (
           <div key={runId} class="card padded">
             <RunLink id={runId} title={title} />
@@ -66,6 +56,46 @@ export function RehearsalReport({ report, isStale }: Rehearsing): VNode | null {
         ))}
       </Section>
     </div>
+  );
+}
+
+function Agreement(model: NonNullable<Rehearsal['model']>): VNode {
+  const { name, confirmed, agrees, agreesToday, costPerMailUsd, misses } = model;
+  const agreement =
+    confirmed > 0
+      ? `${agrees} of ${plural(confirmed, 'confirmed mail')}; today's engine with ${agreesToday}`
+      : 'Not known, since nobody has confirmed any of these mails';
+  return (
+    <>
+      <Facts
+        facts={[
+          ['Model', name],
+          ['Agrees with', agreement],
+          ['Cost of a mail', formatCost(costPerMailUsd)],
+        ]}
+      />
+      {misses.length > 0 && <h3>Against what people confirmed</h3>}
+      <ChangedRuns runs={misses} />
+      {misses.length > 0 && <h3>Against today's engine</h3>}
+    </>
+  );
+}
+
+function ChangedRuns({ runs }: { runs: Rehearsal['changed'] }): VNode {
+  return (
+    <>
+      {runs.map(({ runId, title, differences }) => (
+        <div key={runId} class="card padded stack">
+          <RunLink id={runId} title={title} />
+          <Facts
+            facts={differences.map(({ path, field, before, after }) => [
+              path.includes('/_') ? humanise(field) : `${humanise(field)} of ${idOf(path)}`,
+              <Difference before={before} after={after} />,
+            ])}
+          />
+        </div>
+      ))}
+    </>
   );
 }
 
@@ -85,11 +115,12 @@ function toneOf({ status, changed, notComparable }: Rehearsal): 'info' | 'warn' 
   return status === 'failed' || changed.length + notComparable.length > 0 ? 'warn' : 'good';
 }
 
-function verdictOf({ status, planned, rehearsed, changed, notComparable }: Rehearsal): string {
+function verdictOf({ status, planned, rehearsed, changed, notComparable, model }: Rehearsal): string {
   if (status === 'running') return `Rehearsing: ${rehearsed} of ${plural(planned, 'past run')} done…`;
   if (status === 'failed')
     return `The rehearsal stopped after ${rehearsed} of ${plural(planned, 'past run')}. Try it again.`;
-  if (planned === 0) return 'No past run has used this, so there is nothing to compare.';
+  if (planned === 0)
+    return `${model ? 'No mail has been handled' : 'No past run has used this'}, so there is nothing to compare.`;
   const unsure = notComparable.length > 0 ? ` ${notComparable.length} could not be compared.` : '';
   return `${changed.length || 'None'} of ${plural(rehearsed, 'past run')} would have gone differently.${unsure}`;
 }

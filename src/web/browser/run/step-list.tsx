@@ -19,12 +19,13 @@ export function StepList({ steps }: { steps: Step[] }): VNode {
 
 export function StepDetails({ step }: { step: Step }): VNode {
   const [isOpen, setOpen] = useState(false);
-  const { label, input, text, read, wrote, usage, refused, isError } = step;
+  const { label, input, text, read, wrote, usage, model, refused, isError } = step;
   const facts: [string, unknown, VNode | string][] = [
     ['Asked', input, <Value of={unpacked(input)} />],
     ['Answer', text, <pre tabIndex={0}>{text}</pre>],
     ['Read', read.length, <VersionLinks to={read} />],
     ['Wrote', wrote.length, <VersionLinks to={wrote} />],
+    ['Model', model, model ?? ''],
     ['Cost', usage?.costUsd, formatCost(usage?.costUsd ?? 0)],
   ];
   return (

@@ -1,10 +1,11 @@
+// What is particular to Claude, beside the contract.
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
-import { createAnthropicModel } from '../../../src/providers/anthropic/index.js';
-import type { Attachment, Message, Model, Turn, TurnRequest, Usage } from '../../../src/providers/model.js';
-import { sortingQuestion } from '../../../src/reading/index.js';
-import { choose, fail, OUT_OF_MONEY, say, startAnthropic, together, use } from '../../support/anthropic.js';
-import type { Answer, AnthropicStandIn, ApiRequest } from '../../support/anthropic.js';
-import { freePort } from '../../support/tcp.js';
+import type { Message, Model, Usage } from '../../src/providers/model.js';
+import { sortingQuestion } from '../../src/reading/index.js';
+import { choose, fail, OUT_OF_MONEY, say, startAnthropic, together, use } from '../support/anthropic.js';
+import type { Answer, AnthropicStandIn, ApiRequest } from '../support/anthropic.js';
+import { freePort } from '../support/tcp.js';
+import { continued, file, gif, modelFrom, OPENING as opening, OPTIONS as options, turn } from './deployments.js';
 
 let api: AnthropicStandIn;
 let model: Model;
@@ -12,44 +13,16 @@ let script: (request: ApiRequest) => Answer | Promise<Answer>;
 
 beforeAll(async () => {
   api = await startAnthropic((request) => script(request), { apiKey: 'right' });
-  model = createAnthropicModel({ apiKey: 'right', baseUrl: api.url, models: {} });
+  model = modelFrom({ ANTHROPIC_API_KEY: 'right', ANTHROPIC_BASE_URL: api.url });
 });
 afterAll(() => api.close());
-
-const options = { maxOutputTokens: 16_000 };
-const opening: Message = { role: 'user', text: 'Look it up.' };
-
-function turn(messages: Message[] = [opening]): TurnRequest {
-  const tools = [{ name: 'Get', description: 'Reads.', inputSchema: { type: 'object' } }];
-  const system = 'Be careful. '.repeat(300);
-  return { tier: 'standard', system, tools, messages };
-}
 
 function respond(answer: Answer, messages?: Message[]) {
   script = () => answer;
   return model.respond(turn(messages), options);
 }
 
-/** The conversation with a turn, as it comes back from storage, and the results of its calls. */
-function continued(messages: Message[], answer: unknown, text = 'Found.'): Message[] {
-  const { calls, ...rest } = JSON.parse(JSON.stringify(answer)) as Turn;
-  const results = calls.map(({ id }) => ({ callId: id, text, isError: true }));
-  return [...messages, { role: 'assistant', text: rest.text, calls, native: rest.native }, { role: 'user', results }];
-}
-
 describe('a turn', () => {
-  it('streams its text, and returns its calls in order', async () => {
-    const deltas: string[] = [];
-    script = () => together(say('One moment.'), use('Get', { path: 'a' }), use('Get', { path: 'b' }));
-    const answer = await model.respond(turn(), { ...options, onText: (delta) => deltas.push(delta) });
-    expect(deltas).toEqual(['One m', 'oment.']);
-    expect(answer).toMatchObject({
-      outcome: 'calls',
-      engine: 'claude-sonnet-5-6',
-      calls: [{ input: { path: 'a' } }, { input: { path: 'b' } }],
-    });
-  });
-
   it.each([
     ['end_turn', say('Done.'), { outcome: 'finished', text: 'Done.' }],
     ['stop_sequence', say('Done.'), { outcome: 'finished' }],
@@ -93,10 +66,6 @@ describe('a turn', () => {
     expect(api.refusals.slice(before)).toEqual([expect.stringContaining('different conversation')]);
     const turns = api.requests.at(-1)!.messages.filter(({ role }) => role === 'assistant');
     expect(turns.map(({ content }) => content[0]!.type)).toEqual(['tool_use', 'tool_use', 'thinking', 'thinking']);
-  });
-
-  it('sends text that was cut inside a character', async () => {
-    expect((await respond(say('Done.'), [{ role: 'user', text: '😀😀'.slice(0, 3) }])).outcome).toBe('finished');
   });
 
   it('reads the prompt from the cache in another conversation, and all of its own even after 30 calls', async () => {
@@ -158,20 +127,8 @@ describe('failures', () => {
     for (const answer of [fail(529), fail(429), OUT_OF_MONEY.credit, { ...fail(529), midStream: true, atOnce: true }]) {
       expect(await billedFor(answer)).toEqual([]);
     }
-    const away = createAnthropicModel({ baseUrl: `http://127.0.0.1:${await freePort()}`, models: {} });
+    const away = modelFrom({ ANTHROPIC_BASE_URL: `http://127.0.0.1:${await freePort()}` });
     expect(await billedFor(say('Unheard.'), away)).toEqual([]);
-  });
-
-  it('names the setting when the key is wrong', async () => {
-    const wrong = createAnthropicModel({ apiKey: 'wrong', baseUrl: api.url, models: {} });
-    const refusal = { code: 'misconfigured', message: expect.stringContaining('ANTHROPIC_API_KEY') };
-    await expect(wrong.respond(turn(), options)).rejects.toMatchObject(refusal);
-  });
-
-  it("stops with the signal's own reason", async () => {
-    const controller = new AbortController();
-    script = () => new Promise(() => controller.abort(new Error('Cancelled.')));
-    await expect(model.respond(turn(), { ...options, signal: controller.signal })).rejects.toThrow('Cancelled.');
   });
 });
 
@@ -189,14 +146,6 @@ it('sorting costs another mail only its own text', async () => {
 });
 
 describe('attachments', () => {
-  const file = (name: string, mediaType: string, data: Buffer): Attachment => ({
-    name,
-    mediaType,
-    size: data.length,
-    read: async () => data,
-  });
-  const gif = (side: number) =>
-    Buffer.concat([Buffer.from('GIF89a'), Buffer.from(new Uint16Array([side, 1, 0, 0]).buffer)]);
   const pdf = (pages: number) =>
     Buffer.from(
       `%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n` +
@@ -254,15 +203,5 @@ describe('a quote', () => {
       expect(quote.inputCostUsd + outputTokens * quote.costPerOutputTokenUsd).toBeGreaterThanOrEqual(costUsd);
       messages = continued(messages, answer);
     }
-  });
-
-  it('takes ids and prices from the settings, and counts an unknown model as the dearest', () => {
-    const own = createAnthropicModel({
-      apiKey: 'k',
-      models: { standard: 'local' },
-      prices: { local: { input: 0, output: 1 } },
-    });
-    expect(own.quote(turn())).toMatchObject({ inputCostUsd: 0, costPerOutputTokenUsd: 1e-6 });
-    expect(own.quote({ ...turn(), modelId: 'novel' }).costPerOutputTokenUsd).toBe(40e-6);
   });
 });

@@ -1,0 +1,53 @@
+import type { Rehearsal } from '../hindsight/reports.js';
+import { oneLine } from './output.js';
+
+export function describeEstimate(
+  { planned, model, estimatedCostUsd, budgetUsd = 0 }: Rehearsal,
+  edits: number,
+): string {
+  const cost = `$${estimatedCostUsd.toFixed(2)}`;
+  if (!model) return `${edits} edit(s) could affect ${planned} past run(s). Likely cost: at most ${cost}.`;
+  const likely = estimatedCostUsd > 0 ? `about ${cost}, and ` : '';
+  return `${model.name} is to read ${planned} past mail(s). It will cost ${likely}at most $${budgetUsd.toFixed(2)}.`;
+}
+
+export function describeRehearsal(report: Rehearsal): string {
+  const { status, rehearsed, changed, notComparable, truncated, costUsd, model, note } = report;
+  const unsure = notComparable.length > 0 ? ` ${notComparable.length} could not be compared.` : '';
+  return [
+    ...linesOf(changed),
+    ...notComparable.map(
+      ({ runId, title, reason }) => `${oneLine(title)} (run ${runId}) cannot be compared: ${oneLine(reason)}`,
+    ),
+    ...(model?.misses.length ? ['', `Where ${model.name} differs from what people confirmed:`] : []),
+    ...(model?.misses.length ? [...linesOf(model.misses), ''] : []),
+    `${changed.length} of ${rehearsed} run(s) would have come out differently. It cost $${costUsd.toFixed(2)}.${unsure}`,
+    ...(model ? describeModel(model) : []),
+    ...(status === 'failed' ? ["The rehearsal broke off. The worker's log says why."] : []),
+    ...(truncated ? ['Older runs could be affected too. Raise --limit to include them.'] : []),
+    note,
+  ].join('\n');
+}
+
+function describeModel({
+  name,
+  confirmed,
+  agrees,
+  agreesToday,
+  costPerMailUsd,
+}: NonNullable<Rehearsal['model']>): string[] {
+  return [
+    confirmed > 0
+      ? `${name} agrees with ${agrees} of the ${confirmed} mail(s) that people confirmed; today's engine with ${agreesToday}.`
+      : 'Nobody has confirmed any of these mails, so there is no agreement to measure. Review some first.',
+    `${name} costs $${costPerMailUsd.toFixed(4)} a mail.`,
+  ];
+}
+
+function linesOf(runs: Rehearsal['changed']): string[] {
+  const shown = (value: unknown): string => (value === null ? '(none)' : oneLine(JSON.stringify(value)));
+  return runs.flatMap(({ runId, title, differences }) => [
+    `${oneLine(title)} (run ${runId})`,
+    ...differences.map(({ path, field, before, after }) => `  ${path}  ${field}: ${shown(before)} -> ${shown(after)}`),
+  ]);
+}
