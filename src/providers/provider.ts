@@ -5,7 +5,7 @@ import { MeshflowError } from '../common/errors.js';
 import type { FileLimits } from './files/allowances.js';
 import type { ShownFile } from './files/shown-files.js';
 import type { Meter } from './meter.js';
-import type { AskOptions, Attachment, Turn, TurnRequest, Unusable } from './model.js';
+import type { AskOptions, Attachment, ToolOffer, Turn, TurnRequest, Unusable } from './model.js';
 import type { NativeTurn } from './native-turn.js';
 import type { Counts, Price } from './prices.js';
 
@@ -31,7 +31,8 @@ export interface Service {
   /** It runs on the deployment's own machines. */
   isLocal?: boolean;
   lacks?: Ability[];
-  maxTools?: number;
+  /** Whether these are within its limits. */
+  takesTools?: (tools: ToolOffer[]) => boolean;
   fileLimits?: FileLimits;
   open(): Promise<Protocol>;
 }

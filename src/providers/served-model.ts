@@ -90,17 +90,19 @@ export class ServedModel implements Model {
   }
 
   private async callFor(request: TurnRequest, options: AskOptions, { lacks, withoutFiles }: Terms): Promise<Call> {
-    const allowances = allowancesFor(request.messages, this.service.fileLimits);
+    const { fileLimits, takesTools } = this.service;
+    const allowances = allowancesFor(request.messages, fileLimits);
     if (withoutFiles) for (const file of newFilesOf(request.messages)) allowances.delete(file);
+    const takes = { pictures: !lacks.has('pictures'), pdfs: !lacks.has('pdfs'), gifs: !fileLimits?.withoutGifs };
     const files: Call['files'] = new Map();
     for (const [file, allowance] of allowances) {
-      const shown = await showFile(file, allowance, { pictures: !lacks.has('pictures'), pdfs: !lacks.has('pdfs') });
+      const shown = await showFile(file, allowance, takes);
       if (shown) files.set(file, shown);
     }
     const meter = new Meter({ inputTokens: () => this.inputBound(request), outputTokens: options.maxOutputTokens });
     const call = { ...options, files, meter, request: lacks.has('format') ? withFormatInWords(request) : request };
-    const maxTools = lacks.has('tools') ? 0 : (this.service.maxTools ?? Infinity);
-    if (request.tools.length <= maxTools) return call;
+    const { tools } = request;
+    if (tools.length === 0 || (!lacks.has('tools') && takesTools?.(tools) !== false)) return call;
     return { ...call, request: withToolsInWords(call.request), onText: undefined };
   }
 

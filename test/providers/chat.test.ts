@@ -5,7 +5,7 @@ import type { Message } from '../../src/providers/model.js';
 import { readSettings } from '../../src/runtime/settings.js';
 import { fail, say, together, use, type Answer } from '../support/anthropic.js';
 import type { startChat } from '../support/chat-completions.js';
-import { continued, DEPLOYMENTS, file, gif, modelFrom, OPENING, OPTIONS, turn } from './deployments.js';
+import { continued, DEPLOYMENTS, file, gif, modelFrom, OPENING, OPTIONS, png, turn } from './deployments.js';
 
 const closing: (() => Promise<unknown>)[] = [];
 afterEach(() => Promise.all(closing.splice(0).map((close) => close())));
@@ -57,8 +57,10 @@ describe('a model that takes no tools', () => {
     const tools = Array.from({ length: 33 }, (_, n) => ({ ...turn().tools[0]!, name: `Tool${n}` }));
     const answer = await respond(inWords([{ name: 'Tool32', input: {} }]), { ...turn(), tools });
     expect(answer).toMatchObject({ calls: [{ name: 'Tool32' }] });
+    const properties = Object.fromEntries(tools.map(({ name }) => [name, { type: 'string' }]));
+    await respond(say('Done.'), { ...turn(), tools: [{ ...tools[0]!, inputSchema: { properties } }] });
     await respond(use('Get', {}));
-    expect(api.requests.at(-1)!.tools).toHaveLength(1);
+    expect(api.requests.map((request) => request.tools?.length)).toEqual([undefined, undefined, 1]);
   });
 });
 
@@ -66,7 +68,7 @@ it.each(OWN_SERVERS)('a blind model on %s is told of a picture, and has not seen
   const { api, env, respond } = await served(title, 'openai/blind');
   const answer = await respond(
     say('Done.'),
-    turn([{ ...OPENING, attachments: [file('a.gif', '', gif(1))] } as Message]),
+    turn([{ ...OPENING, attachments: [file('a.png', '', png())] } as Message]),
   );
   expect(answer).toMatchObject({ outcome: 'finished' });
   expect(answer).not.toHaveProperty('filesSeen');
@@ -84,6 +86,15 @@ it.each([...OWN_SERVERS, 'OpenAI', 'Azure by a key', 'Databricks by a token'])(
   },
 );
 
+it.each([
+  ['Ollama', [file('a.gif', '', gif(1)), file('b.png', '', png())], [1]],
+  ['Azure by a key', Array.from({ length: 11 }, () => file('a.png', '', png())), [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]],
+  ['Databricks by a token', [file('a.png', '', png(3_500_000)), file('b.png', '', png(2_000_000))], [1]],
+])('%s is shown the pictures that it takes, and not the others', async (title, attachments, filesSeen) => {
+  const { respond } = await served(title);
+  expect(await respond(say('Seen.'), turn([{ ...OPENING, attachments } as Message]))).toMatchObject({ filesSeen });
+});
+
 it('a window that has room for the prompt but not for the longest answer gets a shorter one', async () => {
   const { api, respond } = await served('vLLM');
   const answer = await respond(say('Done.'), turn([{ role: 'user', text: 'a long story '.repeat(8000) }]));
@@ -97,10 +108,11 @@ it("a model's own output limit is learnt once", async () => {
   expect(api.received.map(({ body }) => body.max_completion_tokens)).toEqual([64_000, 16_384, 16_384]);
 });
 
-it("a prompt that Azure's filter stops is a refusal, and costs nothing", async () => {
+it("a prompt that Azure's filter stops is a refusal, and is paid for", async () => {
   const { respond } = await served('Azure by a key');
   const answer = await respond(say('Unheard.'), turn([{ role: 'user', text: 'FILTERED' }]));
-  expect(answer).toMatchObject({ outcome: 'unusable', cause: 'refusal', usage: { costUsd: 0 } });
+  expect(answer).toMatchObject({ outcome: 'unusable', cause: 'refusal' });
+  expect(answer.usage.costUsd).toBeGreaterThan(0);
 });
 
 it('a call whose input is not JSON is not made, nor any beside it', async () => {

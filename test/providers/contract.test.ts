@@ -6,7 +6,7 @@ import { readingQuestion, sortingQuestion } from '../../src/reading/index.js';
 import { builtInTools } from '../../src/tools/built-in-tools.js';
 import { offerOf } from '../../src/tools/call-tool.js';
 import { choose, fail, resultsOf, say, together, use, type Answer } from '../support/anthropic.js';
-import { continued, DEPLOYMENTS, file, gif, modelFrom, OPENING, OPTIONS, turn, type Script } from './deployments.js';
+import { continued, DEPLOYMENTS, file, modelFrom, OPENING, OPTIONS, png, turn, type Script } from './deployments.js';
 
 const POST = { thread: [{ path: 'm', direction: 'Inbound' as const, body: 'Two.' }], documents: [], pictures: [] };
 const TOOLS = builtInTools({ snowflake: { url: 'http://127.0.0.1', token: 'unused' } } as never).map(offerOf);
@@ -79,22 +79,22 @@ describe.each(Object.entries(DEPLOYMENTS))('%s', (_title, { model: name, start, 
 
   it('is shown a picture, and a PDF or else its text, and says which files it has seen', async () => {
     const attachments = [
-      file('photo.gif', 'image/gif', gif(10)),
+      file('photo.png', 'image/png', png()),
       file('letter.pdf', 'application/pdf', await pdf('Invoice 4711')),
       file('scan.pdf', 'application/pdf', await pdf('')),
       file('mixed.pdf', 'application/pdf', await pdf('Page one', '')),
     ];
     const answer = await respond(say('Seen.'), turn([{ ...OPENING, attachments } as Message]));
     const types = api.requests.at(-1)!.messages[0]!.content.flatMap(({ source }) => source?.media_type ?? []);
-    expect(types).toEqual(['image/gif', ...Array(can.seesPdfs ? 3 : 0).fill('application/pdf')]);
+    expect(types).toEqual(['image/png', ...Array(can.seesPdfs ? 3 : 0).fill('application/pdf')]);
     expect(sent().includes('Invoice 4711')).toBe(!can.seesPdfs);
     expect(answer).toMatchObject({ filesSeen: can.seesPdfs ? [0, 1, 2, 3] : [0, 1] });
     expect(model.notes().join().includes("PDF's text")).toBe(!can.seesPdfs);
   });
 
   it('goes on without a file that is refused, and still sees the next one', async () => {
-    const request = turn([{ ...OPENING, attachments: [file('torn.gif', 'image/gif', gif(1))] } as Message]);
-    script = () => (sent().includes('image/gif') ? fail(400, { message: 'Could not process image' }) : say('Done.'));
+    const request = turn([{ ...OPENING, attachments: [file('torn.png', 'image/png', png())] } as Message]);
+    script = () => (sent().includes('image/png') ? fail(400, { message: 'Could not process image' }) : say('Done.'));
     expect(await model.respond(request, OPTIONS)).not.toHaveProperty('filesSeen');
     expect(await respond(say('Seen.'), request)).toMatchObject({ filesSeen: [0] });
   });

@@ -146,3 +146,7 @@ export const file = (name: string, mediaType: string, data: Buffer): Attachment 
 
 export const gif = (side: number) =>
   Buffer.concat([Buffer.from('GIF89a'), Buffer.from(new Uint16Array([side, 1, 0, 0]).buffer)]);
+
+/** The head of a PNG of one pixel, filled up to the size. */
+export const png = (bytes = 33) =>
+  Buffer.concat([Buffer.from('89504e470d0a1a0a0000000d494844520000000100000001', 'hex')], bytes);

@@ -56,6 +56,8 @@ export function chatProtocol(client: ClientOptions, model: string, expected: Dia
       if (other) return askUntilUnderstood(call, other);
       const answer = faultIn(error);
       if (!answer) throw error;
+      // Azure bills a prompt that its filter has stopped.
+      if (answer.cause === 'refusal') call.meter.accept();
       const maxOutputTokens = Math.floor(call.maxOutputTokens / 2);
       const mayFit = answer.cause === 'context_full' && COUNTS_OUTPUT.test(error.message);
       if (!mayFit || maxOutputTokens < LEAST_OUTPUT_TOKENS) return { answer };

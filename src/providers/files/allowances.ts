@@ -4,20 +4,22 @@ import { filesOf, type Attachment, type Message } from '../model.js';
 import { nativeOf } from '../native-turn.js';
 import { MAX_JPEG_BYTES } from './heic.js';
 
-// Per conversation. Past 20 pictures Claude wants smaller ones.
-const MAX_FILES = 20;
+// Per conversation.
 const MAX_TOKENS = 200_000;
 /** A service scales a picture, or a page of a PDF, down to less than this. */
 export const PICTURE_TOKENS = 5000;
 
-/** In bytes, before base64 adds a third. */
+/** Sizes are in bytes, before base64 adds a third. */
 export interface FileLimits {
+  count: number;
   picture: number;
   all: number;
+  withoutGifs?: boolean;
 }
 
-const USUAL_LIMITS: FileLimits = { picture: 7_500_000, all: 20_000_000 };
-export const CLOUD_LIMITS: FileLimits = { picture: 3_750_000, all: 13_000_000 };
+/** Past 20 pictures Claude wants smaller ones. */
+export const USUAL_LIMITS: FileLimits = { count: 20, picture: 7_500_000, all: 20_000_000 };
+export const CLOUD_LIMITS: FileLimits = { count: 20, picture: 3_750_000, all: 13_000_000 };
 
 /** Leave to show a file, provided that it costs no more than `tokens`. */
 export interface Allowance {
@@ -35,7 +37,7 @@ export function allowancesFor(messages: Message[], limits = USUAL_LIMITS): Map<A
   let tokens = 0;
   for (const file of filesOf(messages)) {
     const allowance = allowanceFor(file, limits);
-    if (!allowance || allowances.size === MAX_FILES) continue;
+    if (!allowance || allowances.size === limits.count) continue;
     const size = isHeic(file) ? MAX_JPEG_BYTES : file.size;
     if (bytes + size > limits.all || tokens + allowance.tokens > MAX_TOKENS) continue;
     allowances.set(file, allowance);

@@ -39,13 +39,14 @@ export function captionOf({ name }: Attachment, shown?: ShownFile): string {
 export async function showFile(
   file: Attachment,
   { kind, tokens }: Allowance,
-  takes: { pictures: boolean; pdfs: boolean },
+  takes: { pictures: boolean; pdfs: boolean; gifs?: boolean },
 ): Promise<ShownFile | undefined> {
   if (kind === 'image' && !takes.pictures) return undefined;
   const bytes = isHeic(file) ? await heicAsJpeg(await file.read()) : await file.read();
   if (!bytes) return undefined;
   if (kind === 'image') {
     const mediaType = pictureTypeOf(bytes);
+    if (mediaType === 'image/gif' && takes.gifs === false) return undefined;
     return mediaType && { kind: 'picture', mediaType, base64: Buffer.from(bytes).toString('base64') };
   }
   const maxPages = takes.pdfs ? tokens / PICTURE_TOKENS : MAX_PAGES_AS_TEXT;

@@ -1,5 +1,6 @@
 import { text, webAddress } from '../../common/variables.js';
 import { ENTRA_SETTINGS, entraTokens, entraVariables } from '../client-credentials.js';
+import { USUAL_LIMITS } from '../files/allowances.js';
 import { DEAREST } from '../prices.js';
 import { defineProvider, needs } from '../provider.js';
 
@@ -25,7 +26,8 @@ export const azure = defineProvider({
       credentials: key ? 'AZURE_OPENAI_API_KEY' : "the role of AZURE_CLIENT_ID's app",
       address: "AZURE_OPENAI_ENDPOINT. The name after azure/ is the deployment's",
       unknownPrice: DEAREST,
-      maxTools: 128,
+      takesTools: (tools) => tools.length <= 128,
+      fileLimits: { ...USUAL_LIMITS, count: 10 },
       async open() {
         const { chatProtocol } = await import('../chat/index.js');
         const path = apiVersion ? `deployments/${encodeURIComponent(deployment)}` : 'v1';

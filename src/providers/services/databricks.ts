@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { isObject } from '../../common/json.js';
 import { text } from '../../common/variables.js';
 import { clientCredentials } from '../client-credentials.js';
-import { CLOUD_LIMITS } from '../files/allowances.js';
 import { DEAREST } from '../prices.js';
 import { defineProvider, needs } from '../provider.js';
 
@@ -25,7 +25,9 @@ export const databricks = defineProvider({
       (clientId && secret
         ? clientCredentials({
             ...{ tokenUrl: `${origin}/oidc/v1/token`, clientId, scope: 'all-apis', settings: PRINCIPAL },
-            authenticate: (library) => library.ClientSecretPost(secret),
+            // The library's own form escapes the hyphens of the id, which Databricks's SDK does not.
+            authenticate: () => (_server, _client, _body, headers) =>
+              headers.set('authorization', `Basic ${Buffer.from(`${clientId}:${secret}`).toString('base64')}`),
           })
         : needs(`DATABRICKS_TOKEN, or ${PRINCIPAL}`));
     return {
@@ -35,8 +37,8 @@ export const databricks = defineProvider({
       unknownPrice: DEAREST,
       // It holds no streamed answer to a format.
       lacks: ['format', 'pdfs'],
-      maxTools: 32,
-      fileLimits: CLOUD_LIMITS,
+      takesTools: (tools) => tools.length <= 32 && tools.every(({ inputSchema }) => keysIn(inputSchema) <= 16),
+      fileLimits: { count: 20, picture: 2_500_000, all: 2_500_000 },
       async open() {
         const { chatProtocol } = await import('../chat/index.js');
         const dialect = { limitField: 'max_tokens', withoutStreamOptions: true, plainSchemas: true } as const;
@@ -45,3 +47,9 @@ export const databricks = defineProvider({
     };
   },
 });
+
+function keysIn(schema: unknown): number {
+  if (!isObject(schema)) return 0;
+  const members = isObject(schema.properties) ? Object.values(schema.properties) : [];
+  return [...members, schema.items].reduce((sum: number, member) => sum + keysIn(member), members.length);
+}

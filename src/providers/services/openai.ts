@@ -1,6 +1,7 @@
 import { BlockList, isIP } from 'node:net';
 import { z } from 'zod';
 import { text, webAddress } from '../../common/variables.js';
+import { USUAL_LIMITS } from '../files/allowances.js';
 import { DEAREST } from '../prices.js';
 import { defineProvider, needs } from '../provider.js';
 
@@ -42,7 +43,8 @@ export const openai = defineProvider({
       unknownPrice: DEAREST,
       isLocal: isOpenModel && isOwnNetwork(url),
       lacks: isOpenAi ? [] : ['pdfs'],
-      maxTools: 128,
+      takesTools: (tools) => tools.length <= 128,
+      fileLimits: { ...USUAL_LIMITS, withoutGifs: !isOpenAi },
       async open() {
         const { chatProtocol } = await import('../chat/index.js');
         const account = { organization: OPENAI_ORG_ID ?? null, project: OPENAI_PROJECT_ID ?? null };
