@@ -4,7 +4,11 @@ WORKDIR /app
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts
 COPY . .
-RUN npm run build && npm prune --omit=dev --ignore-scripts
+RUN npm run build
+# The optional SDKs stay, at their locked versions, since nobody can install them into a running container.
+RUN npm pkg delete peerDependencies peerDependenciesMeta \
+  && npm install --ignore-scripts --save-prod @anthropic-ai/bedrock-sdk @anthropic-ai/vertex-sdk google-auth-library \
+  && npm prune --omit=dev --ignore-scripts
 
 FROM node:24.11.1-bookworm-slim
 # The worker's TLS client reads the system's certificates.

@@ -15,7 +15,7 @@ export async function followRun(client: Client, started: Run, progress: Progress
   for (let seconds = 0; run.status === 'running' && !run.needsPerson; seconds += POLL_SECONDS) {
     const isStuck = seconds >= SUSPICIOUS_SECONDS && run.read.length === 0;
     const state = isStuck
-      ? 'not begun; `meshflow doctor` may say why'
+      ? 'waiting for a worker or a model; if this lasts, `meshflow doctor` may say why'
       : `${run.read.length} read, ${run.wrote.length} written`;
     progress.show(`Running '${run.title}' (${run.summary ?? state})`);
     run = await client.json<Run>('GET', runPath(run.id), { query: { wait: POLL_SECONDS } });
