@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { MeshflowError } from '../common/errors.js';
 import { namedEntries } from '../common/variables.js';
 import type { SnowflakeSettings } from '../tools/snowflake/index.js';
+import { listedTables } from '../tools/snowflake/tables.js';
 
 export const mcpCommands = namedEntries(
   z.strictObject({
@@ -22,6 +23,7 @@ export const snowflakeVariables = z.object({
   SNOWFLAKE_TOKEN_TYPE: z.enum(['PROGRAMMATIC_ACCESS_TOKEN', 'KEYPAIR_JWT', 'OAUTH']).optional(),
   SNOWFLAKE_WAREHOUSE: z.string().optional(),
   SNOWFLAKE_ROLE: z.string().optional(),
+  SNOWFLAKE_TABLES: listedTables.optional(),
   SNOWFLAKE_LEGACY_FUNCTIONS: z.stringbool({ error: 'must be true or false' }).optional(),
 });
 
@@ -37,6 +39,7 @@ export function snowflakeSettings(set: z.infer<typeof snowflakeVariables>): Snow
     tokenType: set.SNOWFLAKE_TOKEN_TYPE,
     warehouse: set.SNOWFLAKE_WAREHOUSE,
     role: set.SNOWFLAKE_ROLE,
+    tables: set.SNOWFLAKE_TABLES,
     legacyFunctions: set.SNOWFLAKE_LEGACY_FUNCTIONS,
   };
 }

@@ -2,10 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { MeshflowError } from '../../common/errors.js';
 import { VERSION } from '../../common/version.js';
+import type { ListedTable } from './tables.js';
 
 const STATEMENT_SECONDS = 60;
 const DEADLINE_MS = 90_000;
 const POLL_MS = 500;
+const NO_NETWORK_POLICY = '390432';
 
 export interface SnowflakeSettings {
   /** `https://{account}.snowflakecomputing.com` */
@@ -16,10 +18,17 @@ export interface SnowflakeSettings {
   role?: string;
   /** Call `SNOWFLAKE.CORTEX.SUMMARIZE` and `SENTIMENT` in place of their `AI_` successors. */
   legacyFunctions?: boolean;
+  /** All that the tools may read in the warehouse. */
+  tables?: ListedTable[];
 }
 
 const bodySchema = z
-  .object({ data: z.array(z.array(z.string().nullable())), statementHandle: z.string(), message: z.string() })
+  .object({
+    data: z.array(z.array(z.string().nullable())),
+    statementHandle: z.string(),
+    code: z.string(),
+    message: z.string(),
+  })
   .partial();
 
 interface Answer {
@@ -27,23 +36,25 @@ interface Answer {
   body: z.infer<typeof bodySchema>;
 }
 
+export type Row = (string | null)[];
+
 export interface Statement {
-  /** With one `?`, to which `value` is bound. */
+  /** With a `?` for each of the `values`. */
   sql: string;
-  value: string;
+  values: string[];
   /** A UUID. Sent again, it gives the first execution's result. */
   requestId: string;
   signal?: AbortSignal;
 }
 
-/** The first cell of the result. The driver is not used, since importing it contacts cloud metadata services. */
-export async function selectValue(settings: SnowflakeSettings, statement: Statement): Promise<string | null> {
+/** The rows of a small result. The driver is not used, since importing it contacts cloud metadata services. */
+export async function selectRows(settings: SnowflakeSettings, statement: Statement): Promise<Row[]> {
   const signal = AbortSignal.any([AbortSignal.timeout(DEADLINE_MS), ...(statement.signal ? [statement.signal] : [])]);
   let handle: string | undefined;
   try {
     let answer = await send(settings, `?requestId=${statement.requestId}&retry=true`, signal, {
       statement: statement.sql,
-      bindings: { 1: { type: 'TEXT', value: statement.value } },
+      bindings: Object.fromEntries(statement.values.map((value, index) => [index + 1, { type: 'TEXT', value }])),
       timeout: STATEMENT_SECONDS,
       warehouse: settings.warehouse,
       role: settings.role,
@@ -53,7 +64,7 @@ export async function selectValue(settings: SnowflakeSettings, statement: Statem
       answer = await send(settings, `/${encodeURIComponent(handle)}`, signal);
     }
     if (answer.status !== 200 || !answer.body.data) throw errorOf(answer);
-    return answer.body.data[0]?.[0] ?? null;
+    return answer.body.data;
   } catch (error) {
     if (error instanceof MeshflowError) throw error;
     if (signal.aborted && handle) await cancel(settings, handle);
@@ -89,8 +100,20 @@ function errorOf({ status, body }: Answer): MeshflowError {
   const detail = `(HTTP ${status}${body.message ? `: ${body.message}` : ''})`;
   if (status === 429) return new MeshflowError('rate_limited', `Snowflake is limiting the rate of calls ${detail}.`);
   if (status >= 500) return new MeshflowError('unavailable', `Snowflake is not available ${detail}.`);
-  if (status === 408) return new MeshflowError('too_slow', `Snowflake ran out of time ${detail}. Send a shorter text.`);
+  if (status === 408)
+    return new MeshflowError(
+      'too_slow',
+      `Snowflake ran out of time ${detail}. Send a shorter text, or take fewer rows.`,
+    );
   if (status === 422) return new MeshflowError('invalid_input', `Snowflake could not run the function ${detail}.`);
+  if (body.code === NO_NETWORK_POLICY) {
+    return new MeshflowError(
+      'misconfigured',
+      `Snowflake takes an access token only from a user who has a network policy ${detail}. Have its admin run ` +
+        'ALTER USER … SET NETWORK_POLICY with one that allows this server, or give the user an authentication policy ' +
+        'with PAT_POLICY = (NETWORK_POLICY_EVALUATION = ENFORCED_NOT_REQUIRED).',
+    );
+  }
   const setting = status === 401 || status === 403 ? 'SNOWFLAKE_TOKEN and SNOWFLAKE_ROLE' : 'SNOWFLAKE_ACCOUNT';
   return new MeshflowError('misconfigured', `Snowflake gave no result ${detail}. Check ${setting}.`);
 }
