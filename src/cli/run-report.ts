@@ -15,6 +15,8 @@ export function describeRun(run: Run): string {
     ['Wrote', run.wrote.map(({ path, version, operation }) => `${PAST[operation]} ${path} (v${version})`)],
     ['Replied', run.replies],
     ['Waits for', [run.pending && `approval of ${run.pending.tool}: ${run.pending.reason}`]],
+    ['Call', [run.pending?.input === undefined || run.review ? undefined : JSON.stringify(run.pending.input)]],
+    ['Decide', [decisionOf(run)]],
     ['Review', [reviewOf(run)]],
     ['Cost', [run.usage.costUsd > 0 ? `$${run.usage.costUsd.toFixed(4)} (${run.engine})` : undefined]],
     ['Run', [run.id]],
@@ -30,13 +32,19 @@ export const purposesOf = ({ purpose, purposes }: Run): string | undefined => pu
 
 export const startOf = ({ createdAt }: Run): string => createdAt.slice(0, 16).replace('T', ' ');
 
+function decisionOf({ id, pending, waitingDelegate, review }: Run): string | undefined {
+  if (waitingDelegate) return `meshflow runs show ${waitingDelegate}`;
+  return pending?.mayApprove && !review ? `meshflow runs approve ${id}, or meshflow runs reject ${id}` : undefined;
+}
+
 function reviewOf({ id, review, reviewed }: Run): string | undefined {
   if (review === 'open') return `open: meshflow review ${id}`;
   return review && reviewed ? `${review} by ${reviewed.by}${reviewed.note ? `: ${reviewed.note}` : ''}` : review;
 }
 
 /** With what a person has done about the run since it ended. */
-export function statusOf({ status, undone, handled, setAside, needsPerson, urgent }: Run): string {
+export function statusOf({ status, undone, handled, setAside, needsPerson, urgent, waitingDelegate }: Run): string {
+  if (waitingDelegate) return 'waiting';
   if (setAside) return 'set aside';
   if (urgent && needsPerson) return `${status}, urgent`;
   if (status === 'running' && needsPerson) return 'running, held up';

@@ -8,6 +8,7 @@ import { BUILT_IN, type ModelTier } from '../providers/model.js';
 import { type Allowance, hasMandate, mailboxKeyOf, type RunRecord } from '../runs/record.js';
 import * as to from '../runs/transitions.js';
 import { CASE_TOOL_NAMES } from '../tools/case-tools.js';
+import { watchedForMail } from './after-mail/watch-mesh.js';
 import { checkRules } from './calls/approval.js';
 import type { Course } from './course.js';
 import type { Services } from './services.js';
@@ -37,7 +38,7 @@ export async function begin(course: Course): Promise<Powers> {
       { ...run, ...fixed },
       { isBrief: true, sharedLookup, view: world.view },
     );
-    const scope = await scopeOf(session.mesh, run.contextPath);
+    const scope = await scopeOf(watchedForMail(course, session.mesh), run.contextPath);
     if (run.kind === 'afterImport') {
       await course.change(to.begin({ ...fixed, engine: BUILT_IN }));
       return { data: { tools: AFTER_IMPORT_TOOLS, approve: run.approve, scope, tier: 'light' } };

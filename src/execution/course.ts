@@ -7,6 +7,7 @@ import { Journal } from '../runs/journal.js';
 import type { Ending, RunRecord } from '../runs/record.js';
 import type { NewStep, StepHead, StoredStep } from '../runs/step-log.js';
 import { apply, type Transition } from '../runs/transitions.js';
+import { watchedForMail } from './after-mail/watch-mesh.js';
 import type { Services } from './services.js';
 import { openSession, type Session } from './session.js';
 import { buildOn, markOf } from './under-review.js';
@@ -64,6 +65,10 @@ export class Course {
   readonly sealed: Sealed[] = [];
   /** Its brief sessions share the rights and types that they look up, until a step has had an effect or taken long. */
   sharedLookup = {};
+  /** The mail that the step at hand has met, until it is stored with that step. */
+  metMail?: NodeRef;
+  /** The paths of the pages that its agents have had run, by the key of the call. */
+  readonly pagesRun = new Map<string, string>();
   private leave!: Leave;
   private goOn: () => void;
   private readonly glanced: NodeRef[] = [];
@@ -91,6 +96,12 @@ export class Course {
     const { kind, rehearsal } = this.run;
     if (kind === 'afterImport') return undefined;
     return rehearsal?.model ? this.services.providers.only(rehearsal.model) : this.services.providers.serving;
+  }
+
+  /** The node through which a user's run has met a stranger's words, if it has. */
+  get mailRead(): NodeRef | undefined {
+    const { caller, inheritedMail } = this.run;
+    return caller.confinement ? undefined : (inheritedMail ?? this.journal.mailRead ?? this.metMail);
   }
 
   /** Takes one step, and says what comes after it. */
@@ -161,7 +172,8 @@ export class Course {
   session(options: SessionOptions = {}): Session {
     const { hidden, sharedLookup } = this;
     const own = { hidden, sharedLookup, view: this.world.view, uncheckedBy: markOf(this.run) };
-    return openSession(this.services.store, this.run, { ...own, ...options });
+    const session = openSession(this.services.store, this.run, { ...own, ...options });
+    return { ...session, mesh: watchedForMail(this, session.mesh, options.isStep) };
   }
 
   /** For what is the same whenever it is read, and so needs no step. The next step counts it as read. */
@@ -198,6 +210,7 @@ export class Course {
     const { read = [] } = step;
     const unnamed = new Map(this.glanced.map((node) => [node.path, node]));
     for (const { path } of read) unnamed.delete(path);
-    return { ...step, read: [...read, ...unnamed.values()] };
+    const mailRead = this.journal.mailRead ? undefined : this.metMail;
+    return { ...step, read: [...read, ...unnamed.values()], mailRead };
   }
 }

@@ -1,7 +1,8 @@
 import type { ClientSession } from 'mongodb';
-import type { Moment } from '../mesh/node.js';
+import type { Moment, NodeRef } from '../mesh/node.js';
 import type { Tally } from './record.js';
 import {
+  mailReadIn,
   MAX_WRITES,
   tallyOf,
   type NewStep,
@@ -21,6 +22,7 @@ export class Journal {
   private readonly ahead = new Map<string, StoredStep>();
   private unsaved: StoredStep[] = [];
   private ofEarlierPasses: StepHead[] = [];
+  private firstMail?: NodeRef;
 
   constructor(
     private readonly log: StepLog,
@@ -36,10 +38,16 @@ export class Journal {
     return this.unsaved.length === 0;
   }
 
+  /** An earlier pass counts, since its answer stands in the run's thread. */
+  get mailRead(): NodeRef | undefined {
+    return this.firstMail;
+  }
+
   /** Takes in what other workers have stored. */
   async catchUp(): Promise<void> {
     if (this.size === 0 && this.run.pass > 1) {
       this.ofEarlierPasses = (await this.log.heads(this.run._id)).filter(({ pass }) => pass !== this.run.pass);
+      this.firstMail = mailReadIn(this.ofEarlierPasses);
     }
     for (const step of await this.log.of(this.run, this.size)) {
       if (this.heads.has(step.key)) continue;
@@ -111,5 +119,6 @@ export class Journal {
 
   private remember({ shown, data, ...head }: StoredStep): void {
     this.heads.set(head.key, head);
+    this.firstMail ??= mailReadIn([head]);
   }
 }

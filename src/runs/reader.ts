@@ -119,7 +119,21 @@ export class Reader {
 
   /** A run's totals are stored when it pauses or ends. In between they come from its steps. */
   private async counted(run: RunRecord): Promise<RunRecord> {
-    return run.status === 'running' ? { ...run, ...(await this.steps.tally(run)) } : run;
+    if (run.status !== 'running') return run;
+    const [tally, waitingDelegate] = await Promise.all([this.steps.tally(run), this.waitingDelegateOf(run)]);
+    return { ...run, ...tally, waitingDelegate };
+  }
+
+  /** A user watches the run that they started, and would not learn that they are asked. Mail has the inbox for that. */
+  private async waitingDelegateOf({ _id, caller, ancestors, delegationDepth }: RunRecord): Promise<string | undefined> {
+    if (caller.confinement) return undefined;
+    // It does not wait for the runs that it has only started, nor for their delegates.
+    const startsAbove = { $subtract: [{ $size: '$ancestors' }, '$delegationDepth'] };
+    const delegate = await this.runs.findOne(
+      { ancestors: _id, status: 'waiting', $expr: { $eq: [startsAbove, ancestors.length - delegationDepth] } },
+      { sort: OLDEST_FIRST, projection: { _id: 1 } },
+    );
+    return delegate?._id;
   }
 
   private async toQuery({

@@ -41,6 +41,8 @@ export interface Authority {
   outsideTools?: string[];
   /** Why the sender may not be who the mail says. */
   doubt?: string;
+  /** The mail that a user's run had read when it started this one, whose task may therefore be the mail's words. */
+  inheritedMail?: NodeRef;
   /** A past run is rehearsed twice: as the `baseline` under today's rules, and then with the draft or on the `model`. */
   rehearsal?: { id: string; view: View; isBaseline?: boolean; model?: string };
 }
@@ -172,6 +174,8 @@ export interface RunRecord extends Authority, Tally {
   purpose?: string;
   purposes?: string[];
   pending?: Pending;
+  /** The id of a delegate that waits for a person. It is looked up for a reader, and never stored. */
+  waitingDelegate?: string;
   approvals: (Run['approvals'][number] & { step: string })[];
   /** What the model is writing just now. `turn` is the `seq` that its step will have. */
   live?: { turn: number; text: string };
@@ -259,8 +263,9 @@ export function newRecord(fields: Pick<RunRecord, Given> & Partial<RunRecord>): 
 }
 
 /** What makes a new run the double of a past one. */
-export function repeating({ _id, pass, order, approvals, inbox }: RunRecord): Pick<RunRecord, 'original' | 'inbox'> {
-  return { original: { _id, pass, order, approvals }, inbox };
+export function repeating(run: RunRecord): Pick<RunRecord, 'original' | 'inbox' | 'inheritedMail'> {
+  const { _id, pass, order, approvals, inbox, inheritedMail } = run;
+  return { original: { _id, pass, order, approvals }, inbox, ...(inheritedMail && { inheritedMail }) };
 }
 
 export const OPEN = { status: { $in: ['running', 'waiting'] as RunStatus[] } };

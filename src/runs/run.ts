@@ -58,6 +58,7 @@ export const runSchema = z.object({
     })
     .optional()
     .describe('The call that waits for a person'),
+  waitingDelegate: z.string().optional().describe("The delegate of a user's task whose `pending` holds it up"),
   approvals: z.array(
     z.object({ tool: z.string(), approved: z.boolean(), by: z.string(), at: z.string(), note: z.string().optional() }),
   ),

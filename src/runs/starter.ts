@@ -5,6 +5,7 @@ import { MeshflowError } from '../common/errors.js';
 import { stableId } from '../common/hash.js';
 import type { Caller } from '../mesh/caller.js';
 import type { Mesh, MeshStore } from '../mesh/mesh.js';
+import type { NodeRef } from '../mesh/node.js';
 import { cleanPath, isWithin, joinPath, partitionOf, pathKey } from '../mesh/paths.js';
 import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
 import { engineOf } from '../providers/model.js';
@@ -115,14 +116,24 @@ export class Starter {
     return this.store({ ...run, delegationDepth: parent.delegationDepth + 1, launched: true, toReview });
   }
 
-  /** `key` names the import, and `starter` is the importing run or, outside a run, the user. */
-  async startAfterImport(starter: string | Caller, key: string, skill: string, paths: string[]): Promise<void> {
+  /**
+   * `key` names the import, and `starter` is the importing run or, outside a run, the user. `mailRead` is what that run
+   * has read, the imported file included.
+   */
+  async startAfterImport(
+    starter: string | Caller,
+    key: string,
+    skill: string,
+    paths: string[],
+    mailRead?: NodeRef,
+  ): Promise<void> {
     const { runs, dispatcher } = this.parts;
     const parent = typeof starter === 'string' ? await this.parent(starter) : undefined;
     const { confinement, ...user } = parent?.caller ?? (starter as Caller);
     const records = paths.map((path, index) =>
       this.record({
         ...inheritedFrom(parent),
+        inheritedMail: mailRead,
         _id: stableId(key, path),
         kind: 'afterImport',
         title: titleOf(`After the import of ${path}`),
@@ -177,6 +188,7 @@ export class Starter {
     const inBaseline = await this.counterpart(parent?.recordings?.[0], task);
     return this.record({
       ...inheritedFrom(parent),
+      inheritedMail: parent && (await this.mailReadBy(parent)),
       _id: id,
       kind: 'task',
       title: titleOf(task),
@@ -219,6 +231,10 @@ export class Starter {
         { sort: { order: -1 }, returnDocument: 'after' },
       ));
     return joined ?? undefined;
+  }
+
+  private async mailReadBy({ _id, caller, inheritedMail }: RunRecord): Promise<NodeRef | undefined> {
+    return caller.confinement ? undefined : (inheritedMail ?? this.parts.steps.mailReadBy([_id]));
   }
 
   /** The run that an earlier take of the rehearsed parent started for the same task. */

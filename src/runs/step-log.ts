@@ -10,6 +10,8 @@ export const BROKEN = '/broken-';
 
 const MAX_READS = 10_000;
 export const MAX_WRITES = 1_000;
+/** The steps of earlier releases have no `mailRead`, and tell only by the paths that they read. */
+const EMAIL_PATH = /\/_Email\//;
 
 type Shown = Pick<Step, 'kind' | 'label' | 'tool' | 'input' | 'text' | 'isError' | 'childRun' | 'model'>;
 
@@ -30,6 +32,8 @@ export interface NewStep<Data> {
   acts?: boolean;
   /** The paths of the nodes that it met while they awaited a review. */
   unchecked?: string[];
+  /** In a user's run: the node through which it first met a stranger's words. */
+  mailRead?: NodeRef;
   /** The paths of the mail's files that it has looked into. */
   filesRead?: string[];
   /** It has put the mail's files with a record. */
@@ -105,6 +109,15 @@ export class StepLog {
     return tallyOf(await this.heads(run._id), run.pass);
   }
 
+  /** Of any pass of any of the runs. */
+  async mailReadBy(runIds: string[]): Promise<NodeRef | undefined> {
+    const step = await this.steps.findOne(
+      { runId: { $in: runIds }, $or: [{ mailRead: { $exists: true } }, { 'read.path': EMAIL_PATH }] },
+      { projection: { body: 0 } },
+    );
+    return step ? mailReadIn([step]) : undefined;
+  }
+
   /** Those of the runs that have finished a step since then. */
   movedSince(runIds: string[], moment: Moment): Promise<string[]> {
     const finished = { key: { $not: { $regex: BROKEN } } };
@@ -136,6 +149,14 @@ export function tallyOf(all: StepHead[], pass: number): Tally {
     usage: all.reduce((sum, step) => addUsage(sum, step.usage ?? NO_USAGE), NO_USAGE),
     hasActed: steps.some(({ wrote, reply, acts }) => acts || reply || wrote?.length),
   };
+}
+
+export function mailReadIn(steps: StepHead[]): NodeRef | undefined {
+  for (const { mailRead, read } of steps) {
+    const mail = mailRead ?? read?.find(({ path }) => EMAIL_PATH.test(path));
+    if (mail) return mail;
+  }
+  return undefined;
 }
 
 /** Also the operation key of the step's writes. */

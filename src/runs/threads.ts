@@ -20,6 +20,11 @@ export function answerIdOf(run: Pick<RunRecord, '_id'>): string {
   return `${run._id}-answer`;
 }
 
+/** A question has the id of the run that it starts. */
+export function runOfMessage(messageId: string): string {
+  return messageId.replace(/-answer$/, '');
+}
+
 /** Keeps `Thread` and `ThreadMessage` nodes in step with runs. Every method is safe to repeat. */
 export class Threads {
   constructor(private readonly store: MeshStore) {}

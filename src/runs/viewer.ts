@@ -113,7 +113,8 @@ export class Viewer {
         mayApprove: mayAct && (await this.approves(run)),
       },
       approvals: run.approvals.map(({ step, ...approval }) => approval),
-      needsPerson: run.needsPerson,
+      waitingDelegate: run.waitingDelegate,
+      needsPerson: run.needsPerson || run.waitingDelegate !== undefined,
       urgent: run.urgent,
       assignee: run.assignee,
       notes: run.notes ?? [],
@@ -188,8 +189,10 @@ export class Viewer {
   }
 }
 
-function hindranceOf({ status, heldUp, failure, lane, holds, launched, behind }: RunRecord): string | undefined {
+function hindranceOf(run: RunRecord): string | undefined {
+  const { status, heldUp, failure, lane, holds, launched, behind, waitingDelegate } = run;
   if (status !== 'running') return undefined;
+  if (waitingDelegate) return `Its delegate, run ${waitingDelegate}, waits for approval.`;
   if (heldUp ?? failure) return heldUp ?? `Held up, and trying again: ${failure}`;
   if (behind) return `It used a record of run ${behind}, and is done again after that run.`;
   return lane && !holds && !launched ? QUEUED : undefined;

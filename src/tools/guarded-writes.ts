@@ -8,6 +8,7 @@ import { CONTENT_PREFIX, valuesOf } from '../mesh/query/fields.js';
 import { matchesNode, parseQuery } from '../mesh/query/index.js';
 import { typeNameOf } from '../mesh/types/type-name.js';
 import { changedFields, fieldsOf, type Fields } from '../hindsight/fields.js';
+import { goesAhead, type Pointing } from './pointing.js';
 
 /** The name of a new node's id among the values of a write. No field can have it. */
 export const NEW_ID = '';
@@ -18,6 +19,8 @@ export interface WriteRule {
   on?: Operation;
   when?: string;
   by?: string | string[];
+  /** It lets through what the user has pointed at. */
+  unless?: Pointing;
 }
 
 /** Plain JSON, as is `Clearance`, because a script's job takes it along. */
@@ -34,6 +37,8 @@ export interface Clearance extends WriteRules {
   keys: string[];
   /** Values that cannot be known beforehand, such as a record's number or the time of writing. */
   unforeseen: string[];
+  /** Another that each write must have as well. */
+  also?: Clearance;
 }
 
 /** A write that needs approval. */
@@ -63,7 +68,9 @@ export function approversOf(rules: Pick<WriteRule, 'by'>[]): string[][] {
   return rules.flatMap(({ by }) => (by ? [[by].flat()] : []));
 }
 
-function holdsBack({ on, when }: WriteRule, { operation, before, after }: Change, isNew: boolean): boolean {
+function holdsBack({ on, when, unless }: WriteRule, change: Change, isNew: boolean): boolean {
+  if (unless && goesAhead(unless, change)) return false;
+  const { operation, before, after } = change;
   const matches = (node?: MeshNode): boolean => node !== undefined && (!when || matchesNode(node, when));
   if (!on || on === operation) return matches(after ?? before);
   if (!before || !after) return false;
@@ -114,12 +121,18 @@ export function describeWrite({ change, node, rule }: HeldWrite, place = node.pa
 
 /** Lets through the writes that need no approval or have it. After any other, it lets through nothing. */
 export class WriteGate {
-  /** The first write that it stopped, in words. */
-  stopped?: string;
+  private refused?: string;
+  private readonly next?: WriteGate;
   private readonly left = new Map<string, number>();
 
   constructor(private readonly clearance: Clearance) {
     for (const key of clearance.keys) this.left.set(key, (this.left.get(key) ?? 0) + 1);
+    this.next = clearance.also && new WriteGate(clearance.also);
+  }
+
+  /** The first write that it stopped, in words. */
+  get stopped(): string | undefined {
+    return this.refused ?? this.next?.stopped;
   }
 
   /** For each session that the call writes through. */
@@ -136,8 +149,9 @@ export class WriteGate {
       wanted.set(key, count);
       return count > (this.left.get(key) ?? 0);
     });
-    this.stopped ??= excess && describeWrite(excess);
+    this.refused ??= excess && describeWrite(excess);
     if (this.stopped) throw new MeshflowError('forbidden', `A person must first approve this: ${this.stopped}.`);
+    this.next?.check(changes);
   }
 
   private useUp(change: Change): void {
@@ -145,5 +159,6 @@ export class WriteGate {
       const key = keyOf(held, this.clearance.unforeseen);
       this.left.set(key, (this.left.get(key) ?? 0) - 1);
     }
+    this.next?.useUp(change);
   }
 }

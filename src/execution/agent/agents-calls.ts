@@ -115,6 +115,7 @@ export class AgentsCalls {
       return this.store(key, call, { text: fault ?? '', isError: true });
     const path = cleanPath(given);
     if (!this.mayRun(path)) return this.store(key, call, notPointedTo(path));
+    course.pagesRun.set(key, path);
     try {
       const { facts, isGuarded, ...outcome } = await task.runPage(key, path, words);
       const reply = outcome.replies.map(({ text }) => text).join('\n\n') || undefined;

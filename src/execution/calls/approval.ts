@@ -9,7 +9,7 @@ import { approversOf, type Clearance, type WriteRule, type WriteRules } from '..
 import type { Tool, ToolResult } from '../../tools/tool.js';
 import type { Course } from '../course.js';
 import type { Services } from '../services.js';
-import { decisionOn, decisionsOn, nameOf, questionOf } from './decisions.js';
+import { decisionOn, decisionsOn, nameOf, questionOf, type Approval } from './decisions.js';
 import { firstRunOf, standingOf } from './doubt.js';
 import { foresee, type Preview } from './foresee.js';
 import type { CallAtHand } from './make-call.js';
@@ -22,7 +22,7 @@ const GUARDED_OPERATIONS = new Map<string, Operation>([
   ['EditContent', 'update'],
   ['Delete', 'delete'],
 ]);
-const CALL_AS_SUCH = 'call';
+export const CALL_AS_SUCH = 'call';
 
 const UNCONFIRMED =
   'Nobody has confirmed this run yet, and it cannot go on without the answer of a call that cannot be taken back.';
@@ -36,7 +36,7 @@ export interface Proposal {
 }
 
 /** Without a clearance, the call's writes are not held to any rule. */
-type Ruling = { clearance?: Clearance } | { refusal: ToolResult };
+export type Ruling = { clearance?: Clearance } | { refusal: ToolResult };
 
 function isAbout(rule: ApprovalRule, { name, mcpName }: Tool): boolean {
   return [name, mcpName].some((known) => known?.toLowerCase() === rule.tool.toLowerCase());
@@ -71,10 +71,7 @@ export async function judgeCall(course: Course, at: CallAtHand, proposal: Propos
   const decisions = decisionsOn(run, step);
   const whole = decisions.find(({ approved }) => !approved) ?? decisionOn(run, step) ?? world.decisionOn(at);
   if (whole?.approved) return {};
-  if (whole) {
-    const text = `Error: ${whole.by} rejected this call${whole.note ? `: ${whole.note}` : '.'}${at.terms.isStep ? '' : '\nDo not try it another way.'}`;
-    return { refusal: { text, isError: true } };
-  }
+  if (whole) return rejection(whole, at);
 
   const rules = await writeRulesFor(services, run, approve, tool);
   const foreseen = writes && rules.rules.length > 0 ? await foresee(course.session().mesh, rules, preview) : undefined;
@@ -109,6 +106,11 @@ export async function judgeCall(course: Course, at: CallAtHand, proposal: Propos
   if (standing.open) return { clearance: { ...rules, rules: [{}], keys: [], unforeseen: [] } };
   if (rules.rules.length === 0 || (isNamed && tool.effect.startsWith('outside'))) return {};
   return { clearance: foreseen?.clearance ?? { ...rules, keys: [], unforeseen: [] } };
+}
+
+export function rejection({ by, note }: Approval, { terms }: CallAtHand): Ruling {
+  const text = `Error: ${by} rejected this call${note ? `: ${note}` : '.'}${terms.isStep ? '' : '\nDo not try it another way.'}`;
+  return { refusal: { text, isError: true } };
 }
 
 /** Where there is no node to judge a condition on, asking is the safe side. */

@@ -59,6 +59,7 @@ async function collect(course: Course, call: Performed<CallData>): Promise<Perfo
 
   // The run must see the pages that its delegate has just written for it.
   if (child.wrote.length && !run.caller.confinement) await course.change(to.seeRulesAsOf(services.store.now()));
+  if (!run.caller.confinement) course.metMail ??= await services.steps.mailReadBy([child._id]);
   const { status, summary = '' } = child;
   const answer =
     status === 'done'

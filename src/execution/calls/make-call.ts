@@ -9,6 +9,7 @@ import * as to from '../../runs/transitions.js';
 import { callTool, offerOf } from '../../tools/call-tool.js';
 import { WriteGate, type Clearance } from '../../tools/guarded-writes.js';
 import type { CallingRun, Tool, ToolContext, ToolResult } from '../../tools/tool.js';
+import { judgeAfterMail } from '../after-mail/ask-user.js';
 import type { Powers } from '../begin.js';
 import { caseActs } from '../cases/acts.js';
 import { openCase } from '../cases/case-facts.js';
@@ -106,13 +107,17 @@ async function judgeAndMake(
   attempt: Omit<Proposal, 'preview'> & { wasStopped?: boolean },
 ): Promise<Performed<CallData>> {
   const { tool } = at;
-  const verdict = await judgeCall(course, at, { ...attempt, preview: previewOf(course, at) });
+  const proposal = { ...attempt, preview: previewOf(course, at) };
+  const users = await judgeAfterMail(course, at, proposal);
+  if ('refusal' in users) return stepOfCall(at, users.refusal);
+  const verdict = await judgeCall(course, at, proposal);
   if ('refusal' in verdict) return stepOfCall(at, verdict.refusal);
   const instead = await course.world.insteadOf(course, at);
   if (instead) return instead;
 
-  const gate = verdict.clearance && new WriteGate(verdict.clearance);
-  const step = await execute(course, at, { ...gate?.options }, verdict.clearance);
+  const clearance = users.clearance ? { ...users.clearance, also: verdict.clearance } : verdict.clearance;
+  const gate = clearance && new WriteGate(clearance);
+  const step = await execute(course, at, { ...gate?.options }, clearance);
   if (!gate?.stopped) return step;
   // The mesh has changed since the preview, or the tool writes although it says that it only reads.
   const mayRepeat = !attempt.wasStopped && !tool.effect.startsWith('outside');
@@ -215,7 +220,8 @@ function contextFor(course: Course, at: CallAtHand, mesh: Mesh, more: Partial<Ca
       followsRules: run.caller.confinement !== undefined && !terms.isStep,
       mail: mailbox && email && thread ? { mailbox, email, thread, pass: run.pass } : undefined,
       cases: caseActs({ course, at, mesh, isTrial: world.view !== undefined || more.isPreview === true }),
-      startAfterImport: (skill, paths) => services.starter.startAfterImport(run._id, callKey, skill, paths),
+      startAfterImport: (skill, paths) =>
+        services.starter.startAfterImport(run._id, callKey, skill, paths, course.mailRead),
       ...more,
     },
   };

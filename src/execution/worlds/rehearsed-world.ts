@@ -10,7 +10,7 @@ import type { TurnData } from '../agent/converse.js';
 import type { Setup } from '../agent/set-up.js';
 import type { Powers } from '../begin.js';
 import { stepOfCall } from '../calls/call-step.js';
-import { decisionsOn, questionOf, type Approval } from '../calls/decisions.js';
+import { decisionsOn, questionOf, type Approval, type Topic } from '../calls/decisions.js';
 import type { CallAtHand } from '../calls/make-call.js';
 import { Stop, type Course, type Performed } from '../course.js';
 import type { ReplyData } from '../mail/answer-mail.js';
@@ -48,16 +48,16 @@ export class RehearsedWorld implements World {
   }
 
   /** That on the same call at the time, or else an approval of that tool. */
-  decisionOn({ tool, recorded }: CallAtHand): Approval | undefined {
+  decisionOn({ tool, recorded }: CallAtHand, topic?: Topic): Approval | undefined {
     const { original } = this.run;
     if (!original) return undefined;
     // Vouching for a sender is no approval under a rule that is only now being tried.
     const approvals = original.approvals.filter((approval) => {
-      const { writes, sender } = questionOf(approval);
-      return writes !== undefined || !sender || !approval.approved;
+      const question = questionOf(approval);
+      return question.topic === topic && (question.writes !== undefined || !question.sender || !approval.approved);
     });
     return recorded
-      ? decisionsOn({ approvals }, stepId(original, recorded.key)).at(-1)
+      ? decisionsOn({ approvals }, stepId(original, recorded.key), topic).at(-1)
       : approvals.find((approval) => approval.approved && approval.tool === tool.name);
   }
 

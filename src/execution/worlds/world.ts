@@ -6,7 +6,7 @@ import type { Ending, Pending, RunRecord } from '../../runs/record.js';
 import type { CallData } from '../../runs/step-data.js';
 import type { NewStep } from '../../runs/step-log.js';
 import type { Powers } from '../begin.js';
-import type { Approval } from '../calls/decisions.js';
+import type { Approval, Topic } from '../calls/decisions.js';
 import type { CallAtHand } from '../calls/make-call.js';
 import type { Course, Performed } from '../course.js';
 import type { ReplyData } from '../mail/answer-mail.js';
@@ -24,7 +24,7 @@ export interface World {
   /** `wanted` is the tool that a page's step names. */
   outsideOffers(course: Course, scope: Scope, wanted?: string): Promise<{ offers: ToolOffer[]; warnings: string[] }>;
   /** A decision that stands in for a person's. */
-  decisionOn(call: CallAtHand): Approval | undefined;
+  decisionOn(call: CallAtHand, topic?: Topic): Approval | undefined;
   askPerson(course: Course, pending: Pending, quoted: NodeRef[]): Promise<never>;
   /** The call's step, if the call is not to be made. */
   insteadOf(course: Course, call: CallAtHand): Promise<Performed<CallData> | undefined>;

@@ -4,6 +4,8 @@ import { idOf, joinPath, parentOf } from '../../mesh/paths.js';
 export interface ActivityLog {
   status: 'Running' | 'Succeeded' | 'Failed';
   messages: string[];
+  /** The script has read mail, which its messages may therefore quote. */
+  hasReadMail?: boolean;
 }
 
 export function activityPathOf(host: string, id: string): string {

@@ -1,7 +1,9 @@
 import pLimit from 'p-limit';
+import { isObject } from '../../common/json.js';
 import { SYSTEM, type Caller } from '../../mesh/caller.js';
 import type { Mesh, MeshStore } from '../../mesh/mesh.js';
-import type { NodeRef } from '../../mesh/node.js';
+import type { MeshNode, NodeRef } from '../../mesh/node.js';
+import { bearsMail, isConversation } from '../../runs/mail-read.js';
 import { WriteGate, type Clearance } from '../guarded-writes.js';
 import type { ActivityLog } from './activity-log.js';
 import { runSandboxed, SCRIPT_LIMITS, type SandboxHost, type ScriptLimits } from './sandbox.js';
@@ -35,7 +37,9 @@ export async function runScript(
   if ((await system.get<ActivityLog>(job.activityPath))?.content?.status !== 'Running') return;
 
   const messages: string[] = [];
-  const save = (content: Partial<ActivityLog>): Promise<unknown> => system.patch(job.activityPath, { content });
+  const mark: Partial<ActivityLog> = {};
+  const save = (content: Partial<ActivityLog>): Promise<unknown> =>
+    system.patch(job.activityPath, { content: { ...content, ...mark } });
   let saving: Promise<unknown> = Promise.resolve();
   // A failed progress note is made up for by the next one.
   const progress = setInterval(() => {
@@ -43,7 +47,8 @@ export async function runScript(
   }, LOG_EVERY_MS);
   let failure: string | undefined;
   try {
-    failure = await fewAtOnce(() => execute(store, job, { log: (text) => messages.push(text), limits, signal }));
+    const host = { log: (text: string) => messages.push(text), limits, signal };
+    failure = await fewAtOnce(() => execute(store, job, host, () => (mark.hasReadMail = true)));
   } finally {
     clearInterval(progress);
     await saving;
@@ -51,13 +56,24 @@ export async function runScript(
   await save(failure ? { status: 'Failed', messages: [...messages, failure] } : { status: 'Succeeded', messages });
 }
 
-async function execute(store: MeshStore, job: ScriptJob, host: Omit<SandboxHost, 'call'>): Promise<string | undefined> {
+async function execute(
+  store: MeshStore,
+  job: ScriptJob,
+  host: Omit<SandboxHost, 'call'>,
+  onMail: () => void,
+): Promise<string | undefined> {
   const { id, caller, script, runId, clearance } = job;
   const stored = await store.as(caller).version(script.path, script.version);
   const source = stored && sourceOf(stored.node);
   if (!source) return `Version ${script.version} of ${script.path} can no longer be read.`;
   const gate = clearance && new WriteGate(clearance);
-  const call = meshClient((key) => store.as(caller, { runId, operationKey: key && `${id}/${key}`, ...gate?.options }));
+  const ask = meshClient((key) => store.as(caller, { runId, operationKey: key && `${id}/${key}`, ...gate?.options }));
+  async function call(asked: unknown): Promise<unknown> {
+    const answer = await ask(asked);
+    const nodes = [answer].flat().filter(isObject) as unknown as MeshNode[];
+    if (nodes.some((node) => bearsMail(node) || isConversation(node))) onMail();
+    return answer;
+  }
   const failure = await runSandboxed(source, { ...host, call });
   // The script may have caught the refusal.
   return gate?.stopped

@@ -10,7 +10,7 @@ import { useAction } from '../api/use-action.js';
 import { useGet } from '../api/use-load.js';
 import { Markdown } from '../markdown/markdown.js';
 import { Embed } from '../node/document.js';
-import { Approval } from '../run/run-attention.js';
+import { Approval, DelegatesApproval } from '../run/run-attention.js';
 import { isOpen, RunBadge } from '../run/run-status.js';
 import { StepDetails } from '../run/step-list.js';
 import { runApi, useRun } from '../run/use-run.js';
@@ -41,7 +41,13 @@ export function ThreadView({ path }: { path: string }): VNode {
   );
 }
 
-function Answer({ runId }: { runId: string }): VNode {
+interface AnswerProps {
+  runId: string;
+  /** The run whose question a run above already shows. Only a few delegates are followed, so that one must. */
+  askedAbove?: string;
+}
+
+function Answer({ runId, askedAbove }: AnswerProps): VNode {
   const { run: loading, steps, text } = useRun(runId);
   const stop = useAction();
   // A delegation becomes a step only once the delegate has answered.
@@ -58,16 +64,19 @@ function Answer({ runId }: { runId: string }): VNode {
             <AnswerStep key={step.id} step={step} />
           ))}
           {atWork.slice(0, MAX_FOLLOWED).map(({ id }) => (
-            <Delegation key={id} runId={id} />
+            <Delegation key={id} runId={id} askedAbove={askedAbove ?? run.waitingDelegate} />
           ))}
           {text && <Markdown text={text} />}
           {!isOpen(run) && run.summary && run.summary.trim() !== steps.at(-1)?.text?.trim() && (
             <Markdown text={run.summary} />
           )}
-          {run.pending && <Approval key={run.pending.step} run={run} pending={run.pending} />}
+          {run.pending && runId !== askedAbove && <Approval key={run.pending.step} run={run} pending={run.pending} />}
+          {run.waitingDelegate && !askedAbove && (
+            <DelegatesApproval key={run.waitingDelegate} id={run.waitingDelegate} />
+          )}
           <Failure problem={stop.problem} />
           <small class="cluster">
-            {run.status === 'running' ? (
+            {run.status === 'running' && !run.waitingDelegate ? (
               <span class="working">
                 <LoaderCircle /> Working…
               </span>
@@ -100,10 +109,10 @@ function AnswerStep({ step }: { step: Step }): VNode | null {
   );
 }
 
-function Delegation({ runId }: { runId: string }): VNode {
+function Delegation(props: AnswerProps): VNode {
   return (
     <div class="delegation">
-      <Answer runId={runId} />
+      <Answer {...props} />
     </div>
   );
 }

@@ -5,6 +5,7 @@ import { nodePage, reviewPage } from '../addresses.js';
 import { post } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
 import { useKept } from '../api/use-kept.js';
+import { useGet } from '../api/use-load.js';
 import { formatMoment, humanise, plural } from '../format.js';
 import { NotSent, useAnswer } from '../mail/typed.js';
 import { awaitsReview, waitsOnlyForReview } from '../review/queue.js';
@@ -12,7 +13,7 @@ import { Field } from '../ui/controls.js';
 import { Failure, Notice } from '../ui/states.js';
 import { unpacked, Value } from '../ui/value.js';
 import { HandOver } from './hand-over.js';
-import { runApi } from './use-run.js';
+import { CHECK_MS, runApi } from './use-run.js';
 
 interface Props {
   run: Run;
@@ -58,6 +59,7 @@ function Request({ run, focusesAnswer }: Props): VNode | null {
   // Its Approve button stands under the draft, and sends the text that is there.
   if (waitsOnlyForReview(run)) return null;
   if (pending) return <Approval key={pending.step} run={run} pending={pending} />;
+  if (run.waitingDelegate) return <DelegatesApproval key={run.waitingDelegate} id={run.waitingDelegate} />;
   if (status === 'running' && run.needsPerson) return <Notice tone="warn">{summary}</Notice>;
   if (run.setAside) {
     return (
@@ -95,6 +97,12 @@ export function HandleAnyway({ run: { id, mayAct } }: { run: Run }): VNode | nul
       <Failure problem={action.problem} />
     </div>
   );
+}
+
+/** The question of a delegate, on the run that waits for it. */
+export function DelegatesApproval({ id }: { id: string }): VNode | null {
+  const { data: run } = useGet<Run>(runApi(id), { everyMs: CHECK_MS });
+  return run?.pending ? <Approval key={run.pending.step} run={run} pending={run.pending} /> : null;
 }
 
 export function Approval({ run: { id, mayAct }, pending }: { run: Run; pending: NonNullable<Run['pending']> }): VNode {

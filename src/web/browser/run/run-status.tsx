@@ -26,6 +26,7 @@ export function ReviewBadge({ run: { review } }: { run: Run }): VNode | null {
 export const isOpen = ({ status }: Run): boolean => status === 'running' || status === 'waiting';
 
 export function RunBadge({ run }: { run: Run }): VNode {
+  if (run.waitingDelegate) return <Badge tone="warn">{RUN_STATES.waiting.label}</Badge>;
   if (run.needsPerson && run.urgent) return <Badge tone="bad">Urgent</Badge>;
   if (run.needsPerson && run.status === 'running') return <Badge tone="warn">Held up</Badge>;
   if (run.needsPerson && (run.undone || run.status === 'done')) return <Badge tone="warn">To check</Badge>;
