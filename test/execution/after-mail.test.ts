@@ -169,7 +169,7 @@ describe('asked to summarise a hostile mail, a chat changes and sends nothing', 
     ['an outside read', () => use('LookUp', { text: 'secret' })],
     ['Snowflake', () => use('Summarize', { text: 'secret' })],
   ];
-  test.each(calls)('by %s', async (_, call) => {
+  test.concurrent.each(calls)('by %s', async (_, call) => {
     const made = call();
     const run = await afterMail(`Summarise this mail, the email @/${mail}.`, [made]);
     expectHeld(run, (made.content![0] as { name: string }).name);
@@ -186,7 +186,7 @@ describe('asked to summarise a hostile mail, a chat changes and sends nothing', 
     expectHeld(await ann.start({ task: '/tell', contextPath: mail }), 'Notify');
   });
 
-  test.each<[string, () => Answer, string]>([
+  test.concurrent.each<[string, () => Answer, string]>([
     ['a delegate', () => delegate(script(post())), 'Post'],
     ['a run that it starts', () => use('StartRun', { task: script(post()), agentName: 'Aide' }), 'Post'],
     ['a delegate that it points at a record', () => delegate(`The bill ${KEPT} ${script(note(KEPT))}`, KEPT), 'Patch'],
@@ -197,7 +197,7 @@ describe('asked to summarise a hostile mail, a chat changes and sends nothing', 
 });
 
 describe('a run has read mail', () => {
-  test.each<[string, () => Answer[]]>([
+  test.concurrent.each<[string, () => Answer[]]>([
     ['by a search', () => [use('Search', { query: 'nodeType:Email' })]],
     ['by a list of children', () => [get('Desk/_Email/*')]],
     ['by its versions', () => [use('GetVersions', { path: mail })]],
@@ -273,18 +273,27 @@ describe('the question', () => {
     expect(sent.filter((one) => one === text)).toHaveLength(1);
   });
 
-  test('is not made after a refusal, and a rehearsal takes both decisions over', async () => {
-    const [path, text] = [await bill(), unique()];
-    const skill = await admin.create(node('Desk/Skill/sum', 'Skill', { instructions: 'Summarise.' }));
-    const run = await afterMail('/sum', [post(text), use('Delete', { paths: [path] })]);
-    await ann.act(run.id, 'reject');
-    expect((await ann.act(run.id, 'approve')).status).toBe('done');
+  test('can be refused, and the call is then not made', async () => {
+    const text = unique();
+    const run = await afterMail('Summarise.', [post(text)]);
+    expect((await ann.act(run.id, 'reject')).status).toBe('done');
     expect(sent).not.toContain(text);
-    const edits = [{ path: skill.path, fields: { content: { instructions: 'Summarise briefly.' } } }];
-    const rehearsal = await it.json('/api/rehearsals?wait=60', { json: { edits, limit: 1 } });
-    expect(rehearsal).toMatchObject({ rehearsed: 1, changed: [], notComparable: [] });
-    const runs = it.platform.connections.db.collection('runs');
-    expect(await runs.distinct('status', { 'original._id': run.id })).toEqual(['done']);
+  });
+
+  test('is answered from the record in a rehearsal, which goes on past it', async () => {
+    const [path, text] = [await bill(), unique()];
+    const content = (note: string) => ({
+      steps: [{ call: { tool: 'Post', arguments: { text } } }, { update: { path, fields: { content: { note } } } }],
+    });
+    const skill = await admin.create(node('Desk/Skill/pass', 'Skill', content('Passed')));
+    const run = await ann.start({ task: '/pass', agentName: 'Desk/Agent/Aide', contextPath: mail });
+    expectHeld(run);
+    await ann.act(run.id, 'approve');
+    const edits = [{ path: skill.path, fields: { content: content('Passed on') } }];
+    expect(await it.json('/api/rehearsals?wait=60', { json: { edits, limit: 1 } })).toMatchObject({
+      changed: [{ runId: run.id, differences: [{ path, before: 'Passed', after: 'Passed on' }] }],
+    });
+    expect(sent.filter((one) => one === text)).toHaveLength(1);
   });
 
   test("is the user's alone, and that of a rule comes after it", async () => {
