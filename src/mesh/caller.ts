@@ -30,6 +30,10 @@ export interface Caller {
   generation?: number;
   /** The call came with an API token, so it also needs the `Api` permission. */
   viaToken?: boolean;
+  /** The call came from an OAuth client, which must not make itself a token that outlasts its grant. */
+  viaOAuth?: boolean;
+  /** Nothing may be changed or started, whatever the user's rights. It holds for `admin` too. */
+  isReadOnly?: boolean;
   confinement?: Confinement;
 }
 
@@ -45,6 +49,11 @@ export function personKey({ userId, generation }: Caller): string {
 
 export function isUnrestricted(caller: Caller): boolean {
   return !caller.confinement && (caller.userId === ADMIN.userId || caller.userId === SYSTEM.userId);
+}
+
+export function requireWriter({ isReadOnly }: Caller): void {
+  if (!isReadOnly) return;
+  throw new MeshflowError('forbidden', 'This client was allowed only to read. Connect it again, and allow changes.');
 }
 
 export function requireAdmin(caller: Caller, action: string): void {

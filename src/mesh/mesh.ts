@@ -62,6 +62,8 @@ export interface SessionOptions {
   dryRun?: boolean;
   /** Hears of every node handed to the caller, and of the type that a write was checked against. */
   onRead?(read: NodeRead): void;
+  /** Sees every node that is handed to the caller, those in a list of versions too. */
+  onShow?(node: MeshNode<unknown>): void;
   /** Sees each commit before it is stored, and may throw to refuse it. New files show as an update to the same version. */
   beforeWrite?(changes: Change[]): void;
   onWrite?(change: Change): void;

@@ -3,7 +3,7 @@ import type { MeshflowError } from '../common/errors.js';
 import { isObject, type JsonObject } from '../common/json.js';
 import type { Page } from '../common/page.js';
 import { anchorOf } from './access/readable.js';
-import { isUnrestricted, type Caller } from './caller.js';
+import { isUnrestricted, requireWriter, type Caller } from './caller.js';
 import type { Context } from './context.js';
 import {
   checkAttaching,
@@ -33,6 +33,8 @@ import { continueSubtree, startSubtree } from './writes/subtree.js';
 import type { Turns } from './writes/turns.js';
 import type { CommitWatcher } from './writes/watching.js';
 import { Writer, type Planner, type WriteListener } from './writes/writer.js';
+
+const READING: contract.Permission[] = ['Read', 'Api', 'Export'];
 
 /** What all sessions of one store share. */
 export interface Shared {
@@ -104,6 +106,7 @@ export class Session implements contract.Mesh {
   }
 
   async can(permission: contract.Permission, path: string): Promise<boolean> {
+    if (this.caller.isReadOnly && !READING.includes(permission)) return false;
     if (isUnrestricted(this.caller)) return true;
     const key = pathKey(path);
     return this.read(async ({ guard, storage }) =>
@@ -187,6 +190,7 @@ export class Session implements contract.Mesh {
   }
 
   async recycle(path: string): Promise<void> {
+    requireWriter(this.caller);
     const node = await this.read(async (context) => {
       const { node } = await reading.requireStored(context, path);
       context.guard.require('Update', anchorOf(node));
@@ -195,8 +199,10 @@ export class Session implements contract.Mesh {
     if (!this.options.view && !this.options.dryRun) this.shared.recycle(node.path);
   }
 
-  versions(path: string): Promise<NodeVersion[]> {
-    return this.read((context) => reading.versions(context, path));
+  async versions(path: string): Promise<NodeVersion[]> {
+    const versions = await this.read((context) => reading.versions(context, path));
+    for (const { node } of versions) this.options.onShow?.(node);
+    return versions;
   }
 
   async version(path: string, version: number): Promise<NodeVersion | undefined> {
@@ -253,6 +259,7 @@ export class Session implements contract.Mesh {
   private handOver<Content>(node: MeshNode<unknown>): MeshNode<Content> {
     const { path, version, unchecked } = node;
     this.options.onRead?.({ path, version, ...(unchecked && { unchecked }) });
+    this.options.onShow?.(node);
     return node as MeshNode<Content>;
   }
 

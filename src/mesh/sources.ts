@@ -32,6 +32,10 @@ export class Sources {
     this.dryRun = options.dryRun ? new DryRun() : undefined;
   }
 
+  get caller(): Caller {
+    return this.mesh.caller;
+  }
+
   storage(): Storage {
     const { view, isBrief } = this.options;
     if (view && !(isBrief && this.viewStorage)) this.viewStorage = new ViewStorage(this.live, view);
@@ -48,8 +52,7 @@ export class Sources {
   }
 
   async context(storage: Storage = this.storage(), key?: string): Promise<Context> {
-    const { mesh, live } = this;
-    const caller: Caller = mesh.caller;
+    const { mesh, live, caller } = this;
     const reader = this.reader(storage);
     const guarded = caller.confinement ? readingOnce(storage) : storage;
     const above = key && caller.confinement && storage === live ? lineageOf(key).slice(1, -1) : [];

@@ -55,6 +55,8 @@ export function createTokens({ store, adminToken }: { store: MeshStore; adminTok
   const system = store.as(SYSTEM);
 
   async function ownerFor(caller: Caller, userId = caller.userId): Promise<{ owner: Caller; warning?: string }> {
+    if (caller.viaOAuth)
+      throw new MeshflowError('forbidden', 'An OAuth client cannot make an API token. Use the portal.');
     const isForOther = !samePath(userId, caller.userId);
     if (caller.confinement || (isForOther && !isUnrestricted(caller))) {
       throw new MeshflowError('forbidden', 'Only the admin user may issue a token for someone else.');

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isRefusal, MeshflowError } from '../../common/errors.js';
+import { requireWriter } from '../caller.js';
 import type { Context } from '../context.js';
 import type { Change, SessionOptions } from '../mesh.js';
 import type { MeshNode, NodeRef } from '../node.js';
@@ -80,6 +81,7 @@ export class Writer {
 
   /** `key` names a node that the planner is going to read. */
   async write<Outcome>(id: string | undefined, planner: Planner<Outcome>, key?: string): Promise<Written<Outcome>> {
+    requireWriter(this.sources.caller);
     const carefully: Planner<Outcome> = (context) => planner({ ...context, mayAssume: false });
     let deadline = Date.now() + PATIENCE_MS;
     for (let failures = 0; Date.now() < deadline;) {
