@@ -53,6 +53,18 @@ export const serverContent = z.object({
     .record(z.string(), z.string())
     .optional()
     .describe('A secret is named, never stored: `Authorization: Bearer ${MESHFLOW_SECRET_NAME}`'),
+  oauth: z
+    .strictObject({
+      clientId: z.string().optional().describe('Of a client that was registered by hand'),
+      clientSecretEnv: z
+        .string()
+        .regex(/^MESHFLOW_SECRET_\w+$/, 'must name an environment variable that starts with MESHFLOW_SECRET_')
+        .optional()
+        .describe("The variable that holds that client's secret"),
+      scope: z.string().optional().describe('By default, what the server asks for'),
+    })
+    .optional()
+    .describe('Most servers that demand OAuth need none of this, only to be connected by admin'),
   command: z.string().optional().describe('In place of `url`: the name of a command in MESHFLOW_MCP_COMMANDS'),
   enabled: z.boolean().optional().describe('True by default'),
   tools: z.array(z.string()).optional().describe('The only tools to offer, by the names that the server gives them'),

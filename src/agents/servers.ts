@@ -22,8 +22,10 @@ export function readServer(node: MeshNode): ServerContent {
   return content;
 }
 
-function faultOf({ url, command, headers = {}, enabled }: ServerContent): string | undefined {
+function faultOf({ url, command, headers = {}, oauth, enabled }: ServerContent): string | undefined {
   if (url && command) return 'give either content.url or content.command, not both.';
+  if (oauth && !url) return 'content.oauth needs content.url.';
+  if (oauth?.clientSecretEnv && !oauth.clientId) return 'content.oauth.clientSecretEnv needs content.oauth.clientId.';
   if (!url && !command && enabled !== false) return 'give content.url, or a content.command that the deployment names.';
   return (url && urlFault(url)) || Object.entries(headers).map(headerFault).find(Boolean);
 }

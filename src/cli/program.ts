@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { VERSION } from '../common/version.js';
+import * as connect from './commands/connect.js';
 import * as doctor from './commands/doctor.js';
 import * as erase from './commands/erase.js';
 import * as folders from './commands/folders.js';
@@ -22,7 +23,7 @@ const GROUPS = {
   'Run the platform:': [up, serve, worker],
   'Start and inspect work:': [ingest, review, runs, why, rehearse, undo],
   'Work with the mesh:': [nodes, folders, records, mcp],
-  'Upkeep:': [mailbox, erase, token, doctor],
+  'Upkeep:': [mailbox, connect, erase, token, doctor],
 };
 
 const EPILOGUE = `

@@ -14,6 +14,7 @@ import { createHindsight, type Hindsight } from '../hindsight/index.js';
 import type { Place } from '../mail/inbound/placement.js';
 import { createMail, MAIL_TYPES, type Mail } from '../mail/index.js';
 import { createOutsideServers } from '../mcp/outside/index.js';
+import { ServerConnections } from '../mcp/outside/oauth/connections.js';
 import { prefixOf } from '../mcp/outside/offers.js';
 import type { MeshStore } from '../mesh/mesh.js';
 import { openMesh } from '../mesh/open-mesh.js';
@@ -55,6 +56,7 @@ export interface Platform extends Omit<PlatformOptions, 'tools'> {
   cases: Cases;
   desk: Desk;
   outsideServices: OutsideServices;
+  serverConnections: ServerConnections;
   startAfterImport: ImportParts['startAfterImport'];
   hindsight: Hindsight;
   catalogue: Catalogue;
@@ -112,7 +114,9 @@ export async function createPlatform({
   const runs = createRuns(parts, mail.fetchAgain);
   const reviews = new Reviews({ ...parts, store, mail, cases, defaultBudget, logger });
   const hindsight = createHindsight({ ...parts, store, mail, cases, defaultBudget }, (run) => reviews.settle(run));
-  const outside = createOutsideServers({ store, env, commands: settings.mcpCommands, logger });
+  const serverConnections = new ServerConnections(db, store, env, settings.encryptionKey);
+  const { accessTokens } = serverConnections;
+  const outside = createOutsideServers({ store, env, accessTokens, commands: settings.mcpCommands, logger });
   const catalogue = createCatalogue([
     ...builtInTools({ ...parts, runs, store, hindsight, startAfterImport, snowflake: settings.snowflake }),
     ...tools,
@@ -131,7 +135,7 @@ export async function createPlatform({
   let chores: Stoppable | undefined;
   return {
     ...{ settings, connections, logger, store, runs, reviews, mail, mailRuns, hindsight, catalogue },
-    ...{ disks, cases, desk, outsideServices, startAfterImport },
+    ...{ disks, cases, desk, outsideServices, serverConnections, startAfterImport },
     activities: createActivities(services, hindsight, logger),
     startBackground() {
       chores ??= startChores(logger, {

@@ -5,7 +5,9 @@ import { isObject } from '../../common/json.js';
 import { failure, MAX_REPLY_LENGTH } from '../../tools/replies.js';
 import type { ToolResult } from '../../tools/tool.js';
 import { isAnswer } from './connection.js';
+import { NotSignedIn } from './oauth/failure.js';
 import type { PoolOptions } from './pool.js';
+import { withoutSecrets } from './secrets.js';
 
 const NO_CONNECTION = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
 
@@ -39,6 +41,7 @@ export function failedCall(tool: string, error: unknown, reason: string): ToolRe
 }
 
 export function wasTurnedAway(error: unknown): boolean {
+  if (error instanceof NotSignedIn) return true;
   if (!(error instanceof StreamableHTTPError)) return NO_CONNECTION.includes(systemCodeOf(error) ?? '');
   const status = error.code ?? 0;
   return status >= 400 && status < 500 && status !== 408;
@@ -53,12 +56,4 @@ function systemCodeOf(error: unknown): string | undefined {
 export function reasonOf(error: unknown, env: PoolOptions['env']): string {
   const status = error instanceof StreamableHTTPError ? `HTTP ${error.code}` : systemCodeOf(error);
   return withoutSecrets([status, messageOf(error)].filter(Boolean).join(': '), env).slice(0, 1000);
-}
-
-export function withoutSecrets(text: string, env: PoolOptions['env']): string {
-  return Object.entries(env).reduce(
-    (rest, [name, value]) =>
-      name.startsWith('MESHFLOW_SECRET_') && value?.trim() ? rest.replaceAll(value.trim(), name) : rest,
-    text,
-  );
 }

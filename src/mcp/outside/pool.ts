@@ -6,6 +6,7 @@ import { headersOf, type ServerContent } from '../../agents/index.js';
 import { MeshflowError } from '../../common/errors.js';
 import { isWithin } from '../../mesh/paths.js';
 import { Connection } from './connection.js';
+import type { AccessTokens } from './oauth/access-tokens.js';
 
 const MAX_CONNECTIONS = 100;
 const IDLE_MS = 15 * 60_000;
@@ -26,6 +27,8 @@ export interface Server extends ServerContent {
 export interface PoolOptions {
   env: Record<string, string | undefined>;
   commands?: Record<string, McpCommand>;
+  /** For the servers that demand OAuth. */
+  accessTokens?: AccessTokens;
 }
 
 /** One connection per server node, made when it is first needed and again when it is lost or the node changes. */
@@ -90,7 +93,8 @@ export class Pool {
   private transportTo(server: Server): Transport {
     if (server.url) {
       const requestInit = { headers: headersOf(server, this.options.env) };
-      return new StreamableHTTPClientTransport(new URL(server.url), { requestInit });
+      const fetch = this.options.accessTokens?.fetchFor({ path: server.path, url: server.url });
+      return new StreamableHTTPClientTransport(new URL(server.url), { requestInit, fetch });
     }
     const command = Object.entries(this.options.commands ?? {}).find(([name]) => name === server.command)?.[1];
     if (!command) throw new MeshflowError('misconfigured', `MESHFLOW_MCP_COMMANDS names no '${server.command}'`);
