@@ -52,7 +52,7 @@ export const TOOL_ROUTES = [
     // The transport reads the body itself, so that a broken one gets a JSON-RPC error.
     upload: JSON_BODY,
     response: 'application/json',
-    handle({ mesh, baseUrl, res }, { catalogue, logger }) {
+    handle({ caller, baseUrl, res }, { catalogue, store, logger }) {
       if (!res.req.get('authorization')) {
         throw new MeshflowError('unauthenticated', "MCP takes no cookie. Send 'Authorization: Bearer <token>'.");
       }
@@ -60,7 +60,7 @@ export const TOOL_ROUTES = [
         logger.error({ err: error }, 'An MCP request failed');
         return problemOf(error).detail;
       };
-      return answerMcpRequest(res.req, res, { catalogue, mesh, baseUrl, explain }, JSON_BODY.maxBytes);
+      return answerMcpRequest(res.req, res, { catalogue, store, caller, baseUrl, explain }, JSON_BODY.maxBytes);
     },
   }),
 ];

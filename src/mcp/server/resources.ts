@@ -12,6 +12,7 @@ import { pageUrl, readPath } from '../../mesh/unified/index.js';
 import { AREA_APP } from './area-app.js';
 import { REFERENCE, toolsReference } from './reference.js';
 import type { Session } from './session.js';
+import { UNTRUSTED_META, UNTRUSTED_NOTICE, UNTRUSTED_URI, watchForMail } from './untrusted.js';
 
 const RESOURCE_NOT_FOUND = -32002;
 const NODES = 'meshflow://node';
@@ -34,18 +35,23 @@ export async function listResources(mesh: Mesh, cursor?: string): Promise<ListRe
 }
 
 export async function readResource(uri: string, session: Session): Promise<ReadResourceResult> {
-  const content = await contentAt(uri, session);
+  const { mesh, hasShownMail } = watchForMail(session);
+  const content = await contentAt(uri, mesh, session);
   if (!content) throw new McpError(RESOURCE_NOT_FOUND, `Not found: ${uri}`);
-  return { contents: [{ uri, ...content }] };
+  if (!hasShownMail()) return { contents: [{ uri, ...content }] };
+  const notice = { uri: UNTRUSTED_URI, mimeType: 'text/plain', text: UNTRUSTED_NOTICE };
+  return { contents: [{ uri, ...content, _meta: UNTRUSTED_META }, notice], _meta: UNTRUSTED_META };
 }
 
 async function contentAt(
   uri: string,
-  { catalogue, mesh, baseUrl }: Session,
+  mesh: Mesh,
+  { catalogue, baseUrl }: Session,
 ): Promise<{ mimeType?: string; text: string } | undefined> {
   if (uri === REFERENCE.uri || uri === REFERENCE.name)
     return { mimeType: REFERENCE.mimeType, text: toolsReference(catalogue) };
   if (uri === AREA_APP.resource.uri) return { mimeType: AREA_APP.resource.mimeType, text: AREA_APP.html };
+  if (uri === UNTRUSTED_URI) return { mimeType: 'text/plain', text: UNTRUSTED_NOTICE };
   if (!uri.startsWith(`${NODES}/`)) return undefined;
 
   const found = await readPath(mesh, cleanPath(unescape(uri.slice(NODES.length + 1))), { baseUrl });

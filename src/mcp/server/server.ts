@@ -34,18 +34,19 @@ export function createServer(session: Session): Server {
       jsonSchemaValidator,
     },
   );
-  const { catalogue, mesh } = session;
+  const { catalogue, store, caller } = session;
+  const mesh = store.as(caller);
   const fail = (error: unknown): never => {
     throw protocolErrorOf(error, session);
   };
 
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: listTools(catalogue) }));
+  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: listTools(catalogue, caller) }));
   server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) => answerToolCall(params, session, signal));
   server.setRequestHandler(ListResourcesRequestSchema, ({ params }) => listResources(mesh, params?.cursor).catch(fail));
   server.setRequestHandler(ListResourceTemplatesRequestSchema, () => ({ resourceTemplates: [NODE_TEMPLATE] }));
   server.setRequestHandler(ReadResourceRequestSchema, ({ params }) => readResource(params.uri, session).catch(fail));
   server.setRequestHandler(ListPromptsRequestSchema, () => listPrompts(mesh).catch(fail));
-  server.setRequestHandler(GetPromptRequestSchema, ({ params }) => getPrompt(mesh, params).catch(fail));
+  server.setRequestHandler(GetPromptRequestSchema, ({ params }) => getPrompt(session, params).catch(fail));
   server.setRequestHandler(CompleteRequestSchema, ({ params }) => complete(mesh, params.argument).catch(fail));
   return server;
 }

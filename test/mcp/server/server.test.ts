@@ -118,7 +118,7 @@ describe('tools', () => {
 
   test('each has a title, and hints that say whether it reads or destroys', async () => {
     const { tools } = await client.listTools();
-    const named = (hint: 'readOnlyHint' | 'destructiveHint') =>
+    const named = (hint: 'readOnlyHint' | 'destructiveHint' | 'openWorldHint') =>
       tools
         .flatMap((tool) => (tool.annotations?.[hint] ? tool.name : []))
         .sort()
@@ -129,8 +129,9 @@ describe('tools', () => {
       'autocomplete get get_diagnostics get_run get_version get_versions lsp_check_node lsp_diagnostics_for_node navigate_to render_area search why',
     );
     expect(named('destructiveHint')).toBe(
-      'delete edit_content execute_script move patch recycle restore_from_point_in_time restore_version update',
+      'copy delete edit_content execute_script import_records move patch recycle restore_from_point_in_time restore_version start_run start_thread submit_message update upload',
     );
+    expect(named('openWorldHint')).toBe('import_records start_run start_thread submit_message');
   });
 
   test('PascalCase names are answered too', async () => {
