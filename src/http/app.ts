@@ -1,7 +1,9 @@
 import express, { type Express, type RequestHandler } from 'express';
 import { MeshflowError } from '../common/errors.js';
+import { createOAuth } from '../mcp/oauth/index.js';
 import { createTokens } from '../mesh/tokens.js';
 import { createGate, type Gate } from './auth/gate.js';
+import { introduceMcp, serveOAuth, type ShowConsent } from './auth/oauth.js';
 import { checkHostAndOrigin } from './auth/origin.js';
 import { Sessions } from './auth/sessions.js';
 import { SignInLinks } from './auth/sign-in-links.js';
@@ -18,6 +20,7 @@ export interface Portal {
   /** Shows a browser what went wrong outside `/api`. For `unauthenticated` that is the sign-in page. */
   showProblem: ShowProblem;
   showLink: Services['showLink'];
+  showConsent?: ShowConsent;
 }
 
 export interface AppOptions {
@@ -29,6 +32,7 @@ export function createApp(platform: PlatformServices, options: AppOptions = {}):
   const services: Services = {
     ...platform,
     tokens: createTokens({ store, adminToken: settings.adminToken }),
+    oauth: createOAuth(connections.db, store),
     sessions: new Sessions(connections.db),
     links: new SignInLinks(connections.db),
     singleSignOn: settings.oidc && new SingleSignOn(settings.oidc),
@@ -39,6 +43,7 @@ export function createApp(platform: PlatformServices, options: AppOptions = {}):
 
   const app = express().disable('x-powered-by').disable('etag');
   app.use(timeRequests(services.metrics), setDefaultHeaders, checkHostAndOrigin(settings));
+  app.use(introduceMcp(services), serveOAuth(services, admit, portal?.showConsent));
   app.use(createRouter(ROUTES, { ...services, showLink: portal?.showLink }, admit));
   if (portal) app.use(portal.pages);
   app.use(async (req) => {

@@ -77,7 +77,7 @@ export function answerWithProblem(logger: Logger, showProblem?: ShowProblem): Er
 
     // A client that is still sending reads the answer only once its body has been taken.
     req.resume();
-    if (answer.status === 401) res.set('WWW-Authenticate', 'Bearer realm="Meshflow"');
+    if (answer.status === 401) res.set('WWW-Authenticate', String(res.locals.challenge ?? 'Bearer realm="Meshflow"'));
     if (error instanceof MeshflowError && error.retryAfterMs) {
       res.set('Retry-After', String(Math.ceil(error.retryAfterMs / 1000)));
     }

@@ -8,6 +8,8 @@ import type { OutsideServices } from '../connections/index.js';
 import type { Desk } from '../desk/index.js';
 import type { Hindsight } from '../hindsight/index.js';
 import type { Mail } from '../mail/index.js';
+import type { OAuth } from '../mcp/oauth/index.js';
+import type { ServerConnections } from '../mcp/outside/oauth/connections.js';
 import type { MeshStore } from '../mesh/mesh.js';
 import type { Tokens } from '../mesh/tokens.js';
 import type { Providers } from '../providers/providers.js';
@@ -51,6 +53,7 @@ export interface PlatformServices {
   cases: Cases;
   desk: Desk;
   outsideServices: OutsideServices;
+  serverConnections: ServerConnections;
   startAfterImport: ImportParts['startAfterImport'];
   hindsight: Hindsight;
   catalogue: Catalogue;
@@ -61,6 +64,7 @@ export interface PlatformServices {
 /** What a route may call. */
 export interface Services extends PlatformServices {
   tokens: Tokens;
+  oauth: OAuth;
   sessions: Sessions;
   links: SignInLinks;
   singleSignOn?: SingleSignOn;

@@ -1,6 +1,7 @@
 import type { Response } from 'express';
 import { Liquid } from 'liquidjs';
 import type { Problem } from '../http/problem.js';
+import type { ConsentQuestion } from '../mcp/oauth/consents.js';
 import type { Assets } from './assets.js';
 
 export interface Page {
@@ -11,6 +12,8 @@ export interface Page {
   /** On the page of a sign-in link: whose it is. */
   signInAs?: string;
   hasSingleSignOn?: boolean;
+  /** On the consent page of an MCP client. */
+  consent?: ConsentQuestion;
 }
 
 const POLICY = [
@@ -44,6 +47,7 @@ const TEMPLATE = liquid.parse(`<!doctype html>
 <body>
 <div id="app"{% if problem %} data-code="{{ problem.code }}" data-detail="{{ problem.detail }}"{% endif %}
 {%- if hasSingleSignOn %} data-single-sign-on="true"{% endif %}
+{%- if consent %} data-consent="{{ consent | json }}"{% endif %}
 {%- if signInAs %} data-sign-in-as="{{ signInAs }}"{% endif %}></div>
 <noscript>
 {%- if problem.code == 'unauthenticated' -%}

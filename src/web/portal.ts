@@ -49,6 +49,7 @@ export function createPortal({ store, runs, singleSignOn }: Services, admit: Gat
   return {
     pages,
     showLink: (signInAs, res) => sendPage(res, assets, { title: 'Sign in', signInAs }),
+    showConsent: (consent, res) => sendPage(res, assets, { title: 'Allow a client', consent }),
     showProblem(problem, _req, res) {
       const title = problem.code === 'unauthenticated' ? 'Sign in' : problem.title;
       sendPage(res, assets, { title, problem, frameable: true, hasSingleSignOn: singleSignOn !== undefined });

@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import type { Request, RequestHandler } from 'express';
 import { MeshflowError } from '../../common/errors.js';
+import { OPEN_PATHS } from '../../mcp/oauth/addresses.js';
 import type { HttpSettings } from '../services.js';
 
 /** Where links should point: the configured address, or else the one that the client used. */
@@ -23,7 +24,7 @@ export function checkHostAndOrigin(settings: HttpSettings): RequestHandler {
         `This server does not answer to the host '${req.host}'. Set MESHFLOW_BASE_URL to the address that clients use.`,
       );
     }
-    const origin = req.get('origin');
+    const origin = OPEN_PATHS.includes(req.path) ? undefined : req.get('origin');
     if (origin !== undefined && !isFromOwnPage(req, settings) && !isLoopback(URL.parse(origin)?.hostname ?? '')) {
       throw new MeshflowError(
         'forbidden',

@@ -9,8 +9,10 @@ import { HEALTH_ROUTES } from './health.js';
 import { HINDSIGHT_ROUTES } from './hindsight.js';
 import { MAIL_ROUTES } from './mail.js';
 import { MAILBOX_ROUTES } from './mailboxes.js';
+import { MCP_SERVER_ROUTES } from './mcp-servers.js';
 import { MODEL_ROUTES } from './models.js';
 import { NODE_ROUTES } from './nodes.js';
+import { OAUTH_ROUTES } from './oauth.js';
 import { PLACE_ROUTES } from './places.js';
 import { RECORD_ROUTES } from './records.js';
 import { REVIEW_ROUTES } from './review.js';
@@ -40,6 +42,8 @@ export const ROUTES: Route[] = [
   ...TOOL_ROUTES,
   ...AGENT_ROUTES,
   ...TOKEN_ROUTES,
+  ...OAUTH_ROUTES,
+  ...MCP_SERVER_ROUTES,
   ...SIGN_IN_ROUTES,
   ...SIGN_IN_LINK_ROUTES,
   ...SINGLE_SIGN_ON_ROUTES,

@@ -5,7 +5,7 @@ import { latinSlugOf } from '../../common/slug.js';
 import { grantSchema } from '../../mesh/access/access-types.js';
 import { ADMIN, isUnrestricted, requireAdmin, SYSTEM, type Caller } from '../../mesh/caller.js';
 import { cleanPath, samePath } from '../../mesh/paths.js';
-import { setSessionCookie } from '../auth/cookie.js';
+import { rememberedReturn, setSessionCookie } from '../auth/cookie.js';
 import { identityOf } from '../auth/identify.js';
 import { HOUR_MS } from '../auth/sessions.js';
 import { deadLink, SIGN_IN_PATH, type Link } from '../auth/sign-in-links.js';
@@ -144,7 +144,7 @@ export const SIGN_IN_LINK_ROUTES = [
       const link = await usable(services, query.token);
       await services.links.use(query.token);
       setSessionCookie(res, await services.sessions.open(link), services.settings);
-      res.redirect(303, '/');
+      res.redirect(303, rememberedReturn(res.req) ?? '/');
     },
   }),
 ];

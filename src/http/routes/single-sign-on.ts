@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { MeshflowError } from '../../common/errors.js';
-import { setSessionCookie } from '../auth/cookie.js';
+import { rememberedReturn, setSessionCookie } from '../auth/cookie.js';
 import { HOUR_MS } from '../auth/sessions.js';
 import { signOn } from '../auth/signed-on-people.js';
 import { SSO_CALLBACK_PATH, SSO_PATH, type SingleSignOn } from '../auth/single-sign-on.js';
@@ -37,7 +37,9 @@ export const SINGLE_SIGN_ON_ROUTES = [
       const { claims, returnTo } = await providerOf(services).finish(res, baseUrl);
       const secret = await services.sessions.open(await signOn(services, claims), SESSION_MS);
       setSessionCookie(res, secret, services.settings);
-      res.redirect(303, ownPage(returnTo));
+      // The address of a consent page can be too long for `returnTo`.
+      const page = ownPage(returnTo);
+      res.redirect(303, page === '/' ? (rememberedReturn(res.req) ?? page) : page);
     },
   }),
 ];

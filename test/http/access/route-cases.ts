@@ -2,8 +2,21 @@ import { ADMIN } from '../../../src/mesh/caller.js';
 import { idOf } from '../../../src/mesh/paths.js';
 import type { Run } from '../../../src/runs/run.js';
 import { OAUTH_CLIENT } from '../../support/oauth.js';
+import { oauthClientAt } from '../../support/oauth-client.js';
+import { consentAt } from '../../support/oauth-mcp-server.js';
 import type { Case, RouteRequest } from './case.js';
-import { DRAFT_EDITS, HAS_PURPOSE, nodeAt, SECRET, signedCall, taskToCall, UNCONFIRMED, type World } from './world.js';
+import {
+  DEEP_SECRET,
+  DRAFT_EDITS,
+  HAS_PURPOSE,
+  nodeAt,
+  SECRET,
+  signedCall,
+  taskToCall,
+  TRACKER,
+  UNCONFIRMED,
+  type World,
+} from './world.js';
 
 type RouteCase = Case<RouteRequest>;
 
@@ -26,6 +39,10 @@ function onRun(task: string, action: string) {
 function overMcp(method: string, params: object): RouteRequest {
   const headers = { accept: 'application/json, text/event-stream' };
   return { url: '/mcp', headers, json: { jsonrpc: '2.0', id: 1, method, params } };
+}
+
+async function trackerConsent({ users }: World): Promise<RouteRequest> {
+  return { url: await consentAt(users.admin, TRACKER), redirect: 'manual' };
 }
 
 function letter({ freshPath }: World, text = 'Hello.'): RouteRequest {
@@ -306,6 +323,47 @@ export const ROUTE_CASES: Record<string, RouteCase[]> = {
   ],
   listTokens: [['any token', { url: '/api/tokens' }]],
   revokeToken: [['admin', async ({ issue }) => ({ url: `/api/tokens/${(await issue('leaver')).nodePath}` })]],
+
+  answerOAuthRequest: [
+    [
+      'admin',
+      async ({ url, users }) => {
+        const { id } = await (await (await oauthClientAt(url)).ask(users.admin)).json();
+        return { url: `/api/oauth/requests/${id}`, json: { access: 'full' } };
+      },
+    ],
+  ],
+  listOAuthGrants: [
+    [
+      'any token',
+      async ({ url, users }) => {
+        await (await oauthClientAt(url, { client_name: DEEP_SECRET })).signIn(users.admin);
+        return { url: '/api/oauth/grants' };
+      },
+    ],
+  ],
+  revokeOAuthGrant: [
+    [
+      'admin',
+      async ({ url, users }) => {
+        await (await oauthClientAt(url)).signIn(users.admin);
+        const { items } = await (await users.admin('/api/oauth/grants')).json();
+        return { url: `/api/oauth/grants/${items[0].id}` };
+      },
+    ],
+  ],
+  listMcpServers: [['admin', { url: '/api/mcp-servers' }]],
+  connectMcpServer: [['admin', { url: '/api/mcp-servers/connect', json: { path: TRACKER } }]],
+  finishMcpServerConsent: [['admin', trackerConsent]],
+  disconnectMcpServer: [
+    [
+      'admin',
+      async (world) => {
+        await world.users.admin((await trackerConsent(world)).url, { redirect: 'manual' });
+        return { url: '/api/mcp-servers/disconnect', json: { path: TRACKER } };
+      },
+    ],
+  ],
 
   getMe: [['any token', { url: '/api/me' }]],
   createSignInLink: [

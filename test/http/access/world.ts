@@ -10,6 +10,7 @@ import { asksPurpose, choose, resultsOf, say, startAnthropic, together, turnOf, 
 import type { ApiRequest } from '../../support/anthropic.js';
 import { apiAt } from '../../support/api-client.js';
 import { startOAuth } from '../../support/oauth.js';
+import { startOAuthMcpServer } from '../../support/oauth-mcp-server.js';
 import { startOidc } from '../../support/oidc.js';
 import { startTestPlatform } from '../../support/platform.js';
 import { startSmtp } from '../../support/smtp.js';
@@ -25,6 +26,8 @@ export const UNCONFIRMED = 'unconfirmed';
 /** Only a mail with this word has a purpose, whose page drafts a reply. */
 export const HAS_PURPOSE = 'purposeful';
 export const DRAFT_EDITS = [{ path: 'Lab/First', fields: { description: 'A draft' } }];
+
+export const TRACKER = 'Vault/McpServer/tracker';
 
 const HOOK = 'Lab/Trigger/study';
 const HOOK_SECRET = 'c2VjcmV0';
@@ -118,7 +121,7 @@ const NODES = [
 export async function openWorld() {
   const model = await startAnthropic(obey);
   const env = { ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: 'test', MESHFLOW_SECRET_HOOK: HOOK_SECRET };
-  const [oauth, oidc] = await Promise.all([startOAuth('new@lab.example'), startOidc()]);
+  const [oauth, oidc, tracker] = await Promise.all([startOAuth('new@lab.example'), startOidc(), startOAuthMcpServer()]);
   const running = await startTestPlatform({ seeds: false, env: { ...env, ...oidc.env } });
   oidc.serve(running.url);
   const { platform, url, api } = running;
@@ -126,6 +129,7 @@ export async function openWorld() {
   const smtp = await startSmtp({ onMessage: ({ email }) => (email.text?.includes(UNCONFIRMED) ? 'drop' : 'accept') });
   const mailbox = nodeAt('Lab/Mailbox/desk', 'Mailbox', { address: `${SECRET}@lab.example`, smtp: smtp.settings });
   for (const node of [...NODES, mailbox]) await mesh.create(node);
+  await mesh.create(nodeAt(TRACKER, 'McpServer', { url: tracker.url, enabled: false }, DEEP_SECRET));
   await mesh.putFile('Lab/First', { name: `${SECRET}.txt`, mediaType: 'text/plain', data: Buffer.from(SECRET) });
   await mesh.putFile('Lab/First', { name: 'notes.txt', mediaType: 'text/plain', data: Buffer.from(SECRET) });
 
@@ -193,6 +197,8 @@ export async function openWorld() {
         versions: await db.collection('versions').countDocuments({ changedBy: { $ne: 'system' } }),
         liveTokens: (await mesh.search('nodeType:ApiToken isRevoked:false', { limit: 200 })).items.length,
         files: await db.collection('files').countDocuments(),
+        grants: await db.collection('oauthGrants').countDocuments(),
+        connections: await db.collection('mcpConnections').countDocuments(),
         sessions: await db.collection('sessions').countDocuments(),
         runs: await db
           .collection('runs')
@@ -203,7 +209,7 @@ export async function openWorld() {
 
     async stop() {
       await running.stop();
-      await Promise.all([model.close(), smtp.stop(), oauth.close(), oidc.close()]);
+      await Promise.all([model.close(), smtp.stop(), oauth.close(), oidc.close(), tracker.close()]);
     },
   };
 }

@@ -3,6 +3,8 @@ import { useMe, type Me } from '../api/lookups.js';
 import { PageHeader, Tabs } from '../ui/layout.js';
 import { Erase } from './erase.js';
 import { Mailboxes } from './mailboxes.js';
+import { McpClients } from './mcp-clients.js';
+import { McpServers } from './mcp-servers.js';
 import { NoticeChoices } from './notice-choices.js';
 import { People } from './people.js';
 import { Tokens } from './tokens.js';
@@ -12,8 +14,18 @@ const SECTIONS: { id: string; label: string; View: () => VNode; isFor?: (me: Me)
   { id: 'people', label: 'People', View: People, isFor: ({ grants }) => grants.length > 0 },
   { id: 'notices', label: 'Notices', View: NoticeChoices },
   { id: 'tokens', label: 'Tokens', View: Tokens },
+  { id: 'mcp', label: 'MCP', View: Mcp },
   { id: 'erase', label: 'Erase', View: Erase, isFor: () => false },
 ];
+
+function Mcp(): VNode {
+  return (
+    <>
+      <McpClients />
+      {useMe()?.isAdmin && <McpServers />}
+    </>
+  );
+}
 
 export function SettingsPage({ section }: { section?: string }): VNode {
   const me = useMe();

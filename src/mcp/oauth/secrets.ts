@@ -1,0 +1,12 @@
+import { randomBytes } from 'node:crypto';
+
+export const ACCESS_PREFIX = 'mfo_';
+
+export const randomSecret = (): string => randomBytes(24).toString('hex');
+
+export const newAccessToken = (): string => ACCESS_PREFIX + randomSecret();
+
+/** All refresh tokens of a grant share their first part, so a spent one is known without a list of them all. */
+export const newRefreshToken = (family: string): string => `mfr_${family}_${randomSecret()}`;
+
+export const familyOf = (refreshToken: string): string => /^mfr_(\w{48})_\w{48}$/.exec(refreshToken)?.[1] ?? '';
