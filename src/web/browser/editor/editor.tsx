@@ -66,7 +66,7 @@ export function Editor({
   const [submitted, setSubmitted] = useState<NodeInput>();
   const draft = complete(typed ?? initial);
   const saving = useAction();
-  const rehearsal = useRehearsal(joinPath(draft.namespace, draft.id), draft);
+  const rehearsal = useRehearsal({ edits: [{ path: joinPath(draft.namespace, draft.id), fields: { ...draft } }] });
   // A new node's empty fields are no mistake until someone tries to save it.
   const isChecked = isNew ? saving.problem !== undefined : typed !== undefined && !isGone;
   const check = useLoad(

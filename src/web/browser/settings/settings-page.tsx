@@ -5,6 +5,7 @@ import { Erase } from './erase.js';
 import { Mailboxes } from './mailboxes.js';
 import { McpClients } from './mcp-clients.js';
 import { McpServers } from './mcp-servers.js';
+import { Models } from './models.js';
 import { NoticeChoices } from './notice-choices.js';
 import { People } from './people.js';
 import { Tokens } from './tokens.js';
@@ -15,6 +16,7 @@ const SECTIONS: { id: string; label: string; View: () => VNode; isFor?: (me: Me)
   { id: 'notices', label: 'Notices', View: NoticeChoices },
   { id: 'tokens', label: 'Tokens', View: Tokens },
   { id: 'mcp', label: 'MCP', View: Mcp },
+  { id: 'models', label: 'Models', View: Models, isFor: () => false },
   { id: 'erase', label: 'Erase', View: Erase, isFor: () => false },
 ];
 

@@ -1,0 +1,39 @@
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { isSorting } from '../support/answers.js';
+import { choose, say } from '../support/anthropic.js';
+import { startChat } from '../support/chat-completions.js';
+import { OLLAMA } from '../support/chat-services.js';
+import { workAt } from '../support/work.js';
+import { faultsOf } from './axe.js';
+import { button, sees, startPortal, type Portal } from './portal.js';
+
+let portal: Portal;
+let ollama: Awaited<ReturnType<typeof startChat>>;
+
+beforeAll(async () => {
+  ollama = await startChat(OLLAMA, (request) =>
+    isSorting(request) ? choose(request.model === 'blind' ? 'none' : 'complaint') : say('{}'),
+  );
+  portal = await startPortal({ MESHFLOW_MODEL: 'openai/blind,openai/unknown', OPENAI_BASE_URL: `${ollama.url}/v1` });
+});
+afterAll(() => Promise.all([portal.stop(), ollama.close()]));
+
+test('admin sees which models serve, tries them, and rehearses another', async () => {
+  const run = await workAt(portal.api).post({ from: 'ann@example.org', subject: 'Slow', body: 'You are too slow.' });
+  const { page } = portal;
+  await page.goto(`/_runs/${run.id}`);
+  await page.getByText('Purpose: none').last().click();
+  await page.locator('.step').getByText('openai/blind').waitFor();
+
+  await page.goto('/_settings/models');
+  await button(page, 'Try them').click();
+  await sees(page, 'It cannot see pictures.');
+  await sees(page, 'openai/unknown was not found');
+
+  await page.getByLabel('Model', { exact: true }).fill('openai/other');
+  await button(page, 'Rehearse').click();
+  await sees(page, '1 of 1 past run would have gone differently.');
+  await sees(page, 'nobody has confirmed');
+  expect(await faultsOf(page)).toEqual([]);
+  expect(portal.takeMishaps()).toEqual([]);
+});
