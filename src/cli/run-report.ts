@@ -18,7 +18,14 @@ export function describeRun(run: Run): string {
     ['Call', [run.pending?.input === undefined || run.review ? undefined : JSON.stringify(run.pending.input)]],
     ['Decide', [decisionOf(run)]],
     ['Review', [reviewOf(run)]],
-    ['Cost', [run.usage.costUsd > 0 ? `$${run.usage.costUsd.toFixed(4)} (${run.engine})` : undefined]],
+    [
+      'Cost',
+      [
+        run.models || run.usage.costUsd > 0
+          ? `$${run.usage.costUsd.toFixed(4)} (${run.models?.join(', ') ?? run.engine})`
+          : undefined,
+      ],
+    ],
     ['Run', [run.id]],
   ];
   const lines = rows.flatMap(([label, values]) =>

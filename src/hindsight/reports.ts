@@ -25,6 +25,7 @@ export const whySchema = z.object({
             title: true,
             agent: true,
             engine: true,
+            models: true,
             email: true,
             sender: true,
             purpose: true,

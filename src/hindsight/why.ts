@@ -55,7 +55,7 @@ async function causeOf(
   const { runId, undoOf } = originOf(version);
   const record = runId && (await services.runs.findOne({ _id: runId }));
   if (!record || !(await viewer.sees(record))) return { undoOf, rules: [] };
-  const { id, title, agent, engine, sender, approvals } = await viewer.run(record);
+  const { id, title, agent, engine, models, sender, approvals } = await viewer.run(record);
   const root = (await services.runs.findOne({ _id: record.ancestors[0] ?? id })) ?? record;
   const first = (await viewer.sees(root)) ? root : record;
 
@@ -73,7 +73,7 @@ async function causeOf(
 
   const undone = record.undone && { by: record.undone.by, at: record.undone.at };
   return {
-    run: { id, title, agent, engine, email: first.email, sender, purpose, approvals, undone },
+    run: { id, title, agent, engine, models, email: first.email, sender, purpose, approvals, undone },
     sources: mayQuote ? sourcesOf(all, writer, version.node, before) : undefined,
     review:
       first._id === id

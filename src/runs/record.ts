@@ -76,6 +76,8 @@ export interface Tally {
   /** What it has written to others than its sender. */
   mails?: string[];
   hasWaits?: boolean;
+  /** Those that answered. */
+  models?: string[];
   refusedCalls: number;
   usage: Usage;
   /** It has had an effect of any kind, or holds one back. */

@@ -13,7 +13,7 @@ export const MAX_WRITES = 1_000;
 /** The steps of earlier releases have no `mailRead`, and tell only by the paths that they read. */
 const EMAIL_PATH = /\/_Email\//;
 
-type Shown = Pick<Step, 'kind' | 'label' | 'tool' | 'input' | 'text' | 'isError' | 'childRun' | 'model'>;
+type Shown = Pick<Step, 'kind' | 'label' | 'tool' | 'input' | 'text' | 'isError' | 'childRun'>;
 
 export interface NewStep<Data> {
   /** Unique within a pass, and the same on every attempt. */
@@ -24,6 +24,8 @@ export interface NewStep<Data> {
   read?: NodeRef[];
   wrote?: WriteRef[];
   usage?: Usage;
+  /** The model that answered. */
+  model?: string;
   refused?: boolean;
   reply?: string;
   mails?: string[];
@@ -138,12 +140,14 @@ export function tallyOf(all: StepHead[], pass: number): Tally {
   const steps = all.filter((step) => step.pass === pass);
   const reads = steps.flatMap((step) => step.read ?? []);
   const mails = steps.flatMap((step) => step.mails ?? []);
+  const models = [...new Set(steps.flatMap((step) => step.model ?? []))];
   const distinct = new Map(reads.map((read) => [`${read.path}@${read.version}`, read]));
   return {
     read: [...distinct.values()].slice(0, MAX_READS).map((read) => ({ ...read, key: pathKey(read.path) })),
     wrote: steps.flatMap((step) => step.wrote ?? []).slice(0, MAX_WRITES),
     replies: steps.flatMap((step) => (step.reply ? [step.reply] : [])),
     ...(mails.length > 0 && { mails }),
+    ...(models.length > 0 && { models }),
     ...(steps.some(({ setsWait }) => setsWait) && { hasWaits: true }),
     refusedCalls: steps.filter((step) => step.refused).length,
     usage: all.reduce((sum, step) => addUsage(sum, step.usage ?? NO_USAGE), NO_USAGE),

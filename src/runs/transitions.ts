@@ -86,6 +86,7 @@ const PASS: Field[] = [
   'editedMails',
   'mails',
   'hasWaits',
+  'models',
 ];
 
 // What a run does itself.

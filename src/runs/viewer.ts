@@ -84,6 +84,7 @@ export class Viewer {
       status: run.status,
       title: run.title,
       engine: run.engine,
+      models: run.models,
       agent: await this.ifReadable(run.agent),
       thread: run.thread,
       relatedThread: await this.ifReadable(run.relatedThread),
@@ -142,23 +143,16 @@ export class Viewer {
     };
     const open = await this.readsAllOf(touched);
     const steps: Step[] = [];
-    for (const { shown, pass, key, moment, read = [], wrote = [], usage, refused } of stored) {
+    for (const { shown, pass, key, moment, read = [], wrote = [], usage, model, refused } of stored) {
       if (!shown) continue;
       steps.push({
         id: `${pass}/${key}`,
         at: new Date(moment / 1000).toISOString(),
-        ...(open
-          ? shown
-          : {
-              kind: shown.kind,
-              label: shown.tool ?? shown.kind,
-              tool: shown.tool,
-              text: WITHHELD,
-              model: shown.model,
-            }),
+        ...(open ? shown : { kind: shown.kind, label: shown.tool ?? shown.kind, tool: shown.tool, text: WITHHELD }),
         read: await this.readable(read, run.order),
         wrote: await this.readable(wrote, run.order),
         usage,
+        model,
         refused,
       });
     }

@@ -48,7 +48,7 @@ test('in an outage the fallback answers, and the first is left alone for a while
   const customer = shop.customer();
   const run = await customer.write('I order 7 nuts.');
   expect(await customer.orders()).toMatchObject([{ content: { quantity: 7 } }]);
-  expect(await modelsOf(run)).toEqual([FALLBACK, FALLBACK]);
+  expect([run.models, await modelsOf(run)]).toEqual([[FALLBACK], [FALLBACK, FALLBACK]]);
   expect(openai.requests).toHaveLength(before + 1);
 });
 

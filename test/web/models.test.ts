@@ -22,6 +22,7 @@ test('admin sees which models serve, tries them, and rehearses another', async (
   const run = await workAt(portal.api).post({ from: 'ann@example.org', subject: 'Slow', body: 'You are too slow.' });
   const { page } = portal;
   await page.goto(`/_runs/${run.id}`);
+  await page.getByText('Every step in full').click();
   await page.getByText('Purpose: none').last().click();
   await page.locator('.step').getByText('openai/blind').waitFor();
 

@@ -116,6 +116,6 @@ async function show(id: string, options: ClientOptions): Promise<void> {
   print(`${describeRun(run)}\n`);
   printTable(
     ['TIME (UTC)', 'STEP', 'RESULT'],
-    steps.map((step) => [step.at.slice(11, 19), step.label, step.text]),
+    steps.map((step) => [step.at.slice(11, 19), step.model ? `${step.label} (${step.model})` : step.label, step.text]),
   );
 }

@@ -36,16 +36,21 @@ export async function askModel<Data extends object>(course: Course, asked: Model
     { label, pace: recorded && !asked.isSlowToReuse ? 'quick' : 'slow' },
     async () => {
       if (recorded) {
-        const { shown, data, filesRead } = recorded;
-        return signed({ shown, data, filesRead, ...(await asked.reuse?.(recorded)) }, shown?.model);
+        const { shown, data, filesRead, model } = recorded;
+        return { shown, data, filesRead, model, ...(await asked.reuse?.(recorded)) };
       }
       const request = await asked.request();
       const answer = await askInTurn(course, asked.models.chainFor(request), (model, patienceMs) =>
         pay(course, { ...asked, model, request, patienceMs }),
       );
-      const made = signed(await asked.toStep(answer, request), answer.engine);
+      const made = await asked.toStep(answer, request);
       isPaidNow = true;
-      return { ...made, data: { ...made.data, fingerprint: asked.fingerprint() }, usage: answer.usage };
+      return {
+        ...made,
+        data: { ...made.data, fingerprint: asked.fingerprint() },
+        usage: answer.usage,
+        model: answer.engine,
+      };
     },
   );
 
@@ -55,8 +60,4 @@ export async function askModel<Data extends object>(course: Course, asked: Model
     await services.ledger.settle(purses, stepId(course.run, key), step.usage);
   }
   return step;
-}
-
-function signed<Data>(step: Performed<Data>, model: string | undefined): Performed<Data> {
-  return { ...step, shown: step.shown && { ...step.shown, model } };
 }

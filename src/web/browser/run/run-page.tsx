@@ -76,7 +76,7 @@ function RunView({ id }: { id: string }): VNode {
           {steps.length > 0 && (
             <details class="fold">
               <summary>Every step in full</summary>
-              <StepList steps={steps.filter((step) => step.kind !== 'model' || step.text)} />
+              <StepList steps={steps.filter((step) => step.kind !== 'model' || step.text || step.model)} />
             </details>
           )}
         </>
@@ -113,7 +113,7 @@ function TemporalLink({ url }: { url?: string }): VNode | null {
 }
 
 function RunFacts({
-  run: { purposes = [], agent, engine, usage, createdAt, finishedAt, approvals },
+  run: { purposes = [], agent, engine, models, usage, createdAt, finishedAt, approvals },
 }: {
   run: Run;
 }): VNode {
@@ -127,7 +127,7 @@ function RunFacts({
       facts={[
         ['Purposes', purposes.map(humanise).join(', ') || '–'],
         ['Agent', agent ? <a href={nodePage(agent)}>{idOf(agent)}</a> : '–'],
-        ['Engine', engine === 'builtin' ? 'Built-in' : engine],
+        ['Engine', engine === 'builtin' ? 'Built-in' : (models?.join(', ') ?? engine)],
         ['Time', finishedAt ? formatSeconds((Date.parse(finishedAt) - Date.parse(createdAt)) / 1000) : 'Not finished'],
         ['Cost', `${formatCost(usage.costUsd)}${tokens > 0 ? ` for ${plural(tokens, 'token')}` : ''}`],
         ...decisions,
