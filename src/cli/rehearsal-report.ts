@@ -35,12 +35,13 @@ function describeModel({
   agrees,
   agreesToday,
   costPerMailUsd,
+  secondsPerMail,
 }: NonNullable<Rehearsal['model']>): string[] {
   return [
     confirmed > 0
       ? `${name} agrees with ${agrees} of the ${confirmed} mail(s) that people confirmed; today's engine with ${agreesToday}.`
       : 'Nobody has confirmed any of these mails, so there is no agreement to measure. Review some first.',
-    `${name} costs $${costPerMailUsd.toFixed(4)} a mail.`,
+    `${name} costs $${costPerMailUsd.toFixed(4)} a mail, and takes ${secondsPerMail.toFixed(1)} seconds for one.`,
   ];
 }
 
@@ -48,6 +49,10 @@ function linesOf(runs: Rehearsal['changed']): string[] {
   const shown = (value: unknown): string => (value === null ? '(none)' : oneLine(JSON.stringify(value)));
   return runs.flatMap(({ runId, title, differences }) => [
     `${oneLine(title)} (run ${runId})`,
-    ...differences.map(({ path, field, before, after }) => `  ${path}  ${field}: ${shown(before)} -> ${shown(after)}`),
+    ...differences.flatMap(({ path, field, before, after }) => {
+      const isGone = differences.some((one) => one.path === path && one.field === 'nodeType' && one.after === null);
+      if (!isGone) return `  ${path}  ${field}: ${shown(before)} -> ${shown(after)}`;
+      return field === 'nodeType' ? `  ${path}  would not be there` : [];
+    }),
   ]);
 }

@@ -11,6 +11,7 @@ import type { Services } from './services.js';
 /** How one mail went on the candidate. */
 export interface Trial {
   costUsd: number;
+  seconds: number;
   /** Present if a person has confirmed the mail: where the candidate, and those that serve, decide otherwise. */
   misses?: { candidate: Difference[]; today: number };
 }
@@ -66,6 +67,7 @@ export function candidateReport(
   const costUsd = trials.reduce((sum, trial) => sum + trial.costUsd, 0);
   return {
     ...{ name, costUsd, costPerMailUsd: costUsd / Math.max(1, trials.length) },
+    secondsPerMail: trials.reduce((sum, trial) => sum + trial.seconds, 0) / Math.max(1, trials.length),
     confirmed: confirmed.length,
     agrees: confirmed.length - missed.length,
     agreesToday: confirmed.filter(({ today }) => today === 0).length,

@@ -173,7 +173,9 @@ export class Rehearsals {
     const differences = compare(subject, today, draft, original.replies[0]);
     if (!drafted[0].rehearsal?.model) return { differences };
     const misses = await missesOf(this.services, past, baseline, drafted);
-    return { differences, trial: { costUsd: costOf(drafted), misses } };
+    const [{ createdAt, finishedAt = createdAt }] = drafted;
+    const seconds = (finishedAt.getTime() - createdAt.getTime()) / 1000;
+    return { differences, trial: { costUsd: costOf(drafted), seconds, misses } };
   }
 }
 

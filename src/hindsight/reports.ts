@@ -109,6 +109,7 @@ export const rehearsalSchema = z.object({
       name: z.string(),
       costUsd: z.number().describe('What its own answers cost'),
       costPerMailUsd: z.number(),
+      secondsPerMail: z.number().describe('The mean, with up to eight at work at once'),
       confirmed: z.int().describe('How many of the compared mails a person has confirmed or corrected'),
       agrees: z.int().describe('On how many of those it decides the same'),
       agreesToday: z.int().describe('The same for the models that serve'),

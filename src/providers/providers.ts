@@ -68,7 +68,10 @@ export class Providers {
     const tiers = new Set(names).size === 1 ? names[0] : names.map((name, at) => `${name} (${TIERS[at]})`).join(', ');
     const models = [...new Set(chains.flat())];
     const hosts = [...new Set(models.map(({ host }) => host))].join(' and ');
-    const notes = models.flatMap((model) => model.notes().map((note) => `  ${model.name}: ${note}`));
+    const notes = [...new Set(models.flatMap((model) => model.notes()))].map((note) => {
+      const concerned = models.filter((model) => model.notes().includes(note));
+      return `  ${concerned.map(({ name }) => name).join(', ')}: ${note}`;
+    });
     return [`Agents use ${tiers}, through ${hosts}.`, ...notes].join('\n');
   }
 

@@ -16,7 +16,10 @@ export interface Pointing {
   addressFields: { type: string; fields: string[] }[];
   /** The team's own steps write, so any ordinary record will do. */
   isAnywhere?: boolean;
+  /** These and their children may be changed. */
+  paths: string[];
   nodes: string[];
+  /** A record may be added to these, or of these. A word such as "order" is in too many questions to allow more. */
   folders: string[];
   types: string[];
   /** The user's words, as `phraseOf` gives them. */
@@ -42,13 +45,14 @@ export function isFolderNamedIn(words: string, folder: string): boolean {
 export function goesAhead(pointing: Pointing, change: Change): boolean {
   const { before, after } = change;
   if (!after || !isOrdinary(pointing, after, before)) return false;
-  const { isAnywhere, nodes, folders, types, words } = pointing;
+  const { isAnywhere, paths, nodes, folders, types, words } = pointing;
   if (isAnywhere) return true;
   if (before && changesAnAddress(pointing, before, after)) return false;
   const key = pathKey(after.path);
-  if (nodes.includes(key) || folders.includes(parentOf(key)) || types.includes(typeNameOf(after))) return true;
+  if ([...paths, ...nodes].includes(key) || paths.includes(parentOf(key))) return true;
   // The id and the name of a new record are the model's choice, which could be any word of the user's.
-  return before !== undefined && namesOf(before).some((name) => isNamedIn(words, name));
+  if (!before) return folders.includes(parentOf(key)) || types.includes(typeNameOf(after));
+  return namesOf(before).some((name) => isNamedIn(words, name));
 }
 
 /** Some changes amount to a deletion, or give the record the readers of another. */

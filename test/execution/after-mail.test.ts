@@ -343,6 +343,11 @@ describe('nobody is asked', () => {
     expectWritten(await afterMail('Note it.', [note(path)], { contextPath: path }));
   });
 
+  test.each(['Summarise this bill.', 'What does it say of the ledger?'])(
+    'unless a record is changed whose type or folder is only mentioned: %s',
+    async (words) => expectHeld(await afterMail(words, [note(await bill())]), 'Patch'),
+  );
+
   test('to change what the thread has made, or an earlier message has named', async () => {
     const [made, named] = [`Desk/Ledger/${unique()}`, await bill()];
     const { thread } = await chat(`Remember ${named}.`, [create(made, BILL, {})]);
@@ -351,7 +356,7 @@ describe('nobody is asked', () => {
 
   test('when a delegate writes where the user has pointed', async () => {
     const path = await bill();
-    expect((await afterMail('Note it on the bill.', [delegate(script(note(path)))])).status).toBe('done');
+    expect((await afterMail(`Note it on ${path}.`, [delegate(script(note(path)))])).status).toBe('done');
     expect((await admin.get(path))?.version).toBe(2);
   });
 

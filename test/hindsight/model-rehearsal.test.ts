@@ -71,7 +71,7 @@ test('it reports what differs, the agreement with what people confirmed, and the
     { runId: runs.byAgent.id, differences: [{ field: 'Order.quantity', before: 2, after: 3 }] },
     { runId: runs.misread.id, differences: [{ field: 'quantity', before: 4, after: 12 }] },
   ]);
-  expect(report.model.costUsd).toBeGreaterThan(0);
+  expect(Math.min(report.model.costUsd, report.model.secondsPerMail)).toBeGreaterThan(0);
   expect(report.model.costPerMailUsd).toBeCloseTo(report.model.costUsd / 5, 10);
   expect([await count(), shop.smtp.received.length]).toEqual(before);
 });

@@ -5,6 +5,7 @@ import type { Message } from '../../src/providers/model.js';
 import { readSettings } from '../../src/runtime/settings.js';
 import { fail, say, together, use, type Answer } from '../support/anthropic.js';
 import type { startChat } from '../support/chat-completions.js';
+import { sendJson, serve } from '../support/http-server.js';
 import { continued, DEPLOYMENTS, file, gif, modelFrom, OPENING, OPTIONS, png, turn } from './deployments.js';
 
 const closing: (() => Promise<unknown>)[] = [];
@@ -128,6 +129,27 @@ it.each([
 ])('a 429 with the code %s does not pass by waiting a moment', async (errorCode, message, expected) => {
   const { respond } = await served('OpenAI');
   await expect(respond(fail(429, { errorCode, message: message || 'No credit.' }))).rejects.toMatchObject(expected);
+});
+
+it('a gateway that does not stream is understood, and an address that gives a page is named', async () => {
+  const tool_calls = ['a', 'b'].map((id) => ({ id, function: { name: 'Get', arguments: `{"path":"${id}"}` } }));
+  const choices = [{ message: { content: null, tool_calls }, finish_reason: 'tool_calls' }];
+  const gateway = await serve(({ url }, response) =>
+    url!.startsWith('/v1')
+      ? sendJson(response, 200, { choices })
+      : response.writeHead(200, { 'content-type': 'text/html' }).end('<p>Sign in'),
+  );
+  closing.push(gateway.close);
+  const ask = (path: string) =>
+    modelFrom({ MESHFLOW_MODEL: 'openai/gpt-5', OPENAI_BASE_URL: gateway.url + path }).respond(turn(), OPTIONS);
+  const answer = await ask('/v1');
+  expect(answer).toMatchObject({ calls: [{ input: { path: 'a' } }, { input: { path: 'b' } }] });
+  // It gave no count either, so the most is assumed.
+  expect(answer.usage.inputTokens).toBeGreaterThan(3600);
+  await expect(ask('')).rejects.toMatchObject({
+    code: 'misconfigured',
+    message: expect.stringMatching(/v1.*web page/),
+  });
 });
 
 it('a conversation goes on when Claude and another model take turns in it', async () => {

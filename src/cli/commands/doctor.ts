@@ -93,7 +93,9 @@ async function checkModels(client: Client): Promise<Finding[]> {
   }
   return items.map(({ tier, engine, isFallback, notes = [], fault }) => {
     const check = `${isFallback ? 'Fallback' : 'Model'}, ${tier}`;
-    return fault ? fail(check, fault) : ok(check, [`${engine} answers`, notes.join(' ')].filter(Boolean).join('. '));
+    return fault
+      ? fail(check, `${engine}: ${fault}`)
+      : ok(check, [`${engine} answers`, notes.join(' ')].filter(Boolean).join('. '));
   });
 }
 

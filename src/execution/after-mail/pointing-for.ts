@@ -34,8 +34,9 @@ export async function pointingFor(
     builtInTypes: services.store.builtInTypes.map(pathKey),
     addressFields: types.map((type) => ({ type: nameOf(type), fields: addressFieldsOf(type) })),
     isAnywhere: isTeamsOwnStep(course, at, said),
-    nodes: [...contexts.map(pathKey), ...paths, ...(await madeIn(course, isCheck ? [] : chat))],
-    folders: [...paths, ...(await filterAsync(named, (folder) => exists(mesh, folder))).map(pathKey)],
+    paths,
+    nodes: [...contexts.map(pathKey), ...(await madeIn(course, isCheck ? [] : chat))],
+    folders: (await filterAsync(named, (folder) => exists(mesh, folder))).map(pathKey),
     types: types.filter((type) => isNamed(said, type.path) || isNamedIn(words, type.name)).map(nameOf),
     words,
   };

@@ -1,6 +1,5 @@
 import { APIError, OpenAIError } from 'openai';
 import { MeshflowError, messageOf } from '../../common/errors.js';
-import { isObject } from '../../common/json.js';
 import { CONTEXT_FULL, fault, type Fault } from '../provider.js';
 import { rootMessageOf, ServiceError } from '../service-error.js';
 
@@ -8,15 +7,6 @@ const OUT_OF_MONEY = /insufficient_quota|credit_balance_exhausted|(spend|usage)_
 const FILTERED = /\b(content_filter|invalid_prompt|content_policy_violation)\b/;
 const TOO_LONG =
   /context_length_exceeded|exceed_context_size|maximum context length|context (size|window|length)|prompt is too long|Input tokens exceed/i;
-
-/** The SDK looks for an error only under `error`, and Databricks and older vLLM put theirs at the top. */
-export const fetchWithErrorsNested: typeof fetch = async (url, init) => {
-  const response = await fetch(url, init);
-  if (response.ok || !response.headers.get('content-type')?.includes('json')) return response;
-  const body: unknown = await response.json().catch(() => undefined);
-  const { status, headers } = response;
-  return new Response(JSON.stringify(isObject(body) && body.error ? body : { error: body }), { status, headers });
-};
 
 export function toServiceError(error: unknown): unknown {
   // Getting a token failed.

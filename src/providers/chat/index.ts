@@ -3,9 +3,10 @@ import OpenAI, { APIError, type ClientOptions } from 'openai';
 import type { Call, Protocol, Reply } from '../provider.js';
 import { ServiceError } from '../service-error.js';
 import { readAnswer } from './answer.js';
+import { fetchAsOpenAi } from './as-openai.js';
 import { conversationPrompt } from './conversation.js';
 import { dialectAfter, type Dialect } from './dialect.js';
-import { faultIn, fetchWithErrorsNested, toServiceError } from './errors.js';
+import { faultIn, toServiceError } from './errors.js';
 import { gather } from './streamed.js';
 
 /** With less room than this, an answer would only be cut off. */
@@ -19,7 +20,7 @@ const CLIENT_OPTIONS = {
   organization: null,
   project: null,
   adminAPIKey: null,
-  fetch: fetchWithErrorsNested,
+  fetch: fetchAsOpenAi,
 } satisfies ClientOptions;
 
 export function chatProtocol(client: ClientOptions, model: string, expected: Dialect): Protocol {

@@ -5,7 +5,7 @@ import type { Rehearsal, RehearsalRequest } from '../../../hindsight/reports.js'
 import { runPage } from '../addresses.js';
 import { post, request, type Problem } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
-import { formatCost, humanise, plural } from '../format.js';
+import { formatCost, formatSeconds, humanise, plural } from '../format.js';
 import { Difference } from '../ui/difference.js';
 import { Section } from '../ui/layout.js';
 import { Notice } from '../ui/states.js';
@@ -60,7 +60,7 @@ export function RehearsalReport({ report, isStale }: Rehearsing): VNode | null {
 }
 
 function Agreement(model: NonNullable<Rehearsal['model']>): VNode {
-  const { name, confirmed, agrees, agreesToday, costPerMailUsd, misses } = model;
+  const { name, confirmed, agrees, agreesToday, costPerMailUsd, secondsPerMail, misses } = model;
   const agreement =
     confirmed > 0
       ? `${agrees} of ${plural(confirmed, 'confirmed mail')}; today's engine with ${agreesToday}`
@@ -72,6 +72,7 @@ function Agreement(model: NonNullable<Rehearsal['model']>): VNode {
           ['Model', name],
           ['Agrees with', agreement],
           ['Cost of a mail', formatCost(costPerMailUsd)],
+          ['Time for a mail', formatSeconds(secondsPerMail)],
         ]}
       />
       {misses.length > 0 && <h3>Against what people confirmed</h3>}
