@@ -17,7 +17,7 @@ import { caseFactsOf } from './case-facts.js';
 
 /** Runs the page of a deadline or a trigger. */
 export async function handleEvent(course: Course, powers: Powers): Promise<Ending> {
-  const { run, services } = course;
+  const { run } = course;
   const { page: path = '', purposes = [] } = run.cause ?? {};
   if (!run.purposes)
     await course.change(to.sort(purposes, [...(await mailboxsReasons(course, purposes)), ...reasonsOfRedo(run)]));

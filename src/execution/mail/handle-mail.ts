@@ -21,7 +21,7 @@ import { sortMail } from './sort-mail.js';
 
 /** Does what a mail asks for, up to its stored reply, and says how the run ends once that is let out. */
 export async function handleMail(course: Course, powers: Powers): Promise<Ending> {
-  const { run, services } = course;
+  const { run } = course;
   const thread = await readThread(course.glance(), run.email ?? '');
   let whole: Promise<Post> | undefined;
   const post = { thread, whole: () => (whole ??= postOf(course.session().mesh, thread)) };

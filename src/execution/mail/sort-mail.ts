@@ -45,7 +45,7 @@ export async function sortMail(course: Course, post: Matter['post']): Promise<So
 }
 
 async function requestsOf(course: Course, post: Matter['post']): Promise<SortingData> {
-  const { run, journal, services, world } = course;
+  const { run, journal, world } = course;
   if (run.cause?.page && !redoOf(run)?.purpose) return answerOf(course, post, run.cause.page);
   const stored = journal.has(SORTING_KEY) ? journal.peek<SortingData | { failure: Failure }>(SORTING_KEY) : undefined;
   const isKnown = stored !== undefined && 'requests' in stored.data;

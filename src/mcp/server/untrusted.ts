@@ -2,6 +2,7 @@ import type { Mesh } from '../../mesh/mesh.js';
 import type { MeshNode } from '../../mesh/node.js';
 import { isMailType } from '../../mesh/query/mail-text.js';
 import { isOfType } from '../../mesh/types/type-name.js';
+import { isWrittenByMail } from '../../runs/mail-read.js';
 import type { Session } from './session.js';
 
 /**
@@ -32,12 +33,6 @@ function noticeOf(what: string): string {
   );
 }
 
-/** Also a script's log, and what a mail's run has written: its author is a mailbox's path, which no user id can be. */
-function mayHoldMail({ nodeType, mailedBy, lastModifiedBy }: MeshNode<unknown>): boolean {
-  return (
-    isMailType(nodeType) ||
-    isOfType({ nodeType }, 'ActivityLog') ||
-    mailedBy !== undefined ||
-    lastModifiedBy.includes('/')
-  );
+function mayHoldMail(node: MeshNode<unknown>): boolean {
+  return isMailType(node.nodeType) || isOfType(node, 'ActivityLog') || isWrittenByMail(node);
 }

@@ -64,7 +64,7 @@ export function together(team: () => Team): void {
     await expectAccessible(viewer);
     await viewer.goto('/_settings/mailboxes');
     await sees(viewer, 'What you are told');
-    expect(await viewer.getByRole('navigation', { name: 'Settings' }).innerText()).toMatch(/^Notices\s+Tokens$/);
+    expect(await viewer.getByRole('navigation', { name: 'Settings' }).innerText()).toMatch(/^Notices\s+Tokens\s+MCP$/);
     await viewer.getByLabel('Overdue').selectOption('Not at all');
     await button(viewer, 'Save').click();
     await sees(viewer, 'Saved.');
