@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { MeshflowError } from '../common/errors.js';
 import { isObject } from '../common/json.js';
+import { secretName } from '../common/variables.js';
 import type { MeshNode } from '../mesh/node.js';
 import { approvalRulesSchema } from './approval-rules.js';
 
@@ -56,11 +57,7 @@ export const serverContent = z.object({
   oauth: z
     .strictObject({
       clientId: z.string().optional().describe('Of a client that was registered by hand'),
-      clientSecretEnv: z
-        .string()
-        .regex(/^MESHFLOW_SECRET_\w+$/, 'must name an environment variable that starts with MESHFLOW_SECRET_')
-        .optional()
-        .describe("The variable that holds that client's secret"),
+      clientSecretEnv: secretName.optional().describe("The variable that holds that client's secret"),
       scope: z.string().optional().describe('By default, what the server asks for'),
     })
     .optional()

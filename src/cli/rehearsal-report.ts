@@ -19,8 +19,9 @@ export function describeRehearsal(report: Rehearsal): string {
     ...notComparable.map(
       ({ runId, title, reason }) => `${oneLine(title)} (run ${runId}) cannot be compared: ${oneLine(reason)}`,
     ),
-    ...(model?.misses.length ? ['', `Where ${model.name} differs from what people confirmed:`] : []),
-    ...(model?.misses.length ? [...linesOf(model.misses), ''] : []),
+    ...(model?.misses.length
+      ? ['', `Where ${model.name} differs from what people confirmed:`, ...linesOf(model.misses), '']
+      : []),
     `${changed.length} of ${rehearsed} run(s) would have come out differently. It cost $${costUsd.toFixed(2)}.${unsure}`,
     ...(model ? describeModel(model) : []),
     ...(status === 'failed' ? ["The rehearsal broke off. The worker's log says why."] : []),

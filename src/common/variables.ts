@@ -8,6 +8,11 @@ export const webAddress = z
   .transform((url) => url.replace(/\/+$/, ''))
   .optional();
 
+/** How a node names a secret. */
+export const secretName = z
+  .string()
+  .regex(/^MESHFLOW_SECRET_\w+$/, 'must name an environment variable that starts with MESHFLOW_SECRET_');
+
 /** A variable that holds a JSON object of named entries. */
 export function namedEntries<Entry extends z.ZodType>(
   entry: Entry,

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { headerFault, urlFault } from '../agents/servers.js';
 import { MeshflowError } from '../common/errors.js';
 import { NOTICE_KINDS } from '../common/notice-kinds.js';
-import { secretName } from '../mail/mailbox.js';
+import { secretName } from '../common/variables.js';
 import type { BuiltInType } from '../mesh/node-type.js';
 import type { MeshNode } from '../mesh/node.js';
 import { compileValidator } from '../mesh/types/validator.js';

@@ -4,7 +4,6 @@ import { isObject } from '../common/json.js';
 import { SYSTEM } from '../mesh/caller.js';
 import { idOf } from '../mesh/paths.js';
 import { DESCRIPTION, fieldsOf } from '../reading/matcher/extract/fields.js';
-import type { RunRecord } from '../runs/record.js';
 import { findingsOf, sortingOf } from '../runs/step-data.js';
 import { withoutTimes } from './compare.js';
 import type { Family } from './family.js';
@@ -16,10 +15,6 @@ import type { Services } from './services.js';
 const MAX_COMPARED_CHARACTERS = 100;
 
 type Value = readonly [field: string, name: string, value: unknown];
-
-export function isConfirmed({ review }: RunRecord): boolean {
-  return review === 'confirmed' || review === 'corrected';
-}
 
 /** Its purposes, whether it needed a person, and the values that it read or, where an agent did the work, wrote. */
 export async function decisionsOf(services: Services, family: Family): Promise<Fields> {

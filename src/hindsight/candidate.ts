@@ -3,7 +3,8 @@ import { hasCode, MeshflowError } from '../common/errors.js';
 import { isUnrestricted, type Caller } from '../mesh/caller.js';
 import { greet } from '../providers/check.js';
 import { BUILT_IN, type Model, type Usage } from '../providers/model.js';
-import { decisionsOf, disagreements, isConfirmed } from './agreement.js';
+import { isSettled } from '../runs/record.js';
+import { decisionsOf, disagreements } from './agreement.js';
 import type { Family } from './family.js';
 import type { Difference, Rehearsal } from './reports.js';
 import type { Services } from './services.js';
@@ -44,7 +45,7 @@ export async function missesOf(
   baseline: Family,
   tried: Family,
 ): Promise<Trial['misses']> {
-  if (!isConfirmed(original[0])) return undefined;
+  if (!isSettled(original[0])) return undefined;
   const [confirmed, today, candidate] = await Promise.all([
     decisionsOf(services, original),
     decisionsOf(services, baseline),

@@ -1,10 +1,7 @@
 import { z } from 'zod';
 import { approvalRulesSchema } from '../agents/index.js';
+import { secretName } from '../common/variables.js';
 import type { MeshNode } from '../mesh/node.js';
-
-export const secretName = z
-  .string()
-  .regex(/^MESHFLOW_SECRET_\w+$/, 'must name an environment variable that starts with MESHFLOW_SECRET_');
 
 const oauth = z.strictObject({
   provider: z.enum(['google', 'microsoft']),

@@ -4,7 +4,7 @@ import { MeshflowError } from '../common/errors.js';
 import { sha256 } from '../common/hash.js';
 import { tokenSchema, TOKENS_NAMESPACE } from './access/access-types.js';
 import { ADMIN, isUnrestricted, SYSTEM, type Caller } from './caller.js';
-import type { MeshStore } from './mesh.js';
+import type { Mesh, MeshStore } from './mesh.js';
 import type { MeshNode } from './node.js';
 import { joinPath, samePath } from './paths.js';
 import { isOfType } from './types/type-name.js';
@@ -63,9 +63,7 @@ export function createTokens({ store, adminToken }: { store: MeshStore; adminTok
     }
     const people = await store.people();
     const owner = people.require(userId);
-    if (!(await store.as(caller).can('Api', userId))) {
-      throw new MeshflowError('forbidden', `'${userId}' has no Api permission on their home. Ask the admin user.`);
-    }
+    await requireApiPermission(store.as(caller), userId);
     const hasNoRole = isForOther && people.holdingsOf(userId).length === 0;
     return { owner, ...(hasNoRole && { warning: `'${owner.userId}' has no role in any space yet. Grant one.` }) };
   }
@@ -146,4 +144,9 @@ function isLive({ isRevoked, expiresAt }: Token): boolean {
 
 function isSame(one: string, other: string): boolean {
   return timingSafeEqual(Buffer.from(sha256(one)), Buffer.from(sha256(other)));
+}
+
+export async function requireApiPermission(mesh: Mesh, userId: string): Promise<void> {
+  if (await mesh.can('Api', userId)) return;
+  throw new MeshflowError('forbidden', `'${userId}' has no Api permission on their home. Ask the admin user.`);
 }

@@ -1,6 +1,6 @@
 // The next best thing, for a model that cannot be given a format or tools: both are put into words.
 import { z } from 'zod';
-import type { JsonObject } from '../common/json.js';
+import { parseJson, type JsonObject } from '../common/json.js';
 import type { Message, TurnRequest } from './model.js';
 import { EMPTY, fault, type Answer, type Fault } from './provider.js';
 import { newCallId } from './wire.js';
@@ -9,6 +9,8 @@ const HOW_TO_CALL = `Write each of your turns as one JSON object, with nothing b
 {"text": "what you have to say", "calls": [{"name": "a tool's name", "input": {…}}]}
 The calls are made, and their results come in the next message. When you have finished, leave "calls" empty.
 These are your tools:`;
+
+const FENCE = /^```(json)?|```$/g;
 
 const turnInWords = z.object({
   text: z.string().nullish(),
@@ -46,7 +48,7 @@ function inWords(message: Message): Message {
 /** Only a turn that is JSON as a whole makes calls, so that none is made of words that it quotes. */
 export function readCallsInWords(answer: Answer | Fault): Answer | Fault {
   if (answer.outcome !== 'finished') return answer;
-  const turn = turnInWords.safeParse(jsonIn(answer.text)).data;
+  const turn = turnInWords.safeParse(parseJson(answer.text.replace(FENCE, ''))).data;
   if (!turn || (turn.text === undefined && turn.calls === undefined)) {
     const isBotched = /"(calls|input)"\s*:/.test(answer.text);
     return isBotched ? fault('malformed', 'The model did not write its calls in the agreed form.', true) : answer;
@@ -54,12 +56,4 @@ export function readCallsInWords(answer: Answer | Fault): Answer | Fault {
   const [text, calls] = [turn.text?.trim() ?? '', (turn.calls ?? []).map((call) => ({ id: newCallId(), ...call }))];
   if (calls.length > 0) return { outcome: 'calls', text, calls };
   return text ? { outcome: 'finished', text, calls } : EMPTY;
-}
-
-function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text.replace(/^```(json)?|```$/g, ''));
-  } catch {
-    return undefined;
-  }
 }

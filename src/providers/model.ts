@@ -145,8 +145,8 @@ export interface Models {
 }
 
 /** What runs and health checks name as their engine. */
-export function engineOf(models: Models | undefined, tier: ModelTier = 'standard'): string {
-  return models?.chainFor({ tier })[0].name ?? BUILT_IN;
+export function engineOf(models: Models | undefined, tier: ModelTier = 'standard', modelId?: string): string {
+  return models?.chainFor({ tier, modelId })[0].name ?? BUILT_IN;
 }
 
 export function filesOf(messages: Message[]): Attachment[] {

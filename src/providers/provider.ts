@@ -67,6 +67,7 @@ export function fault(cause: Fault['cause'], reason: string, again: boolean): Fa
 
 export const CUT_OFF = fault('cut_off', "The model's answer was cut off at the output limit. Split the task.", true);
 export const CONTEXT_FULL = fault('context_full', 'The conversation no longer fits the model. Split the task.', false);
+export const NO_CALL = fault('malformed', 'The model stopped for a tool, but named none.', true);
 export const EMPTY = fault('empty', 'The model gave an empty answer.', true);
 
 export function needs(what: string): never {

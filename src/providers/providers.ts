@@ -46,9 +46,11 @@ export class Providers {
   open(given: string, code: ErrorCode = 'invalid_input'): Model {
     const { provider, id } = this.parse(given, code);
     const name = provider === anthropic && !id.includes('/') ? id : `${provider.name}/${id}`;
+    const known = this.models.get(name);
+    if (known) return known;
     const prices = new Map(Object.entries(this.settings.prices));
     const price = [name, `${provider.name}/${id}`, id].map((key) => prices.get(key)).find(Boolean);
-    const model = this.models.get(name) ?? new ServedModel(name, id, this.serviceOf(provider, id, name, code), price);
+    const model = new ServedModel(name, id, this.serviceOf(provider, id, name, code), price);
     this.models.set(name, model);
     return model;
   }

@@ -47,6 +47,7 @@ export function runTools({ runs, starter }: { runs: Runs; starter: Starter }): T
     description: 'Has an agent do a task in the background. The task may begin with /skill.',
     input: z.object({ task: z.string(), agentName: z.string().optional(), contextPath: z.string().optional() }),
     effect: 'write',
+    startsWork: true,
     async run({ task, agentName, contextPath }, context) {
       if (context.run?.isPreview) return NOT_YET;
       const { id } = await runs.start(context.mesh.caller, {
@@ -91,6 +92,7 @@ export function runTools({ runs, starter }: { runs: Runs; starter: Starter }): T
       contextPath: z.string().optional(),
     }),
     effect: 'write',
+    startsWork: true,
     async run({ message, namespacePath, agentName, contextPath = namespacePath }, { mesh, idempotencyKey }) {
       const run = await runs.start(mesh.caller, {
         task: message,
@@ -116,6 +118,7 @@ export function runTools({ runs, starter }: { runs: Runs; starter: Starter }): T
     description: 'Adds a message to a thread and returns at once.',
     input: z.object({ threadPath: z.string(), message: z.string(), agentName: z.string().optional() }),
     effect: 'write',
+    startsWork: true,
     async run({ threadPath, message, agentName }, { mesh, idempotencyKey }) {
       const run = await runs.start(mesh.caller, { task: message, threadPath, agentName, idempotencyKey });
       return JSON.stringify({ status: 'Submitted', threadPath: run.thread, runId: run.id, hint: POLL_HINT });

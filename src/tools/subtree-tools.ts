@@ -82,6 +82,7 @@ export const copyTool = defineTool({
     force: z.boolean().default(false).describe('Overwrite nodes already there, instead of skipping them'),
   }),
   effect: 'write',
+  destructive: true,
   idempotent: true,
   async run({ sourcePath, targetNamespace, force }, context) {
     const source = await resolvePath(sourcePath, context, 'sourcePath');

@@ -98,6 +98,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   /** Although it is `outside`: the other system does it once, however often it is asked. */
   isRepeatable?: boolean;
   destructive?: boolean;
+  /** It sets an agent or a skill to work, which may change anything and call outside systems. */
+  startsWork?: boolean;
   idempotent?: boolean;
   /** For a tool that makes one commit: its result, known from that alone. A run then stores the two together. */
   resultOf?: (change: Change) => ToolResult;

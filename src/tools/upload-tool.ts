@@ -14,6 +14,7 @@ export const uploadTool = defineTool({
   description: 'Stores a file on a node, replacing one of the same name.',
   input: z.object({ path: z.string().describe('{node}/content/{file}'), base64Content: z.string() }),
   effect: 'write',
+  destructive: true,
   idempotent: true,
   async run(input, context) {
     const data = decodeBase64(input.base64Content);

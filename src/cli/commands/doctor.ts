@@ -4,6 +4,7 @@ import type { Page } from '../../common/page.js';
 import type { HealthChecks } from '../../http/routes/health.js';
 import type { ConnectionCheck, MailboxHealth } from '../../mail/index.js';
 import type { ModelState } from '../../providers/check.js';
+import { BUILT_IN } from '../../providers/model.js';
 import { clientCommand, type ClientOptions } from '../client-command.js';
 import { connectClient, type Client } from '../client.js';
 import { oneLine, print, printJson, startProgress } from '../output.js';
@@ -88,7 +89,7 @@ async function healthOf(client: Client): Promise<Health> {
 
 async function checkModels(client: Client): Promise<Finding[]> {
   const { items } = await client.json<Page<ModelState>>('POST', '/api/models/check');
-  if (items.every(({ engine }) => engine === 'builtin')) {
+  if (items.every(({ engine }) => engine === BUILT_IN)) {
     return [ok('Model', "the built-in engine; to use a model, set the server's ANTHROPIC_API_KEY or MESHFLOW_MODEL")];
   }
   return items.map(({ tier, engine, isFallback, notes = [], fault }) => {

@@ -3,6 +3,7 @@ import { SYSTEM } from '../../mesh/caller.js';
 import type { Mesh } from '../../mesh/mesh.js';
 import type { TypeNode } from '../../mesh/node-type.js';
 import { idOf, pathKey } from '../../mesh/paths.js';
+import { addressFieldsOf } from '../../mesh/types/parties.js';
 import { typeNameOf } from '../../mesh/types/type-name.js';
 import { searchAll } from '../../mesh/unified/search-all.js';
 import type { RunRecord } from '../../runs/record.js';
@@ -32,7 +33,7 @@ export async function pointingFor(
   const named = folders.filter((folder) => isFolderNamedIn(words, folder));
   return {
     builtInTypes: services.store.builtInTypes.map(pathKey),
-    addressFields: types.map((type) => ({ type: nameOf(type), fields: addressFieldsOf(type) })),
+    addressFields: types.map((type) => ({ type: nameOf(type), fields: addressFieldsOf(type.content) })),
     isAnywhere: isTeamsOwnStep(course, at, said),
     paths,
     nodes: [...contexts.map(pathKey), ...(await madeIn(course, isCheck ? [] : chat))],
@@ -44,13 +45,6 @@ export async function pointingFor(
 
 function isNamed({ paths, words }: Said, path: string): boolean {
   return paths.includes(pathKey(path)) || isNamedIn(words, idOf(path));
-}
-
-function addressFieldsOf({ content }: TypeNode): string[] {
-  const parties = Object.values(content?.parties ?? {}).map((party) =>
-    typeof party === 'string' ? party : party.field,
-  );
-  return [content?.owners ?? [], parties].flat();
 }
 
 /** A model could make up a folder from any word of the user's. */

@@ -1,6 +1,6 @@
-import { randomBytes } from 'node:crypto';
 import type { Collection, Db } from 'mongodb';
 import { sha256 } from '../../common/hash.js';
+import { newSecret } from '../../common/new-secret.js';
 
 export const HOUR_MS = 3_600_000;
 export const SESSION_MS = 30 * 24 * HOUR_MS;
@@ -16,11 +16,6 @@ interface Session extends Credential {
   /** The hash of the secret in the cookie. */
   _id: string;
   expiresAt: Date;
-}
-
-/** In hex, because mail programs cut a final `-` or `_` off a link. */
-export function newSecret(): string {
-  return randomBytes(24).toString('hex');
 }
 
 /** Sessions are random secrets kept in MongoDB, so every server process honours them. */

@@ -1,10 +1,8 @@
 import { z } from 'zod';
 import { connectionFormSchema, consentFormSchema } from '../../mail/connect/connection-form.js';
-import { CONSENT_PATH } from '../../mail/connect/consent.js';
+import { CONSENT_PATH, consentAnswerSchema } from '../../mail/connect/consent.js';
 import { connectionCheckSchema, mailboxHealthSchema, mailboxSchema } from '../../mail/index.js';
 import { defineRoute, type Route } from '../route.js';
-
-const said = z.string().optional();
 
 export const MAILBOX_ROUTES: Route[] = [
   defineRoute({
@@ -52,7 +50,7 @@ export const MAILBOX_ROUTES: Route[] = [
     method: 'get',
     path: CONSENT_PATH,
     summary: 'Where that page sends the browser back. Tests and saves the mailbox',
-    query: z.object({ state: z.string(), code: said, error: said, error_description: said }),
+    query: consentAnswerSchema,
     response: 'text/html',
     async handle({ caller, query, res }, { mail }) {
       await mail.finishConsent(caller, query);

@@ -1,9 +1,8 @@
 import { z } from 'zod';
-import { CALLBACK_PATH, serverStateSchema } from '../../mcp/outside/oauth/connections.js';
+import { CALLBACK_PATH, serverAnswerSchema, serverStateSchema } from '../../mcp/outside/oauth/connections.js';
 import { cleanPath } from '../../mesh/paths.js';
 import { defineRoute } from '../route.js';
 
-const said = z.string().optional();
 const serverBody = z.strictObject({ path: z.string().transform(cleanPath).describe('Of an McpServer node') });
 
 export const MCP_SERVER_ROUTES = [
@@ -31,7 +30,7 @@ export const MCP_SERVER_ROUTES = [
     method: 'get',
     path: CALLBACK_PATH,
     summary: 'Where that page sends the browser back. Stores the tokens, encrypted',
-    query: z.object({ state: z.string(), code: said, iss: said, error: said, error_description: said }),
+    query: serverAnswerSchema,
     response: 'text/html',
     async handle({ caller, query, res }, { serverConnections }) {
       await serverConnections.finish(caller, query);

@@ -1,4 +1,5 @@
 // Google's and Microsoft's consent to read and send a mailbox's mail: the OAuth code flow with PKCE.
+import { z } from 'zod';
 import { MeshflowError } from '../../common/errors.js';
 import { requireAdmin, type Caller } from '../../mesh/caller.js';
 import type { ConnectionCheck } from '../servers/check-connection.js';
@@ -24,12 +25,11 @@ interface Begun {
   redirectUri: string;
 }
 
-export interface ConsentAnswer {
-  state: string;
-  code?: string;
-  error?: string;
-  error_description?: string;
-}
+const said = z.string().optional();
+
+/** What a consent page sends the browser back with. */
+export const consentAnswerSchema = z.object({ state: z.string(), code: said, error: said, error_description: said });
+export type ConsentAnswer = z.infer<typeof consentAnswerSchema>;
 
 /** Gives the provider's page. The form waits in the vault, under the name that comes back as `state`. */
 export async function beginConsent(

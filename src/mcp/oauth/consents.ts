@@ -2,11 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { MeshflowError } from '../../common/errors.js';
 import { sha256 } from '../../common/hash.js';
+import { newSecret } from '../../common/new-secret.js';
 import { personKey, type Caller } from '../../mesh/caller.js';
 import type { MeshStore } from '../../mesh/mesh.js';
+import { requireApiPermission } from '../../mesh/tokens.js';
 import { after, MINUTE_MS, unexpired, type OAuthRecords, type RequestRecord } from './records.js';
 import { destinationOf } from './redirect-uri.js';
-import { randomSecret } from './secrets.js';
 
 const PATIENCE_MS = 30 * MINUTE_MS;
 const CODE_MS = 5 * MINUTE_MS;
@@ -32,7 +33,7 @@ export class Consents {
   ) {}
 
   async ask(caller: Caller, request: Omit<RequestRecord, '_id' | 'person' | 'expiresAt'>): Promise<ConsentQuestion> {
-    const id = randomSecret();
+    const id = newSecret();
     const person = (await this.store.people()).require(caller.userId);
     await this.records.index();
     await this.records.requests.insertOne({ ...request, _id: sha256(id), person, expiresAt: after(PATIENCE_MS) });
@@ -46,17 +47,12 @@ export class Consents {
     const { requests, grants } = this.records;
     const request = await requests.findOne({ _id: sha256(id), ...unexpired() });
     if (!request || personKey(request.person) !== personKey(caller)) throw lapsed();
-    if (access !== 'none' && !(await this.store.as(caller).can('Api', caller.userId))) {
-      throw new MeshflowError(
-        'forbidden',
-        `'${caller.userId}' has no Api permission on their home. Ask the admin user.`,
-      );
-    }
+    if (access !== 'none') await requireApiPermission(this.store.as(caller), caller.userId);
     if ((await requests.deleteOne({ _id: request._id })).deletedCount === 0) throw lapsed();
     const { state, issuer, ...asked } = request;
     if (access === 'none') return returnAddress(asked.redirectUri, { error: 'access_denied', state, iss: issuer });
 
-    const code = randomSecret();
+    const code = newSecret();
     await grants.insertOne({
       ...asked,
       _id: randomUUID(),

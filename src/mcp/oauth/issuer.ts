@@ -3,11 +3,12 @@ import type { OAuthTokens } from '@modelcontextprotocol/sdk/shared/auth.js';
 import type { Filter } from 'mongodb';
 import type { Logger } from 'pino';
 import { sha256 } from '../../common/hash.js';
+import { newSecret } from '../../common/new-secret.js';
 import type { MeshStore } from '../../mesh/mesh.js';
 import { asksOnlyToRead, namesResource, SCOPES } from './addresses.js';
 import { hasOwner } from './grants.js';
 import { after, DAY_MS, MINUTE_MS, unexpired, type GrantRecord, type OAuthRecords, type Pair } from './records.js';
-import { familyOf, newAccessToken, newRefreshToken, randomSecret } from './secrets.js';
+import { familyOf, newAccessToken, newRefreshToken } from './secrets.js';
 
 const ACCESS_MS = 60 * MINUTE_MS;
 const IDLE_MS = 90 * DAY_MS;
@@ -38,7 +39,7 @@ export class Issuer {
     if ((exchange.redirectUri ?? grant.redirectUri) !== grant.redirectUri) {
       throw new InvalidGrantError('redirect_uri must be the one that the code was sent to.');
     }
-    const family = randomSecret();
+    const family = newSecret();
     const { pair, tokens } = mint(family, 1, grant.isReadOnly);
     const isFirst = await this.add(grant, pair, { turn: 0 }, { turn: 1, familyHash: sha256(family) });
     return isFirst ? tokens : this.endForReuse(grant, 'code');

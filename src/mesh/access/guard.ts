@@ -193,10 +193,10 @@ export class Guard {
     if (type?.platformOnly && !isRemoval && !bringsBack) {
       throw forbidden(`Only the platform writes a ${type.id}. ${type.platformOnly}`);
     }
-    if (this.caller.viaOAuth && isOfType(node, 'ApiToken') && action !== 'delete') {
+    const isToken = isOfType(node, 'ApiToken') && action !== 'delete';
+    if (this.caller.viaOAuth && isToken) {
       throw forbidden('An OAuth client cannot make or change an API token. Use the portal, under Settings, Tokens.');
     }
-    const isToken = isOfType(node, 'ApiToken') && action !== 'delete';
     if (!this.isUnrestricted && (isToken || type?.needsAdmin?.(node))) {
       throw forbidden(`Only the admin user may write this ${node.nodeType}.`);
     }

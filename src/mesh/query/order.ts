@@ -1,4 +1,5 @@
 import { MeshflowError } from '../../common/errors.js';
+import { parseJson } from '../../common/json.js';
 import type { Sort } from './ast.js';
 import { valuesOf, type Subject } from './fields.js';
 import { keyAt } from './holds.js';
@@ -116,12 +117,4 @@ export function fromCursor(cursor: string, order: Order): Position {
     'invalid_input',
     'The cursor does not belong to this query. Pass the `next` of its last page.',
   );
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,6 +1,6 @@
-import { isObject } from '../../common/json.js';
+import { isObject, parseJson } from '../../common/json.js';
 import type { ToolCall, TurnRequest } from '../model.js';
-import { CUT_OFF, EMPTY, fault, type Answer, type Fault } from '../provider.js';
+import { CUT_OFF, EMPTY, fault, NO_CALL, type Answer, type Fault } from '../provider.js';
 import { newCallId } from '../wire.js';
 import type { Dialect } from './dialect.js';
 import type { Streamed } from './streamed.js';
@@ -27,7 +27,7 @@ export function readAnswer(streamed: Streamed, request: TurnRequest, { isOpenMod
     const calls = callsOf(streamed, request);
     return calls ? { outcome: 'calls', text, calls } : fault('malformed', "A call's input was not valid JSON.", true);
   }
-  if (finishReason === 'tool_calls') return fault('malformed', 'The model stopped for a tool, but named none.', true);
+  if (finishReason === 'tool_calls') return NO_CALL;
   return text ? { outcome: 'finished', text, calls: [] } : EMPTY;
 }
 
@@ -36,22 +36,13 @@ function callsOf({ calls }: Streamed, { messages }: TurnRequest): ToolCall[] | u
   const taken = new Set(messages.flatMap((one) => (one.role === 'assistant' ? one.calls.map(({ id }) => id) : [])));
   const read: ToolCall[] = [];
   for (const { id: given, name, arguments: json } of calls) {
-    const input = objectIn(json.trim() || '{}');
-    if (!input || !name) return undefined;
+    const input = parseJson(json.trim() || '{}');
+    if (!isObject(input) || !name) return undefined;
     const id = given && /^[\w-]{1,40}$/.test(given) && !taken.has(given) ? given : newCallId();
     taken.add(id);
     read.push({ id, name: name.replace(/[^\w-]/g, '_').slice(0, 64), input });
   }
   return read;
-}
-
-function objectIn(json: string): unknown {
-  try {
-    const value: unknown = JSON.parse(json);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 /** A template may open the thinking itself, so that only its end is in the text. */

@@ -3,7 +3,7 @@ import { captionOf, type ShownFile } from '../files/shown-files.js';
 import { describeFormat } from '../make-do.js';
 import type { Message, ToolOffer } from '../model.js';
 import type { Call } from '../provider.js';
-import { NOTHING, wellFormed } from '../wire.js';
+import { filled, wellFormed } from '../wire.js';
 import type { Dialect } from './dialect.js';
 import { toolSchema } from './schemas.js';
 
@@ -70,8 +70,6 @@ function messagesOf(message: Message, files: Call['files']): OpenAI.ChatCompleti
   const isText = parts.every((part) => part.type === 'text');
   return [...answers, { role: 'user', content: isText ? filled(parts.map((part) => part.text).join('\n\n')) : parts }];
 }
-
-const filled = (text: string): string => (text.trim() ? wellFormed(text) : NOTHING);
 
 const textParts = (text: string): Part[] => (text.trim() ? [{ type: 'text', text: wellFormed(text) }] : []);
 

@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { ToolCall } from '../model.js';
-import { CONTEXT_FULL, CUT_OFF, EMPTY, fault, type Answer, type Fault } from '../provider.js';
+import { CONTEXT_FULL, CUT_OFF, EMPTY, fault, NO_CALL, type Answer, type Fault } from '../provider.js';
 
 /** Every stop reason comes with a 200, and most of them mean that the content must not be used. */
 export function readAnswer(message: Anthropic.Message): Answer | Fault {
@@ -14,7 +14,7 @@ export function readAnswer(message: Anthropic.Message): Answer | Fault {
 
   switch (message.stop_reason) {
     case 'tool_use':
-      if (calls.length === 0) return fault('malformed', 'The model stopped for a tool, but named none.', true);
+      if (calls.length === 0) return NO_CALL;
       return { outcome: 'calls', text, calls };
     case 'end_turn':
     case 'stop_sequence':

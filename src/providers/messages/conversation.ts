@@ -3,7 +3,7 @@ import { captionOf, type ShownFile } from '../files/shown-files.js';
 import type { CallResult, Message } from '../model.js';
 import { nativeOf } from '../native-turn.js';
 import type { Call } from '../provider.js';
-import { NOTHING, wellFormed } from '../wire.js';
+import { filled, NOTHING, wellFormed } from '../wire.js';
 
 type Prompt = Pick<Anthropic.MessageCreateParams, 'system' | 'tools' | 'messages' | 'output_config'>;
 type UserMessage = Extract<Message, { role: 'user' }>;
@@ -73,8 +73,7 @@ function fileBlocks(file: ShownFile | undefined): UserBlock[] {
 }
 
 function resultBlock({ callId, text, isError }: CallResult): Anthropic.ToolResultBlockParam {
-  const content = text.trim() ? wellFormed(text) : NOTHING;
-  return { type: 'tool_result', tool_use_id: callId, content, ...(isError && { is_error: true }) };
+  return { type: 'tool_result', tool_use_id: callId, content: filled(text), ...(isError && { is_error: true }) };
 }
 
 /** The API refuses a blank block. */

@@ -8,7 +8,7 @@ import { defineProvider, needs } from '../provider.js';
 const OPENAI_URL = 'https://api.openai.com/v1';
 const OPENAI_MODEL = /(^|\/)(ft:)?(gpt-(?!oss)|chatgpt|o\d)/i;
 /** Nobody runs these on their own machine, so a server there that offers one is a gateway, and is billed. */
-const HOSTED_MODEL = /(^|\/)(ft:)?(gpt-(?!oss)|chatgpt|o\d)|claude|gemini|grok|[:-]cloud$/i;
+const OTHER_HOSTED_MODEL = /claude|gemini|grok|[:-]cloud$/i;
 
 const OWN_NETWORKS = new BlockList();
 for (const range of ['127.0.0.0/8', '10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '::1/128', 'fc00::/7']) {
@@ -35,7 +35,7 @@ export const openai = defineProvider({
     if (!apiKey && !ownUrl) needs('OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own');
     const url = new URL(ownUrl ?? OPENAI_URL);
     const isOpenAi = url.host === new URL(OPENAI_URL).host || OPENAI_MODEL.test(id);
-    const isOpenModel = !isOpenAi && !HOSTED_MODEL.test(id);
+    const isOpenModel = !isOpenAi && !OTHER_HOSTED_MODEL.test(id);
     return {
       title: ownUrl ? `The server at ${url.host}` : 'The OpenAI API',
       credentials: 'OPENAI_API_KEY',

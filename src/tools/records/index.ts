@@ -67,6 +67,7 @@ export function importRecordsTool(parts: ImportParts): Tool {
       'columns to fields, skips duplicates, and reports each rejected row with its reason.',
     input: z.object({ file: z.string().describe('{node}/content/{file}'), ...listOptionsSchema.shape }),
     effect: 'slow',
+    startsWork: true,
     idempotent: true,
     async run(input, context) {
       const { mesh, run, signal } = context;

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { readServer } from '../../../agents/index.js';
 import { MeshflowError } from '../../../common/errors.js';
 import { isObject } from '../../../common/json.js';
+import { consentAnswerSchema } from '../../../mail/connect/consent.js';
 import { readSecret, type Environment } from '../../../mail/servers/secrets.js';
 import { Vault } from '../../../mail/servers/vault.js';
 import { requireAdmin, SYSTEM, type Caller } from '../../../mesh/caller.js';
@@ -35,13 +36,8 @@ interface Begun {
   redirectUri: string;
 }
 
-export interface ConsentAnswer {
-  state: string;
-  code?: string;
-  iss?: string;
-  error?: string;
-  error_description?: string;
-}
+export const serverAnswerSchema = consentAnswerSchema.extend({ iss: z.string().optional() });
+type ConsentAnswer = z.infer<typeof serverAnswerSchema>;
 
 /** Admin's consent to the outside MCP servers that demand OAuth. */
 export class ServerConnections {

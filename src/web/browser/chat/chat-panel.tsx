@@ -2,6 +2,7 @@ import { MessagesSquare, SquarePen, X } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Place } from '../../../mesh/unified/locate.js';
+import { BUILT_IN } from '../../../providers/model.js';
 import type { Run } from '../../../runs/run.js';
 import { locateApi, searchApi } from '../addresses.js';
 import { post, request, type Items } from '../api/client.js';
@@ -76,7 +77,7 @@ function Welcome({ contextPath, onResume }: { contextPath?: string; onResume: (t
     <>
       <Empty icon={MessagesSquare} title="Ask an agent">
         Type <kbd>/</kbd> for a skill and <kbd>@</kbd> for a path. The agent has your rights and no more.
-        {me?.engine === 'builtin' && ' No language model is set up, so it follows only skills and simple commands.'}
+        {me?.engine === BUILT_IN && ' No language model is set up, so it follows only skills and simple commands.'}
       </Empty>
       {earlier.length > 0 && <div class="caption">Your earlier chats</div>}
       {earlier.map(({ path, name }) => (

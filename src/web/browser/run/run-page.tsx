@@ -2,6 +2,7 @@ import { ExternalLink } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
 import { idOf } from '../../../mesh/paths.js';
+import { BUILT_IN } from '../../../providers/model.js';
 import type { Card } from '../../../review/card.js';
 import type { Run, Step } from '../../../runs/run.js';
 import { nodePage, runPage } from '../addresses.js';
@@ -127,7 +128,7 @@ function RunFacts({
       facts={[
         ['Purposes', purposes.map(humanise).join(', ') || '–'],
         ['Agent', agent ? <a href={nodePage(agent)}>{idOf(agent)}</a> : '–'],
-        ['Engine', engine === 'builtin' ? 'Built-in' : (models?.join(', ') ?? engine)],
+        ['Engine', engine === BUILT_IN ? 'Built-in' : (models?.join(', ') ?? engine)],
         ['Time', finishedAt ? formatSeconds((Date.parse(finishedAt) - Date.parse(createdAt)) / 1000) : 'Not finished'],
         ['Cost', `${formatCost(usage.costUsd)}${tokens > 0 ? ` for ${plural(tokens, 'token')}` : ''}`],
         ...decisions,

@@ -1,6 +1,7 @@
 import { Archive, ChartColumn, FlaskConical, GraduationCap, Inbox, LogOut, Settings, Trash2 } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
+import { BUILT_IN } from '../../../providers/model.js';
 import type { Run } from '../../../runs/run.js';
 import { ApiError, problemOf, request, type Items } from '../api/client.js';
 import { useIsEditor, useMe } from '../api/lookups.js';
@@ -61,7 +62,7 @@ export function Sidebar({ openPath, queue }: { openPath: string; queue?: Items<R
         <div class="account">
           <div>
             <strong>{me.name}</strong>
-            <small>{me.engine === 'builtin' ? 'Built-in engine' : me.engine}</small>
+            <small>{me.engine === BUILT_IN ? 'Built-in engine' : me.engine}</small>
           </div>
           <button
             type="button"
