@@ -21,6 +21,7 @@ const layers = [
   'mcp',
   'connections',
   'desk',
+  'learning',
   'privacy',
   'execution',
   'activities',

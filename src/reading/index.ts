@@ -9,3 +9,5 @@ export { translationQuestion, type TranslationTask } from './model/translation.j
 export { postOf } from './post.js';
 export { senderLanguage } from './sender-language.js';
 export type * from './reading.js';
+export { anonymousSentences, personalIn } from './anonymous/index.js';
+export { KNOWN_MAILS, lessonFor, type KnownMail, type Lesson } from './matcher/purpose/lessons.js';
