@@ -7,6 +7,7 @@ const PLUGINS = new Map([
   ['mesh', [...READ_ONLY, ...WRITING, 'ImportRecords', 'StartRun']],
   ['version', ['GetVersions', 'GetVersion', 'RestoreVersion', 'RestoreFromPointInTime']],
   ['lsp', ['LspCheckNode', 'LspDiagnosticsForNode', 'execute_script']],
+  ['suggest', ['SuggestEdit']],
   ['snowflake', ['Summarize', 'Sentiment']],
 ]);
 
@@ -28,7 +29,7 @@ export function toolsOfPlugins(
   for (const [key, { name, methods }] of plugins) {
     const offered = known.get(key);
     if (!offered) {
-      warnings.push(`The unknown plugin '${name}' was skipped. There are Mesh, Version, Lsp and Snowflake.`);
+      warnings.push(`The unknown plugin '${name}' was skipped. There are Mesh, Version, Lsp, Suggest and Snowflake.`);
       continue;
     }
     tools.push(...offered.filter((tool) => methods.length === 0 || methods.some((method) => sameTool(method, tool))));

@@ -14,9 +14,12 @@ import type { Services } from './services.js';
 /** No two writers word a longer text alike. */
 const MAX_COMPARED_CHARACTERS = 100;
 
+export const PURPOSE = 'purpose';
+export const NEEDS_PERSON = 'needs a person';
+
 type Value = readonly [field: string, name: string, value: unknown];
 
-/** Its purposes, whether it needed a person, and the values that it read or, where an agent did the work, wrote. */
+/** Its purposes, whether it needed a person, and the values that it read and wrote. */
 export async function decisionsOf(services: Services, family: Family): Promise<Fields> {
   const [run] = family;
   const steps = await services.steps.of(run);
@@ -25,23 +28,29 @@ export async function decisionsOf(services: Services, family: Family): Promise<F
     const prefix = purposes.length > 1 ? `${purpose} ${countOf(purpose, purposes.slice(0, place + 1))}.` : '';
     return findingsOf(steps, place).map(({ name, value }) => [name, prefix + name, value] as const);
   });
-  const values = read.length > 0 ? read : await writtenBy(services, family);
+  const { types, values: written } = await writtenBy(services, family);
+  const values = [...read, ...written];
   return new Map<string, unknown>([
-    ['purpose', run.purposes?.toSorted().join(', ')],
-    ['needs a person', run.status === 'escalated'],
+    [PURPOSE, run.purposes?.toSorted().join(', ')],
+    [NEEDS_PERSON, run.status === 'escalated'],
+    ['records', types.toSorted().join(', ')],
     ...values.flatMap(([field, name, value]) => (isWording(field, value) ? [] : [[name, value] as const])),
   ]);
 }
 
 /** A value that neither double has is one that today's rules no longer ask for. */
 export function disagreements(subject: string, confirmed: Fields, double: Fields, other: Fields): Difference[] {
-  return [...confirmed]
+  const all = [...confirmed]
     .filter(([field]) => double.has(field) || other.has(field))
     .filter(([field, value]) => !isDeepStrictEqual(plain(value), plain(double.get(field))))
     .map(([field, value]) => ({ path: subject, field, before: value ?? null, after: double.get(field) ?? null }));
+  // A value that was misread and then written is one mistake.
+  const isEcho = ({ field, after }: Difference): boolean =>
+    all.some((read) => field.endsWith(`.${read.field}`) && isDeepStrictEqual(read.after, after));
+  return all.filter((difference) => !isEcho(difference));
 }
 
-async function writtenBy({ store }: Services, family: Family): Promise<Value[]> {
+async function writtenBy({ store }: Services, family: Family): Promise<{ types: string[]; values: Value[] }> {
   const mesh = store.as(SYSTEM, { view: family[0].rehearsal?.view, isBrief: true });
   const latest = new Map(family.flatMap(({ wrote }) => wrote).map(({ path, version }) => [path, version]));
   const types: string[] = [];
@@ -58,7 +67,7 @@ async function writtenBy({ store }: Services, family: Family): Promise<Value[]> 
     fields.delete(definition.numbering?.field ?? '');
     for (const field of fields) values.push([field, `${type}${count > 1 ? ` ${count}` : ''}.${field}`, content[field]]);
   }
-  return values;
+  return { types, values };
 }
 
 function countOf(one: unknown, all: unknown[]): number {

@@ -3,18 +3,13 @@ import { hasCode, MeshflowError } from '../common/errors.js';
 import { isUnrestricted, type Caller } from '../mesh/caller.js';
 import { greet } from '../providers/check.js';
 import { BUILT_IN, type Model, type Usage } from '../providers/model.js';
-import { isSettled } from '../runs/record.js';
-import { decisionsOf, disagreements } from './agreement.js';
-import type { Family } from './family.js';
-import type { Difference, Rehearsal } from './reports.js';
+import type { Rehearsal } from './reports.js';
 import type { Services } from './services.js';
 
 /** How one mail went on the candidate. */
-export interface Trial {
+export interface Effort {
   costUsd: number;
   seconds: number;
-  /** Present if a person has confirmed the mail: where the candidate, and those that serve, decide otherwise. */
-  misses?: { candidate: Difference[]; today: number };
 }
 
 /** Admin may try any provider whose settings are there, and others only one that is sent mail already. */
@@ -39,39 +34,19 @@ export function likelyCostOn(model: Model | undefined, used: Usage): number {
   return input + used.outputTokens * quote.costPerOutputTokenUsd;
 }
 
-export async function missesOf(
-  services: Services,
-  original: Family,
-  baseline: Family,
-  tried: Family,
-): Promise<Trial['misses']> {
-  if (!isSettled(original[0])) return undefined;
-  const [confirmed, today, candidate] = await Promise.all([
-    decisionsOf(services, original),
-    decisionsOf(services, baseline),
-    decisionsOf(services, tried),
-  ]);
-  const subject = original[0].email ?? '';
-  return {
-    candidate: disagreements(subject, confirmed, candidate, today),
-    today: disagreements(subject, confirmed, today, candidate).length,
-  };
-}
-
 export function candidateReport(
   name: string,
-  results: { runId: string; title: string; trial?: Trial }[],
+  results: { effort?: Effort }[],
+  { tried, right, rightToday, wrong }: Rehearsal['examples'],
 ): NonNullable<Rehearsal['model']> {
-  const trials = results.flatMap(({ trial, ...run }) => (trial ? [{ ...run, ...trial }] : []));
-  const confirmed = trials.flatMap(({ misses, ...run }) => (misses ? [{ ...run, ...misses }] : []));
-  const missed = confirmed.filter(({ candidate }) => candidate.length > 0);
-  const costUsd = trials.reduce((sum, trial) => sum + trial.costUsd, 0);
+  const efforts = results.flatMap(({ effort }) => effort ?? []);
+  const costUsd = efforts.reduce((sum, effort) => sum + effort.costUsd, 0);
   return {
-    ...{ name, costUsd, costPerMailUsd: costUsd / Math.max(1, trials.length) },
-    secondsPerMail: trials.reduce((sum, trial) => sum + trial.seconds, 0) / Math.max(1, trials.length),
-    confirmed: confirmed.length,
-    agrees: confirmed.length - missed.length,
-    agreesToday: confirmed.filter(({ today }) => today === 0).length,
-    misses: missed.map(({ runId, title, candidate }) => ({ runId, title, differences: candidate })),
+    ...{ name, costUsd, costPerMailUsd: costUsd / Math.max(1, efforts.length) },
+    secondsPerMail: efforts.reduce((sum, effort) => sum + effort.seconds, 0) / Math.max(1, efforts.length),
+    confirmed: tried,
+    agrees: right,
+    agreesToday: rightToday,
+    misses: wrong.map(({ mustHold, ...miss }) => miss),
   };
 }

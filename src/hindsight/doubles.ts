@@ -1,6 +1,6 @@
 import { unlessRefused } from '../common/errors.js';
 import { mandateOf, type Mandate } from '../mail/mandate.js';
-import { mailboxKeyOf, repeating, type RunRecord } from '../runs/record.js';
+import { mailboxKeyOf, repeating, type Allowance, type RunRecord } from '../runs/record.js';
 import type { Services } from './services.js';
 
 /** A run that repeats a past one in a view of the mesh. */
@@ -8,14 +8,14 @@ export type Double = Pick<RunRecord, '_id' | 'kind'>;
 
 interface Setting extends Pick<RunRecord, 'recordings'> {
   rehearsal: NonNullable<RunRecord['rehearsal']>;
-  budgetUsd?: number;
+  budget: Allowance;
 }
 
 /** Stores a double, which has the id of its view. Safe to repeat. */
 export async function doubleOf(
   services: Services,
   original: RunRecord,
-  { rehearsal, recordings, budgetUsd }: Setting,
+  { rehearsal, recordings, budget }: Setting,
 ): Promise<Double> {
   const { starter } = services;
   const { kind, title, home, caller, task, agentName, modelId, contextPath, skill } = original;
@@ -40,7 +40,7 @@ export async function doubleOf(
       ...(await todaysMandate(services, original)),
       ...repeating(original),
       ...{ _id: rehearsal.view.id, launched: true, rehearsal, recordings },
-      budgets: [{ ledger: `rehearsal/${rehearsal.id}`, limit: { costUsd: budgetUsd } }],
+      budgets: [budget],
     }),
   );
   return { _id, kind };

@@ -3,7 +3,7 @@ import { Recalls, type Settle } from './recalls.js';
 import { Rehearsals } from './rehearsals.js';
 import type { Why } from './reports.js';
 import type { Services } from './services.js';
-import { why } from './why.js';
+import { why, type ProposalBehind } from './why.js';
 
 /** What the record of past runs makes possible: asking why, rehearsing a rule, and undoing. */
 export interface Hindsight {
@@ -12,9 +12,12 @@ export interface Hindsight {
   recalls: Recalls;
 }
 
-export function createHindsight(services: Services, settle: Settle): Hindsight {
+export function createHindsight(
+  services: Services,
+  { settle, proposalBehind }: { settle: Settle; proposalBehind: ProposalBehind },
+): Hindsight {
   return {
-    why: (caller, path) => why(services, caller, path),
+    why: (caller, path) => why({ ...services, proposalBehind }, caller, path),
     rehearsals: new Rehearsals(services),
     recalls: new Recalls(services, settle),
   };

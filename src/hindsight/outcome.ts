@@ -3,7 +3,7 @@ import { SYSTEM } from '../mesh/caller.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { BUILT_IN } from '../providers/model.js';
-import { passagesOf } from '../runs/step-data.js';
+import { passagesOf, repliesIn } from '../runs/step-data.js';
 import type { Family } from './family.js';
 import type { Services } from './services.js';
 
@@ -45,9 +45,7 @@ export async function outcomeOf(services: Services, family: Family): Promise<Out
     ...{ status, purposes, urgent, calls: calls.sort() },
     passage: engine === BUILT_IN ? passagesOf(steps)[0]?.text : undefined,
     escalations: family.flatMap((run) => (run.status === 'escalated' ? [run.summary ?? ''] : [])).sort(),
-    replies: steps.flatMap(({ reply, shown }) =>
-      reply !== undefined && isObject(shown?.input) ? [{ body: String(shown.input.body) }] : [],
-    ),
+    replies: repliesIn(steps).map((body) => ({ body })),
     acts: steps.flatMap(({ data }) => (isObject(data) && isObject(data.act) ? [data.act] : [])),
     records: await recordsOf(services, family),
   };

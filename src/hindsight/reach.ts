@@ -4,9 +4,11 @@ import { escapeRegex } from '../common/escape-regex.js';
 import type { RuleWrites } from '../mesh/mesh.js';
 import { lineageOf, partitionOf, pathKey } from '../mesh/paths.js';
 import { addUsage, BUILT_IN, NO_USAGE, type Usage } from '../providers/model.js';
-import { LIVE, NEWEST_FIRST, type RunRecord } from '../runs/record.js';
+import { isExample, LIVE, NEWEST_FIRST, type RunRecord } from '../runs/record.js';
 import type { Viewer } from '../runs/viewer.js';
 import type { Draft } from './drafts.js';
+import { REVIEWED } from './examples.js';
+import type { RehearsalRequest } from './reports.js';
 import { familyOf, wholeRuns, type Family } from './family.js';
 import type { Services } from './services.js';
 
@@ -17,16 +19,34 @@ const MAX_TRACED = 100;
 
 type Runs = Filter<RunRecord>;
 
-/** The past runs that the drafts could affect, newest first. With no drafts, any run. */
+interface Choice extends Pick<RehearsalRequest, 'examples'> {
+  drafts: Draft[];
+  limit: number;
+  isAllMail?: boolean;
+  /** Which of the runs to take, besides. */
+  only?: Runs;
+}
+
+/**
+ * The past runs that the drafts could affect, newest first. With no drafts, any run. Where there are too many, pinned
+ * examples are kept first, and other examples get half of the room.
+ */
 export async function affectedRuns(
   services: Services,
   viewer: Viewer,
-  { drafts, limit, isAllMail }: { drafts: Draft[]; limit: number; isAllMail?: boolean },
+  { drafts, limit, isAllMail, examples, only }: Choice,
 ): Promise<{ runs: RunRecord[]; truncated: boolean; usage: Usage }> {
   const { runs } = services;
-  const reach = isAllMail ? [{ kind: 'mail' as const }] : await reachOf(services, drafts);
-  const query = { ...LIVE, beganAt: { $exists: true }, ...(reach.length > 0 && { $or: reach }) };
-  const found = await wholeRuns(runs, runs.find(query, { sort: NEWEST_FIRST }), {
+  const reach = isAllMail || examples === 'all' ? [{ kind: 'mail' as const }] : await reachOf(services, drafts);
+  const query = { ...LIVE, beganAt: { $exists: true }, ...only, ...(reach.length > 0 && { $or: reach }) };
+  async function* candidates(): AsyncGenerator<RunRecord> {
+    yield* runs.find({ ...query, isPinned: true }, { sort: NEWEST_FIRST });
+    const room = examples ? 0 : Math.ceil(limit / 2);
+    for await (const run of runs.find({ ...query, ...REVIEWED }, { sort: NEWEST_FIRST, limit: room }))
+      if (isExample(run)) yield run;
+    if (!examples) yield* runs.find(query, { sort: NEWEST_FIRST });
+  }
+  const found = await wholeRuns(runs, candidates(), {
     limit,
     // A rehearsal acts with the rights that the run had, which must not be another user's.
     accepts: async (run) => isWhole(run) && (run.caller.confinement ? await viewer.steers(run) : viewer.isStarter(run)),

@@ -1,15 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { isRefusal, MeshflowError } from '../common/errors.js';
 import { stableId } from '../common/hash.js';
-import { SYSTEM, type Caller } from '../mesh/caller.js';
+import type { DraftEdit } from '../mesh/mesh.js';
+import { ADMIN, SYSTEM, type Caller } from '../mesh/caller.js';
 import type { Moment } from '../mesh/node.js';
 import { KEPT_SECONDS, type Job, type Jobs } from '../runs/jobs.js';
-import { isOpen, type RunRecord } from '../runs/record.js';
-import { candidateNamed, candidateReport, likelyCostOn, missesOf, requireAnswer, type Trial } from './candidate.js';
+import { answersByHand } from '../mail/thread-since.js';
+import { isOpen, type Allowance, type RunRecord } from '../runs/record.js';
+import { repliesIn } from '../runs/step-data.js';
+import { candidateNamed, candidateReport, likelyCostOn, requireAnswer, type Effort } from './candidate.js';
+import { PURPOSE } from './agreement.js';
 import { compare } from './compare.js';
 import { doubleOf, type Double } from './doubles.js';
 import { decodeEdits, filesIn, withFiles } from './draft-files.js';
 import { checkDrafts, editsAt, type Draft } from './drafts.js';
+import { examplesReport, expectedOf, scoreOf, type Expected, type Score } from './examples.js';
 import { familyOf, type Family } from './family.js';
 import { outcomeOf } from './outcome.js';
 import { affectedRuns, mayChange } from './reach.js';
@@ -31,6 +36,23 @@ interface Plan {
   rulesAsOf: Moment;
   estimatedCostUsd: number;
   budgetUsd?: number;
+  /** Where its cost is counted, if not by itself. */
+  ledger?: string;
+  hope?: Hope;
+}
+
+/** The runs led to the draft. So an answer that a person wrote by hand counts as right too, and so does `purpose`. */
+export interface Hope {
+  purpose?: string;
+}
+
+/** A rehearsal that the platform makes by itself, of runs that it has chosen. */
+export interface OwnRehearsal {
+  id: string;
+  edits: DraftEdit[];
+  runIds: string[];
+  budget: Allowance;
+  hope?: Hope;
 }
 
 interface Result {
@@ -40,7 +62,8 @@ interface Result {
   /** Why the outcome cannot be known. */
   reason?: string;
   costUsd: number;
-  trial?: Trial;
+  effort?: Effort;
+  score?: Score;
 }
 
 /** Runs past work again, under today's rules and with a draft or another model, and reports what comes out differently. */
@@ -57,6 +80,7 @@ export class Rehearsals {
       limit = DEFAULT_LIMIT,
       budgetUsd = this.services.defaultBudget.costUsd,
       estimateOnly,
+      examples,
     } = request;
     const { store } = this.services;
     const rulesAsOf = store.now();
@@ -68,6 +92,7 @@ export class Rehearsals {
     const { runs, truncated, usage } = await affectedRuns(this.services, this.services.viewerFor(caller), {
       drafts,
       limit,
+      examples,
       isAllMail: model !== undefined,
     });
     const _id = stableId('rehearse', caller.userId, idempotencyKey);
@@ -84,6 +109,14 @@ export class Rehearsals {
     const used = new Set(filesIn((await this.jobs.get<Plan>('rehearse', _id)).plan.edits).map(({ blobId }) => blobId));
     await store.releaseFiles(filesIn(held).filter(({ blobId }) => !used.has(blobId)));
     return this.get(caller, _id);
+  }
+
+  /** Safe to repeat. Its report is admin's to read. */
+  async startOwn({ id, edits, runIds, budget: { ledger, limit }, hope }: OwnRehearsal): Promise<void> {
+    const drafts = await checkDrafts(this.services, ADMIN, edits);
+    const rulesAsOf = this.services.store.now();
+    const plan = { edits: drafts, rulesAsOf, estimatedCostUsd: 0, budgetUsd: limit.costUsd, ledger, hope };
+    await this.jobs.start<Plan>({ _id: id, kind: 'rehearse', caller: ADMIN, runIds, truncated: false, plan });
   }
 
   /** For a rehearsal that has ended. */
@@ -107,7 +140,7 @@ export class Rehearsals {
     if (!original?.beganAt) return undefined;
     const view = { id: idsOf(jobId, index).baseline, asOf: original.beganAt, rulesAsOf: plan.rulesAsOf };
     const rehearsal = { id: jobId, view, isBaseline: true };
-    return doubleOf(this.services, original, { rehearsal, budgetUsd: plan.budgetUsd });
+    return doubleOf(this.services, original, { rehearsal, budget: budgetOf(jobId, plan) });
   }
 
   /**
@@ -126,7 +159,7 @@ export class Rehearsals {
       const next = isDue ? await this.stageDraft(plan, original, baseline[0], ids.drafted) : undefined;
       if (next && '_id' in next) return next;
       const costUsd = costOf([...baseline, ...(drafted ?? [])]);
-      const finding = next ?? (await this.findingOf(caller, original, baseline, drafted));
+      const finding = next ?? (await this.findingOf({ plan, caller }, original, baseline, drafted));
       const result: Result = { runId: original._id, title: original.title, costUsd, ...finding };
       await this.jobs.addResult(jobId, index, result, original.sender);
     }
@@ -160,20 +193,19 @@ export class Rehearsals {
       if (!isRefusal(error)) throw error;
       return { reason: `The draft does not fit the records as they then stood: ${error.message}` };
     }
-    const { budgetUsd } = plan;
     return doubleOf(this.services, original, {
       rehearsal: { id: rehearsal.id, view, model: plan.model },
-      budgetUsd,
+      budget: budgetOf(rehearsal.id, plan),
       recordings: [baseline._id],
     });
   }
 
   private async findingOf(
-    caller: Caller,
+    { plan, caller }: Pick<Job<Plan>, 'plan' | 'caller'>,
     original: RunRecord,
     baseline: Family,
     drafted?: Family,
-  ): Promise<Pick<Result, 'differences' | 'reason' | 'trial'>> {
+  ): Promise<Pick<Result, 'differences' | 'reason' | 'effort' | 'score'>> {
     const doubles = [...baseline, ...(drafted ?? [])];
     const viewer = this.services.viewerFor(caller);
     const past = await familyOf(this.services.runs, original);
@@ -182,16 +214,30 @@ export class Rehearsals {
     }
     const failed = doubles.find(hasNoOutcome);
     if (failed) return { reason: failed.summary ?? 'Its workflow was stopped.' };
-    if (!drafted) return { differences: [] };
+    const expected = await this.expectedOf(past, plan.hope);
+    const score = expected && (await scoreOf(this.services, { run: original, expected }, baseline, drafted));
+    if (!drafted) return { differences: [], score };
     const [today, draft] = await Promise.all([outcomeOf(this.services, baseline), outcomeOf(this.services, drafted)]);
     const subject = original.email ?? original.case ?? original.thread ?? original.contextPath ?? '';
     const differences = compare(subject, today, draft, original.replies[0]);
-    if (!drafted[0].rehearsal?.model) return { differences };
-    const misses = await missesOf(this.services, past, baseline, drafted);
     const [{ createdAt, finishedAt = createdAt }] = drafted;
     const seconds = (finishedAt.getTime() - createdAt.getTime()) / 1000;
-    return { differences, trial: { costUsd: costOf(drafted), seconds, misses } };
+    return { differences, score, effort: plan.model ? { costUsd: costOf(drafted), seconds } : undefined };
   }
+
+  private async expectedOf(past: Family, hope?: Hope): Promise<Expected | undefined> {
+    const known = await expectedOf(this.services, past);
+    if (!hope) return known;
+    if (hope.purpose) return { decisions: new Map([[PURPOSE, hope.purpose]]) };
+    const [answer] = await answersByHand(this.services.store.as(SYSTEM), past[0]);
+    if (!answer || known?.reply) return known;
+    const [draft = ''] = repliesIn(await this.services.steps.of(past[0]));
+    return { decisions: known?.decisions ?? new Map<string, unknown>(), reply: { text: answer.content.body, draft } };
+  }
+}
+
+function budgetOf(jobId: string, { ledger = `rehearsal/${jobId}`, budgetUsd }: Plan): Allowance {
+  return { ledger, limit: { costUsd: budgetUsd } };
 }
 
 function idsOf(jobId: string, index: number): { baseline: string; drafted: string } {
@@ -210,6 +256,7 @@ function reportOf(
   { _id, status, runIds, truncated, plan }: Omit<Job<Plan>, 'launched' | 'createdAt'>,
   results: Result[],
 ): Rehearsal {
+  const scores = examplesReport(results);
   return {
     id: _id,
     status,
@@ -219,9 +266,10 @@ function reportOf(
     changed: results.flatMap(({ runId, title, differences }) =>
       differences?.length ? [{ runId, title, differences }] : [],
     ),
+    ...scores,
     notComparable: results.flatMap(({ runId, title, reason }) => (reason ? [{ runId, title, reason }] : [])),
     estimatedCostUsd: plan.estimatedCostUsd,
-    model: plan.model ? candidateReport(plan.model, results) : undefined,
+    model: plan.model ? candidateReport(plan.model, results, scores.examples) : undefined,
     budgetUsd: plan.budgetUsd,
     costUsd: results.reduce((sum, result) => sum + result.costUsd, 0),
     note: NOTE,

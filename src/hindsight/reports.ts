@@ -21,6 +21,10 @@ export const whySchema = z.object({
         by: z.string(),
         fields: z.array(z.string()).describe('The fields that an update changed'),
         files: fileChangesSchema.optional(),
+        proposal: z
+          .object({ id: z.string(), reason: z.string(), mails: z.int(), fixes: z.int(), breaks: z.int() })
+          .optional()
+          .describe('The proposal that a person accepted, and the number of mails that led to it'),
         undoOf: z.string().optional().describe('The run whose undo wrote this version'),
         run: runSchema
           .pick({
@@ -63,7 +67,7 @@ export const whySchema = z.object({
 });
 export type Why = z.infer<typeof whySchema>;
 
-const MAX_REHEARSED_RUNS = 2_000;
+export const MAX_REHEARSED_RUNS = 2_000;
 
 const editSchema = z
   .strictObject({
@@ -89,6 +93,10 @@ export const rehearsalRequestSchema = z
       .optional()
       .describe('`fields` as for patch; with `nodeType`, the whole node, which may be new'),
     model: z.string().trim().min(1).max(300).optional().describe('A model to try on past mail, as `provider/model`'),
+    examples: z
+      .enum(['affected', 'all'])
+      .optional()
+      .describe('Only reviewed mail: that which the edits could affect, or all of it'),
     limit: z
       .int()
       .min(1)
@@ -98,7 +106,10 @@ export const rehearsalRequestSchema = z
     budgetUsd: z.number().positive().optional().describe("The most it may cost; by default a run's budget"),
     estimateOnly: z.boolean().optional().describe('Only count the runs and state the likely cost'),
   })
-  .refine(({ edits, model }) => edits ?? model, { error: 'Give `edits`, a `model`, or both', path: ['edits'] });
+  .refine(({ edits, model, examples }) => edits ?? model ?? examples, {
+    error: 'Give `edits`, a `model`, or both',
+    path: ['edits'],
+  });
 export type RehearsalRequest = z.infer<typeof rehearsalRequestSchema>;
 
 const differenceSchema = z.object({
@@ -113,6 +124,15 @@ const changedSchema = z.array(
   z.object({ runId: z.string(), title: z.string(), differences: z.array(differenceSchema) }),
 );
 
+const missedSchema = changedSchema.element.extend({
+  differences: z.array(
+    differenceSchema.extend({
+      before: z.unknown().describe('What the person confirmed'),
+      after: z.unknown().describe('What the rules make of it instead'),
+    }),
+  ),
+});
+
 export const rehearsalSchema = z.object({
   id: z.string(),
   status: jobStatus,
@@ -120,6 +140,18 @@ export const rehearsalSchema = z.object({
   truncated: z.boolean().describe('More runs could be affected than `limit` allows'),
   rehearsed: z.int().describe('How many are finished'),
   changed: changedSchema,
+  fixes: z.int().describe('How many reviewed mails the draft puts right'),
+  breaks: z.int().describe("How many it gets wrong in something that today's rules get right"),
+  examples: z.object({
+    tried: z.int().describe('How many of the compared mails a person has reviewed'),
+    right: z.int().describe('With the draft'),
+    rightToday: z.int(),
+    fixed: z.array(missedSchema).describe("With what today's rules get wrong"),
+    broken: z.array(missedSchema),
+    wrong: z
+      .array(missedSchema.extend({ mustHold: z.boolean().describe('It is pinned, or was confirmed unchanged') }))
+      .describe('All that are wrong with the draft'),
+  }),
   notComparable: z.array(z.object({ runId: z.string(), title: z.string(), reason: z.string() })),
   estimatedCostUsd: z
     .number()

@@ -25,8 +25,14 @@ const MAX_READS_EXAMINED = 200;
 
 type Entry = Why['versions'][number];
 
+export type ProposalBehind = (version: NodeRef) => Promise<Entry['proposal']>;
+
 /** Tells who or what wrote each version of a node, under which rules, from which words, and who reviewed it. */
-export async function why(services: Services, caller: Caller, path: string): Promise<Why> {
+export async function why(
+  services: Services & { proposalBehind: ProposalBehind },
+  caller: Caller,
+  path: string,
+): Promise<Why> {
   const mesh = services.store.as(caller);
   const viewer = services.viewerFor(caller);
   const history = await historyOf(mesh, path);
@@ -45,6 +51,7 @@ export async function why(services: Services, caller: Caller, path: string): Pro
       by: version.changedBy,
       fields: isUpdate ? changedFields(fieldsOf(history[index - 1]?.node), fieldsOf(version.node)) : [],
       files: version.files,
+      proposal: isRule(version.node) ? await services.proposalBehind(version) : undefined,
       ...(await causeOf(services, { mesh, viewer }, version, isUpdate ? history[index - 1]?.node : undefined)),
     });
   }
@@ -129,6 +136,7 @@ function inWords(entry: Entry): string {
     fields,
     run,
     undoOf,
+    proposal,
     rules,
     sources = [],
     passages = [],
@@ -142,6 +150,11 @@ function inWords(entry: Entry): string {
   };
   const deed = deeds[operation];
   if (undoOf) return `Version ${version}: ${by} undid run ${undoOf} on ${dayAndTime(at)}, which ${deed}.`;
+  if (proposal) {
+    const { id, reason, mails, fixes, breaks } = proposal;
+    const tried = `It came from ${mails} ${mails === 1 ? 'mail' : 'mails'}. Rehearsed, it fixed ${fixes} and broke ${breaks}.`;
+    return `Version ${version}: ${by} accepted proposal ${id} on ${dayAndTime(at)}, which ${deed}.\n${reason}\n${tried}`;
+  }
   if (!run) return `Version ${version}: ${by} ${deed} on ${dayAndTime(at)}.`;
   const purpose = run.purpose ? `, whose purpose was '${run.purpose}'` : '';
   return [

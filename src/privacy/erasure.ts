@@ -35,6 +35,7 @@ export async function erase(parts: PrivacyParts, caller: Caller, request: Erasur
   if (request.dryRun) return { ...report, dryRun: true };
 
   await parts.cases.eraseSender(sender);
+  await parts.proposals.forget(await runs.distinct('_id', { sender }));
   await eraseSender(parts, sender);
   await parts.notices.deleteMany({ senderKey: senderKeyOf(sender) });
   if (mentions) await removeMentions(parts, person, mentions);

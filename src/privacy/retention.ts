@@ -58,10 +58,10 @@ async function expireMail(parts: PrivacyParts, mailbox: Mailbox, before: string)
   } while (cursor);
 }
 
-/** Nothing in it waits for a person, for its sending or for an answer. */
+/** Nothing in it is pinned, or waits for a person, for its sending or for an answer. */
 async function isSettled({ runs, cases }: PrivacyParts, thread: string, emails: EmailNode[]): Promise<boolean> {
   if (emails.some(({ content: { status = 'Sent' } }) => status !== 'Sent')) return false;
-  if ((await runs.find({ thread }).toArray()).some((run) => isOpen(run) || isOnDesk(run))) return false;
+  if ((await runs.find({ thread }).toArray()).some((run) => isOpen(run) || isOnDesk(run) || run.isPinned)) return false;
   const linked = await cases.parts.links.distinct('caseKey', { thread: idOf(thread) });
   return !(await cases.parts.waits.findOne({ caseKey: { $in: linked }, ...OPEN_WAIT }));
 }
@@ -78,6 +78,7 @@ async function eraseThread(
   } = parts;
   const ids = await parts.runs.distinct('_id', { thread });
   await parts.notices.deleteMany({ runId: { $in: ids } });
+  await parts.proposals.forget(ids);
   await emptyRuns(
     parts,
     { $or: [{ _id: { $in: ids } }, { ancestors: { $in: ids } }] },

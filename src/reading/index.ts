@@ -10,4 +10,4 @@ export { postOf } from './post.js';
 export { senderLanguage } from './sender-language.js';
 export type * from './reading.js';
 export { anonymousSentences, personalIn } from './anonymous/index.js';
-export { KNOWN_MAILS, lessonFor, type KnownMail, type Lesson } from './matcher/purpose/lessons.js';
+export { KNOWN_MAILS, lessonFor, tellingSentence, type KnownMail, type Lesson } from './matcher/purpose/lessons.js';

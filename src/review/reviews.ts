@@ -2,9 +2,10 @@ import { MeshflowError } from '../common/errors.js';
 import { checkedBody } from '../mail/outbound/outbox.js';
 import { purposesOf } from '../mail/purposes.js';
 import { getEmail, type EmailNode } from '../mail/read-thread.js';
+import { answersByHand } from '../mail/thread-since.js';
 import { SYSTEM, type Caller } from '../mesh/caller.js';
 import { cleanPath, samePath } from '../mesh/paths.js';
-import { hasMandate, isOpen, isUnderReview, type RunRecord, unconfirmedAmong } from '../runs/record.js';
+import { hasMandate, isExample, isOpen, isUnderReview, type RunRecord, unconfirmedAmong } from '../runs/record.js';
 import { redoOf } from '../runs/redo.js';
 import type { Run } from '../runs/run.js';
 import type { Decision } from '../runs/runs.js';
@@ -19,7 +20,7 @@ import type { Card, Verdict } from './card.js';
 import { checkCorrections, redoFor } from './corrections.js';
 import type { ReviewParts } from './parts.js';
 import { recheckIfChanged } from './recheck.js';
-import { answersByHand, draftOf, editsOfMails } from './replies.js';
+import { draftOf, editsOfMails } from './replies.js';
 import { settle, startThoseBehind } from './settle.js';
 
 /** How long a verdict waits for the run to do what follows from it. */
@@ -134,6 +135,20 @@ export class Reviews {
     const handled = { ...signature(this.parts.viewerFor(caller)), note: 'Answered by hand.' };
     if (run && !isOpen(run) && !run.undone?.leftAlone.length) await apply(runs, run, to.markHandled(handled));
     return reply;
+  }
+
+  async pin(caller: Caller, runId: string, isPinned: boolean): Promise<Run> {
+    const viewer = this.parts.viewerFor(caller);
+    const run = await this.parts.reader.record(viewer, runId);
+    await requireSteering(viewer, run);
+    if (isPinned && !isExample(run))
+      throw new MeshflowError(
+        'conflict',
+        `Run ${runId} is no example, since nobody has reviewed its mail. Review it first.`,
+      );
+    if (!(await apply(this.parts.runs, run, to.pin(isPinned))))
+      throw new MeshflowError('conflict', `Run ${runId} has changed meanwhile. Read it again to see how it stands.`);
+    return viewer.run(run);
   }
 
   /** For a run whose review an undo has ended. */

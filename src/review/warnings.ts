@@ -11,7 +11,7 @@ import { LIVE, type RunRecord } from '../runs/record.js';
 import { passagesOf } from '../runs/step-data.js';
 import type { StoredStep } from '../runs/step-log.js';
 import type { ReviewParts } from './parts.js';
-import { mailSince } from './replies.js';
+import { mailSince } from '../mail/thread-since.js';
 
 const MAX_LOOKED_AT = 60;
 /** What a run reads in order to work, and no reply speaks of. */

@@ -80,6 +80,11 @@ export class Ledger {
     throw busy();
   }
 
+  /** With what is held. */
+  async spentUsd(ledger: string): Promise<number> {
+    return (await this.ledgers.findOne({ _id: ledger }))?.costUsd ?? 0;
+  }
+
   /** Replaces a hold by what was really used. Safe to repeat. */
   async settle(budgets: Allowance[], key: string, used?: Usage): Promise<void> {
     const held = { _id: { $in: budgets.map((budget) => budget.ledger) }, 'holds.key': key };

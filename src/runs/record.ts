@@ -6,6 +6,7 @@ import type { Moment, NodeRef, WriteRef } from '../mesh/node.js';
 import { idOf, partitionOf, pathKey } from '../mesh/paths.js';
 import { having } from '../mesh/storage/partial-index.js';
 import { NO_USAGE, type Usage } from '../providers/model.js';
+import { redoOf } from './redo.js';
 import type { ReviewState, Run, RunStatus } from './run.js';
 import type { Execution } from './workflows.js';
 
@@ -198,6 +199,10 @@ export interface RunRecord extends Authority, Tally {
   toReview?: string[];
   review?: ReviewState;
   reviewed?: Run['reviewed'];
+  /** It is an example that retention spares. */
+  isPinned?: boolean;
+  /** Set until it has been seen whether the rules can learn from it. */
+  learnAt?: Date;
   /** The runs whose unchecked records it has used. */
   dependsOn?: string[];
   /** How it ends once what waits for the verdict is released. */
@@ -322,6 +327,13 @@ export function isSettled({ review }: Pick<RunRecord, 'review'>): boolean {
   return review === 'confirmed' || review === 'corrected';
 }
 
+/** Whether a person has said what is right for its mail: all that it did, its purpose, or that it needs a person. */
+export function isExample(run: RunRecord): boolean {
+  if (run.kind !== 'mail' || !run.reviewed) return false;
+  if (run.undone) return run.review === 'refused' && run.status === 'escalated';
+  return isSettled(run) || redoOf(run)?.purpose !== undefined;
+}
+
 /** Whether what it does waits for a person's verdict. */
 export function isUnderReview(run: Pick<RunRecord, 'review' | 'toReview'>): boolean {
   return Boolean(run.toReview?.length) && !isSettled(run);
@@ -357,6 +369,9 @@ export async function openRunCollection(db: Db): Promise<RunCollection> {
     { key: { holds: 1 }, unique: true, ...having('holds') },
     { key: { ...NEWEST_FIRST, setAside: 1 }, ...having('setAside') },
     { key: { review: 1, ...NEWEST_FIRST }, ...having('review') },
+    { key: { kind: 1, ...NEWEST_FIRST, space: 1 }, ...having('reviewed') },
+    { key: { isPinned: 1, ...NEWEST_FIRST }, ...having('isPinned') },
+    { key: { learnAt: 1 }, ...having('learnAt') },
     { key: { dependsOn: 1 }, ...having('dependsOn') },
     { key: { 'cause.trigger': 1, ...NEWEST_FIRST }, ...having('cause.trigger') },
     { key: { 'cause.case': 1, order: 1 }, ...having('cause.case') },

@@ -1,7 +1,6 @@
 import type { JsonObject } from '../common/json.js';
 import type { Caller } from '../mesh/caller.js';
 import type { DraftEdit } from '../mesh/mesh.js';
-import type { RunRecord } from './record.js';
 
 /** How a mail is handled again, after a correction, a refusal, or either of these on a run that it built on. */
 export interface Redo {
@@ -24,6 +23,6 @@ export interface Redo {
   handedOver: string[];
 }
 
-export function redoOf({ redo }: Pick<RunRecord, 'redo'>): Redo | undefined {
+export function redoOf({ redo }: { redo?: string }): Redo | undefined {
   return redo === undefined ? undefined : (JSON.parse(redo) as Redo);
 }

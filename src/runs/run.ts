@@ -74,6 +74,8 @@ export const runSchema = z.object({
   mayAct: z.boolean().optional().describe('Whether the caller may review, answer, assign or undo it'),
   review: z.enum(REVIEW_STATES).optional().describe('Absent if nobody has to confirm what it did'),
   reviewed: z.object({ by: z.string(), at: z.string(), note: z.string().optional() }).optional(),
+  isExample: z.boolean().optional().describe('A person has said what is right for its mail, and rehearsals go by that'),
+  pinned: z.boolean().optional().describe("As an example it outlives its mailbox's `keepDays`"),
   setAside: z.string().optional().describe('Why its mail was not handled. A retry handles it anyway'),
   handled: z.object({ by: z.string(), at: z.string(), note: z.string().optional() }).optional(),
   undone: undoReportSchema.extend({ by: z.string(), at: z.string() }).optional(),

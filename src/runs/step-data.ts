@@ -1,5 +1,5 @@
 // What the steps of a run keep, as far as a review reads it too.
-import type { JsonObject } from '../common/json.js';
+import { isObject, type JsonObject } from '../common/json.js';
 import type { MeshNode } from '../mesh/node.js';
 import type { Passage } from '../mesh/passages/passage.js';
 import type { ToolOffer } from '../providers/model.js';
@@ -116,4 +116,10 @@ export function passagesOf(steps: StoredStep[], request?: number): NonNullable<S
 /** As the run last ended. */
 export function handOversOf(steps: StoredStep[]): HandOver[] {
   return (steps.findLast(({ key }) => key.startsWith(OUTCOME_KEY))?.data as OutcomeData | undefined)?.handOvers ?? [];
+}
+
+export function repliesIn(steps: StoredStep[]): string[] {
+  return steps.flatMap(({ reply, shown }) =>
+    reply !== undefined && isObject(shown?.input) ? String(shown.input.body) : [],
+  );
 }

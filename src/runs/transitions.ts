@@ -63,11 +63,17 @@ export async function apply(
   return true;
 }
 
-/** The notices and the charts find by these marks what has changed. */
+/** The notices, the charts and learning find by these marks what has changed. */
 function withMarks(set: Partial<RunRecord>): Partial<RunRecord> {
   const isCounted = ['status', 'needsPerson', 'review', 'assignedBy'].some((field) => field in set);
   const isNews = set.needsPerson === true || set.review === 'open';
-  return { ...set, ...(isCounted && { recountAt: new Date() }), ...(isNews && { tellAt: new Date() }) };
+  const mayTeach = set.status === 'escalated' || set.review === 'corrected' || set.review === 'refused' || set.handled;
+  return {
+    ...set,
+    ...(isCounted && { recountAt: new Date() }),
+    ...(isNews && { tellAt: new Date() }),
+    ...(mayTeach && { learnAt: new Date() }),
+  };
 }
 
 const QUEUE: Field[] = ['lane', 'holds', 'checkedAt', 'behind'];
@@ -236,6 +242,10 @@ export function retry(
 
 export function markHandled(handled: Signed): Transition {
   return { set: { needsPerson: false, handled }, unset: ['isUnanswered'] };
+}
+
+export function pin(isPinned: boolean): Transition {
+  return isPinned ? { set: { isPinned } } : { unset: ['isPinned'] };
 }
 
 export function markFetched(summary: string): Transition {

@@ -5,7 +5,7 @@ import { isUnrestricted, personKey, type Caller } from '../mesh/caller.js';
 import type { Mesh, MeshStore, Permission } from '../mesh/mesh.js';
 import type { Moment, NodeRef } from '../mesh/node.js';
 import { cleanPath, pathKey } from '../mesh/paths.js';
-import { workflowIdOf, type RunRecord } from './record.js';
+import { isExample, workflowIdOf, type RunRecord } from './record.js';
 import type { Run, Step } from './run.js';
 import type { StoredStep } from './step-log.js';
 import { Targets } from './targets.js';
@@ -123,6 +123,8 @@ export class Viewer {
       mayAct,
       review: run.review,
       reviewed: run.reviewed,
+      isExample: isExample(run) || undefined,
+      pinned: run.isPinned,
       setAside: run.setAside,
       handled: run.handled,
       undone: run.undone && (open ? run.undone : { ...run.undone, reverted: [], deleted: [], leftAlone: [] }),

@@ -11,6 +11,7 @@ import { openDesk, type Desk } from '../desk/index.js';
 import { DailyBudgets } from '../execution/model/daily-budgets.js';
 import { Throttle } from '../execution/model/throttle.js';
 import { createHindsight, type Hindsight } from '../hindsight/index.js';
+import { Proposals } from '../learning/proposals/index.js';
 import type { Place } from '../mail/inbound/placement.js';
 import { createMail, MAIL_TYPES, type Mail } from '../mail/index.js';
 import { createOutsideServers } from '../mcp/outside/index.js';
@@ -59,6 +60,7 @@ export interface Platform extends Omit<PlatformOptions, 'tools'> {
   serverConnections: ServerConnections;
   startAfterImport: ImportParts['startAfterImport'];
   hindsight: Hindsight;
+  proposals: Proposals;
   catalogue: Catalogue;
   activities: Activities;
   disks: DiskWatch;
@@ -114,12 +116,22 @@ export async function createPlatform({
     parts.starter.startAfterImport(caller, randomUUID(), skill, paths);
   const runs = createRuns(parts, mail.fetchAgain);
   const reviews = new Reviews({ ...parts, store, mail, cases, defaultBudget, logger });
-  const hindsight = createHindsight({ ...parts, store, mail, cases, defaultBudget }, (run) => reviews.settle(run));
+  const past = { ...parts, store, mail, cases, defaultBudget };
+  const hindsight = createHindsight(past, {
+    settle: (run) => reviews.settle(run),
+    proposalBehind: (version) => proposals.behind(version),
+  });
+  const proposals: Proposals = await Proposals.open(db, {
+    ...{ ...past, logger },
+    rehearsals: hindsight.rehearsals,
+    dailyBudgetUsd: settings.learningBudgetUsd,
+  });
   const serverConnections = new ServerConnections(db, store, env, settings.encryptionKey);
   const { accessTokens } = serverConnections;
   const outside = createOutsideServers({ store, env, accessTokens, commands: settings.mcpCommands, logger });
   const catalogue = createCatalogue([
     ...builtInTools({ ...parts, runs, store, hindsight, startAfterImport, snowflake: settings.snowflake }),
+    proposals.tool,
     ...tools,
   ]);
   toolNames.push(...catalogue.all().map(({ name }) => name));
@@ -136,7 +148,7 @@ export async function createPlatform({
   let chores: Stoppable | undefined;
   return {
     ...{ settings, connections, logger, store, runs, reviews, mail, mailRuns, hindsight, catalogue },
-    ...{ disks, cases, desk, outsideServices, serverConnections, startAfterImport },
+    ...{ disks, cases, proposals, desk, outsideServices, serverConnections, startAfterImport },
     activities: createActivities(services, hindsight, logger),
     startBackground() {
       chores ??= startChores(logger, {
@@ -151,7 +163,8 @@ export async function createPlatform({
         mail: () => mail.sweep(),
         mesh: () => store.repair(),
         statistics: () => parts.statistics.sweep(),
-        retention: retentionChore({ ...desk, cases }),
+        retention: retentionChore({ ...desk, cases, proposals }),
+        proposals: proposals.chore,
         ...store.passageIndex.chores,
         ...cases.chores,
         ...desk.chores,
@@ -159,6 +172,7 @@ export async function createPlatform({
     },
     async close() {
       store.passageIndex.stop();
+      proposals.stop();
       await chores?.stop();
       await outside.close();
     },

@@ -45,6 +45,7 @@ const variables = z.object({
   ...modelVariables.shape,
   MESHFLOW_BUDGET_USD: amount.default(5),
   MESHFLOW_DAILY_BUDGET_USD: amount.default(50),
+  MESHFLOW_LEARNING_BUDGET_USD: amount.default(5),
   MESHFLOW_BUDGET_TOKENS: count.optional(),
   MESHFLOW_HELD_UP_MINUTES: amount.default(15),
   MESHFLOW_COMPACT_AT_TOKENS: count.default(200_000),
@@ -111,6 +112,8 @@ export interface Settings {
   defaultBudget: Budget;
   /** What a mailbox may spend in a day, unless it says otherwise. */
   dailyBudgetUsd: number;
+  /** What wording and rehearsing proposals may cost in a day. */
+  learningBudgetUsd: number;
   /** How long a run may stand still before a person is told. */
   heldUpMinutes: number;
   compactAtTokens: number;
@@ -152,6 +155,7 @@ export function readSettings(env: Environment): Settings {
     mcpCommands: set.MESHFLOW_MCP_COMMANDS ?? {},
     defaultBudget: { costUsd: set.MESHFLOW_BUDGET_USD, tokens: set.MESHFLOW_BUDGET_TOKENS },
     dailyBudgetUsd: set.MESHFLOW_DAILY_BUDGET_USD,
+    learningBudgetUsd: set.MESHFLOW_LEARNING_BUDGET_USD,
     heldUpMinutes: set.MESHFLOW_HELD_UP_MINUTES,
     compactAtTokens: set.MESHFLOW_COMPACT_AT_TOKENS,
     workerSlots: set.MESHFLOW_WORKER_SLOTS,

@@ -1,8 +1,9 @@
-import { purposesOf } from '../../mail/purposes.js';
+import { forSorting, purposesOf } from '../../mail/purposes.js';
 import { idOf } from '../../mesh/paths.js';
 import { engineOf, type ThreadMail } from '../../providers/model.js';
-import { matchRequests, senderLanguage, sortingQuestion, type Request, type SortingTask } from '../../reading/index.js';
-import { LIVE, NEWEST_FIRST, type Ending, type RunRecord } from '../../runs/record.js';
+import { matchRequests, senderLanguage, sortingQuestion, type Request } from '../../reading/index.js';
+import { earlierRuns, howItWent } from '../../runs/earlier-runs.js';
+import type { Ending, RunRecord } from '../../runs/record.js';
 import { redoOf } from '../../runs/redo.js';
 import { SORTING_KEY, sortingOf, type SortingData } from '../../runs/step-data.js';
 import * as to from '../../runs/transitions.js';
@@ -39,7 +40,7 @@ export async function sortMail(course: Course, post: Matter['post']): Promise<So
   const { run, world } = course;
   if (run.purposes) return sorted;
   const reasons = [...(await mailboxsReasons(course, purposes)), ...reasonsOfRedo(run)];
-  const earlier = post.thread.length > 1 && world.isReviewed ? await earlierRuns(course) : [];
+  const earlier = post.thread.length > 1 && world.isReviewed ? await earlierRuns(course.services.runs, run) : [];
   await course.change(to.sort(purposes, reasons, run.doubt ?? inheritedDoubt(earlier)));
   return sorted;
 }
@@ -51,15 +52,9 @@ async function requestsOf(course: Course, post: Matter['post']): Promise<Sorting
   const isKnown = stored !== undefined && 'requests' in stored.data;
   const { mesh, read } = course.session({ isBrief: true });
   const purposes = isKnown ? [] : await purposesOf(mesh, run.space);
-  const earlier = !isKnown && post.thread.length > 1 ? outcomeOf(await earlierRuns(course)) : undefined;
-  const task = {
-    purposes: purposes.map(({ id, content }) => ({
-      id,
-      description: content?.description ?? '',
-      examples: content?.examples ?? [],
-    })),
-    earlier,
-  };
+  const earlier =
+    !isKnown && post.thread.length > 1 ? howItWent(await earlierRuns(course.services.runs, run)) : undefined;
+  const task = { purposes: purposes.map(forSorting), earlier };
 
   function toStep(given: Request[]): Performed<SortingData> {
     const requests = given.map((request) => ({
@@ -145,17 +140,4 @@ function endingWithoutPurpose({ bulk }: RunRecord, thread: ThreadMail[], request
   const unreadable = filesOf(thread.at(-1)).filter((file) => file.unreadable);
   const cause = unreadable.length > 0 ? describeUnread(unreadable) : requests.map(({ reason }) => reason).join(' ');
   return { status: 'escalated', summary: `No purpose matches this message. ${cause}`.trim() };
-}
-
-function earlierRuns({ services, run }: Course): Promise<RunRecord[]> {
-  const before = { thread: run.thread, kind: 'mail' as const, order: { $lt: run.original?.order ?? run.order } };
-  return services.runs.find({ ...before, ...LIVE }, { sort: NEWEST_FIRST, limit: 50 }).toArray();
-}
-
-function outcomeOf(earlier: RunRecord[]): SortingTask['earlier'] {
-  if (earlier.length === 0) return undefined;
-  return {
-    purpose: earlier.find(({ purpose }) => purpose)?.purpose,
-    wroteRecords: earlier.some(({ wrote, undone }) => wrote.length > 0 && !undone),
-  };
 }

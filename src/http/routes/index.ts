@@ -15,6 +15,7 @@ import { NODE_ROUTES } from './nodes.js';
 import { OAUTH_ROUTES } from './oauth.js';
 import { PASSAGE_ROUTES } from './passages.js';
 import { PLACE_ROUTES } from './places.js';
+import { PROPOSAL_ROUTES } from './proposals.js';
 import { RECORD_ROUTES } from './records.js';
 import { REVIEW_ROUTES } from './review.js';
 import { RUN_ROUTES } from './runs.js';
@@ -35,6 +36,7 @@ export const ROUTES: Route[] = [
   ...REVIEW_ROUTES,
   ...CASE_ROUTES,
   ...HINDSIGHT_ROUTES,
+  ...PROPOSAL_ROUTES,
   ...NODE_ROUTES,
   ...PASSAGE_ROUTES,
   ...DELETED_ROUTES,

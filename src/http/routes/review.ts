@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { cardSchema, verdictSchema } from '../../review/card.js';
 import { runSchema } from '../../runs/run.js';
 import { defineRoute } from '../route.js';
@@ -23,5 +24,15 @@ export const REVIEW_ROUTES = [
     response: runSchema,
     handle: async (call, { reviews, runs }) =>
       afterWait(await reviews.give(call.caller, call.params.id, call.body), call, runs),
+  }),
+
+  defineRoute({
+    id: 'pinRun',
+    method: 'post',
+    path: '/api/runs/{id}/pin',
+    summary: "Keeps a reviewed mail as an example beyond its mailbox's `keepDays`, or lets it go",
+    body: z.strictObject({ pinned: z.boolean().default(true) }),
+    response: runSchema,
+    handle: ({ caller, params, body }, { reviews }) => reviews.pin(caller, params.id, body.pinned),
   }),
 ];

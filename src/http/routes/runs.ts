@@ -31,6 +31,7 @@ const filterSchema = pageQuery.extend({
   parent: z.string().optional().describe('Runs that this run delegated to or started'),
   needsPerson: z.stringbool().optional().describe('Waiting, held up, or escalated or failed and not yet handled'),
   review: z.enum(REVIEW_STATES).optional().describe('`open` lists the runs that await a review'),
+  pinned: z.stringbool().optional().describe('The examples that retention spares'),
   assignee: z.string().optional().describe("A user's id or a group's path; `me`, with your groups; or `none`"),
   q: z.string().max(500).optional().describe('Words of the sender, the subject, the mail or the notes'),
   urgent: z.stringbool().optional(),

@@ -1,6 +1,6 @@
 // Makes the index say what the nodes say. It opens no file, so it is never far behind.
 import { isRefusal } from '../../common/errors.js';
-import { withClaim } from './claims.js';
+import { withClaim } from '../storage/claims.js';
 import { PassageWriter, type Indexing } from './indexing.js';
 import { dropPassages, prefixAt, sourceOfId, startingWith, type SourceDocument } from './records.js';
 import { readSource, type Source } from './sources.js';

@@ -1,7 +1,7 @@
 // Ranks passages by how close their vectors lie to the query's.
 import { LRUCache } from 'lru-cache';
 import { sha256 } from '../../common/hash.js';
-import { RELEASED, withClaim } from './claims.js';
+import { RELEASED, withClaim } from '../storage/claims.js';
 import type { Embedder } from './embedder.js';
 import type { Indexing } from './indexing.js';
 import { startingWith } from './records.js';

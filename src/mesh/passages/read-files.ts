@@ -2,7 +2,7 @@
 import type { ClientSession } from 'mongodb';
 import { isRefusal, MeshflowError } from '../../common/errors.js';
 import { canReadScans } from '../unified/file-parts.js';
-import { RELEASED, withClaim } from './claims.js';
+import { RELEASED, withClaim } from '../storage/claims.js';
 import { PassageWriter, type Indexing } from './indexing.js';
 import type { SourceDocument } from './records.js';
 import { readSource } from './sources.js';

@@ -4,12 +4,7 @@ import type { ClientSession, Collection, Db } from 'mongodb';
 import { escapeRegex } from '../../common/escape-regex.js';
 import { having } from '../storage/partial-index.js';
 import type { Cut } from './passage.js';
-
-/** Says that one process is working on the document, for a while. */
-export interface Claimable {
-  claim?: string;
-  claimedUntil?: Date;
-}
+import type { Claimable } from '../storage/claims.js';
 
 /** Keys whose text or files have changed. It is stored with the change. */
 export interface DueDocument extends Claimable {

@@ -47,7 +47,10 @@ export function erasing(office: () => Office): void {
     const [settled, waiting] = [await mail('p@x.example', UNCLEAR), await mail('q@x.example', UNCLEAR)];
     await act(settled.id, 'handled');
     async function keptAfter(days: number) {
-      await expire({ ...platform.desk, cases: platform.cases }, Date.now() + days * DAY_MS);
+      await expire(
+        { ...platform.desk, cases: platform.cases, proposals: platform.proposals },
+        Date.now() + days * DAY_MS,
+      );
       return Promise.all([settled, waiting].map(async ({ email }) => (await api(`/api/nodes/${email}`)).ok));
     }
     expect(await keptAfter(5000)).toEqual([true, true]);
@@ -69,7 +72,7 @@ export function erasing(office: () => Office): void {
     const before = await counts();
     expect(Math.min(...before)).toBeGreaterThan(0);
     await receipts.updateMany({ usedAt: { $exists: true } }, { $set: { usedAt: new Date(Date.now() - 31 * DAY_MS) } });
-    await expire({ ...platform.desk, cases: platform.cases });
+    await expire({ ...platform.desk, cases: platform.cases, proposals: platform.proposals });
     expect(await counts()).toEqual([before[0], 0]);
   });
 }

@@ -40,3 +40,7 @@ export async function lessonFor(purposes: Purposes, purpose: string, mails: Know
   );
   return { examples, affects: changed.map(({ id }) => id) };
 }
+
+export function tellingSentence(mail: KnownMail, _purposes: Purposes, _purpose: string): string | undefined {
+  return mail.sentences[0];
+}

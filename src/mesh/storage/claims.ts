@@ -1,8 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { Collection, Filter, UpdateFilter } from 'mongodb';
-import type { Claimable } from './records.js';
 
 const HOLD_MS = 9_000;
+
+/** Says that one process is working on the document, for a while. */
+export interface Claimable {
+  claim?: string;
+  claimedUntil?: Date;
+}
 
 type Claimed = Claimable & { _id: string };
 

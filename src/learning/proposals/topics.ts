@@ -1,0 +1,91 @@
+// Sorts what people have corrected into topics.
+import { stableId } from '../../common/hash.js';
+import { fieldsOf } from '../../hindsight/fields.js';
+import { answersByHand } from '../../mail/thread-since.js';
+import { SYSTEM } from '../../mesh/caller.js';
+import type { MeshNode } from '../../mesh/node.js';
+import { isSettled, type RunRecord } from '../../runs/record.js';
+import { redoOf } from '../../runs/redo.js';
+import { findingsOf } from '../../runs/step-data.js';
+import type { ProposalParts } from './parts.js';
+import type { Subject } from './records.js';
+
+const BATCH = 200;
+/** A topic keeps so many runs. */
+const MAX_RUNS = 12;
+/** Clerks correct in a row, and a model should see the row at once. */
+const QUIET_MS = 10_000;
+
+/** False if there was nothing to look at. */
+export async function noteCorrections(parts: ProposalParts): Promise<boolean> {
+  const { runs } = parts;
+  const due = await runs
+    .find({ learnAt: { $lte: new Date() }, status: { $ne: 'running' } }, { limit: BATCH, sort: { learnAt: 1 } })
+    .toArray();
+  for (const run of due) {
+    const isMail = run.kind === 'mail' && !run.rehearsal && run.email !== undefined;
+    for (const subject of isMail ? await subjectsOf(parts, run) : []) await addToTopic(parts, run, subject);
+  }
+  if (due.length === 0) return false;
+  await runs.bulkWrite(
+    due.map(({ _id, learnAt }) => ({ updateOne: { filter: { _id, learnAt }, update: { $unset: { learnAt: true } } } })),
+  );
+  return true;
+}
+
+async function addToTopic(
+  { topics, proposals, providers }: ProposalParts,
+  run: RunRecord,
+  subject: Subject,
+): Promise<void> {
+  const { kind, purpose = '', name = '' } = subject;
+  if (!providers.serving && kind !== 'sorting' && kind !== 'judgement') return;
+  const _id = stableId(run.space, kind, purpose, name);
+  if (await proposals.findOne({ topic: _id, sources: run._id, decided: { $exists: true } })) return;
+  const dueAt = new Date(Date.now() + (providers.serving && kind !== 'sorting' ? QUIET_MS : 0));
+  await topics.updateOne(
+    { _id },
+    { $setOnInsert: { ...subject, space: run.space, runIds: [], turn: 0 } },
+    { upsert: true },
+  );
+  const news = { $set: { dueAt }, $inc: { turn: 1 } };
+  const more = { $push: { runIds: { $each: [run._id], $slice: -MAX_RUNS } } };
+  const { matchedCount } = await topics.updateOne({ _id, runIds: { $ne: run._id } }, { ...news, ...more });
+  // A person's answer may give a new purpose its reply.
+  if (matchedCount === 0 && kind === 'unsorted' && run.handled) await topics.updateOne({ _id }, news);
+}
+
+async function subjectsOf(parts: ProposalParts, run: RunRecord): Promise<Subject[]> {
+  const redo = redoOf(run);
+  const { purpose } = run;
+  if (!purpose) return isUnsorted(run) ? [{ kind: 'unsorted' }] : [];
+  const subjects: Subject[] = redo?.purpose ? [{ kind: 'sorting', purpose: redo.purpose }] : [];
+  if (run.undone) return run.review === 'refused' && run.status === 'escalated' ? [{ kind: 'handling', purpose }] : [];
+
+  const values = run.review === 'corrected' ? await correctedValues(parts, run) : [];
+  if (values.length > 0) return [...subjects, ...values];
+  if (isSettled(run) && (run.editedReply ?? redo?.reply)) return [...subjects, { kind: 'reply', purpose }];
+  const isByHand = (run.handled ?? run.discarded) && (await answersByHand(parts.store.as(SYSTEM), run)).length > 0;
+  return isByHand ? [...subjects, { kind: run.discarded ? 'reply' : 'handling', purpose }] : subjects;
+}
+
+/** The purpose step has looked at it, and found none. */
+export function isUnsorted({ status, purposes, beganAt, doubt }: RunRecord): boolean {
+  return status === 'escalated' && !purposes?.length && beganAt !== undefined && !doubt;
+}
+
+/** Those that the person changed, and not those that followed from them. */
+async function correctedValues({ steps }: ProposalParts, run: RunRecord): Promise<Subject[]> {
+  const { pinned = [], patches = [] } = redoOf(run) ?? {};
+  const stored = await steps.of(run);
+  const facts = pinned.flatMap((values, request) =>
+    Object.keys(values).map((name): Subject => {
+      const isJudged = findingsOf(stored, request).some(
+        (finding) => finding.name === name && finding.kind === 'judgement',
+      );
+      return { kind: isJudged ? 'judgement' : 'value', purpose: run.purposes?.[request] ?? run.purpose, name };
+    }),
+  );
+  const fields = patches.flatMap(({ fields: { content } }) => [...fieldsOf({ content } as MeshNode).keys()]);
+  return [...facts, ...fields.map((name): Subject => ({ kind: 'value', purpose: run.purpose, name }))];
+}
