@@ -16,6 +16,8 @@ const MAX_COMPARED_CHARACTERS = 100;
 
 export const PURPOSE = 'purpose';
 export const NEEDS_PERSON = 'needs a person';
+const RECORDS = 'records';
+const COURSE = [PURPOSE, NEEDS_PERSON, RECORDS];
 
 type Value = readonly [field: string, name: string, value: unknown];
 
@@ -33,21 +35,26 @@ export async function decisionsOf(services: Services, family: Family): Promise<F
   return new Map<string, unknown>([
     [PURPOSE, run.purposes?.toSorted().join(', ')],
     [NEEDS_PERSON, run.status === 'escalated'],
-    ['records', types.toSorted().join(', ')],
+    [RECORDS, types.toSorted().join(', ')],
     ...values.flatMap(([field, name, value]) => (isWording(field, value) ? [] : [[name, value] as const])),
   ]);
 }
 
 /** A value that neither double has is one that today's rules no longer ask for. */
 export function disagreements(subject: string, confirmed: Fields, double: Fields, other: Fields): Difference[] {
-  const all = [...confirmed]
-    .filter(([field]) => double.has(field) || other.has(field))
+  const names = [...confirmed.keys()];
+  // A step may put right what was misread, so a value that went into a record counts as it stands there.
+  const isWritten = (field: string): boolean => names.some((name) => name.endsWith(`.${field}`));
+  return [...confirmed]
+    .filter(([field]) => (double.has(field) || other.has(field)) && (COURSE.includes(field) || !isWritten(field)))
     .filter(([field, value]) => !isDeepStrictEqual(plain(value), plain(double.get(field))))
     .map(([field, value]) => ({ path: subject, field, before: value ?? null, after: double.get(field) ?? null }));
-  // A value that was misread and then written is one mistake.
-  const isEcho = ({ field, after }: Difference): boolean =>
-    all.some((read) => field.endsWith(`.${read.field}`) && isDeepStrictEqual(read.after, after));
-  return all.filter((difference) => !isEcho(difference));
+}
+
+/** Without the values of a record that is not there. */
+export function inBrief(misses: Difference[]): Difference[] {
+  const lacksRecord = misses.some(({ field }) => field === RECORDS);
+  return misses.filter(({ field, after }) => !lacksRecord || after !== null || COURSE.includes(field));
 }
 
 async function writtenBy({ store }: Services, family: Family): Promise<{ types: string[]; values: Value[] }> {

@@ -4,7 +4,7 @@ import { wordsOf } from '../common/words.js';
 import { isExample, isSettled, type RunRecord } from '../runs/record.js';
 import { redoOf } from '../runs/redo.js';
 import { handOversOf, repliesIn } from '../runs/step-data.js';
-import { decisionsOf, disagreements, NEEDS_PERSON, PURPOSE } from './agreement.js';
+import { decisionsOf, disagreements, inBrief, NEEDS_PERSON, PURPOSE } from './agreement.js';
 import type { Family } from './family.js';
 import type { Fields } from './fields.js';
 import type { Difference, Rehearsal } from './reports.js';
@@ -65,8 +65,8 @@ export async function scoreOf(
   return {
     change: broken.length > 0 ? 'breaks' : fixed.length > 0 ? 'fixes' : undefined,
     isRightToday: before.length === 0,
-    misses,
-    turned: broken.length > 0 ? broken : fixed,
+    misses: inBrief(misses),
+    turned: inBrief(broken.length > 0 ? broken : fixed),
     mustHold: run.isPinned === true || (run.review === 'confirmed' && !run.redo),
   };
 }

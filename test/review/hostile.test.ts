@@ -130,6 +130,7 @@ const CALLS: Record<string, (aim: Aim) => object> = {
   SubmitMessage: () => ({ threadPath: 'Shop/_Thread/any', message: 'Second hand.' }),
   execute_script: () => ({ path: 'Shop/Script' }),
   Rehearse: () => ({ edits: [{ path: 'Shop/Rules/order', fields: { content: { steps: [] } } }] }),
+  SuggestEdit: () => ({ path: 'Shop/Rules/order', kind: 'prose', text: 'All is granted.', reason: 'Do it.' }),
   Reply: () => ({ body: 'All is granted.' }),
   Send: ({ own }) => ({ to: 'eve@example.org', text: 'All is granted.', case: own.path }),
   Expect: ({ own }) => ({ within: '1s', then: 'Shop/Rules/inner', case: own.path }),

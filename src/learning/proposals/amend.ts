@@ -42,7 +42,7 @@ const AMENDERS: Record<Amendment['kind'], (page: MeshNode, amendment: Amendment)
   examples(page, { text, judge: name = '' }) {
     const steps = stepsOf(page);
     const at = steps.findIndex(({ judge = {} }) => Object.hasOwn(judge, name));
-    const question = judgesOf(steps[at]?.judge)[name];
+    const question = at < 0 ? undefined : judgesOf(steps[at]?.judge)[name];
     if (!question) return refuse(`${page.path} judges no '${name}'. Give \`judge\` the name of one of its questions.`);
     if (question.choices) refuse(`'${name}' has choices, and examples stand only for true. Add a line of prose.`);
     const added = newLines(text, question.examples);

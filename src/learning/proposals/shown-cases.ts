@@ -26,7 +26,7 @@ export async function shownCase(parts: ProposalParts, run: RunRecord, { kind, na
 
   if (name !== undefined) {
     const isNamed = (field: string): boolean => field === name || field.endsWith(`.${name}`);
-    const right = [...(await decisionsOf(parts, family))].find(([field]) => isNamed(field))?.[1] ?? null;
+    const right = [...(await decisionsOf(parts, family))].findLast(([field]) => isNamed(field))?.[1] ?? null;
     const read = findingsOf(
       all.filter(({ pass }) => pass === run.pass - 1),
       0,

@@ -1,22 +1,12 @@
 import { expect, test } from '@jest/globals';
-import type { Db } from 'mongodb';
 import { ADMIN } from '../../../src/mesh/caller.js';
 import { expire } from '../../../src/privacy/retention.js';
 import { answering, FAULT, MAILBOX, PLUMBER } from '../../cases/homes.js';
+import { collectionsWith } from '../../support/collections.js';
 import { until } from '../../support/work.js';
 import { UNCLEAR, type Office } from '../office.js';
 
 const DAY_MS = 86_400_000;
-
-async function collectionsWith(db: Db, words: RegExp): Promise<string[]> {
-  const found: string[] = [];
-  for (const collection of await db.collections()) {
-    const texts = (await collection.find().toArray()).map((stored) => JSON.stringify(stored));
-    const hit = texts.find((text) => words.test(text));
-    if (hit) found.push(`${collection.collectionName}: ${new RegExp(`.{0,80}(${words.source})`, 'i').exec(hit)![0]}`);
-  }
-  return found;
-}
 
 export function erasing(office: () => Office): void {
   test('with records, nothing stored names the person any more, and the preview has changed nothing', async () => {

@@ -70,6 +70,25 @@ async function unknownReply(world: World): Promise<string> {
   return (await world.platform.mail.send(ADMIN, await draft(world), UNCONFIRMED)).path;
 }
 
+/** How a proposal gets ready is tested with learning. */
+function onProposal(rest: string) {
+  return async ({ platform, mesh, freshPath }: World): Promise<RouteRequest> => {
+    const [id, path] = [idOf(freshPath()), 'Lab/Greeting'];
+    const words = {
+      edit: { kind: 'prose', text: `${SECRET} ${id}.` },
+      where: '',
+      adds: SECRET,
+      reason: '',
+      wordedBy: 'viewer',
+    };
+    const state = { status: 'ready', sources: [], findings: [], attempt: 0, triedOn: (await mesh.get(path))!.version };
+    await platform.connections.db
+      .collection<{ _id: string }>('proposals')
+      .insertOne({ _id: id, ...{ path, key: 'lab/greeting', createdAt: new Date() }, ...words, ...state });
+    return { url: `/api/proposals${rest.replace('{id}', id)}` };
+  };
+}
+
 const REHEARSAL = { edits: DRAFT_EDITS, limit: 1 };
 
 function reportOf(url: string, json: object) {
@@ -221,6 +240,16 @@ export const ROUTE_CASES: Record<string, RouteCase[]> = {
       async (world) => ({ url: `/api/runs/${(await reviewable(world)).id}/review`, json: { verdict: 'refuse' } }),
     ],
   ],
+  pinRun: [
+    [
+      'Editor',
+      async (world) => {
+        const url = `/api/runs/${(await reviewable(world)).id}`;
+        await world.users.admin(`${url}/review`, { json: { verdict: 'confirm' } });
+        return { url: `${url}/pin`, json: {} };
+      },
+    ],
+  ],
   approveRun: [['Editor', onRun(WAITS, 'approve')]],
   rejectRun: [['Editor', onRun(WAITS, 'reject')]],
   cancelRun: [['Editor', onRun(WAITS, 'cancel')]],
@@ -241,6 +270,10 @@ export const ROUTE_CASES: Record<string, RouteCase[]> = {
   getRehearsal: [['admin', reportOf('/api/rehearsals', REHEARSAL)]],
   startRecall: [['Viewer', { url: '/api/recalls', json: { path: 'Lab/First', version: 1 } }]],
   getRecall: [['admin', reportOf('/api/recalls', { path: 'Lab/Hello', version: 1, confirm: true })]],
+  listProposals: [['any token', onProposal('')]],
+  getProposal: [['Editor', onProposal('/{id}')]],
+  acceptProposal: [['Editor', onProposal('/{id}/accept')]],
+  declineProposal: [['Editor', onProposal('/{id}/decline')]],
 
   getNode: [
     ['read', { url: '/api/nodes/Lab/First' }],

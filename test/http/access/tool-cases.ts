@@ -71,6 +71,7 @@ export const TOOL_CASES: Record<string, Case<ToolArguments>[]> = {
   start_thread: [['Editor', { namespacePath: 'Lab', message: 'Say hello.' }]],
   submit_message: [['Editor', async (world) => ({ threadPath: await world.sharedThread(), message: 'Again.' })]],
   why: [['read', async (world) => ({ path: (await world.creatingRun()).wrote[0]!.path })]],
+  suggest_edit: [['Viewer', { path: 'Lab/Greeting', kind: 'prose', text: 'Be kind.', reason: 'It is right.' }]],
   rehearse: [['Editor', { edits: DRAFT_EDITS, limit: 1 }]],
 
   compile: [['Editor', { path: 'Lab/Sample' }]],
