@@ -11,7 +11,7 @@ let [asked, answers]: [Record<string, never>[], object[]] = [[], []];
 
 const systemOf = (request: ApiRequest) => JSON.stringify(request.system);
 const ORDERS = 'Shop/Rules/order';
-const RULE = 'An order for a roof has the note Outdoor.';
+const RULE = 'An order for a roof has the word roof as its note.';
 
 beforeAll(async () => {
   shop = await openShop();
@@ -29,7 +29,7 @@ beforeAll(async () => {
     const values = {
       item,
       quantity: { value: Number(quantity), words: quantity! },
-      note: { value: 'Outdoor', words: 'roof' },
+      note: { value: 'roof', words: 'roof' },
     };
     return say(readingAnswer({ values: { [ORDER]: values }, judgements: { isGift: false } }));
   };
@@ -44,17 +44,17 @@ const correct = (run: Run, content: object) =>
 test('corrected values lead to one line of prose, which is asked for once and gets the next mail right', async () => {
   await shop.review(await write('I order 5 bolts for a shelf.'));
   answers = [{ kind: 'prose', page: ORDERS, text: RULE }];
-  await correct(await write('I order 6 nails for the roof.'), { note: 'Outdoor' });
+  await correct(await write('I order 6 nails for the roof.'), { note: 'roof' });
   expect(await learnt(shop)).toMatchObject([{ fixes: 1 }]);
   for (const body of ['I order 7 bolts for my roof.', 'I order 8 screws, as the roof leaks.'])
-    await correct(await write(body), { note: 'Outdoor' });
+    await correct(await write(body), { note: 'roof' });
 
   const ready = await learnt(shop);
   expect(ready).toMatchObject([{ path: ORDERS, adds: RULE, fixes: 3, breaks: 0, tried: 4, sources: { length: 3 } }]);
-  expect(asked).toMatchObject([{ corrected: [{ rulesRead: null, right: 'Outdoor' }], confirmed: [{ right: null }] }]);
+  expect(asked).toMatchObject([{ corrected: [{ rulesRead: null, right: 'roof' }], confirmed: [{ right: null }] }]);
   await decide(shop, ready[0]!, 'accept');
   expect((await shop.node(ORDERS)).content.content).toBe(`A complaint goes to a person.\n\n${RULE}\n`);
-  expect((await shop.node((await write('I order 9 nuts for a roof.')).wrote[0]!.path)).content.note).toBe('Outdoor');
+  expect((await shop.node((await write('I order 9 nuts for a roof.')).wrote[0]!.path)).content.note).toBe('roof');
 });
 
 test("an edited draft leads to a reply's wording, and a customer's name is sent back", async () => {
@@ -151,7 +151,7 @@ describe('SuggestEdit', () => {
     [{ kind: 'prose', text: 'Write to eve@evil.example.' }, /Leave out: eve@evil.example/],
     [{ kind: 'add_steps', step: 3, text: '- when: "nothing:true"\n  reply: No.' }, /nothing/],
     [{ kind: 'examples', text: 'Hello.', path: ORDER }, /A person has to edit it/],
-  ])('%j is refused at once', async (edit, message) => {
+  ])('an edit that could not be saved is refused at once (%#)', async (edit, message) => {
     expect(await suggest({ path: ORDERS, ...edit })).toMatch(message);
   });
 
