@@ -67,7 +67,7 @@ export async function apply(
 function withMarks(set: Partial<RunRecord>): Partial<RunRecord> {
   const isCounted = ['status', 'needsPerson', 'review', 'assignedBy'].some((field) => field in set);
   const isNews = set.needsPerson === true || set.review === 'open';
-  const mayTeach = set.status === 'escalated' || set.review === 'corrected' || set.review === 'refused' || set.handled;
+  const mayTeach = set.status === 'escalated' || set.review === 'corrected' || set.review === 'refused';
   return {
     ...set,
     ...(isCounted && { recountAt: new Date() }),

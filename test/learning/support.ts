@@ -26,5 +26,5 @@ export async function decide(
   user: keyof Shop['users'] = 'anna',
 ) {
   const response = await shop.users[user](`/api/proposals/${id}/${what}`, { json });
-  return { code: response.status, ...((await response.json()) as Proposal & { error?: { message: string } }) };
+  return { ...((await response.json()) as Proposal), code: response.status };
 }

@@ -50,7 +50,8 @@ number}. What does not apply is "" or 0.`;
 
 const CORRECTED: Partial<Record<Subject['kind'], string>> = {
   reply: 'Staff changed the reply.',
-  handling: 'Staff refused what the rules did, so that it went to a person, or they answered by hand.',
+  refusal: 'Staff refused what the rules did, so such mail should have gone to a person.',
+  answer: 'The rules handed these over, and staff answered by hand. Often that is as it should be.',
 };
 
 const KINDS = [...AMENDMENT_KINDS, 'none'] as const;

@@ -15,6 +15,7 @@ import { afresh } from './rehearse.js';
 import type { Decline, Proposal, ProposalList, ProposalStatus } from './reports.js';
 import { show } from './show.js';
 import { suggestEditTool } from './suggest-edit.js';
+import { markAnswered } from './topics.js';
 import { learn } from './work.js';
 
 const DEFAULT_LIMIT = 50;
@@ -32,7 +33,7 @@ export class Proposals {
     this.tool = suggestEditTool(parts);
     parts.store.afterWrite((changes) =>
       this.afterWrite(changes).catch((error: unknown) =>
-        parts.logger.warn({ err: error }, 'A proposal is not rehearsed again yet'),
+        parts.logger.warn({ err: error }, 'Learning has missed a write'),
       ),
     );
   }
@@ -113,6 +114,7 @@ export class Proposals {
   }
 
   private async afterWrite(changes: Change[]): Promise<void> {
+    if (this.parts.providers.serving) await markAnswered(this.parts, changes);
     const keys = changes.flatMap(({ path, before }) => (before && isRule(before) ? pathKey(path) : []));
     if (keys.length > 0) await this.parts.proposals.updateMany({ key: { $in: keys }, ...UNDECIDED }, afresh());
   }

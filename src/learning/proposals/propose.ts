@@ -19,8 +19,8 @@ export async function propose(parts: ProposalParts, topic: Topic): Promise<void>
   if (await proposals.findOne({ topic: _id, status: 'rehearsing' }))
     return void (await topics.updateOne({ _id }, { $set: { dueAt: new Date(Date.now() + WHILE_REHEARSING_MS) } }));
 
-  // Any stranger can send mail that fits no purpose, so it takes several to cost a call.
-  const isDue = topic.kind !== 'unsorted' || turn - doneTurn >= SEVERAL;
+  // Most hand-overs are as they should be, and any stranger can cause one. So it takes several to cost a call.
+  const isDue = !['unsorted', 'answer'].includes(topic.kind) || turn - doneTurn >= SEVERAL;
   const id = stableId(_id, String(turn));
   if (isDue && !(await proposals.findOne({ _id: id }))) await makeProposal(parts, topic, id);
   await topics.updateOne({ _id, turn }, { $set: { doneTurn: isDue ? turn : doneTurn }, $unset: { dueAt: true } });

@@ -8,8 +8,8 @@ import type { Amendment, ProposalStatus } from './reports.js';
 
 /** What the rules got wrong, in one respect, on the mail of one purpose. */
 export interface Subject {
-  /** `handling` is a mail that a person refused or answered by hand, and `unsorted` one that had no purpose. */
-  kind: 'sorting' | 'judgement' | 'value' | 'reply' | 'handling' | 'unsorted';
+  /** `answer` is a hand-over that a person answered, and `unsorted` one that had no purpose. */
+  kind: 'sorting' | 'judgement' | 'value' | 'reply' | 'refusal' | 'answer' | 'unsorted';
   purpose?: string;
   /** Of the value or the judgement. */
   name?: string;

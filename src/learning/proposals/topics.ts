@@ -4,7 +4,10 @@ import { fieldsOf } from '../../hindsight/fields.js';
 import { answersByHand } from '../../mail/thread-since.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import type { MeshNode } from '../../mesh/node.js';
-import { isSettled, type RunRecord } from '../../runs/record.js';
+import type { EmailContent } from '../../mail/index.js';
+import type { Change } from '../../mesh/mesh.js';
+import { isOfType } from '../../mesh/types/type-name.js';
+import { isSettled, LIVE, type RunRecord } from '../../runs/record.js';
 import { redoOf } from '../../runs/redo.js';
 import { findingsOf } from '../../runs/step-data.js';
 import type { ProposalParts } from './parts.js';
@@ -52,7 +55,7 @@ async function addToTopic(
   const more = { $push: { runIds: { $each: [run._id], $slice: -MAX_RUNS } } };
   const { matchedCount } = await topics.updateOne({ _id, runIds: { $ne: run._id } }, { ...news, ...more });
   // A person's answer may give a new purpose its reply.
-  if (matchedCount === 0 && kind === 'unsorted' && run.handled) await topics.updateOne({ _id }, news);
+  if (matchedCount === 0 && kind === 'unsorted') await topics.updateOne({ _id }, news);
 }
 
 async function subjectsOf(parts: ProposalParts, run: RunRecord): Promise<Subject[]> {
@@ -60,13 +63,24 @@ async function subjectsOf(parts: ProposalParts, run: RunRecord): Promise<Subject
   const { purpose } = run;
   if (!purpose) return isUnsorted(run) ? [{ kind: 'unsorted' }] : [];
   const subjects: Subject[] = redo?.purpose ? [{ kind: 'sorting', purpose: redo.purpose }] : [];
-  if (run.undone) return run.review === 'refused' && run.status === 'escalated' ? [{ kind: 'handling', purpose }] : [];
+  if (run.undone) return run.review === 'refused' && run.status === 'escalated' ? [{ kind: 'refusal', purpose }] : [];
 
   const values = run.review === 'corrected' ? await correctedValues(parts, run) : [];
   if (values.length > 0) return [...subjects, ...values];
   if (isSettled(run) && (run.editedReply ?? redo?.reply)) return [...subjects, { kind: 'reply', purpose }];
-  const isByHand = (run.handled ?? run.discarded) && (await answersByHand(parts.store.as(SYSTEM), run)).length > 0;
-  return isByHand ? [...subjects, { kind: run.discarded ? 'reply' : 'handling', purpose }] : subjects;
+  const mayBeByHand = run.status === 'escalated' || run.discarded !== undefined;
+  if (!mayBeByHand || (await answersByHand(parts.store.as(SYSTEM), run)).length === 0) return subjects;
+  return [...subjects, { kind: run.discarded ? 'reply' : 'answer', purpose }];
+}
+
+/** A person's answer changes nothing in the run of its mail, wherever it was written. */
+export async function markAnswered({ runs }: ProposalParts, changes: Change[]): Promise<void> {
+  for (const { before, after } of changes) {
+    if (before || !after || !isOfType(after, 'Email')) continue;
+    const { direction, automated, threadPath: thread, replyTo: email } = after.content as EmailContent;
+    if (direction === 'Outbound' && !automated && email)
+      await runs.updateOne({ thread, email, ...LIVE }, { $set: { learnAt: new Date() } });
+  }
 }
 
 /** The purpose step has looked at it, and found none. */
