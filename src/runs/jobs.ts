@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Collection, Db, Filter } from 'mongodb';
 import { MeshflowError } from '../common/errors.js';
+import { escapeRegex } from '../common/escape-regex.js';
 import { isUnrestricted, personKey, type Caller } from '../mesh/caller.js';
 import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
 import { CHECK_ALIVE_EVERY_MS, PROMPT_REPLACEMENTS } from './dispatcher.js';
@@ -141,6 +142,16 @@ export class Jobs {
   async resultsOf<Result>(job: string, index?: number): Promise<Result[]> {
     const documents = await this.results.find({ job, index }, { sort: { index: 1 } }).toArray();
     return documents.map(({ result }) => JSON.parse(result) as Result);
+  }
+
+  /** The ids, with this beginning, of the jobs that have ended. */
+  ended(prefix: string): Promise<string[]> {
+    return this.jobs.distinct('_id', { _id: { $regex: `^${escapeRegex(prefix)}` }, status: { $ne: 'running' } });
+  }
+
+  async forget(ids: string[]): Promise<void> {
+    await this.results.deleteMany({ job: { $in: ids } });
+    await this.jobs.deleteMany({ _id: { $in: ids } });
   }
 
   async eraseSender(sender: string): Promise<void> {

@@ -18,6 +18,7 @@ import { countOf, type Finding, type ProposalRecord } from './records.js';
 const MAX_OTHER_RUNS = 200;
 /** After this, other proposals get their turn. */
 const WAIT_SECONDS = 20;
+const ROUND = 'proposal-';
 const FIXES_NOTHING = 'It fixes no reviewed mail.';
 
 type Round = NonNullable<ProposalRecord['round']>;
@@ -29,6 +30,14 @@ export async function advance(parts: ProposalParts, proposal: ProposalRecord): P
     if (!isRefusal(error)) throw error;
     await drop(parts, asItStands(proposal), error.message);
   }
+}
+
+/** A rehearsal quotes mail, and nobody reads it once its findings are with the proposal. */
+export async function forgetRounds({ jobs, proposals }: ProposalParts): Promise<void> {
+  const ended = await jobs.ended(ROUND);
+  if (ended.length === 0) return;
+  const awaited = await proposals.distinct('round.id', { status: 'rehearsing' });
+  await jobs.forget(ended.filter((id) => !awaited.includes(id)));
 }
 
 export async function drop(
@@ -97,7 +106,7 @@ async function nextRound(
   if (!isOfSources && (isThrough || (topic && countOf(proposal, 'fixed') === 0))) return undefined;
   await requireBudget(parts);
   const runIds = untried(isOfSources ? sources : (screened?.affects ?? (await otherRuns(parts, edits, tried))));
-  return runIds.length > 0 ? { id: stableId(_id, String(attempt), ...runIds), runIds, isOfSources } : undefined;
+  return runIds.length > 0 ? { id: ROUND + stableId(_id, String(attempt), ...runIds), runIds, isOfSources } : undefined;
 }
 
 /** The mail that the edit could affect, as far as a share of the budget pays for it. Reviewed mail goes first. */

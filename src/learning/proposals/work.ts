@@ -5,7 +5,7 @@ import { RELEASED, withClaim } from '../../mesh/storage/claims.js';
 import type { ProposalParts } from './parts.js';
 import { propose } from './propose.js';
 import type { ProposalRecord, Topic } from './records.js';
-import { advance } from './rehearse.js';
+import { advance, forgetRounds } from './rehearse.js';
 import { noteCorrections } from './topics.js';
 
 const AFTER_FAULT_MS = 60_000;
@@ -21,6 +21,7 @@ export async function learn(parts: ProposalParts): Promise<void> {
       await onNext(parts, proposals, (proposal) => advanceFully(parts, proposal)),
       await onNext(parts, topics, (topic) => propose(parts, topic)),
     ];
+    await forgetRounds(parts);
     if (!steps.includes(true)) return;
   }
 }
