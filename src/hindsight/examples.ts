@@ -49,6 +49,10 @@ export async function expectedOf(services: Services, family: Family): Promise<Ex
   return { decisions, reply: text === undefined ? undefined : { text, draft } };
 }
 
+export function purposeIn({ decisions }: Expected): Expected {
+  return { decisions: new Map([...decisions].filter(([field]) => field === PURPOSE)) };
+}
+
 export async function scoreOf(
   services: Services,
   { run, expected }: { run: RunRecord; expected: Expected },

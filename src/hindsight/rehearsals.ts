@@ -6,7 +6,7 @@ import { ADMIN, SYSTEM, type Caller } from '../mesh/caller.js';
 import type { Moment } from '../mesh/node.js';
 import { KEPT_SECONDS, type Job, type Jobs } from '../runs/jobs.js';
 import { answersByHand } from '../mail/thread-since.js';
-import { isOpen, type Allowance, type RunRecord } from '../runs/record.js';
+import { isExample, isOpen, type Allowance, type RunRecord } from '../runs/record.js';
 import { repliesIn } from '../runs/step-data.js';
 import { candidateNamed, candidateReport, likelyCostOn, requireAnswer, type Effort } from './candidate.js';
 import { PURPOSE } from './agreement.js';
@@ -14,7 +14,7 @@ import { compare } from './compare.js';
 import { doubleOf, type Double } from './doubles.js';
 import { decodeEdits, filesIn, withFiles } from './draft-files.js';
 import { checkDrafts, editsAt, type Draft } from './drafts.js';
-import { examplesReport, expectedOf, scoreOf, type Expected, type Score } from './examples.js';
+import { examplesReport, expectedOf, purposeIn, scoreOf, type Expected, type Score } from './examples.js';
 import { familyOf, type Family } from './family.js';
 import { outcomeOf } from './outcome.js';
 import { affectedRuns, mayChange } from './reach.js';
@@ -155,7 +155,8 @@ export class Rehearsals {
     if (baseline && original) {
       const { plan, caller } = await this.jobs.get<Plan>('rehearse', jobId);
       const mayDiffer = Boolean(plan.model) || mayChange(plan.edits, baseline);
-      const isDue = ended === ids.baseline && !baseline.some(hasNoOutcome) && mayDiffer;
+      const canTell = !baseline.some(hasNoOutcome) || (isExample(original) && hasSorted(baseline));
+      const isDue = ended === ids.baseline && canTell && mayDiffer;
       const next = isDue ? await this.stageDraft(plan, original, baseline[0], ids.drafted) : undefined;
       if (next && '_id' in next) return next;
       const costUsd = costOf([...baseline, ...(drafted ?? [])]);
@@ -212,9 +213,15 @@ export class Rehearsals {
     for (const run of [...past, ...doubles]) {
       if (!(await viewer.readsAllOf(run))) return { reason: 'It would use nodes that you may not read.' };
     }
-    const failed = doubles.find(hasNoOutcome);
-    if (failed) return { reason: failed.summary ?? 'Its workflow was stopped.' };
     const expected = await this.expectedOf(past, plan.hope);
+    const failed = doubles.find(hasNoOutcome);
+    if (failed) {
+      const isSorted = expected && drafted && hasSorted(baseline) && hasSorted(drafted);
+      const score = isSorted
+        ? await scoreOf(this.services, { run: original, expected: purposeIn(expected) }, baseline, drafted)
+        : undefined;
+      return { reason: failed.summary ?? 'Its workflow was stopped.', score: score?.change && score };
+    }
     const score = expected && (await scoreOf(this.services, { run: original, expected }, baseline, drafted));
     if (!drafted) return { differences: [], score };
     const [today, draft] = await Promise.all([outcomeOf(this.services, baseline), outcomeOf(this.services, drafted)]);
@@ -250,6 +257,11 @@ function costOf(runs: RunRecord[]): number {
 
 function hasNoOutcome(run: RunRecord): boolean {
   return isOpen(run) || run.status === 'failed';
+}
+
+/** Then its purpose can be judged, whatever became of it afterwards. */
+function hasSorted([run]: Family): boolean {
+  return run.purposes !== undefined || !hasNoOutcome(run);
 }
 
 function reportOf(
