@@ -65,9 +65,13 @@ export function describeCard(card: Card): string {
         ...files.map((path) => `Attached: ${oneLine(path)}`),
       ]),
     ),
+    ...(card.sent ?? []).map(({ to, body }) => block(`Sent to ${oneLine(to)}`, quoted(body))),
     block('Why it is reviewed', card.reasons.map(oneLine)),
     block('When you confirm', run.review === 'open' ? card.next.map(oneLine) : []),
-    block('Purposes for --purpose', card.purposes.length > 0 ? [card.purposes.map(({ id }) => id).join(', ')] : []),
+    block(
+      'Purposes for --purpose',
+      card.purposes.length > 0 && !card.sent ? [card.purposes.map(({ id }) => id).join(', ')] : [],
+    ),
   ];
   return blocks
     .filter((lines) => lines.length > 0)

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { VERSION } from '../common/version.js';
+import * as autonomy from './commands/autonomy.js';
 import * as connect from './commands/connect.js';
 import * as doctor from './commands/doctor.js';
 import * as erase from './commands/erase.js';
@@ -21,7 +22,7 @@ import * as worker from './commands/worker.js';
 
 const GROUPS = {
   'Run the platform:': [up, serve, worker],
-  'Start and inspect work:': [ingest, review, runs, why, rehearse, undo],
+  'Start and inspect work:': [ingest, review, autonomy, runs, why, rehearse, undo],
   'Work with the mesh:': [nodes, folders, records, mcp],
   'Upkeep:': [mailbox, connect, erase, token, doctor],
 };

@@ -102,13 +102,14 @@ async function entriesOf(
   held: Held[],
   say: (one: Held) => Promise<string | undefined>,
 ): Promise<string[]> {
-  const byRun = new Map<string, string[]>();
+  const byPage = new Map<string, string[]>();
   for (const one of held) {
     const lines = (await say(one))?.split('\n');
-    const known = byRun.get(one.run._id) ?? [];
-    if (lines) byRun.set(one.run._id, [...known, ...lines.filter((line) => !known.includes(line))]);
+    const page = one.notice.kind === 'autonomy' ? '_autonomy' : `_runs/${one.run._id}`;
+    const known = byPage.get(page) ?? [];
+    if (lines) byPage.set(page, [...known, ...lines.filter((line) => !known.includes(line))]);
   }
-  return [...byRun].map(([id, lines]) => [...lines, `${baseUrl}/_runs/${id}`].join('\n'));
+  return [...byPage].map(([page, lines]) => [...lines, `${baseUrl}/${page}`].join('\n'));
 }
 
 function listed({ baseUrl }: DeskParts, entries: string[]): string {

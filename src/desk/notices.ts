@@ -44,7 +44,7 @@ export async function raise(parts: DeskParts, run: RunRecord, notice: NewNotice,
 }
 
 /** What a notice of this kind would be about just now. Undefined if there is nothing to tell. */
-export function occasionOf(kind: Exclude<NoticeKind, 'message'>, run: RunRecord): string | undefined {
+export function occasionOf(kind: Exclude<NoticeKind, 'message' | 'autonomy'>, run: RunRecord): string | undefined {
   const isDealtWith = !isOnDesk(run) && !isOpen(run) && (run.handled ?? run.reviewed ?? run.undone) !== undefined;
   return {
     assigned: isDealtWith ? undefined : run.assignedAt?.toISOString(),
@@ -61,13 +61,16 @@ export async function standing({ runs }: DeskParts, notices: Notice[]): Promise<
     notices.length > 0 ? await runs.find({ _id: { $in: notices.map(({ runId }) => runId) } }).toArray() : [];
   return notices.flatMap((notice) => {
     const run = found.find(({ _id }) => _id === notice.runId);
-    return run && (notice.kind === 'message' || occasionOf(notice.kind, run) === notice.occasion)
+    return run &&
+      (notice.kind === 'message' || notice.kind === 'autonomy' || occasionOf(notice.kind, run) === notice.occasion)
       ? { notice, run }
       : [];
   });
 }
 
-export function headlineOf({ kind, reader }: Notice, { title, status, assignee, assignedBy }: RunRecord): string {
+export function headlineOf({ kind, reader, text }: Notice, { title, status, assignee, assignedBy }: RunRecord): string {
+  // It is about a purpose, and quotes nothing of the run that led to it.
+  if (kind === 'autonomy') return text ?? '';
   const lead = {
     assigned: `Assigned to ${assignee === reader?.userId ? 'you' : assignee}${assignedBy ? ` by ${assignedBy}` : ''}`,
     urgent: 'Urgent',

@@ -4,7 +4,7 @@ import { resolveAgent, scopeOf } from '../agents/index.js';
 import { mandateFor, mandatorOf } from '../cases/events.js';
 import type { Mandate } from '../mail/mandate.js';
 import { idOf, pathKey } from '../mesh/paths.js';
-import { BUILT_IN, engineOf, type ModelTier } from '../providers/model.js';
+import { BUILT_IN, engineOf, enginesOf, type ModelTier } from '../providers/model.js';
 import { type Allowance, hasMandate, mailboxKeyOf, type RunRecord } from '../runs/record.js';
 import * as to from '../runs/transitions.js';
 import { CASE_TOOL_NAMES } from '../tools/case-tools.js';
@@ -46,7 +46,10 @@ export async function begin(course: Course): Promise<Powers> {
 
     const agent = await resolveAgent(session.mesh, scope, fixed.agentName ?? run.agentName, services.registeredTools);
     const engine = engineOf(course.models, agent.tier, run.modelId);
-    await course.change(to.begin({ ...fixed, engine, agent: agent.path, budgets: budgetsOf(services, run, agent) }));
+    const engines = enginesOf(course.models);
+    await course.change(
+      to.begin({ ...fixed, engine, engines, agent: agent.path, budgets: budgetsOf(services, run, agent) }),
+    );
     if (run.kind === 'task') await services.threads.markExecuting(run);
     return { data: await powersOf(course, agent, scope), read: session.read };
   });

@@ -1,6 +1,6 @@
 // Whether what a run does must wait for a person's verdict.
 import type { MailboxContent } from '../mail/index.js';
-import { idOf, samePath } from '../mesh/paths.js';
+import { sendsFor } from '../mail/mailbox.js';
 import { hasMandate, isSettled, isUnderReview, mailboxKeyOf, type RunRecord } from '../runs/record.js';
 import * as to from '../runs/transitions.js';
 import { apply } from '../runs/transitions.js';
@@ -70,11 +70,6 @@ export function reasonsOfMailbox({ replies = 'draft' }: MailboxContent, isTruste
   return [
     `This mailbox sends ${replies === 'approve' ? 'a reply only after approval' : 'nothing before a person has confirmed it'}.`,
   ];
-}
-
-/** Whether the mailbox has been told to send for every one of the purposes. */
-export function sendsFor({ sendFor = [] }: MailboxContent, purposes: string[] = []): boolean {
-  return purposes.length > 0 && purposes.every((purpose) => sendFor.some((named) => samePath(idOf(named), purpose)));
 }
 
 /** Asked again before anything leaves, since a team that stops its mailbox from sending means at once. */

@@ -21,6 +21,7 @@ export const whySchema = z.object({
         by: z.string(),
         fields: z.array(z.string()).describe('The fields that an update changed'),
         files: fileChangesSchema.optional(),
+        withdrawal: z.string().optional().describe('Why the platform took a purpose out of `sendFor`'),
         undoOf: z.string().optional().describe('The run whose undo wrote this version'),
         run: runSchema
           .pick({

@@ -19,6 +19,7 @@ import type { Services } from './services.js';
 import { sourceInWords } from './source-words.js';
 import { reviewOf, sourcesOf } from './sources.js';
 import { originOf } from './undo-mark.js';
+import { withdrawalIn } from './withdrawal-mark.js';
 
 const LATEST_VERSIONS = 50;
 const MAX_READS_EXAMINED = 200;
@@ -45,6 +46,7 @@ export async function why(services: Services, caller: Caller, path: string): Pro
       by: version.changedBy,
       fields: isUpdate ? changedFields(fieldsOf(history[index - 1]?.node), fieldsOf(version.node)) : [],
       files: version.files,
+      withdrawal: withdrawalIn(version),
       ...(await causeOf(services, { mesh, viewer }, version, isUpdate ? history[index - 1]?.node : undefined)),
     });
   }
@@ -142,6 +144,7 @@ function inWords(entry: Entry): string {
   };
   const deed = deeds[operation];
   if (undoOf) return `Version ${version}: ${by} undid run ${undoOf} on ${dayAndTime(at)}, which ${deed}.`;
+  if (entry.withdrawal) return `Version ${version}: the platform ${deed} on ${dayAndTime(at)}. ${entry.withdrawal}`;
   if (!run) return `Version ${version}: ${by} ${deed} on ${dayAndTime(at)}.`;
   const purpose = run.purpose ? `, whose purpose was '${run.purpose}'` : '';
   return [

@@ -7,6 +7,7 @@ import type { Cases } from '../cases/index.js';
 import type { OutsideServices } from '../connections/index.js';
 import type { Desk } from '../desk/index.js';
 import type { Hindsight } from '../hindsight/index.js';
+import type { Autonomy } from '../learning/autonomy/index.js';
 import type { Mail } from '../mail/index.js';
 import type { OAuth } from '../mcp/oauth/index.js';
 import type { ServerConnections } from '../mcp/outside/oauth/connections.js';
@@ -52,6 +53,7 @@ export interface PlatformServices {
   mail: Mail;
   cases: Cases;
   desk: Desk;
+  autonomy: Autonomy;
   outsideServices: OutsideServices;
   serverConnections: ServerConnections;
   startAfterImport: ImportParts['startAfterImport'];

@@ -54,6 +54,8 @@ export interface Mail extends ByHand, Omit<Delivery, 'sweep'> {
   storeReply: StoreReply;
   storeMail(request: MailRequest): Promise<string>;
   mailboxAt(path: string): Promise<Mailbox>;
+  /** Those that the caller may read. */
+  mailboxesFor(caller: Caller): Promise<Mailbox[]>;
   mailboxesIn(space: string): Promise<Mailbox[]>;
   /** Refuses a trigger whose runs could do more than the person who last changed it. */
   checkAuthority(node: MeshNode<unknown>): Promise<void>;
@@ -194,6 +196,7 @@ export async function createMail(options: MailOptions): Promise<Mail> {
     storeReply: guarded(storeReply),
     storeMail: guarded((request) => storeMail(parts, request)),
     mailboxAt: guarded((path) => mailboxes.get(SYSTEM, path)),
+    mailboxesFor: guarded((caller) => mailboxes.list(caller)),
     mailboxesIn: guarded(async (space) =>
       (await mailboxes.list(SYSTEM)).filter(({ path }) => samePath(partitionOf(path), space)),
     ),

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { approvalRulesSchema } from '../agents/index.js';
 import { secretName } from '../common/variables.js';
 import type { MeshNode } from '../mesh/node.js';
+import { idOf, samePath } from '../mesh/paths.js';
 
 const oauth = z.strictObject({
   provider: z.enum(['google', 'microsoft']),
@@ -63,6 +64,13 @@ export const mailboxSchema = z.strictObject({
     .array(z.string().min(1))
     .optional()
     .meta({ description: 'The purposes whose replies are sent without review', pathOf: 'Purpose' }),
+  autonomy: z
+    .strictObject({
+      bound: z.number().min(0.5).max(0.999).optional().describe('The share that must be proven right; 0.95 by default'),
+      checkEvery: z.int().min(0).optional().describe('One sent mail in so many is checked; 10 by default, 0 for none'),
+    })
+    .optional()
+    .describe('When a purpose is offered for sendFor, and how it is checked there'),
   approve: approvalRulesSchema,
   tools: z.array(z.string()).optional().describe('The outside MCP tools that its runs may call'),
   imap: imap.optional(),
@@ -101,5 +109,13 @@ export interface Identity {
 export type Mailbox = MailboxNode & Identity;
 
 export const limitsOf = (mailbox: Mailbox): ReplyLimits => ({ ...DEFAULT_LIMITS, ...mailbox.content.limits });
+
+/** An entry of `sendFor` is a purpose's id or its path. */
+export const namesPurpose = (entry: string, purpose: string): boolean => samePath(idOf(entry), purpose);
+
+/** Whether the mailbox has been told to send for every one of the purposes. */
+export function sendsFor({ sendFor = [] }: MailboxContent, purposes: string[] = []): boolean {
+  return purposes.length > 0 && purposes.every((purpose) => sendFor.some((entry) => namesPurpose(entry, purpose)));
+}
 
 export const folderOf = (settings: ImapSettings): string => settings.folder ?? 'INBOX';

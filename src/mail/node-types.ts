@@ -28,7 +28,7 @@ const instructionsSchema = z.strictObject({
   steps: stepsSchema.optional(),
 });
 
-function isAdminsMatter({ content }: MeshNode): boolean {
+export function isAdminsMatter({ content }: MeshNode<unknown>): boolean {
   return (
     isObject(content) &&
     [content.imap, content.smtp, content.relays, content.keepDays].some((setting) => setting !== undefined)

@@ -196,6 +196,11 @@ export interface RuleWrites {
   createdAt: Moment;
 }
 
+export interface LastChange {
+  path: string;
+  moment: Moment;
+}
+
 /** The whole store. Only the platform holds it; tools get a `Mesh`. */
 export interface MeshStore {
   /** Their ids. */
@@ -229,6 +234,8 @@ export interface MeshStore {
   writtenBy(runId: string): Promise<NodeVersion[]>;
   /** For every rule that there is or has been, the latest first. */
   ruleWrites(): Promise<RuleWrites[]>;
+  /** The latest change to one of the nodes, to a Markdown page below one of the `tops`, or to the files of any of these. */
+  lastChange(among: { keys: string[]; tops: string[] }): Promise<LastChange | undefined>;
   /** Marks what a run wrote before its session had `uncheckedBy`. A path with no node is passed over. */
   markUnchecked(runId: string, paths: string[]): Promise<void>;
   /** Takes the run's mark off every node, and makes no version. Safe to repeat. */

@@ -17,6 +17,7 @@ import { nextMoment } from './storage/clock.js';
 import { openCollections } from './storage/collections.js';
 import { standingDeletions } from './storage/deletions.js';
 import { eraseSubtree } from './storage/erase.js';
+import { lastChange } from './storage/last-change.js';
 import { LiveStorage } from './storage/live-storage.js';
 import { reportingOutages } from './storage/outage.js';
 import { nodesHolding, rewriteNode } from './storage/rewrite.js';
@@ -91,6 +92,7 @@ function createStore(live: LiveStorage, blobs: Blobs, passageIndex: PassageIndex
     onRecycle: (listener) => void listeners.push(listener),
     writtenBy: (runId) => reportingOutages(() => live.history.writtenBy(runId)),
     ruleWrites: () => reportingOutages(() => live.history.ruleWrites()),
+    lastChange: (among) => reportingOutages(() => lastChange(live.database.collections, among)),
     markUnchecked: (runId, paths) => reportingOutages(() => markUnchecked(live.database, runId, paths)),
     clearUnchecked: (runId) => reportingOutages(() => clearUnchecked(live.database, runId)),
     uncheckedBy: (paths) => reportingOutages(() => runsMarking(live.database, paths)),

@@ -149,6 +149,12 @@ export function engineOf(models: Models | undefined, tier: ModelTier = 'standard
   return models?.chainFor({ tier, modelId })[0].name ?? BUILT_IN;
 }
 
+/** Differs once any tier is served by another model. */
+export function enginesOf(models: Models | undefined): string {
+  const names = TIERS.map((tier) => engineOf(models, tier));
+  return names.every((name) => name === names[0]) ? engineOf(models) : names.join(', ');
+}
+
 export function filesOf(messages: Message[]): Attachment[] {
   return messages.flatMap((message) => (message.role === 'user' ? (message.attachments ?? []) : []));
 }

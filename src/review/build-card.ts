@@ -21,7 +21,7 @@ import type { Viewer } from '../runs/viewer.js';
 import { recordsOf, sourceOf } from './card-records.js';
 import type { Card } from './card.js';
 import type { ReviewParts } from './parts.js';
-import { canSendFor, draftOf, draftsOf } from './replies.js';
+import { canSendFor, draftOf, draftsOf, sentOf } from './replies.js';
 import { changedSources, warningsFor } from './warnings.js';
 
 const MAX_MAILS = 20;
@@ -59,6 +59,7 @@ export async function cardOf(parts: ReviewParts, viewer: Viewer, run: RunRecord)
     run: await viewer.run(run),
     stamp: stableId(JSON.stringify([run.pass, run.review, warnings, records, reply, mails])),
     mail: (thread ?? []).slice(-MAX_MAILS).map(shownMail),
+    sent: run.spotCheck && (await sentOf(mesh, run)),
     reasons: run.toReview ?? [],
     requests: requestsOf(steps, run, shownFacts),
     next: consequencesOf(run, steps, { count: records.length + moreRecords, to: reply?.to, waits, mails, canSend }),

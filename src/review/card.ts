@@ -83,6 +83,10 @@ export const cardSchema = z.object({
       }),
     )
     .describe('Its drafts to other parties'),
+  sent: z
+    .array(z.object({ path: z.string(), to: z.string(), body: z.string() }))
+    .optional()
+    .describe('For a `spotCheck`: its reply and its other mail, as they went out'),
   canSend: z.boolean().describe('Whether the mailbox has an SMTP server'),
   next: z.array(z.string()).describe('What confirming does'),
   purposes: z.array(z.object({ id: z.string(), description: z.string() })).describe('What it can be handled as'),

@@ -57,3 +57,10 @@ export async function draftsOf(mesh: Mesh, { mails = [] }: RunRecord): Promise<C
     return { path: email.path, to, cc, subject, body, files: attachments.map(({ path }) => path) };
   });
 }
+
+export async function sentOf(mesh: Mesh, { replies, mails = [] }: RunRecord): Promise<Card['sent']> {
+  const emails = await Promise.all([...replies, ...mails].map((path) => mesh.get<EmailContent>(path)));
+  return emails.flatMap((email) =>
+    email?.content ? { path: email.path, to: email.content.to ?? '', body: email.content.body } : [],
+  );
+}

@@ -57,6 +57,8 @@ export async function emptyRuns(
         title: ERASED,
         summary,
         hadPerson: hadPerson(run),
+        // They hold nothing of the sender's, and an erasure must not improve a purpose's figures.
+        verdicts: run.verdicts,
         finishedAt: run.finishedAt ?? new Date(),
       }),
     );

@@ -146,6 +146,7 @@ export class Reader {
     needsPerson,
     setAside,
     review,
+    spotCheck,
     urgent,
   }: RunFilter): Promise<Filter<RunRecord>> {
     if (version !== undefined && !read) {
@@ -158,6 +159,7 @@ export class Reader {
       ...(needsPerson && { needsPerson }),
       ...(setAside && { setAside: { $exists: true } }),
       ...(review && { review }),
+      ...(spotCheck && { spotCheck }),
       ...(urgent !== undefined && { urgent: urgent || { $ne: true } }),
       ...(thread && { thread: cleanPath(thread) }),
       ...(parent && { ancestors: parent, parent }),

@@ -7,6 +7,7 @@ import { idOf, partitionOf, pathKey } from '../mesh/paths.js';
 import { having } from '../mesh/storage/partial-index.js';
 import { NO_USAGE, type Usage } from '../providers/model.js';
 import type { ReviewState, Run, RunStatus } from './run.js';
+import type { Verdict } from './verdicts.js';
 import type { Execution } from './workflows.js';
 
 export type EndStatus = Exclude<RunStatus, 'running' | 'waiting'>;
@@ -198,6 +199,16 @@ export interface RunRecord extends Authority, Tally {
   toReview?: string[];
   review?: ReviewState;
   reviewed?: Run['reviewed'];
+  /** `enginesOf` the models that served when it began. */
+  engines?: string;
+  /** What people have said of it, until that is counted for its purposes. */
+  verdicts?: Verdict[];
+  /** A person has found fault with it, so no later confirmation speaks for it. */
+  wasWrong?: boolean;
+  /** It has acted with no review, and has yet to be picked for a check or passed over. */
+  isUnsampled?: boolean;
+  spotCheck?: Run['spotCheck'];
+  spotChecked?: Run['spotChecked'];
   /** The runs whose unchecked records it has used. */
   dependsOn?: string[];
   /** How it ends once what waits for the verdict is released. */
@@ -357,6 +368,9 @@ export async function openRunCollection(db: Db): Promise<RunCollection> {
     { key: { holds: 1 }, unique: true, ...having('holds') },
     { key: { ...NEWEST_FIRST, setAside: 1 }, ...having('setAside') },
     { key: { review: 1, ...NEWEST_FIRST }, ...having('review') },
+    { key: { spotCheck: 1, ...NEWEST_FIRST }, ...having('spotCheck') },
+    { key: { isUnsampled: 1, order: 1 }, ...having('isUnsampled') },
+    { key: { 'verdicts.at': 1 }, ...having('verdicts.at') },
     { key: { dependsOn: 1 }, ...having('dependsOn') },
     { key: { 'cause.trigger': 1, ...NEWEST_FIRST }, ...having('cause.trigger') },
     { key: { 'cause.case': 1, order: 1 }, ...having('cause.case') },

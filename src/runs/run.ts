@@ -6,6 +6,8 @@ export type RunStatus = (typeof RUN_STATUSES)[number];
 export const REVIEW_STATES = ['open', 'confirmed', 'corrected', 'refused'] as const;
 export type ReviewState = (typeof REVIEW_STATES)[number];
 
+export const SPOT_CHECK_STATES = ['open', 'right', 'wrong'] as const;
+
 const nodeRef = z.object({ path: z.string(), version: z.int() });
 const writeRef = nodeRef.extend({ operation: z.enum(['create', 'update', 'delete']) });
 const usage = z.object({
@@ -74,6 +76,8 @@ export const runSchema = z.object({
   mayAct: z.boolean().optional().describe('Whether the caller may review, answer, assign or undo it'),
   review: z.enum(REVIEW_STATES).optional().describe('Absent if nobody has to confirm what it did'),
   reviewed: z.object({ by: z.string(), at: z.string(), note: z.string().optional() }).optional(),
+  spotCheck: z.enum(SPOT_CHECK_STATES).optional().describe('It went out unreviewed, and was picked to be checked'),
+  spotChecked: z.object({ by: z.string(), at: z.string(), note: z.string().optional() }).optional(),
   setAside: z.string().optional().describe('Why its mail was not handled. A retry handles it anyway'),
   handled: z.object({ by: z.string(), at: z.string(), note: z.string().optional() }).optional(),
   undone: undoReportSchema.extend({ by: z.string(), at: z.string() }).optional(),

@@ -64,6 +64,7 @@ export interface RunFilter {
   needsPerson?: boolean;
   setAside?: boolean;
   review?: ReviewState;
+  spotCheck?: Run['spotCheck'];
   /** A user or a group; `me`, with the caller's groups; or `none`. */
   assignee?: string;
   /** Words of the sender, the subject, the mail or the notes. */

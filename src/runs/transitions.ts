@@ -23,6 +23,7 @@ import {
 } from './record.js';
 import { redoOf, type Redo } from './redo.js';
 import type { ReviewState, Run } from './run.js';
+import { judging, mayBeSampled } from './verdicts.js';
 
 type Field = keyof RunRecord;
 export type Signed = NonNullable<Run['handled']>;
@@ -32,7 +33,7 @@ export interface Transition {
   from?: Filter<RunRecord>;
   set?: Partial<RunRecord>;
   unset?: Field[];
-  add?: { [Name in 'approvals' | 'toReview' | 'dependsOn' | 'discarded' | 'notes']?: RunRecord[Name] };
+  add?: { [Name in 'approvals' | 'toReview' | 'dependsOn' | 'discarded' | 'notes' | 'verdicts']?: RunRecord[Name] };
 }
 
 /** Changes the stored run and the copy at hand alike. False, with nothing changed, if it no longer stands so. */
@@ -87,6 +88,9 @@ const PASS: Field[] = [
   'mails',
   'hasWaits',
   'models',
+  'isUnsampled',
+  'spotCheck',
+  'spotChecked',
 ];
 
 // What a run does itself.
@@ -157,7 +161,12 @@ export function finish(run: RunRecord, ending: Ending, tally: Tally, isConcluded
   // A reply of the reviewer's own goes out after the calls that waited.
   const settleAt = run.editedReply && isSettled(run) ? new Date() : undefined;
   const replies = undiscarded(run, tally.replies);
-  return { from: OPEN, set: { ...set, replies, settleAt }, unset: [...QUEUE, ...PROGRESS, 'isTakingBack'] };
+  const isUnsampled = mayBeSampled({ ...run, ...tally, ...ending, needsPerson }) || undefined;
+  return {
+    from: OPEN,
+    set: { ...set, replies, settleAt, isUnsampled },
+    unset: [...QUEUE, ...PROGRESS, 'isTakingBack'],
+  };
 }
 
 export function recount(run: RunRecord, tally: Tally): Transition {
@@ -245,7 +254,8 @@ export function markFetched(summary: string): Transition {
 export function markUndone(run: RunRecord, undone: NonNullable<Run['undone']>): Transition {
   const { by, at, leftAlone } = undone;
   const refusal = run.review === 'open' && ({ review: 'refused', reviewed: { by, at }, settleAt: new Date() } as const);
-  return { set: { undone, needsPerson: leftAlone.length > 0, ...refusal }, unset: ['concluded'] };
+  const unset: Field[] = run.spotCheck === 'open' ? ['concluded', 'spotCheck'] : ['concluded'];
+  return judging(run, false, { set: { undone, needsPerson: leftAlone.length > 0, ...refusal }, unset });
 }
 
 // Review. A run with `settleAt` has something left to do for it, which any process may finish.
@@ -269,11 +279,15 @@ export function confirm(
   const set = { review, reviewed, editedReply: given.reply, editedMails: given.editedMails, settleAt: new Date() };
   const summary = run.status === 'done' ? given.reply : undefined;
   if (!given.lane)
-    return { from: awaitsVerdict(run), set: { ...set, ...(summary && { summary }) }, unset: ['concluded'] };
+    return judging(run, review === 'confirmed', {
+      from: awaitsVerdict(run),
+      set: { ...set, ...(summary && { summary }) },
+      unset: ['concluded'],
+    });
   const unset: Field[] = [...ENDING, 'pending'];
   const concluded = run.concluded && run.handled ? { ...run.concluded, needsPerson: false } : undefined;
   const resumed = { ...set, ...relaunched(run, given.lane), concluded };
-  return { from: awaitsVerdict(run), set: resumed, unset, add: { approvals } };
+  return judging(run, review === 'confirmed', { from: awaitsVerdict(run), set: resumed, unset, add: { approvals } });
 }
 
 /** Its reply will not go out, so the mail is somebody's to answer. */
@@ -291,7 +305,7 @@ export function leaveUnanswered(
   const summary = isHandedOver ? `${before.summary}\n\n${discarded}` : discarded;
   const needsPerson = !isAnswered || (pending ? isHandedOver : run.needsPerson);
   const verdict = review === 'open' && !hasMoreToReview && ({ review: 'refused', reviewed: signed } as const);
-  return {
+  return judging(run, false, {
     from: { status: run.status, review: review ?? { $exists: false } },
     set: {
       ...{ status: before.status, summary, needsPerson, ...verdict, finishedAt: run.finishedAt ?? new Date() },
@@ -302,7 +316,7 @@ export function leaveUnanswered(
       approvals: pending ? [{ step: pending.step, tool: pending.tool, approved: false, ...signed }] : [],
       discarded: run.replies.slice(-1).map(idOf),
     },
-  };
+  });
 }
 
 /** A retry then sends it again, and does nothing else. */
@@ -317,7 +331,8 @@ export function setBack(run: RunRecord, redo: Redo, given: { reviewed: Signed } 
   const from = { status: run.status, review: run.review ?? { $exists: false }, isTakingBack: { $exists: false } };
   const cause = 'behind' in given ? given : { ...given, settleAt: new Date() };
   const set = { ...relaunched(run), ...cause, redo: JSON.stringify(redo), isTakingBack: true };
-  return { from, set, unset: [...QUEUE, ...PROGRESS, ...ENDING, 'handled', 'dependsOn', 'review', 'undone'] };
+  const unset: Field[] = [...QUEUE, ...PROGRESS, ...ENDING, 'handled', 'dependsOn', 'review', 'undone'];
+  return 'behind' in given ? { from, set, unset } : judging(run, false, { from, set, unset });
 }
 
 /** Its case has changed while a call waited, so the approval holds only if the pages come to the same call again. */
@@ -365,6 +380,16 @@ export function endRefused(undone: NonNullable<Run['undone']>, summary: string):
   const ending = { status: 'escalated', summary, needsPerson: true, finishedAt: new Date() } as const;
   const set = { ...ending, review: 'refused', undone, isUnanswered: true } as const;
   return { from: { isTakingBack: true }, set, unset: ['isTakingBack', 'concluded', 'redo'] };
+}
+
+/** The verdict on a run that went out unreviewed. */
+export function spotCheck(run: RunRecord, isRight: boolean, spotChecked: Signed): Transition {
+  const from = { spotCheck: 'open', status: run.status } as const;
+  if (isRight) return judging(run, true, { from, set: { spotCheck: 'right', spotChecked } });
+  const fault = `${spotChecked.by} checked this run after it had gone out, and found it wrong: ${spotChecked.note}`;
+  const summary = [fault, run.summary].filter(Boolean).join('\n\n');
+  const set = { spotCheck: 'wrong', spotChecked, needsPerson: true, summary } as const;
+  return judging(run, false, { from, set, unset: ['handled'] });
 }
 
 /** Takes the settling for a while, or with no `until` ends it. */

@@ -123,6 +123,8 @@ export class Viewer {
       mayAct,
       review: run.review,
       reviewed: run.reviewed,
+      spotCheck: run.spotCheck,
+      spotChecked: run.spotChecked,
       setAside: run.setAside,
       handled: run.handled,
       undone: run.undone && (open ? run.undone : { ...run.undone, reverted: [], deleted: [], leftAlone: [] }),

@@ -11,6 +11,7 @@ import { openDesk, type Desk } from '../desk/index.js';
 import { DailyBudgets } from '../execution/model/daily-budgets.js';
 import { Throttle } from '../execution/model/throttle.js';
 import { createHindsight, type Hindsight } from '../hindsight/index.js';
+import { Autonomy } from '../learning/autonomy/index.js';
 import type { Place } from '../mail/inbound/placement.js';
 import { createMail, MAIL_TYPES, type Mail } from '../mail/index.js';
 import { createOutsideServers } from '../mcp/outside/index.js';
@@ -55,6 +56,7 @@ export interface Platform extends Omit<PlatformOptions, 'tools'> {
   mailRuns: MailRuns;
   cases: Cases;
   desk: Desk;
+  autonomy: Autonomy;
   outsideServices: OutsideServices;
   serverConnections: ServerConnections;
   startAfterImport: ImportParts['startAfterImport'];
@@ -110,6 +112,7 @@ export async function createPlatform({
   const outsideServices = new OutsideServices(db, store, env);
   const baseUrl = settings.baseUrl ?? '';
   const desk = await openDesk({ ...parts, db, store, mail, outsideServices, logger, baseUrl });
+  const autonomy = await Autonomy.open(desk);
   const startAfterImport: Platform['startAfterImport'] = (caller, skill, paths) =>
     parts.starter.startAfterImport(caller, randomUUID(), skill, paths);
   const runs = createRuns(parts, mail.fetchAgain);
@@ -137,6 +140,7 @@ export async function createPlatform({
   return {
     ...{ settings, connections, logger, store, runs, reviews, mail, mailRuns, hindsight, catalogue },
     ...{ disks, cases, desk, outsideServices, serverConnections, startAfterImport },
+    autonomy,
     activities: createActivities(services, hindsight, logger),
     startBackground() {
       chores ??= startChores(logger, {
@@ -148,6 +152,7 @@ export async function createPlatform({
         leavers: leaversChore(store, parts),
         jobs: () => parts.jobs.sweep(),
         reviews: () => reviews.sweep(),
+        autonomy: () => autonomy.sweep(),
         mail: () => mail.sweep(),
         mesh: () => store.repair(),
         statistics: () => parts.statistics.sweep(),

@@ -11,6 +11,8 @@ import { sendPage } from './document.js';
 const OWN_PAGES = {
   '/': 'Inbox',
   '/_charts': 'Charts',
+  '/_autonomy': 'Autonomy',
+  '/_checks': 'Checks',
   '/_runs': 'Runs',
   '/_set-aside': 'Set aside',
   '/_try': 'Try a message',

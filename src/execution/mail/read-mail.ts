@@ -1,5 +1,6 @@
 // The one reading that a page's `extract` and `judge` steps and its prose share.
 import { MeshflowError } from '../../common/errors.js';
+import { sendsFor } from '../../mail/mailbox.js';
 import { idOf } from '../../mesh/paths.js';
 import { engineOf } from '../../providers/model.js';
 import { matchReading, readingQuestion, type Post, type Reading, type ReadingTask } from '../../reading/index.js';
@@ -11,7 +12,7 @@ import type { Course, Performed } from '../course.js';
 import { askQuestion, type Failure } from '../model/ask-question.js';
 import type { Matter } from '../page-effects.js';
 import { fingerprintOf } from '../recording.js';
-import { requireReview, reviewScan, sendsFor } from '../under-review.js';
+import { requireReview, reviewScan } from '../under-review.js';
 import { hasFiles } from './unread-files.js';
 
 const OUTPUT_TOKENS = 16_000;

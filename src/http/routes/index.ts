@@ -1,6 +1,7 @@
 import { openApiDocument } from '../openapi.js';
 import { defineRoute, jsonObject, type Route } from '../route.js';
 import { AGENT_ROUTES } from './agents.js';
+import { AUTONOMY_ROUTES } from './autonomy.js';
 import { CASE_ROUTES } from './cases.js';
 import { CONTENT_ROUTES } from './content.js';
 import { DELETED_ROUTES } from './deleted.js';
@@ -33,6 +34,7 @@ export const ROUTES: Route[] = [
   ...RUN_ROUTES,
   ...DESK_ROUTES,
   ...REVIEW_ROUTES,
+  ...AUTONOMY_ROUTES,
   ...CASE_ROUTES,
   ...HINDSIGHT_ROUTES,
   ...NODE_ROUTES,

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { timeZoneSchema } from '../../common/working-time.js';
 import type { Caller } from '../../mesh/caller.js';
 import { cleanPath } from '../../mesh/paths.js';
-import { REVIEW_STATES, RUN_STATUSES, runSchema, stepSchema, type Run } from '../../runs/run.js';
+import { REVIEW_STATES, RUN_STATUSES, runSchema, SPOT_CHECK_STATES, stepSchema, type Run } from '../../runs/run.js';
 import { streamEvents } from '../event-stream.js';
 import { IDEMPOTENCY_HEADER } from '../idempotency.js';
 import { defineRoute, pageOf, pageQuery, type Route } from '../route.js';
@@ -31,6 +31,7 @@ const filterSchema = pageQuery.extend({
   parent: z.string().optional().describe('Runs that this run delegated to or started'),
   needsPerson: z.stringbool().optional().describe('Waiting, held up, or escalated or failed and not yet handled'),
   review: z.enum(REVIEW_STATES).optional().describe('`open` lists the runs that await a review'),
+  spotCheck: z.enum(SPOT_CHECK_STATES).optional().describe('`open` lists the sent mail that awaits a check'),
   assignee: z.string().optional().describe("A user's id or a group's path; `me`, with your groups; or `none`"),
   q: z.string().max(500).optional().describe('Words of the sender, the subject, the mail or the notes'),
   urgent: z.stringbool().optional(),

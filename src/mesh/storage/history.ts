@@ -16,7 +16,7 @@ const SPAN_BASE = 8;
 const SPANS = Array.from({ length: 12 }, (_, index) => index + 7);
 
 const versionId = (key: string, version: number): string => `${key} ${String(version).padStart(10, '0')}`;
-const keyOf = (id: string): string => id.slice(0, id.lastIndexOf(' '));
+export const keyOf = (id: string): string => id.slice(0, id.lastIndexOf(' '));
 export const ofKey = (key: string): Filter<VersionDocument> => ({ _id: { $gt: `${key} `, $lt: `${key}!` } });
 
 export function toVersionDocument({ before, version, number }: Write): VersionDocument {

@@ -15,6 +15,8 @@ export const runPage = (id: string): string => `/_runs/${encodeURIComponent(id)}
 
 export const reviewPage = (id: string): string => withQuery('/', { review: id });
 
+export const checkPage = (id: string): string => withQuery('/_checks', { run: id });
+
 export const searchPage = (q: string): string => withQuery('/_search', { q });
 
 /** The mesh path that the address of a page names. */

@@ -61,6 +61,22 @@ async function mailRun(world: World, text?: string): Promise<Run> {
 const reviewable = (world: World) => mailRun(world, HAS_PURPOSE);
 const inbound = async (world: World) => (await mailRun(world)).email!;
 
+async function sendingMailbox({ platform }: World, action: string): Promise<RouteRequest> {
+  const mesh = platform.store.as(ADMIN);
+  const { smtp } = (await mesh.get<{ smtp: object }>('Lab/Mailbox/desk'))!.content!;
+  const content = { address: 'sending@lab.example', smtp, sendFor: ['greet'], autonomy: { checkEvery: 1 } };
+  await mesh.load([nodeAt('Lab/Mailbox/sending', 'Mailbox', content)]);
+  return { url: `/api/autonomy/${action}`, json: { mailbox: 'Lab/Mailbox/sending', purpose: 'greet' } };
+}
+
+async function toCheck(world: World): Promise<RouteRequest> {
+  await sendingMailbox(world, '');
+  const { url, ...init } = letter(world, HAS_PURPOSE);
+  const { id } = await (await world.users.admin(url.replace('/desk', '/sending'), init)).json();
+  await world.platform.autonomy.sweep();
+  return { url: `/api/runs/${id}/check`, json: { verdict: 'right' } };
+}
+
 async function draft(world: World): Promise<string> {
   const email = await inbound(world);
   return world.platform.mail.storeReply({ email, body: SECRET, key: email, author: ADMIN, isReleased: false });
@@ -221,6 +237,11 @@ export const ROUTE_CASES: Record<string, RouteCase[]> = {
       async (world) => ({ url: `/api/runs/${(await reviewable(world)).id}/review`, json: { verdict: 'refuse' } }),
     ],
   ],
+  listAutonomy: [['read', { url: '/api/autonomy' }]],
+  // Its mailbox has an SMTP server, which makes it admin's.
+  acceptAutonomy: [['admin', (world) => sendingMailbox(world, 'accept')]],
+  takeBackAutonomy: [['admin', (world) => sendingMailbox(world, 'take-back')]],
+  checkRun: [['Editor', toCheck]],
   approveRun: [['Editor', onRun(WAITS, 'approve')]],
   rejectRun: [['Editor', onRun(WAITS, 'reject')]],
   cancelRun: [['Editor', onRun(WAITS, 'cancel')]],

@@ -10,6 +10,7 @@ const PAGES = [
   '/_runs',
   '/_set-aside',
   '/_charts',
+  '/_autonomy',
   '/_try',
   '/_search?q=nodeType:Instructions',
   '/_new?in=Insurance',

@@ -2,6 +2,7 @@ import { Inbox } from 'lucide-preact';
 import type { VNode } from 'preact';
 import type { Run } from '../../../runs/run.js';
 import { useIsEditor, useMailboxes } from '../api/lookups.js';
+import { WaitingChecks } from '../autonomy/checks.js';
 import { MailboxState } from '../mail/mailbox-state.js';
 import { PageHeader, Section } from '../ui/layout.js';
 import { Paged } from '../ui/paged.js';
@@ -51,6 +52,7 @@ export function InboxPage(): VNode {
           ),
       )}
       <NeedsPerson runs={needsPerson} />
+      <WaitingChecks />
       <Messages />
       <UnsentReplies />
       <Section

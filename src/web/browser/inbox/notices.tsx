@@ -58,9 +58,9 @@ export function Bell(): VNode {
   );
 }
 
-/** What steps have said. The other kinds are about runs that the inbox lists anyway. */
+/** What steps have said, and which purposes may send. The other kinds are about runs that the inbox lists anyway. */
 export function Messages(): VNode | null {
-  const notices = useContext(NoticesContext).filter(({ kind }) => kind === 'message');
+  const notices = useContext(NoticesContext).filter(({ kind }) => kind === 'message' || kind === 'autonomy');
   if (notices.length === 0) return null;
   return (
     <Section title="Notices">
@@ -74,11 +74,11 @@ function NoticeRows({ notices }: { notices: ShownNotice[] }): VNode {
   return (
     <>
       <ul class="rows">
-        {notices.map(({ id, at, text, runId, case: path }) => {
+        {notices.map(({ id, at, kind, text, runId, case: path }) => {
           const [first, ...rest] = text.split('\n');
           return (
             <li key={id} class="stack tight padded">
-              <a href={runPage(runId)}>{first}</a>
+              <a href={kind === 'autonomy' ? '/_autonomy' : runPage(runId)}>{first}</a>
               {rest.length > 0 && <p class="text muted">{rest.join('\n')}</p>}
               <div class="spread">
                 <small class="cluster">

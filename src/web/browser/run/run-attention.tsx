@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { idOf } from '../../../mesh/paths.js';
 import type { Run } from '../../../runs/run.js';
-import { nodePage, reviewPage } from '../addresses.js';
+import { checkPage, nodePage, reviewPage } from '../addresses.js';
 import { post } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
 import { useKept } from '../api/use-kept.js';
@@ -36,6 +36,16 @@ export function RunAttention({ run, focusesAnswer }: Props): VNode {
       {review && review !== 'open' && reviewed && (
         <Notice tone={review === 'refused' ? 'neutral' : 'good'}>
           {humanise(review)} by {reviewed.by}, {formatMoment(reviewed.at)}. {reviewed.note}
+        </Notice>
+      )}
+      {run.spotCheck === 'open' && (
+        <Notice tone="info">
+          This run went out unreviewed, and was picked for a check. <a href={checkPage(id)}>See its card</a>
+        </Notice>
+      )}
+      {run.spotChecked && !run.needsPerson && (
+        <Notice tone={run.spotCheck === 'right' ? 'good' : 'neutral'}>
+          Found {run.spotCheck} by {run.spotChecked.by}, {formatMoment(run.spotChecked.at)}. {run.spotChecked.note}
         </Notice>
       )}
       <Request run={run} focusesAnswer={focusesAnswer} />

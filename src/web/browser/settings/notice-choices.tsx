@@ -21,6 +21,7 @@ const LABELS: Record<NoticeKind, string> = {
   failed: 'Failed or held up',
   overdue: 'Overdue',
   message: 'What a rule tells me',
+  autonomy: 'A purpose gains or loses the right to send',
 };
 const WAYS: [NoticeWay, string][] = [
   ['mail', 'Bell and mail'],

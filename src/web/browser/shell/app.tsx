@@ -9,6 +9,8 @@ import type { Items } from '../api/client.js';
 import { MeContext, useMe, type Me } from '../api/lookups.js';
 import { forgetTyped } from '../api/use-kept.js';
 import { useGet } from '../api/use-load.js';
+import { AutonomyPage } from '../autonomy/autonomy-page.js';
+import { ChecksPage } from '../autonomy/checks.js';
 import { ChatPanel } from '../chat/chat-panel.js';
 import { NewNodePage } from '../editor/new-node-page.js';
 import { TeachPage } from '../editor/teach-page.js';
@@ -115,6 +117,8 @@ function Shell(): VNode {
             <Router onRouteChange={() => main.current?.focus({ preventScroll: true })}>
               <Route path="/" component={InboxPage} />
               <Route path="/_charts" component={ChartsPage} />
+              <Route path="/_autonomy" component={AutonomyPage} />
+              <Route path="/_checks" component={ChecksPage} />
               <Route path="/_runs" component={RunsPage} />
               <Route path="/_set-aside" component={SetAsidePage} />
               <Route path="/_runs/:id" component={RunPage} />

@@ -1,4 +1,14 @@
-import { Archive, ChartColumn, FlaskConical, GraduationCap, Inbox, LogOut, Settings, Trash2 } from 'lucide-preact';
+import {
+  Archive,
+  ChartColumn,
+  FlaskConical,
+  GraduationCap,
+  Inbox,
+  LogOut,
+  Settings,
+  ShieldCheck,
+  Trash2,
+} from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
 import { BUILT_IN } from '../../../providers/model.js';
@@ -17,6 +27,7 @@ const LINKS = [
   { href: '/', label: 'Inbox', icon: Inbox, pages: /^\/($|_runs)/ },
   { href: '/_set-aside', label: 'Set aside', icon: Archive, pages: /^\/_set-aside/ },
   { href: '/_charts', label: 'Charts', icon: ChartColumn, pages: /^\/_charts/ },
+  { href: '/_autonomy', label: 'Autonomy', icon: ShieldCheck, pages: /^\/_(autonomy|checks)/ },
   { href: '/_try', label: 'Try a message', icon: FlaskConical, pages: /^\/_try/, isForEditors: true },
   { href: '/_teach', label: 'Teach', icon: GraduationCap, pages: /^\/_teach/, isForEditors: true },
   { href: '/_deleted', label: 'Deleted', icon: Trash2, pages: /^\/_deleted/, isForEditors: true },
