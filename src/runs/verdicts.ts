@@ -35,7 +35,7 @@ export function judging(run: RunRecord, isConfirmed: boolean, transition: Transi
 
 /** Whether it has ended with its effects out, and nobody will look at it. */
 export function mayBeSampled(run: RunRecord): boolean {
-  return isOwnWork(run) && isUnreviewed(run) && run.status === 'done' && !run.needsPerson;
+  return isOwnWork(run) && isUnreviewed(run) && run.status === 'done' && !run.needsPerson && !run.wasWrong;
 }
 
 function isUnreviewed({ review, toReview, hasActed }: RunRecord): boolean {

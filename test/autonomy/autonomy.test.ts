@@ -148,7 +148,7 @@ describe('the count', () => {
   test('outlives an erasure, and keeps nothing of the sender', async () => {
     const mailbox = await openMailbox();
     const run = await shop.review(await mailbox.write(ORDERING), { reply: 'Thanks.' });
-    await shop.json('/api/erasures', { json: { address: run.sender, confirm: true } });
+    await shop.json('/api/erasures', { json: { sender: run.sender } });
     expect((await shop.run(run.id)).title).toBe('Erased.');
     expect(await mailbox.of('order')).toMatchObject({ reviews: 1, unchanged: 0 });
     for (const name of ['autonomy_evidence', 'autonomy_standings'])
@@ -186,7 +186,7 @@ describe('the count', () => {
 
   test('drops the successes with the failure when the page of one branch is mended, and minds the handbook', async () => {
     const steps = [
-      { when: 'email.body:*bulk*', follow: 'Shop/Rules/bulk' },
+      { when: 'email.body:*bulk*', load: 'Shop/Rules/bulk' },
       { when: 'email.body:*book*', answer: { from: 'Shop/Handbook' } },
       { reply: 'Three pounds.' },
     ];
