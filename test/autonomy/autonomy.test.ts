@@ -59,6 +59,7 @@ async function noticesAbout(address: string, user: keyof Shop['users'] = 'anna')
 
 test('a purpose earns the right, is let send, is checked, loses it, and must earn it anew', async () => {
   const address = 'story@shop.example';
+  await shop.patch('ben', { content: { email: 'ben@shop.example' } });
   const mailbox = await openMailbox({ address, autonomy: LOW });
   expect(await mailbox.of()).toMatchObject({ state: 'reviewed', reviews: 0, lowerBound: 0, moreNeeded: 6 });
   await mailbox.confirm(5);
@@ -102,6 +103,8 @@ test('a purpose earns the right, is let send, is checked, loses it, and must ear
   expect(await mailbox.change('accept')).toMatchObject({ state: 'sends' });
   expect(await mailbox.change('take-back')).toMatchObject({ state: 'offered' });
   expect(await mailbox.sendFor()).toBeUndefined();
+  const told = await until(() => shop.smtp.received.find(({ to }) => to.includes('ben@shop.example')));
+  expect(told.email.text).toMatch(/has earned the right to send[^]*\/_autonomy/);
 });
 
 describe('the count', () => {

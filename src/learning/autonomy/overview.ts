@@ -39,7 +39,8 @@ export async function overviewOf(
     const { withdrawal } = standing;
     const unwatched = unwatchedFrom(standing, setting);
     items.push({
-      ...{ mailbox: mailbox.path, purpose, state: sends ? 'sends' : isEarned ? 'offered' : 'reviewed' },
+      ...{ mailbox: mailbox.path, address: mailbox.content.address, purpose },
+      state: sends ? 'sends' : isEarned ? 'offered' : 'reviewed',
       ...{ reviews: count.right + count.wrong, unchanged: count.right },
       ...{ lowerBound: lowerBound(count), bound: setting.bound, moreNeeded: moreNeeded(count, setting.bound) },
       restarted:

@@ -5,6 +5,7 @@ const event = z.object({ at: z.string(), reason: z.string() });
 
 export const purposeAutonomySchema = z.object({
   mailbox: z.string(),
+  address: z.string(),
   purpose: z.string(),
   state: z.enum(['reviewed', 'offered', 'sends']).describe('With `sends` it is in `sendFor`'),
   reviews: z.int().describe('The verdicts under the present rules and model, those on sent mail included'),

@@ -26,7 +26,7 @@ export function earning(desk: () => Desk): void {
       await json(`/api/runs/${(await workshop.repair('lute')).id}/review`, { json: { verdict: 'confirm' } });
     await Promise.all([page.reload(), colleague.goto('/_autonomy')]);
     await rowOf(colleague).getByText('Whoever may change the mailbox').waitFor();
-    await rowOf().getByText('6 of 6 reviews changed nothing').waitFor();
+    await rowOf().getByText('Unchanged in 6 of 6 reviews').waitFor();
     await section.getByText('Change the bound or the sample').click();
     expect(await faultsOf(page)).toEqual([]);
     await button(page, 'Let it send').click();

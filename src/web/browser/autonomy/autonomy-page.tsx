@@ -6,7 +6,6 @@ import type { MailboxContent } from '../../../mail/mailbox.js';
 import type { MeshNode } from '../../../mesh/node.js';
 import { nodeApi, nodePage } from '../addresses.js';
 import { post, request, type Items } from '../api/client.js';
-import { useMailboxes } from '../api/lookups.js';
 import { useAction } from '../api/use-action.js';
 import { useGet } from '../api/use-load.js';
 import { formatMoment, plural } from '../format.js';
@@ -18,12 +17,11 @@ import { Empty, Failure, Loaded, Notice } from '../ui/states.js';
 const STATES = {
   offered: { label: 'May send', tone: 'info' },
   sends: { label: 'Sends', tone: 'good' },
-  reviewed: { label: 'Reviewed', tone: 'neutral' },
+  reviewed: { label: 'Needs review', tone: 'neutral' },
 } as const;
 
 export function AutonomyPage(): VNode {
   const purposes = useGet<Items<PurposeAutonomy>>('/api/autonomy', { everyMs: LIVE_MS * 5 });
-  const mailboxes = useMailboxes().data?.items ?? [];
   return (
     <>
       <PageHeader title="Autonomy">
@@ -33,11 +31,7 @@ export function AutonomyPage(): VNode {
         {({ items }) =>
           items.length > 0 ? (
             [...new Set(items.map(({ mailbox }) => mailbox))].map((path) => (
-              <MailboxSection
-                key={path}
-                title={mailboxes.find((mailbox) => mailbox.path === path)?.address ?? path}
-                items={items.filter(({ mailbox }) => mailbox === path)}
-              />
+              <MailboxSection key={path} items={items.filter(({ mailbox }) => mailbox === path)} />
             ))
           ) : (
             <Empty icon={ShieldCheck} title="No mailbox has a purpose yet" />
@@ -48,12 +42,12 @@ export function AutonomyPage(): VNode {
   );
 }
 
-function MailboxSection({ title, items }: { title: string; items: PurposeAutonomy[] }): VNode | null {
+function MailboxSection({ items }: { items: PurposeAutonomy[] }): VNode | null {
   const [first] = items;
   if (!first) return null;
-  const { mailbox, bound, sendsAll, mayChange } = first;
+  const { mailbox, address, bound, sendsAll, mayChange } = first;
   return (
-    <Section title={title} aside={<a href={nodePage(mailbox)}>{mailbox}</a>}>
+    <Section title={address} aside={<a href={nodePage(mailbox)}>{mailbox}</a>}>
       {sendsAll && (
         <Notice tone="warn">
           This mailbox has <code>replies: send</code>, so it sends for every purpose and none can lose that right.
@@ -116,7 +110,7 @@ function figuresInWords({ reviews, unchanged, lowerBound, bound, moreNeeded }: P
   const counted =
     reviews === 0
       ? 'No reviews under the present rules and model.'
-      : `${unchanged} of ${plural(reviews, 'review')} changed nothing, so it is right at least ${percent(lowerBound)} of the time.`;
+      : `Unchanged in ${unchanged} of ${plural(reviews, 'review')}, so it is right at least ${percent(lowerBound)} of the time.`;
   const rest = moreNeeded > 0 ? `, which takes ${moreNeeded} more unchanged in a row` : '';
   return `${counted} It needs ${percent(bound)}${rest}.`;
 }
