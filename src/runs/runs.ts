@@ -65,6 +65,7 @@ export interface RunFilter {
   setAside?: boolean;
   review?: ReviewState;
   pinned?: boolean;
+  spotCheck?: Run['spotCheck'];
   /** A user or a group; `me`, with the caller's groups; or `none`. */
   assignee?: string;
   /** Words of the sender, the subject, the mail or the notes. */

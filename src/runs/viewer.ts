@@ -125,6 +125,8 @@ export class Viewer {
       reviewed: run.reviewed,
       isExample: isExample(run) || undefined,
       pinned: run.isPinned,
+      spotCheck: run.spotCheck,
+      spotChecked: run.spotChecked,
       setAside: run.setAside,
       handled: run.handled,
       undone: run.undone && (open ? run.undone : { ...run.undone, reverted: [], deleted: [], leftAlone: [] }),
