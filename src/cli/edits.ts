@@ -38,7 +38,7 @@ async function editsInFile(file: string): Promise<RequestedEdit[]> {
 
 /** The rules and files of the folder that differ from the mesh. A record that differs has most likely moved on since its export. */
 async function editsInFolder(client: Client, dir: string, doubt: Doubt): Promise<RequestedEdit[]> {
-  const { isPage, readFolder } = await import('../mesh/folder/index.js');
+  const { readFolder } = await import('../mesh/folder/index.js');
   const rules: FolderNode[] = [];
   const files: FileItem[] = [];
   const spaces: string[] = [];
@@ -50,10 +50,11 @@ async function editsInFolder(client: Client, dir: string, doubt: Doubt): Promise
     const { nodeType = 'Markdown' } = item.node;
     if (isOfType({ nodeType }, 'Space')) spaces.push(pathOf(item.node));
     if (isRule({ nodeType })) {
-      // An import would keep the stored page, so what was salvaged of the file must not pass for its rehearsal.
+      // What was salvaged of a file must not pass for its rehearsal, unless the mesh holds just that.
       const stored = item.damaged === undefined ? undefined : await client.node(item.damaged);
-      const isKept = stored && isPage(stored) && !isSameState(stored, { ...item.node, path: stored.path } as MeshNode);
-      for (const warning of item.warnings) (isKept ? doubt : note)(`${item.source}: ${warning}`);
+      const isStored = stored && isSameState(stored, { ...item.node, path: stored.path } as MeshNode);
+      const isUnread = item.damaged !== undefined && !isStored;
+      for (const warning of item.warnings) (isUnread ? doubt : note)(`${item.source}: ${warning}`);
       rules.push(item.node);
     } else sourceOfType.set(nodeType, item.source);
   }

@@ -4,11 +4,13 @@ import * as autonomy from './commands/autonomy.js';
 import * as connect from './commands/connect.js';
 import * as doctor from './commands/doctor.js';
 import * as erase from './commands/erase.js';
+import * as examples from './commands/examples.js';
 import * as folders from './commands/folders.js';
 import * as ingest from './commands/ingest.js';
 import * as mailbox from './commands/mailbox.js';
 import * as mcp from './commands/mcp.js';
 import * as nodes from './commands/nodes.js';
+import * as proposals from './commands/proposals.js';
 import * as records from './commands/records.js';
 import * as rehearse from './commands/rehearse.js';
 import * as review from './commands/review.js';
@@ -22,7 +24,8 @@ import * as worker from './commands/worker.js';
 
 const GROUPS = {
   'Run the platform:': [up, serve, worker],
-  'Start and inspect work:': [ingest, review, autonomy, runs, why, rehearse, undo],
+  'Start and inspect work:': [ingest, review, runs, why, rehearse, undo],
+  'Learn from reviews:': [examples, proposals, autonomy],
   'Work with the mesh:': [nodes, folders, records, mcp],
   'Upkeep:': [mailbox, connect, erase, token, doctor],
 };

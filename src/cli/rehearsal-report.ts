@@ -1,4 +1,5 @@
 import type { Rehearsal } from '../hindsight/reports.js';
+import { linesOfExamples, linesOfNotComparable, shownValue } from './examples-report.js';
 import { oneLine } from './output.js';
 
 export function describeEstimate(
@@ -15,10 +16,9 @@ export function describeRehearsal(report: Rehearsal): string {
   const { status, rehearsed, changed, notComparable, truncated, costUsd, model, note } = report;
   const unsure = notComparable.length > 0 ? ` ${notComparable.length} could not be compared.` : '';
   return [
+    ...linesOfExamples(report),
     ...linesOf(changed),
-    ...notComparable.map(
-      ({ runId, title, reason }) => `${oneLine(title)} (run ${runId}) cannot be compared: ${oneLine(reason)}`,
-    ),
+    ...linesOfNotComparable(report),
     ...(model?.misses.length
       ? ['', `Where ${model.name} differs from what people confirmed:`, ...linesOf(model.misses), '']
       : []),
@@ -47,12 +47,11 @@ function describeModel({
 }
 
 function linesOf(runs: Rehearsal['changed']): string[] {
-  const shown = (value: unknown): string => (value === null ? '(none)' : oneLine(JSON.stringify(value)));
   return runs.flatMap(({ runId, title, differences }) => [
     `${oneLine(title)} (run ${runId})`,
     ...differences.flatMap(({ path, field, before, after }) => {
       const isGone = differences.some((one) => one.path === path && one.field === 'nodeType' && one.after === null);
-      if (!isGone) return `  ${path}  ${field}: ${shown(before)} -> ${shown(after)}`;
+      if (!isGone) return `  ${path}  ${field}: ${shownValue(before)} -> ${shownValue(after)}`;
       return field === 'nodeType' ? `  ${path}  would not be there` : [];
     }),
   ]);

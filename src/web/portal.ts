@@ -19,6 +19,7 @@ const OWN_PAGES = {
   '/_search': 'Search',
   '/_new': 'New',
   '/_teach': 'Teach',
+  '/_proposals': 'Proposals',
   '/_import': 'Import a list',
   '/_deleted': 'Deleted',
   '/_recall': 'Recall',

@@ -12,6 +12,7 @@ import { serve } from '../support/http-server.js';
 import { startTestPlatform, type TestPlatform } from '../support/platform.js';
 import { spawnMeshflow, spawnNode } from '../support/process.js';
 import { freePort } from '../support/tcp.js';
+import { learning } from './learning.js';
 
 const REPORT = `From: dele.okonkwo@example.com
 To: claims@insurer.example
@@ -144,6 +145,8 @@ describe('the mesh', () => {
     expect(await meshflow('runs', env)).toMatchObject({ code: 1, stderr: expect.stringContaining('revoked') });
   });
 });
+
+describe('learning from reviews', () => learning(() => ({ api: running.api, folder })));
 
 test('mailbox add connects a mailbox that has no servers, never to a folder twice, and import keeps it connected', async () => {
   const closedPort = await freePort();

@@ -1,11 +1,11 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
 import { MeshflowError } from '../../common/errors.js';
-import type { Rehearsal } from '../../hindsight/reports.js';
 import { clientCommand, positiveInteger, type ClientOptions } from '../client-command.js';
-import { connectClient, type Client } from '../client.js';
+import { connectClient } from '../client.js';
 import { readEdits } from '../edits.js';
-import { note, print, printJson, startProgress } from '../output.js';
+import { note, print, printJson } from '../output.js';
 import { describeEstimate, describeRehearsal } from '../rehearsal-report.js';
+import { dollars, estimateRehearsal, runRehearsal } from '../rehearsing.js';
 
 interface Options extends ClientOptions {
   model?: string;
@@ -14,6 +14,11 @@ interface Options extends ClientOptions {
   estimate?: boolean;
   failOnChange?: boolean;
 }
+
+const NOTHING = {
+  ...{ status: 'done', planned: 0, rehearsed: 0, changed: [], notComparable: [], fixes: 0, breaks: 0 },
+  examples: { tried: 0, right: 0, rightToday: 0, fixed: [], broken: [], wrong: [] },
+};
 
 export function register(program: Command): void {
   clientCommand(program, 'rehearse [edits]')
@@ -30,11 +35,6 @@ export function register(program: Command): void {
     .action(rehearse);
 }
 
-function dollars(text: string): number {
-  if (!(Number(text) > 0)) throw new InvalidArgumentError('It must be an amount above 0, such as 2.50.');
-  return Number(text);
-}
-
 async function rehearse(source: string | undefined, options: Options): Promise<void> {
   const { model, limit, budget: budgetUsd } = options;
   if (!source && !model)
@@ -46,28 +46,16 @@ async function rehearse(source: string | undefined, options: Options): Promise<v
   };
   const edits = source ? await readEdits(client, source, noteDoubt) : [];
   if (edits.length === 0 && !model) {
-    const nothing = { status: 'done', planned: 0, rehearsed: 0, changed: [], notComparable: [] };
-    return options.json ? printJson(nothing) : print(`No rule or file in ${source} differs from the mesh.`);
+    return options.json ? printJson(NOTHING) : print(`No rule or file in ${source} differs from the mesh.`);
   }
   const json = { edits, model, limit, budgetUsd };
-  const estimate = await client.json<Rehearsal>('POST', '/api/rehearsals', { json: { ...json, estimateOnly: true } });
+  const estimate = await estimateRehearsal(client, json);
   note(describeEstimate(estimate, edits.length));
   if (options.estimate) return options.json ? printJson(estimate) : undefined;
 
-  const report = await follow(client, await client.json<Rehearsal>('POST', '/api/rehearsals', { json }));
+  const report = await runRehearsal(client, json);
   if (options.json) printJson(report);
   else print(describeRehearsal(report));
   const isUnsafe = report.changed.length > 0 || report.notComparable.length > 0;
   if (report.status === 'failed' || (options.failOnChange && isUnsafe)) process.exitCode = 1;
-}
-
-async function follow(client: Client, started: Rehearsal): Promise<Rehearsal> {
-  const progress = startProgress();
-  let report = started;
-  while (report.status === 'running') {
-    progress.show(`Rehearsed ${report.rehearsed} of ${report.planned}`);
-    report = await client.json<Rehearsal>('GET', `/api/rehearsals/${report.id}`, { query: { wait: 2 } });
-  }
-  progress.clear();
-  return report;
 }

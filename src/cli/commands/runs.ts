@@ -25,6 +25,7 @@ interface ListOptions extends ClientOptions {
   wrote?: string;
   needsPerson?: boolean;
   setAside?: boolean;
+  pinned?: boolean;
 }
 
 const ACTIONS = {
@@ -54,6 +55,7 @@ export function register(program: Command): void {
     .option('--review <state>', 'open, confirmed, corrected or refused')
     .option('--needs-person', 'waiting, held up, or escalated or failed and not yet handled')
     .option('--set-aside', "machines' answers, and bulk mail with no purpose")
+    .option('--pinned', 'the examples that outlive keepDays')
     .option('--read <path>', 'runs that read this node')
     .option('--wrote <path>', 'runs that wrote this node')
     .option('--limit <n>', 'how many', positiveInteger, 50)

@@ -7,5 +7,4 @@ export {
   type ImportSummary,
   type ImportTarget,
 } from './import-folder.js';
-export { isPage } from './page-queue.js';
 export { readFolder, type FolderItem } from './read-folder.js';

@@ -63,8 +63,11 @@ export function journey(portal: () => Portal): void {
     await sees(page, '1 of 1 past run would have gone differently');
     expect(await page.getByRole('region', { name: 'Rehearsal' }).locator('ins').allTextContents()).toContain('Homes');
     expect((await json<MeshNode>(`/api/nodes/${RULE}`)).version).toBe(1);
+    // The save goes by that rehearsal, and asks for no other.
+    await page.route('/api/rehearsals', (route) => route.abort());
     await button(page, 'Save').click();
     await sees(page, 'Version 2, by admin');
+    await page.unrouteAll();
     expect(JSON.stringify(await json(`/api/nodes/${RULE}`))).toContain('Homes');
   });
 

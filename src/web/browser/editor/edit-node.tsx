@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
 import { useState } from 'preact/hooks';
+import type { Rehearsal } from '../../../hindsight/reports.js';
 import type { TypeNode } from '../../../mesh/node-type.js';
 import type { MeshNode, NodeInput } from '../../../mesh/node.js';
 import { encodePath, nodeApi, nodePage } from '../addresses.js';
@@ -9,6 +10,7 @@ import { useGet } from '../api/use-load.js';
 import { NodeDifference } from '../ui/difference.js';
 import { Loaded, Notice } from '../ui/states.js';
 import { Editor } from './editor.js';
+import { noteSaved } from './saved-notice.js';
 import { useUnsaved } from './use-unsaved.js';
 
 const CONFLICT = {
@@ -39,7 +41,7 @@ export function EditNode({ opened, node, typePath: present }: Props): VNode {
   const [overwrites, setOverwrites] = useState(base.version);
   const type = useGet<TypeNode>(typePath && nodeApi(typePath));
 
-  async function save(json: NodeInput): Promise<void> {
+  async function save(json: NodeInput, checked?: Rehearsal): Promise<void> {
     // One that was moved, or whose grants went with it, is made anew.
     const isBack = !node && (await post(`/api/deleted/${encodePath(path)}/restore`).then(Boolean, () => false));
     const headers: Record<string, string> = node
@@ -52,6 +54,7 @@ export function EditNode({ opened, node, typePath: present }: Props): VNode {
     } catch (error) {
       throw problemOf(error).status === 412 ? new ApiError(CONFLICT) : error;
     }
+    noteSaved(path, checked);
     route(nodePage(path));
   }
   function startOver(from: MeshNode): void {

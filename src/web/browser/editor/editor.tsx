@@ -5,6 +5,7 @@ import type { TypeContent } from '../../../mesh/node-type.js';
 import type { NodeInput } from '../../../mesh/node.js';
 import { joinPath } from '../../../mesh/paths.js';
 import { bundledSchema } from '../../../mesh/types/content-schema.js';
+import type { Rehearsal } from '../../../hindsight/reports.js';
 import { isRule } from '../../../hindsight/rules.js';
 import { post, type Problem } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
@@ -15,6 +16,7 @@ import { faultsOf, inBrief } from './faults.js';
 import { NodeFields } from './node-fields.js';
 import { SpaceContext } from './path-field.js';
 import { RehearsalReport, useRehearsal } from './rehearsal.js';
+import { SaveCheckDialog, useSaveCheck } from './save-check.js';
 import { useLeaveWarning } from './use-leave-warning.js';
 import { UnreadTexts, useUnsaved, type Unsaved } from './use-unsaved.js';
 
@@ -29,7 +31,8 @@ interface Props {
   isGone?: boolean;
   /** Fills in what follows from the draft, such as the id of a new node. */
   complete?: (draft: NodeInput) => NodeInput;
-  save: (draft: NodeInput) => Promise<void>;
+  /** `checked` tells what a rule does to reviewed mail. */
+  save: (draft: NodeInput, checked?: Rehearsal) => Promise<void>;
   backTo: string;
   /** Stands above the buttons. */
   children?: ComponentChildren;
@@ -66,7 +69,14 @@ export function Editor({
   const [submitted, setSubmitted] = useState<NodeInput>();
   const draft = complete(typed ?? initial);
   const saving = useAction();
-  const rehearsal = useRehearsal({ edits: [{ path: joinPath(draft.namespace, draft.id), fields: { ...draft } }] });
+  const edits = [{ path: joinPath(draft.namespace, draft.id), fields: { ...draft } }];
+  const rehearsal = useRehearsal({ edits });
+  const saveCheck = useSaveCheck({
+    edits: isRule(draft) ? edits : undefined,
+    known: rehearsal.isStale ? undefined : rehearsal.report,
+    onReport: rehearsal.show,
+    save: submit,
+  });
   // A new node's empty fields are no mistake until someone tries to save it.
   const isChecked = isNew ? saving.problem !== undefined : typed !== undefined && !isGone;
   const check = useLoad(
@@ -80,9 +90,9 @@ export function Editor({
 
   const refusal = (submitted === typed ? saving.problem : undefined) ?? rehearsal.problem;
 
-  function submit(): void {
+  function submit(checked?: Rehearsal): void {
     setSubmitted(typed);
-    saving.run(() => save(draft).then(() => keep(undefined)));
+    saving.run(() => save(draft, checked).then(() => keep(undefined)));
   }
   function drop(): void {
     keep(undefined);
@@ -91,7 +101,7 @@ export function Editor({
   }
 
   return (
-    <Form class="stack loose" onSubmit={submit}>
+    <Form class="stack loose" onSubmit={saveCheck.start}>
       {wasTakenUp && (
         <Notice tone="info">
           These are your unsaved changes from before.{' '}
@@ -113,10 +123,11 @@ export function Editor({
       </SpaceContext.Provider>
       {children}
       <RehearsalReport {...rehearsal} />
+      <SaveCheckDialog {...saveCheck} />
       <div class="save-bar stack tight">
         <Failure problem={inBrief(fault) ?? refusal} />
         <div class="cluster">
-          <button class="primary" disabled={saving.busy}>
+          <button class="primary" disabled={saving.busy || saveCheck.stage?.name === 'estimating'}>
             {isNew ? 'Create' : 'Save'}
           </button>
           {isRule(draft) && (

@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
 import { useState } from 'preact/hooks';
 import { latinSlugOf } from '../../../common/slug.js';
+import type { Rehearsal } from '../../../hindsight/reports.js';
 import type { TypeNode } from '../../../mesh/node-type.js';
 import type { NodeInput } from '../../../mesh/node.js';
 import { isWithin, parentOf, partitionOf } from '../../../mesh/paths.js';
@@ -14,6 +15,7 @@ import { PageHeader } from '../ui/layout.js';
 import { NodeIcon } from '../ui/node-icon.js';
 import { Loaded } from '../ui/states.js';
 import { Editor } from './editor.js';
+import { noteSaved } from './saved-notice.js';
 
 /** The platform or the settings make these, or they belong at the root. */
 const NOT_OFFERED = [
@@ -88,9 +90,11 @@ function NewNode({ type, namespace }: { type: TypeNode; namespace: string }): VN
   };
   const withId = (draft: NodeInput): NodeInput =>
     type.content?.numbering ? draft : { ...draft, id: latinSlugOf(draft.name).slice(0, 100) || fallbackId };
-  async function create(node: NodeInput): Promise<void> {
+  async function create(node: NodeInput, checked?: Rehearsal): Promise<void> {
     const reply = await callTool('create', { node: JSON.stringify(node) });
-    route(nodePage(reply.replace(/^Created: /, '')));
+    const path = reply.replace(/^Created: /, '');
+    noteSaved(path, checked);
+    route(nodePage(path));
   }
   return (
     <Editor

@@ -2,14 +2,14 @@ import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { idOf } from '../../../mesh/paths.js';
 import type { Rehearsal, RehearsalRequest } from '../../../hindsight/reports.js';
-import { runPage } from '../addresses.js';
 import { post, request, type Problem } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
 import { formatCost, formatSeconds, humanise, plural } from '../format.js';
 import { Difference } from '../ui/difference.js';
 import { Section } from '../ui/layout.js';
-import { Notice } from '../ui/states.js';
+import { Notice, type Tone } from '../ui/states.js';
 import { Facts } from '../ui/value.js';
+import { ExampleMails, NotComparable, RunLink, scoreInWords } from './examples.js';
 
 interface Rehearsing {
   report?: Rehearsal;
@@ -18,6 +18,8 @@ interface Rehearsing {
   busy: boolean;
   problem?: Problem;
   start: () => void;
+  /** Takes a report of the present draft that was made elsewhere. */
+  show: (report: Rehearsal) => void;
 }
 
 /** A draft that cannot change, and is costly to make, is given as a function. */
@@ -25,36 +27,52 @@ export function useRehearsal(asked: RehearsalRequest | (() => Promise<RehearsalR
   const [last, setLast] = useState<{ of: string; report: Rehearsal }>();
   const { busy, problem, run } = useAction();
   const of = typeof asked === 'function' ? '' : JSON.stringify(asked);
-  async function rehearse(): Promise<void> {
-    let report = await post<Rehearsal>('/api/rehearsals', typeof asked === 'function' ? await asked() : asked);
-    setLast({ of, report });
-    while (report.status === 'running') {
-      report = await request<Rehearsal>(`/api/rehearsals/${report.id}?wait=1`);
-      setLast({ of, report });
-    }
+  const show = (report: Rehearsal): void => setLast({ of, report });
+  const rehearse = async (): Promise<unknown> =>
+    followRehearsal(typeof asked === 'function' ? await asked() : asked, show);
+  return { report: last?.report, isStale: last?.of !== of, busy, problem, start: () => run(rehearse), show };
+}
+
+/** Starts one, and tells how it stands until it ends or `signal` says that nobody waits for it. */
+export async function followRehearsal(
+  asked: RehearsalRequest,
+  onNews: (report: Rehearsal) => void,
+  signal?: AbortSignal,
+): Promise<Rehearsal> {
+  let report = await post<Rehearsal>('/api/rehearsals', asked);
+  while (!signal?.aborted) {
+    onNews(report);
+    if (report.status !== 'running') break;
+    report = await request<Rehearsal>(`/api/rehearsals/${report.id}?wait=1`);
   }
-  return { report: last?.report, isStale: last?.of !== of, busy, problem, start: () => run(rehearse) };
+  return report;
 }
 
 export function RehearsalReport({ report, isStale }: Rehearsing): VNode | null {
   const top = useRef<HTMLDivElement>(null);
-  useEffect(() => void top.current?.scrollIntoView({ block: 'center' }), [report?.id, report?.status]);
+  useEffect(() => void top.current?.scrollIntoView({ block: 'nearest' }), [report?.id, report?.status]);
   if (!report) return null;
+  const score = report.status === 'done' && scoreInWords(report);
   return (
     <div ref={top}>
       <Section title="Rehearsal" aside={report.costUsd > 0 && <small>It cost {formatCost(report.costUsd)}</small>}>
         <Notice tone={toneOf(report)}>
-          <strong>{verdictOf(report)}</strong> {report.truncated && 'Only the newest were rehearsed. '}
+          {score ? (
+            <>
+              <strong>{score}</strong> {verdictOf(report)}
+            </>
+          ) : (
+            <strong>{verdictOf(report)}</strong>
+          )}{' '}
+          {report.truncated && 'Only the newest were rehearsed. '}
+          {report.status === 'done' && report.planned > 0 && !score && 'No reviewed mail was among them. '}
           {isStale && !report.model && 'You have changed the draft since.'}
         </Notice>
+        <ExampleMails {...report.examples} />
         {report.model && <Agreement {...report.model} />}
+        {!report.model && report.fixes + report.breaks > 0 && <h3>Against today's rules</h3>}
         <ChangedRuns runs={report.changed} />
-        {report.notComparable.map(({ runId, title, reason }) => (
-          <div key={runId} class="card padded">
-            <RunLink id={runId} title={title} />
-            <p class="muted">{reason}</p>
-          </div>
-        ))}
+        <NotComparable runs={report.notComparable} />
       </Section>
     </div>
   );
@@ -101,20 +119,10 @@ function ChangedRuns({ runs }: { runs: Rehearsal['changed'] }): VNode {
   );
 }
 
-/** In a new tab, so that the draft stays. */
-function RunLink({ id, title }: { id: string; title: string }): VNode {
-  return (
-    <h3>
-      <a href={runPage(id)} target="_blank">
-        {title}
-      </a>
-    </h3>
-  );
-}
-
-function toneOf({ status, changed, notComparable }: Rehearsal): 'info' | 'warn' | 'good' {
+function toneOf({ status, changed, notComparable, fixes, breaks }: Rehearsal): Tone {
   if (status === 'running') return 'info';
-  return status === 'failed' || changed.length + notComparable.length > 0 ? 'warn' : 'good';
+  if (breaks > 0) return 'bad';
+  return status === 'failed' || changed.length > fixes || notComparable.length > 0 ? 'warn' : 'good';
 }
 
 function verdictOf({ status, planned, rehearsed, changed, notComparable, model }: Rehearsal): string {

@@ -1,7 +1,9 @@
 import { Inbox } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { latinSlugOf } from '../../../common/slug.js';
 import type { Taught } from '../../../desk/teaching-form.js';
+import type { RequestedEdit } from '../../../hindsight/reports.js';
 import type { MailboxHealth } from '../../../mail/imap/watch-state.js';
 import { partitionOf } from '../../../mesh/paths.js';
 import { nodePage } from '../addresses.js';
@@ -16,6 +18,7 @@ import { Empty, Failure, Loaded, Notice } from '../ui/states.js';
 import { linesOf, SelectField, TextField } from '../ui/text-field.js';
 import { FieldList } from './field-list.js';
 import { schemaOf, type FieldRow } from './field-rows.js';
+import { SaveCheckDialog, useSaveCheck } from './save-check.js';
 
 const BLANK = {
   ...{ mailbox: '', name: '', description: '', examples: '', assignee: '', rows: [] as FieldRow[] },
@@ -43,11 +46,23 @@ export function TeachPage(): VNode {
   );
 }
 
+/** A new purpose breaks a reviewed mail by drawing it away, whatever its page then does. So any page that answers will do. */
+function draftOf(space: string, { name, description, examples }: typeof BLANK): RequestedEdit[] {
+  const id = latinSlugOf(name) || 'Request';
+  const instructions = `${space}/${id}/Instructions`;
+  const content = { description, examples: linesOf(examples), instructions };
+  return [
+    { path: instructions, fields: { name, nodeType: 'Instructions', content: { steps: [{ reply: 'Thank you.' }] } } },
+    { path: `${space}/Purpose/${id.toLowerCase()}`, fields: { name, nodeType: 'Purpose', content } },
+  ];
+}
+
 function TeachForm({ mailboxes }: { mailboxes: [MailboxHealth, ...MailboxHealth[]] }): VNode {
   const [typed = BLANK, keep] = useKept<typeof BLANK>('teach');
   const [taught, setTaught] = useState<Taught>();
   const action = useAction();
   const { path } = mailboxes.find((mailbox) => mailbox.path === typed.mailbox) ?? mailboxes[0];
+  const saveCheck = useSaveCheck({ edits: draftOf(partitionOf(path), typed), save: () => action.run(teach) });
   const colleagues = useColleagues(partitionOf(path));
   const bound = (field: Exclude<keyof typeof BLANK, 'rows'>): { value: string; onInput: (text: string) => void } => ({
     value: typed[field],
@@ -87,7 +102,7 @@ function TeachForm({ mailboxes }: { mailboxes: [MailboxHealth, ...MailboxHealth[
     );
   }
   return (
-    <Form onSubmit={() => action.run(teach)}>
+    <Form onSubmit={saveCheck.start}>
       <SelectField
         label="Mailbox"
         value={path}
@@ -122,9 +137,10 @@ function TeachForm({ mailboxes }: { mailboxes: [MailboxHealth, ...MailboxHealth[
         choices={[['', 'Nobody'], ...colleagues.map(({ id, name }) => [id, name] as const)]}
         onChange={bound('assignee').onInput}
       />
+      <SaveCheckDialog {...saveCheck} />
       <Failure problem={action.problem} />
       <div>
-        <button class="primary" disabled={action.busy}>
+        <button class="primary" disabled={action.busy || saveCheck.stage?.name === 'estimating'}>
           Teach it
         </button>
       </div>

@@ -15,8 +15,8 @@ import { LIVE_MS, RunRows } from './run-rows.js';
 
 export function RunsPage(): VNode {
   const { query, route } = useLocation();
-  const { status, needsPerson, review, assignee, q } = query;
-  const filter = { status, needsPerson, review };
+  const { status, needsPerson, review, pinned, assignee, q } = query;
+  const filter = { status, needsPerson, review, pinned };
   const pageOf = (chosen?: Record<string, string | undefined>): string =>
     withQuery('/_runs', { assignee, q, ...chosen });
   const isWaiting = Boolean(needsPerson ?? review) || undefined;
@@ -32,6 +32,7 @@ export function RunsPage(): VNode {
     { href: pageOf(), label: 'All' },
     { href: pageOf({ needsPerson: 'true' }), label: 'Needs a person' },
     { href: pageOf({ review: 'open' }), label: 'To review' },
+    { href: pageOf({ pinned: 'true' }), label: 'Pinned' },
     ...Object.entries(RUN_STATES).map(([key, { label }]) => ({ href: pageOf({ status: key }), label })),
   ];
   return (
@@ -62,7 +63,9 @@ export function RunsPage(): VNode {
         everyMs={LIVE_MS}
         empty={
           <Empty icon={Inbox} title="No such runs">
-            Choose another status, another person or fewer words.
+            {pinned
+              ? 'A reviewed mail can be pinned on the page of its run.'
+              : 'Choose another status, another person or fewer words.'}
           </Empty>
         }
       >

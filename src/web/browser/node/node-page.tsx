@@ -12,6 +12,7 @@ import { useGet } from '../api/use-load.js';
 import { CaseView } from '../cases/case-view.js';
 import { StandingView } from '../cases/standing.js';
 import { EditNode } from '../editor/edit-node.js';
+import { SavedNotice } from '../editor/saved-notice.js';
 import { useUnsaved } from '../editor/use-unsaved.js';
 import { UncheckedNotice } from '../review/unchecked.js';
 import { ConfirmButton } from '../ui/controls.js';
@@ -105,6 +106,7 @@ function Body({ place, address, tab }: { place: Place; address: string; tab?: st
       {!ownTab && area !== 'Overview' && <Area path={path} name={area} />}
       {!ownTab && area === 'Overview' && (
         <>
+          <SavedNotice key={path} path={path} />
           <Standing node={node} />
           <Overview node={node} />
           {place.isCase && <CaseView path={path} />}

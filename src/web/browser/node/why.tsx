@@ -3,9 +3,11 @@ import type { VNode } from 'preact';
 import type { Why as Explanation } from '../../../hindsight/reports.js';
 import { fileChangesInWords } from '../../../mesh/file-changes.js';
 import { encodePath, runPage } from '../addresses.js';
+import { useIsEditor } from '../api/lookups.js';
 import { useGet } from '../api/use-load.js';
-import { formatMoment, humanise, OPERATIONS } from '../format.js';
+import { formatMoment, humanise, OPERATIONS, plural } from '../format.js';
 import { RunsOf } from '../inbox/runs-of.js';
+import { proposalsPage } from '../proposals/addresses.js';
 import { Loaded } from '../ui/states.js';
 import { PassageLink } from '../search/passages.js';
 import { Facts } from '../ui/value.js';
@@ -40,7 +42,9 @@ function Cause({ of, showsPath }: { of: Version; showsPath: boolean }): VNode {
   if (run) facts.push(['Because of', <a href={runPage(run.id)}>{run.title}</a>]);
   if (run?.sender) facts.push(['Sender', run.sender]);
   if (undoOf) facts.push(['Because of', <a href={runPage(undoOf)}>The undo of a run</a>]);
-  if (!run) facts.push(['By', by]);
+  if (of.proposal) facts.push(['Because of', <FromProposal {...of.proposal} />]);
+  if (of.withdrawal) facts.push(['Because of', of.withdrawal]);
+  if (!run) facts.push([of.proposal ? 'Accepted by' : 'By', by]);
   if (showsPath) facts.push([moved && operation === 'create' ? 'To' : 'At', path]);
   if (sources.length > 0) {
     const lines = sources.map((source) => (
@@ -74,6 +78,18 @@ function Cause({ of, showsPath }: { of: Version; showsPath: boolean }): VNode {
       </div>
       <Facts facts={facts} />
     </section>
+  );
+}
+
+function FromProposal({ id, reason, mails, fixes, breaks }: NonNullable<Version['proposal']>): VNode {
+  return (
+    <>
+      <p>
+        {useIsEditor() ? <a href={proposalsPage({ id })}>A proposal</a> : 'A proposal'} from {plural(mails, 'mail')}.
+        Rehearsed, it fixed {fixes} and broke {breaks}.
+      </p>
+      <p class="text muted">{reason}</p>
+    </>
   );
 }
 

@@ -17,6 +17,7 @@ import { cardApi } from '../review/use-card.js';
 import { Badge, PageHeader, Section } from '../ui/layout.js';
 import { Loaded } from '../ui/states.js';
 import { Facts } from '../ui/value.js';
+import { Example } from './example.js';
 import { PathPicture } from './path-picture.js';
 import { RunActions } from './run-actions.js';
 import { RunAttention } from './run-attention.js';
@@ -65,6 +66,7 @@ function RunView({ id }: { id: string }): VNode {
                 </Section>
               )}
               <Notes run={run} />
+              <Example run={run} />
               <Section title="Details" aside={<TemporalLink url={run.temporalUrl} />}>
                 <RunFacts run={run} />
               </Section>

@@ -26,6 +26,7 @@ import { DeletedPage } from '../node/deleted-page.js';
 import { ImportPage } from '../node/import-page.js';
 import { NodePage } from '../node/node-page.js';
 import { RecallPage } from '../node/recall-page.js';
+import { ProposalsPage } from '../proposals/proposals-page.js';
 import { openReviewsApi, QueueContext } from '../review/queue.js';
 import { RunPage } from '../run/run-page.js';
 import { Palette } from '../search/palette.js';
@@ -126,6 +127,7 @@ function Shell(): VNode {
               <Route path="/_search" component={SearchPage} />
               <Route path="/_new" component={NewNodePage} />
               <Route path="/_teach" component={TeachPage} />
+              <Route path="/_proposals" component={ProposalsPage} />
               <Route path="/_import" component={ImportPage} />
               <Route path="/_deleted" component={DeletedPage} />
               <Route path="/_recall" component={RecallPage} />

@@ -4,6 +4,7 @@ import {
   FlaskConical,
   GraduationCap,
   Inbox,
+  Lightbulb,
   LogOut,
   Settings,
   ShieldCheck,
@@ -18,6 +19,7 @@ import { useIsEditor, useMe } from '../api/lookups.js';
 import { useAction } from '../api/use-action.js';
 import { forgetTyped } from '../api/use-kept.js';
 import { countOf } from '../format.js';
+import { ReadyCount } from '../proposals/ready-count.js';
 import { awaitsReview } from '../review/queue.js';
 import { Failure } from '../ui/states.js';
 import { Logo } from './logo.js';
@@ -30,6 +32,7 @@ const LINKS = [
   { href: '/_autonomy', label: 'Autonomy', icon: ShieldCheck, pages: /^\/_(autonomy|checks)/ },
   { href: '/_try', label: 'Try a message', icon: FlaskConical, pages: /^\/_try/, isForEditors: true },
   { href: '/_teach', label: 'Teach', icon: GraduationCap, pages: /^\/_teach/, isForEditors: true },
+  { href: '/_proposals', label: 'Proposals', icon: Lightbulb, pages: /^\/_proposals/, isForEditors: true },
   { href: '/_deleted', label: 'Deleted', icon: Trash2, pages: /^\/_deleted/, isForEditors: true },
   { href: '/_settings', label: 'Settings', icon: Settings, pages: /^\/_settings/ },
 ];
@@ -63,6 +66,7 @@ export function Sidebar({ openPath, queue }: { openPath: string; queue?: Items<R
                   {countOf(waiting)}
                 </span>
               )}
+              {href === '/_proposals' && <ReadyCount isLive={pages.test(path)} />}
             </a>
           </li>
         ))}

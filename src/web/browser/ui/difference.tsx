@@ -58,7 +58,7 @@ function fieldsOf({ content, ...node }: MeshNode): Map<string, unknown> {
   return new Map([...own, ...Object.entries(isObject(content) ? content : { content })]);
 }
 
-function textOf(value: unknown): string {
+export function textOf(value: unknown): string {
   if (value === undefined || value === null) return '';
   if (typeof value === 'string') return value;
   return isObject(value) || Array.isArray(value) ? stringify(value, { lineWidth: 0 }).trimEnd() : JSON.stringify(value);
