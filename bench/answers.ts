@@ -1,13 +1,10 @@
 // Puts questions to a handbook of 20 pages, through the model that the environment selects.
 import { readFile } from 'node:fs/promises';
 import { ADMIN } from '../src/mesh/caller.js';
-import { createLogger } from '../src/runtime/logger.js';
-import { readSettings } from '../src/runtime/settings.js';
-import { startEverything } from '../src/runtime/start.js';
 import { handbookPdf } from '../test/support/handbook.js';
 import { rawMail } from '../test/support/work.js';
+import { withOwnModel } from './support/own-model.js';
 import { check, count, section } from './support/report.js';
-import { inScratchFolder } from './support/services.js';
 
 type Question = { subject: string; body: string; page: number | null; expected: string };
 
@@ -33,14 +30,7 @@ const PARK = [
   node('question', 'Purpose', { description: 'A guest or an owner asks something.', instructions: 'Park/Questions' }),
 ];
 
-// Never a deployment's own services: the test mail would stay in them.
-const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(?:MONGODB|TEMPORAL)_/.test(name)));
-const settings = { ...readSettings(env), port: 0 };
-if (!settings.providers.serving) throw new Error('This needs a model. Set ANTHROPIC_API_KEY or MESHFLOW_MODEL.');
-
-await inScratchFolder(async (dataFolder) => {
-  const running = await startEverything({ settings, logger: createLogger('error'), dataFolder, report: console.error });
-  const { store, mail, runs, reviews } = running.platform;
+await withOwnModel(async ({ store, mail, runs, reviews }) => {
   const admin = store.as(ADMIN);
 
   async function put(question: Question, index: number) {
@@ -51,27 +41,23 @@ await inScratchFolder(async (dataFolder) => {
     return { ...question, run, reply, pages, tokens: run.usage.inputTokens + run.usage.cacheReadTokens };
   }
 
-  try {
-    await admin.load(PARK);
-    await admin.putFile('Park/Handbook', { name: 'handbook.pdf', mediaType: 'application/pdf', data });
-    const results = await Promise.all(questions.map(put));
-    for (const { subject, page, expected, run, reply, pages, tokens } of results) {
-      section(`${subject}: page ${page ?? 'none'}, named ${pages.join() || 'none'}, ${count(tokens)} input tokens`);
-      console.log(`  Expected: ${expected}\n  ${reply ? 'Draft' : 'To a person'}: ${reply?.body ?? run.summary}`);
-    }
-    const [answerable, others] = [results.filter(({ page }) => page), results.filter(({ page }) => !page)];
-    const right = answerable.filter(({ reply, page, pages }) => reply && pages.includes(page!)).length;
-    const handedOver = others.filter(({ reply, run }) => !reply && run.status === 'escalated').length;
-    const most = Math.max(...results.map(({ tokens }) => tokens));
-    section('In all');
-    check('Answered from the right page', `${right} of ${answerable.length}`, right === answerable.length);
-    check('Handed over', `${handedOver} of ${others.length}`, handedOver === others.length);
-    check(
-      'Input tokens of the dearest mail',
-      `${count(most)} (under ${count(MAX_INPUT_TOKENS)})`,
-      most < MAX_INPUT_TOKENS,
-    );
-  } finally {
-    await running.stop();
+  await admin.load(PARK);
+  await admin.putFile('Park/Handbook', { name: 'handbook.pdf', mediaType: 'application/pdf', data });
+  const results = await Promise.all(questions.map(put));
+  for (const { subject, page, expected, run, reply, pages, tokens } of results) {
+    section(`${subject}: page ${page ?? 'none'}, named ${pages.join() || 'none'}, ${count(tokens)} input tokens`);
+    console.log(`  Expected: ${expected}\n  ${reply ? 'Draft' : 'To a person'}: ${reply?.body ?? run.summary}`);
   }
+  const [answerable, others] = [results.filter(({ page }) => page), results.filter(({ page }) => !page)];
+  const right = answerable.filter(({ reply, page, pages }) => reply && pages.includes(page!)).length;
+  const handedOver = others.filter(({ reply, run }) => !reply && run.status === 'escalated').length;
+  const most = Math.max(...results.map(({ tokens }) => tokens));
+  section('In all');
+  check('Answered from the right page', `${right} of ${answerable.length}`, right === answerable.length);
+  check('Handed over', `${handedOver} of ${others.length}`, handedOver === others.length);
+  check(
+    'Input tokens of the dearest mail',
+    `${count(most)} (under ${count(MAX_INPUT_TOKENS)})`,
+    most < MAX_INPUT_TOKENS,
+  );
 });

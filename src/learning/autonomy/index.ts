@@ -2,7 +2,7 @@ import { MeshflowError } from '../../common/errors.js';
 import type { DeskParts } from '../../desk/parts.js';
 import type { Mailbox } from '../../mail/mailbox.js';
 import type { Caller } from '../../mesh/caller.js';
-import { RELEASED, withClaim } from '../../mesh/passages/claims.js';
+import { RELEASED, withClaim } from '../../mesh/storage/claims.js';
 import { cleanPath, idOf, samePath } from '../../mesh/paths.js';
 import type { RunRecord } from '../../runs/record.js';
 import type { Run } from '../../runs/run.js';

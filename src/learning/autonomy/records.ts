@@ -2,7 +2,7 @@ import type { Collection, Db } from 'mongodb';
 import { stableId } from '../../common/hash.js';
 import type { DeskParts } from '../../desk/parts.js';
 import type { Moment } from '../../mesh/node.js';
-import type { Claimable } from '../../mesh/passages/records.js';
+import type { Claimable } from '../../mesh/storage/claims.js';
 import { pathKey } from '../../mesh/paths.js';
 import { having } from '../../mesh/storage/partial-index.js';
 import type { Verdict } from '../../runs/verdicts.js';
