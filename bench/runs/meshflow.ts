@@ -9,11 +9,12 @@ import type { ScriptedModel } from './model.js';
 import { withProgram, type Program } from './programs.js';
 import { mailOf, type Case } from './script.js';
 
-const CLI = packagePath('dist/cli/main.js');
+export const CLI = packagePath('dist/cli/main.js');
 const INBOX = `emails?mailbox=${MAILBOX}`;
 const WAIT = 'wait=60';
 
 type Environment = Record<string, string>;
+export type Send = ReturnType<typeof clientOf>['send'];
 
 export interface Meshflow extends Program {
   env: Environment;
@@ -71,7 +72,7 @@ export function withWorker<Result>(
   return withProgram([CLI, 'worker'], work, { env: { ...env, MESHFLOW_WORKER_SLOTS: String(slots) }, ready: /ready/ });
 }
 
-function clientOf(url: string, token: string) {
+export function clientOf(url: string, token: string) {
   async function send<Answer>(method: string, path: string, body?: object): Promise<Answer> {
     const isMail = Buffer.isBuffer(body);
     const response = await fetch(`${url}/api/${path}`, {
@@ -79,7 +80,7 @@ function clientOf(url: string, token: string) {
       headers: { authorization: `Bearer ${token}`, 'content-type': isMail ? 'message/rfc822' : 'application/json' },
       body: isMail ? body.toString() : JSON.stringify(body),
     });
-    if (!response.ok) throw new Error(`${method} ${path}: ${await response.text()}`);
+    if (!response.ok) throw new Error(`${method} ${path}: ${await response.text()}`, { cause: response.status });
     return (response.status === 204 ? undefined : await response.json()) as Answer;
   }
 

@@ -4,7 +4,7 @@ export { languageOfText } from '../common/language.js';
 export { matchReading, matchRequests } from './matcher/index.js';
 export * from './model/answering.js';
 export { readingQuestion } from './model/reading.js';
-export { sortingQuestion } from './model/sorting.js';
+export { similarExamples, sortingQuestion } from './model/sorting.js';
 export { translationQuestion, type TranslationTask } from './model/translation.js';
 export { postOf } from './post.js';
 export { senderLanguage } from './sender-language.js';

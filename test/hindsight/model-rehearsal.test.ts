@@ -102,3 +102,15 @@ test('the command line says it in sentences, also for the word matcher', async (
   const matcher = await spawnMeshflow(['rehearse', '--model', 'builtin', '--json'], { env }).exited;
   expect(JSON.parse(matcher.stdout)).toMatchObject({ rehearsed: 5, model: { name: 'builtin', costUsd: 0 } });
 });
+
+test('a further example of a purpose has the model sort again only the mail that is shown it', async () => {
+  const [path, example] = ['Shop/Purpose/order', 'Leave them at the gate.'];
+  const examples = [...(await shop.node(path)).content.examples, example];
+  const before = shop.anthropic.requests.length;
+  const report = await rehearse({ edits: [{ path, fields: { content: { examples } } }] });
+
+  expect(report.rehearsed).toBeGreaterThanOrEqual(5);
+  expect(shop.anthropic.requests.slice(before).map((request) => JSON.parse(textOf(request)))).toMatchObject([
+    { ourExamples: [{ purpose: 'order', example }], message: { text: expect.stringContaining('gate 12') } },
+  ]);
+});

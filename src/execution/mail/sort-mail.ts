@@ -1,7 +1,7 @@
 import { forSorting, purposesOf } from '../../mail/purposes.js';
 import { idOf } from '../../mesh/paths.js';
 import { engineOf, type ThreadMail } from '../../providers/model.js';
-import { matchRequests, senderLanguage, sortingQuestion, type Request } from '../../reading/index.js';
+import { matchRequests, senderLanguage, similarExamples, sortingQuestion, type Request } from '../../reading/index.js';
 import { earlierRuns, howItWent } from '../../runs/earlier-runs.js';
 import type { Ending, RunRecord } from '../../runs/record.js';
 import { redoOf } from '../../runs/redo.js';
@@ -93,6 +93,7 @@ async function requestsOf(course: Course, post: Matter['post']): Promise<Sorting
         sortingQuestion({ ...task, post: NO_POST }).request,
         idOf(run.email ?? ''),
         engineOf(models, 'light'),
+        ...similarExamples(task.purposes, post.thread).map((example) => JSON.stringify(example)),
       ),
     question: async () => sortingQuestion({ ...task, post: await post.whole() }),
     // The purposes may point elsewhere by now.

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import type { JsonObject } from '../../common/json.js';
 import { overlap } from '../matcher/extract/mention.js';
+import { shortened } from '../matcher/purpose/likeness.js';
 import { barredIn } from '../quoting.js';
 import type { Abstention, Judge, Judgement, Question, Reading, ReadingTask, Request } from '../reading.js';
 import { placesOf, wordsAt, writingsOf, type Writings } from '../writings.js';
@@ -12,7 +13,8 @@ import { shownPost } from './shown-post.js';
 
 const EXTENT = { earlierMails: 18, earlier: Infinity, document: Infinity };
 const MAX_ENTRIES = 1000;
-const MAX_EXAMPLES = 6;
+/** Of a question's examples. The last ones are those that corrections have added. */
+const EXAMPLES = { first: 6, last: 8 };
 const MAX_REASON_LENGTH = 300;
 /** Of a long passage, this many characters at either end show which it is. */
 const PASSAGE_END = 100;
@@ -99,7 +101,7 @@ function systemOf(
     JSON.stringify({ record, description: extracts[record]?.description, fields: shownShapes(fields) }),
   );
   const questions = Object.entries(judges).map(([name, { ask, choices, examples }]) =>
-    JSON.stringify({ name, ask, choices, examples: examples?.slice(0, MAX_EXAMPLES) }),
+    JSON.stringify({ name, ask, choices, examples: examples && fewOf(examples) }),
   );
   const parts = [
     [OPENING, ...(onlyNews ? [ONLY_NEWS] : [])],
@@ -110,6 +112,10 @@ function systemOf(
     asksVeto ? [VETO] : [],
   ];
   return parts.flatMap((lines) => lines.join('\n') || []).join('\n\n');
+}
+
+function fewOf(examples: string[]): string[] {
+  return examples.filter((_, at) => at < EXAMPLES.first || at >= examples.length - EXAMPLES.last).map(shortened);
 }
 
 /** Lists of entries keep the format the same small one, however many fields a type has. */

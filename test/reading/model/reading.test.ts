@@ -18,6 +18,15 @@ describe('a judgement', () => {
     expect(judged({ ...trapped, words: '', answer: false })?.trapped).toEqual({ value: false });
   });
 
+  it('is asked with its first and its newest examples, and no more as they grow', () => {
+    const systemOf = (count: number) => {
+      const examples = Array.from({ length: count }, (_, n) => `We are stuck on floor ${1000 + n}.`);
+      return readingQuestion(taskOf(MAIL, { judges: { trapped: { ask: 'Trapped?', examples } } })).request.system;
+    };
+    expect(systemOf(500)).toMatch(/floor 1000\..*floor 1492\..*floor 1499\./);
+    expect(systemOf(500)).toHaveLength(systemOf(20).length);
+  });
+
   it.each([[[null]], [['maybe']], [[]], [[true, false]]])('goes to a person if the answers are %j', (answers) => {
     const given = answers.map((answer) => ({ name: 'trapped', words: '', answer }));
     expect(judged(...given)?.trapped).toEqual({ fault: 'The model is unsure: Is anyone trapped?' });

@@ -1,4 +1,4 @@
-import { expect, it } from '@jest/globals';
+import { describe, expect, it } from '@jest/globals';
 import { sortingQuestion } from '../../../src/reading/index.js';
 import { bare, inbound } from '../matcher/threads.js';
 
@@ -74,4 +74,41 @@ it.each(['', 'repair', '{}', '{"requests": [{}]}', '{"requests": [{"purpose": "r
 
 it('keeps the mail out of the system prompt, so that all mail shares it', () => {
   expect(questionOn(FIRST).request.system).toBe(questionOn(PARKING).request.system);
+});
+
+describe('the examples that a model is shown', () => {
+  const FIRST_THREE = ['The tap leaks.', 'The lift is stuck.', 'The window is broken.'];
+  const WASPS = 'Wasps are nesting under the balcony.';
+  const withExamples = (repair: string[], parking: string[] = []) => [
+    { id: 'repair', description: '', examples: [...FIRST_THREE, ...repair] },
+    { id: 'parking', description: '', examples: ['A garage, please.', 'Is a bay free?', 'I need to park.', ...parking] },
+  ];
+  const requestFor = (given: typeof purposes | ReturnType<typeof withExamples>, body: string) => {
+    const { system, messages } = sortingQuestion({ purposes: given, post: bare(inbound(body)) }).request;
+    return { system, ...JSON.parse((messages[0] as { text: string }).text) };
+  };
+  const filler = (count: number) => Array.from({ length: count }, (_, n) => `The balcony door ${n} squeaks.`);
+
+  it('are the first three of each purpose, and apart from the mail those of the rest that are most like it', () => {
+    const given = withExamples([...filler(100), WASPS, ...filler(100)], ['Wasps live in my carport.', 'A van?']);
+    const { system, ourExamples, message } = requestFor(given, 'We have wasps on the balcony.');
+    expect(system).toContain(JSON.stringify(FIRST_THREE));
+    expect(ourExamples).toHaveLength(8);
+    expect(ourExamples).toContainEqual({ purpose: 'repair', example: WASPS });
+    expect(ourExamples).toContainEqual({ purpose: 'parking', example: 'Wasps live in my carport.' });
+    expect(message.text).toBe('We have wasps on the balcony.');
+  });
+
+  it('cost no more as they grow in number and length', () => {
+    const [few, many] = [10, 2000].map((count) => requestFor(withExamples(filler(count)), 'The balcony is wet.'));
+    expect(many.system).toBe(few.system);
+    expect(many.ourExamples).toHaveLength(few.ourExamples.length);
+    const long = [{ id: 'repair', description: '', examples: Array(20).fill('balcony '.repeat(5000)) }];
+    expect(JSON.stringify(requestFor(long, 'The balcony is wet.')).length).toBeLessThan(few.system.length + 4000);
+  });
+
+  it('stay the same for mail that is unlike a new one', () => {
+    const body = 'Our door squeaks.';
+    expect(requestFor(withExamples([...filler(20), WASPS]), body)).toEqual(requestFor(withExamples(filler(20)), body));
+  });
 });

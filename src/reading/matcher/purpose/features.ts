@@ -6,6 +6,7 @@ export type Features = Map<string, number>;
 
 const STEM_LENGTH = 5;
 const GRAM_LENGTH = 4;
+const NEAR_STEMS = 3;
 /** What a message is for is mostly said at its start. */
 const OPENING_WORDS = 70;
 const MAX_WORDS = 400;
@@ -66,8 +67,12 @@ function sensesIn(sentence: string, senses: Record<string, RegExp>): string[] {
   return Object.entries(senses).flatMap(([sense, pattern]) => (pattern.test(sentence) ? [sense] : []));
 }
 
-/** Stems, pairs of them, and runs of letters, which find a word inside a compound or in a related language. */
+/**
+ * Stems, pairs of them side by side or near each other in any order, and runs of letters, which find a word inside a
+ * compound or in a related language.
+ */
 function* wordFeatures(words: string[]): Generator<[feature: string, share: number]> {
+  const stems: string[] = [];
   for (const [index, word] of words.entries()) {
     if (index > 0) yield [`pair:${stem(words[index - 1] ?? '')} ${stem(word)}`, 0.6];
     if (word.endsWith(CODE)) {
@@ -77,7 +82,10 @@ function* wordFeatures(words: string[]): Generator<[feature: string, share: numb
     } else if (!/^\p{L}{3}/u.test(word) || isCommonWord(word)) {
       yield [`word:${word}`, word === '?' ? 0.8 : 0.6];
     } else {
-      yield [TOPIC + stem(word), 1];
+      const own = stem(word);
+      yield [TOPIC + own, 1];
+      for (const near of stems.slice(-NEAR_STEMS)) yield [near < own ? `near:${near} ${own}` : `near:${own} ${near}`, 0.35];
+      stems.push(own);
       yield [`word:${word}`, 0.5];
       for (let end = GRAM_LENGTH; end <= word.length; end++) yield [`gram:${word.slice(end - GRAM_LENGTH, end)}`, 0.3];
     }
@@ -86,7 +94,7 @@ function* wordFeatures(words: string[]): Generator<[feature: string, share: numb
 
 /** The stems that say what a text is about. */
 export function topicsOf(features: Features): string[] {
-  return [...features.keys()].flatMap((feature) => (feature.startsWith(TOPIC) ? [feature.slice(TOPIC.length)] : []));
+  return [...features.keys()].filter((feature) => feature.startsWith(TOPIC)).map((topic) => topic.slice(TOPIC.length));
 }
 
 /** The kinds of code that a text cites, each known by its letters. */
@@ -94,12 +102,17 @@ export const codesOf = (topics: string[]): string[] => topics.filter((topic) => 
 
 export const mattersOf = (topics: string[]): string[] => topics.filter((topic) => topic.startsWith(MATTER));
 
-/** How many of a text's stems are among the known ones, or stand inside one of its compounds. */
-export function countShared(features: Features, known: Set<string>): number {
-  const own = new Set(topicsOf(features));
-  const compounds = [...features.keys()].filter((feature) => /^word:\p{L}{10}/u.test(feature)).join();
-  return [...known].filter((topic) => own.has(topic) || (topic.length === STEM_LENGTH && compounds.includes(topic)))
-    .length;
+/** Whether enough known stems are among a text's `topics`, or stand inside one of its compounds. */
+export function sharesStems(features: Features, topics: string[], known: Set<string>, enough: number): boolean {
+  const shared = new Set(topics.filter((topic) => known.has(topic)));
+  if (shared.size >= enough) return true;
+  for (const compound of [...features.keys()].filter((feature) => /^word:\p{L}{10}/u.test(feature))) {
+    for (let start = 'word:'.length; start + STEM_LENGTH <= compound.length; start++) {
+      const part = compound.slice(start, start + STEM_LENGTH);
+      if (known.has(part)) shared.add(part);
+    }
+  }
+  return shared.size >= enough;
 }
 
 function stem(word: string): string {
@@ -113,4 +126,10 @@ function stem(word: string): string {
 function generalise(word: string): string {
   if (/\p{Sc}|^euros?$|^eur$/u.test(word)) return '#money';
   return /^\d/.test(word) ? '#number' : word.replace(/-.*|[/ ]?\d.*/, CODE);
+}
+
+/** The stems of a text's uncommon words: far quicker to get than its features, and enough to find texts like it. */
+export function stemsOf(text: string): Set<string> {
+  const words = flatten(text.slice(0, MAX_WORDS * 10)).match(/\p{L}{3,}/gu) ?? [];
+  return new Set(words.filter((word) => !isCommonWord(word)).map(stem));
 }

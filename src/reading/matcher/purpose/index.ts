@@ -4,10 +4,10 @@ import { anyWord, flatten, MONTHS, WEEKDAYS } from '../text/language.js';
 import { lettersOf, withoutCourtesies, type Letter } from '../text/letters.js';
 import { featuresOf, type Features } from './features.js';
 import { judgeFor, type Judge, type Verdict } from './judge.js';
-import { otherRequests } from './parts.js';
+import { otherRequests, partsOf, type Part } from './parts.js';
 
 const SUBJECT_WEIGHT = 1.2;
-const CONFIDENT = 0.55;
+const CONFIDENT = 0.6;
 const CERTAIN = 0.8;
 const MAX_NOTE_WORDS = 30;
 const WITHDRAWAL = anyWord(`
@@ -16,16 +16,32 @@ const WITHDRAWAL = anyWord(`
 
 type Choice = Omit<Request, 'words'>;
 
-export async function matchRequests(task: SortingTask): Promise<Request[]> {
-  const letters = lettersOf(task.post.thread, task.post.documents);
-  const letter = letters.pop();
-  if (!letter || task.purposes.length === 0) return [{ words: [], reason: 'There is no purpose to choose from.' }];
-  const judge = await judgeFor(task.purposes);
-  const choice = choose(judgeLetter(judge, letter), letter, letters, task);
-  return [{ ...choice, words: [] }, ...(choice.purpose ? otherRequests(judge, letter, choice.purpose) : [])];
+/** A mail's last letter, with all that can be worked out before the purposes are known. */
+export interface Prepared extends Pick<SortingTask, 'earlier'> {
+  letter: Letter;
+  before: Letter[];
+  features: Features;
+  parts: Part[];
 }
 
-function choose(verdict: Verdict, letter: Letter, before: Letter[], { purposes, earlier }: SortingTask): Choice {
+export async function matchRequests({ purposes, ...mail }: SortingTask): Promise<Request[]> {
+  const prepared = prepare(mail);
+  if (!prepared || purposes.length === 0) return [{ words: [], reason: 'There is no purpose to choose from.' }];
+  return requestsOf(prepared, await judgeFor(purposes), purposes);
+}
+
+export function prepare({ post, earlier }: Omit<SortingTask, 'purposes'>): Prepared | undefined {
+  const before = lettersOf(post.thread, post.documents);
+  const letter = before.pop();
+  return letter && { letter, before, earlier, features: featuresOfLetter(letter), parts: partsOf(letter) };
+}
+
+export function requestsOf(mail: Prepared, judge: Judge, purposes: SortingTask['purposes']): Request[] {
+  const choice = choose(judgeLetter(judge, mail), mail, purposes);
+  return [{ ...choice, words: [] }, ...(choice.purpose ? otherRequests(judge, mail.parts, choice.purpose) : [])];
+}
+
+function choose(verdict: Verdict, { letter, before, earlier }: Prepared, purposes: SortingTask['purposes']): Choice {
   const purpose = purposes.find(({ id }) => id === earlier?.purpose)?.id;
   if (purpose === undefined) return choiceOf(verdict);
 
@@ -41,17 +57,17 @@ function choose(verdict: Verdict, letter: Letter, before: Letter[], { purposes, 
 }
 
 /** The sender's own words decide, but a short note such as "please record this" cannot overrule what it forwards. */
-function judgeLetter(judge: Judge, letter: Letter): Verdict {
-  const own = featuresOfLetter(letter);
-  const verdict = judge(own);
+function judgeLetter(judge: Judge, { letter, features }: Prepared): Verdict {
+  const verdict = judge(features);
   const files = verdict.kind === 'unsure' ? letter.documents : [];
   const forwards = [...letter.enclosed.filter(({ isForward }) => isForward), ...files];
   const forwarded = forwards.map(({ text }) => withoutCourtesies(text)).join('\n');
+  if (!forwarded) return verdict;
   const isCertain = verdict.kind !== 'unsure' && verdict.probability >= CERTAIN;
   const note = withoutCourtesies(letter.own);
   const isNote = wordsOf(note).length <= MAX_NOTE_WORDS && !featuresOf(note).has('mood:recounting');
-  if (!forwarded || (isCertain && (!isNote || verdict.kind === 'everyday'))) return verdict;
-  const together = judge(featuresOf(forwarded, 1, own));
+  if (isCertain && (!isNote || verdict.kind === 'everyday')) return verdict;
+  const together = judge(featuresOf(forwarded, 1, new Map(features)));
   if (!isNote || together.kind !== 'purpose') return together;
   const alone = judge(featuresOf(forwarded, 1, featuresOfLetter({ ...letter, own: '' })));
   const isOverruled = isCertain && note.includes('?') && verdict.kind === 'purpose' && verdict.id !== together.id;

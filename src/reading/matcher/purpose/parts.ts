@@ -3,7 +3,7 @@ import type { Judge as Question, Judgement, Request } from '../../reading.js';
 import { DENIAL } from '../extract/ties.js';
 import { anyWord, flatten } from '../text/language.js';
 import { withoutCourtesies, type Letter } from '../text/letters.js';
-import { featuresOf, mattersOf, topicsOf } from './features.js';
+import { featuresOf, mattersOf, topicsOf, type Features } from './features.js';
 import type { Judge } from './judge.js';
 
 const MAX_SENTENCES = 60;
@@ -21,15 +21,23 @@ const sentencesOf = (text: string): string[] =>
     .split(PART_END, MAX_SENTENCES)
     .map((sentence) => sentence.trim());
 
-/** The sentences that are clearly like another purpose than the mail's, as one request for each such purpose. */
-export function otherRequests(judge: Judge, { own, enclosed }: Letter, purpose: string): Request[] {
-  const parts = new Map<string, string[]>();
+/** A sentence that could be a request by itself. */
+export type Part = { sentence: string; features: Features };
+
+export function partsOf({ own, enclosed }: Letter): Part[] {
   const forwards = enclosed.filter(({ isForward }) => isForward).map(({ text }) => text);
-  for (const sentence of [own, ...forwards].flatMap(sentencesOf)) {
+  return [own, ...forwards].flatMap(sentencesOf).flatMap((sentence) => {
     const features = featuresOf(sentence);
     // Background, a cited code or a question by the way is like some purpose too, but neither asks for nor reports a matter.
     const asks = sentence.includes('?') ? mattersOf(topicsOf(features)).length > 0 : features.has('mood:asking');
-    if (!asks && !features.has('mood:recounting') && !AND_ALSO.test(flatten(sentence))) continue;
+    return asks || features.has('mood:recounting') || AND_ALSO.test(flatten(sentence)) ? [{ sentence, features }] : [];
+  });
+}
+
+/** The sentences that are clearly like another purpose than the mail's, as one request for each such purpose. */
+export function otherRequests(judge: Judge, sentences: Part[], purpose: string): Request[] {
+  const parts = new Map<string, string[]>();
+  for (const { sentence, features } of sentences) {
     const verdict = judge(features);
     if (verdict.kind === 'purpose' && verdict.id !== purpose && verdict.probability >= CLEAR)
       parts.set(verdict.id, [...(parts.get(verdict.id) ?? []), sentence]);
