@@ -25,6 +25,7 @@ export const whySchema = z.object({
           .object({ id: z.string(), reason: z.string(), mails: z.int(), fixes: z.int(), breaks: z.int() })
           .optional()
           .describe('The proposal that a person accepted, and the number of mails that led to it'),
+        withdrawal: z.string().optional().describe('Why the platform took a purpose out of `sendFor`'),
         undoOf: z.string().optional().describe('The run whose undo wrote this version'),
         run: runSchema
           .pick({

@@ -19,6 +19,7 @@ import type { Services } from './services.js';
 import { sourceInWords } from './source-words.js';
 import { reviewOf, sourcesOf } from './sources.js';
 import { originOf } from './undo-mark.js';
+import { withdrawalIn } from './withdrawal-mark.js';
 
 const LATEST_VERSIONS = 50;
 const MAX_READS_EXAMINED = 200;
@@ -52,6 +53,7 @@ export async function why(
       fields: isUpdate ? changedFields(fieldsOf(history[index - 1]?.node), fieldsOf(version.node)) : [],
       files: version.files,
       proposal: isRule(version.node) ? await services.proposalBehind(version) : undefined,
+      withdrawal: withdrawalIn(version),
       ...(await causeOf(services, { mesh, viewer }, version, isUpdate ? history[index - 1]?.node : undefined)),
     });
   }
@@ -155,6 +157,7 @@ function inWords(entry: Entry): string {
     const tried = `It came from ${mails} ${mails === 1 ? 'mail' : 'mails'}. Rehearsed, it fixed ${fixes} and broke ${breaks}.`;
     return `Version ${version}: ${by} accepted proposal ${id} on ${dayAndTime(at)}, which ${deed}.\n${reason}\n${tried}`;
   }
+  if (entry.withdrawal) return `Version ${version}: the platform ${deed} on ${dayAndTime(at)}. ${entry.withdrawal}`;
   if (!run) return `Version ${version}: ${by} ${deed} on ${dayAndTime(at)}.`;
   const purpose = run.purpose ? `, whose purpose was '${run.purpose}'` : '';
   return [

@@ -147,6 +147,7 @@ export class Reader {
     setAside,
     review,
     pinned,
+    spotCheck,
     urgent,
   }: RunFilter): Promise<Filter<RunRecord>> {
     if (version !== undefined && !read) {
@@ -160,6 +161,7 @@ export class Reader {
       ...(setAside && { setAside: { $exists: true } }),
       ...(review && { review }),
       ...(pinned && { isPinned: true }),
+      ...(spotCheck && { spotCheck }),
       ...(urgent !== undefined && { urgent: urgent || { $ne: true } }),
       ...(thread && { thread: cleanPath(thread) }),
       ...(parent && { ancestors: parent, parent }),

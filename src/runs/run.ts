@@ -6,6 +6,8 @@ export type RunStatus = (typeof RUN_STATUSES)[number];
 export const REVIEW_STATES = ['open', 'confirmed', 'corrected', 'refused'] as const;
 export type ReviewState = (typeof REVIEW_STATES)[number];
 
+export const SPOT_CHECK_STATES = ['open', 'right', 'wrong'] as const;
+
 const nodeRef = z.object({ path: z.string(), version: z.int() });
 const writeRef = nodeRef.extend({ operation: z.enum(['create', 'update', 'delete']) });
 const usage = z.object({
@@ -76,6 +78,8 @@ export const runSchema = z.object({
   reviewed: z.object({ by: z.string(), at: z.string(), note: z.string().optional() }).optional(),
   isExample: z.boolean().optional().describe('A person has said what is right for its mail, and rehearsals go by that'),
   pinned: z.boolean().optional().describe("As an example it outlives its mailbox's `keepDays`"),
+  spotCheck: z.enum(SPOT_CHECK_STATES).optional().describe('It went out unreviewed, and was picked to be checked'),
+  spotChecked: z.object({ by: z.string(), at: z.string(), note: z.string().optional() }).optional(),
   setAside: z.string().optional().describe('Why its mail was not handled. A retry handles it anyway'),
   handled: z.object({ by: z.string(), at: z.string(), note: z.string().optional() }).optional(),
   undone: undoReportSchema.extend({ by: z.string(), at: z.string() }).optional(),
