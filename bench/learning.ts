@@ -11,7 +11,8 @@ import { dealQueries, type Deal, type Query } from './learning/queries.js';
 import { Team, type Handled } from './learning/team.js';
 import { CLI, clientOf } from './runs/meshflow.js';
 import { withProgram } from './runs/programs.js';
-import { check, compare, count, note, section } from './support/report.js';
+import { timed } from './support/measure.js';
+import { check, compare, count, duration, note, section } from './support/report.js';
 import { inScratchFolder, withServices } from './support/services.js';
 import { readSizes } from './support/sizes.js';
 
@@ -43,7 +44,9 @@ async function sharesOf(purposes: Purposes, queries: Query[]): Promise<Shares> {
 function tokensOf(purposes: Purposes, queries: Query[]): number {
   const tokens = queries.slice(0, MAILS_FOR_TOKENS).map((query) => {
     const { system, messages, format } = sortingQuestion({ purposes, post: postOf(query) }).request;
-    return countTokens([system, ...messages.map((one) => ('text' in one ? one.text : '')), JSON.stringify(format)].join());
+    return countTokens(
+      [system, ...messages.map((one) => ('text' in one ? one.text : '')), JSON.stringify(format)].join(),
+    );
   });
   return Math.round(tokens.reduce((sum, one) => sum + one, 0) / tokens.length);
 }
@@ -55,6 +58,12 @@ async function measure(team: Team, { heldOut, stream }: Deal): Promise<void> {
   const start = performance.now();
   const totals = { mails: 0, corrections: 0, accepted: 0 };
   const points: Point[] = [];
+  const spent = { Handling: 0, Reviewing: 0, 'Waiting for proposals': 0 };
+  async function during<Result>(phase: keyof typeof spent, work: () => Promise<Result>): Promise<Result> {
+    const { ms, result } = await timed(work);
+    spent[phase] += ms;
+    return result;
+  }
   async function takeStock(): Promise<Purposes> {
     const purposes = await team.purposes();
     const examples = purposes.flatMap((purpose) => purpose.examples).length;
@@ -72,11 +81,11 @@ async function measure(team: Team, { heldOut, stream }: Deal): Promise<void> {
   while (totals.mails < mails.length && totals.corrections < TARGET.corrections - 1) {
     // Even if all of a batch is corrected, the limit is not reached.
     const size = Math.min(sizes.batch, TARGET.corrections - 1 - totals.corrections);
-    const handled = await team.receive(mails.slice(totals.mails, totals.mails + size));
+    const handled = await during('Handling', () => team.receive(mails.slice(totals.mails, totals.mails + size)));
     const missed = handled.filter((mail) => !isRight(mail));
-    await team.confirm(handled.filter(isRight));
-    await team.correct(missed);
-    totals.accepted += await team.acceptProposals();
+    await during('Reviewing', () => team.confirm(handled.filter(isRight)));
+    await during('Reviewing', () => team.correct(missed));
+    totals.accepted += await during('Waiting for proposals', () => team.acceptProposals());
     totals.mails += handled.length;
     totals.corrections += missed.length;
     last = await takeStock();
@@ -93,6 +102,7 @@ async function measure(team: Team, { heldOut, stream }: Deal): Promise<void> {
   compare('Tokens to sort a mail: at the end / start', [tokensOf(last, heldOut), tokensOf(first, heldOut)], count, {
     atMost: MAX_TOKEN_GROWTH,
   });
+  for (const [phase, ms] of Object.entries(spent)) note(phase, duration(ms));
 }
 
 if (existsSync(FILE)) {

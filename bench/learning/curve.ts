@@ -7,7 +7,13 @@ const HEADINGS = ['Mails', 'Corrections', 'Accepted', 'Examples', 'Right', 'Wron
 
 /** In percent. */
 export type Shares = Record<keyof typeof MARKS, number>;
-export type Point = Shares & { mails: number; corrections: number; accepted: number; examples: number; seconds: number };
+export type Point = Shares & {
+  mails: number;
+  corrections: number;
+  accepted: number;
+  examples: number;
+  seconds: number;
+};
 
 export const percent = (share: number): string => `${share.toFixed(1)}%`;
 

@@ -23,7 +23,10 @@ export async function dealQueries(file: string, { seed, heldOut }: { seed: numbe
   const byPlace = new Map<string, Query>();
   for (const row of rows) {
     const text = row.text.replace(/\s+/g, ' ').trim();
-    const purpose = row.category.toLowerCase().replace(/\W/g, '');
+    const purpose = row.category
+      .toLowerCase()
+      .replace(/[^a-z_]/g, '')
+      .replaceAll('_', '-');
     byPlace.set(sha256(`${seed} ${text.toLowerCase()}`), { text, purpose });
   }
   const examples = new Map<string, string[]>();

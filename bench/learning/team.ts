@@ -70,7 +70,7 @@ export class Team {
 
   /** Accepts all that breaks nothing, until no more is to come. Gives how many that was. */
   async acceptProposals(): Promise<number> {
-    for (let accepted = 0; ; ) {
+    for (let accepted = 0; ;) {
       const { items, isLearning, heldUp } = await this.readyProposals();
       if (heldUp) throw new Error(`Learning is held up: ${heldUp}`);
       const harmless = items.filter(({ breaks }) => breaks === 0);
@@ -83,7 +83,7 @@ export class Team {
   private async readyProposals(): Promise<ProposalList> {
     const list = await this.send<ProposalList>('GET', 'proposals?status=ready');
     // While work goes on the list changes, and only the flag is of use.
-    for (let next = list.isLearning ? undefined : list.next; next; ) {
+    for (let next = list.isLearning ? undefined : list.next; next;) {
       const page = await this.send<ProposalList>('GET', `proposals?status=ready&cursor=${encodeURIComponent(next)}`);
       list.items.push(...page.items);
       next = page.next;

@@ -81,7 +81,11 @@ describe('the examples that a model is shown', () => {
   const WASPS = 'Wasps are nesting under the balcony.';
   const withExamples = (repair: string[], parking: string[] = []) => [
     { id: 'repair', description: '', examples: [...FIRST_THREE, ...repair] },
-    { id: 'parking', description: '', examples: ['A garage, please.', 'Is a bay free?', 'I need to park.', ...parking] },
+    {
+      id: 'parking',
+      description: '',
+      examples: ['A garage, please.', 'Is a bay free?', 'I need to park.', ...parking],
+    },
   ];
   const requestFor = (given: typeof purposes | ReturnType<typeof withExamples>, body: string) => {
     const { system, messages } = sortingQuestion({ purposes: given, post: bare(inbound(body)) }).request;

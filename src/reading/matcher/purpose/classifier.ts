@@ -75,7 +75,11 @@ export async function train(labelled: Iterable<[label: number, Features]>): Prom
   await inSlices(chunks(terms), (chunk) => {
     for (const { amounts } of chunk) amounts.values = amounts.values.map((amount) => Math.log1p(amount / SMOOTHING));
   });
-  return classifierOf(termOf, rarities, classes.map(({ size }) => size));
+  return classifierOf(
+    termOf,
+    rarities,
+    classes.map(({ size }) => size),
+  );
 }
 
 /** Apart from `train`, so that it does not keep the examples. */
@@ -124,12 +128,12 @@ async function fit({ own, rivals }: Class, weights: Float64Array): Promise<Set<S
     due = pass % WHOLE_PASS_EVERY === 0 ? stakes : due.filter(({ pull }) => pull > 0);
     await inSlices(chunks(due), (chunk) => {
       for (const stake of chunk) {
-      const lack = stake.sign * (stake.goal - dot(weights, stake.example)) - SOFTNESS * stake.pull;
-      const step = Math.max(-stake.pull, lack / (1 + SOFTNESS));
-      if (step === 0) continue;
-      if (stake.pull === 0) used.add(stake.example);
-      stake.pull += step;
-      addTo(weights, stake.example, step * stake.sign);
+        const lack = stake.sign * (stake.goal - dot(weights, stake.example)) - SOFTNESS * stake.pull;
+        const step = Math.max(-stake.pull, lack / (1 + SOFTNESS));
+        if (step === 0) continue;
+        if (stake.pull === 0) used.add(stake.example);
+        stake.pull += step;
+        addTo(weights, stake.example, step * stake.sign);
       }
     });
   }

@@ -84,7 +84,8 @@ function* wordFeatures(words: string[]): Generator<[feature: string, share: numb
     } else {
       const own = stem(word);
       yield [TOPIC + own, 1];
-      for (const near of stems.slice(-NEAR_STEMS)) yield [near < own ? `near:${near} ${own}` : `near:${own} ${near}`, 0.35];
+      for (const near of stems.slice(-NEAR_STEMS))
+        yield [near < own ? `near:${near} ${own}` : `near:${own} ${near}`, 0.35];
       stems.push(own);
       yield [`word:${word}`, 0.5];
       for (let end = GRAM_LENGTH; end <= word.length; end++) yield [`gram:${word.slice(end - GRAM_LENGTH, end)}`, 0.3];

@@ -55,7 +55,9 @@ const studied = new LRUCache<string, Studied>({
   memoMethod(text) {
     const features = featuresOf(text);
     const topics = topicsOf(features);
-    const kinds = (everydayTopics ??= EVERYDAY_MAIL.map((texts) => texts.map((one) => new Set(topicsOf(featuresOf(one))))));
+    const kinds = (everydayTopics ??= EVERYDAY_MAIL.map((texts) =>
+      texts.map((one) => new Set(topicsOf(featuresOf(one)))),
+    ));
     const claims = EVERYDAY_MAIL.filter((_, kind) => kinds[kind]?.some((set) => isSameKind(topics, set)));
     return { features, topics, claims };
   },
@@ -101,7 +103,12 @@ export async function learn(given: Purposes): Promise<Judge> {
         : probability >= MIN_PROBABILITY && sharesStems(features, topics, known, needed);
       return { id, probability, isOnTopic };
     }
-    return verdictOn(classify(features).map(guess).filter(({ probability }) => probability > 0), lead);
+    return verdictOn(
+      classify(features)
+        .map(guess)
+        .filter(({ probability }) => probability > 0),
+      lead,
+    );
   }
   const chanceOf: Judge['chanceOf'] = (purpose, features) =>
     classify(features)[purposes.findIndex(({ id }) => id === purpose)] ?? 0;

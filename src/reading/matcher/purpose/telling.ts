@@ -28,7 +28,11 @@ export function tellingSentence(mail: KnownMail, purposes: Purposes, purpose: st
 }
 
 /** Best first. One with no word of substance is left out. */
-export function tellingSentences({ post, sentences }: KnownMail, { holders }: ExampleIndex, purpose: string): Telling[] {
+export function tellingSentences(
+  { post, sentences }: KnownMail,
+  { holders }: ExampleIndex,
+  purpose: string,
+): Telling[] {
   const subject = stemsOf(post.thread.at(-1)?.subject ?? '');
   function weightOf(stem: string): number {
     const users = holders.get(stem) ?? [];
