@@ -26,7 +26,7 @@ const indexes = new LRUCache<string, ExampleIndex>({ max: 8 });
 export function shortened(text: string): string {
   if (text.length <= MAX_EXAMPLE_LENGTH) return text;
   const end = text.lastIndexOf(' ', MAX_EXAMPLE_LENGTH);
-  return text.slice(0, end > MAX_EXAMPLE_LENGTH / 2 ? end : MAX_EXAMPLE_LENGTH).toWellFormed();
+  return text.slice(0, end > MAX_EXAMPLE_LENGTH / 2 ? end : MAX_EXAMPLE_LENGTH).replace(/\p{Surrogate}$/u, '');
 }
 
 /** So that no outcome depends on the order in which the purposes were found. */
