@@ -9,7 +9,7 @@ const GOAL = { own: 1, rival: 0.25 };
 /** The higher, the more it may miss a goal for the sake of small weights. */
 const SOFTNESS = 0.3;
 /** The parts that the machine and plain counting have in a score, and the count below which counting says little. */
-const SHARE = { machine: 7, counting: 1.1 };
+const SHARE = { machine: 8, counting: 0.9 };
 const SMOOTHING = 0.8;
 /** An example is held against this many classes at most, so that the work grows with the examples alone. */
 const MAX_RIVALS = 12;

@@ -12,7 +12,7 @@ type Purposes = SortingTask['purposes'];
 /** An example that shares this much of its stems with everyday mail makes that kind of mail the purpose's own. */
 const SAME_KIND = 0.45;
 /** How much likelier than the next one the best purpose has to be. Among many, a narrow lead is more often luck. */
-const LEAD = { least: 1.2, forEachPurpose: 0.01, most: 1.6 };
+const LEAD = { least: 1.2, forEachPurpose: 0.01, most: 1.7 };
 const MIN_PROBABILITY = 0.15;
 /** One shared stem is enough for a purpose this likely, or for a message with this few. */
 const LIKELY = 0.4;
