@@ -3,6 +3,7 @@ import { MeshflowError } from '../common/errors.js';
 import type { Services } from '../execution/services.js';
 import type { Double } from '../hindsight/doubles.js';
 import type { Hindsight } from '../hindsight/index.js';
+import type { RoundJob, Rounds, Schedule, Staged } from '../learning/trials/rounds.js';
 import type { Job } from '../runs/jobs.js';
 import { runScript, type ScriptJob } from '../tools/code/index.js';
 import { asActivity, callingWorkflow, FOREIGN_WORKFLOW } from './wrap.js';
@@ -10,6 +11,10 @@ import { asActivity, callingWorkflow, FOREIGN_WORKFLOW } from './wrap.js';
 export interface JobActivities {
   stageRehearsal(jobId: string, index: number): Promise<Double | undefined>;
   judgeRehearsal(jobId: string, index: number, ended?: string): Promise<Double | undefined>;
+  planTrial(jobId: string): Promise<Schedule>;
+  stageTrial(jobId: string, index: number): Promise<Staged>;
+  judgeTrial(jobId: string, index: number, double: string): Promise<void>;
+  closeTrial(jobId: string): Promise<void>;
   undoRun(jobId: string, index: number): Promise<void>;
   handleAgain(jobId: string, index: number): Promise<void>;
   awaitHandled(jobId: string, index: number): Promise<void>;
@@ -20,12 +25,19 @@ export interface JobActivities {
 /** A recall goes through its runs three times. */
 const ROUNDS = { undo: 0, handleAgain: 1, awaitHandled: 2, over: 3 };
 
-export function createJobActivities({ jobs, store }: Services, hindsight: Hindsight, logger: Logger): JobActivities {
+export function createJobActivities(
+  { jobs, store }: Services,
+  hindsight: Hindsight,
+  rounds: Rounds,
+  logger: Logger,
+): JobActivities {
   const { rehearsals, recalls } = hindsight;
 
-  async function finish({ _id, kind }: Job<unknown>, status: 'done' | 'failed'): Promise<void> {
+  async function finish(job: Job<unknown>, status: 'done' | 'failed'): Promise<void> {
+    const { _id, kind } = job;
     // First, since a job that has ended takes no further step.
     if (kind === 'rehearse') await rehearsals.releaseFiles(_id);
+    if (kind === 'trial') await rounds.tidy(job as RoundJob);
     await jobs.finish(_id, status);
   }
 
@@ -53,6 +65,17 @@ export function createJobActivities({ jobs, store }: Services, hindsight: Hindsi
     return onJob(jobId, (job) => job.kind === 'rehearse' && covers(job, index), work);
   }
 
+  function trying<Result>(
+    jobId: string,
+    work: (job: RoundJob, signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result> {
+    return onJob(
+      jobId,
+      ({ kind }) => kind === 'trial',
+      (job, signal) => work(job as RoundJob, signal),
+    );
+  }
+
   /** The order matters, and undoing a run that was handled again would stop it. So the job counts what is done. */
   function recalling(jobId: string, index: number, round: number, work: () => Promise<void>): Promise<void> {
     const pieceOf = ({ runIds: { length } }: Job<unknown>): number =>
@@ -74,6 +97,13 @@ export function createJobActivities({ jobs, store }: Services, hindsight: Hindsi
         (await jobs.resultsOf(jobId, index)).length > 0 ? undefined : rehearsals.stage(jobId, index),
       ),
     judgeRehearsal: (jobId, index, ended) => rehearsing(jobId, index, () => rehearsals.judge(jobId, index, ended)),
+    planTrial: (jobId) => trying(jobId, (job, signal) => rounds.plan(job, signal)),
+    stageTrial: (jobId, index) => trying(jobId, (job, signal) => rounds.stage(job, Number(index), signal)),
+    judgeTrial: (jobId, index, double) => trying(jobId, (job) => rounds.judge(job, Number(index), String(double))),
+    closeTrial: (jobId) =>
+      trying(jobId, async (job, signal) => {
+        if (await rounds.close(job, signal)) await finish(job, 'done');
+      }),
     undoRun: (jobId, index) => recalling(jobId, index, ROUNDS.undo, () => recalls.undoAt(jobId, index)),
     handleAgain: (jobId, index) =>
       recalling(jobId, index, ROUNDS.handleAgain, () => recalls.handleAgainAt(jobId, index)),

@@ -14,6 +14,7 @@ import * as review from './commands/review.js';
 import * as runs from './commands/runs.js';
 import * as serve from './commands/serve.js';
 import * as token from './commands/token.js';
+import * as trial from './commands/trial.js';
 import * as undo from './commands/undo.js';
 import * as up from './commands/up.js';
 import * as why from './commands/why.js';
@@ -21,7 +22,7 @@ import * as worker from './commands/worker.js';
 
 const GROUPS = {
   'Run the platform:': [up, serve, worker],
-  'Start and inspect work:': [ingest, review, runs, why, rehearse, undo],
+  'Start and inspect work:': [ingest, review, runs, why, rehearse, trial, undo],
   'Work with the mesh:': [nodes, folders, records, mcp],
   'Upkeep:': [mailbox, connect, erase, token, doctor],
 };

@@ -7,6 +7,7 @@ import type { Cases } from '../cases/index.js';
 import type { OutsideServices } from '../connections/index.js';
 import type { Desk } from '../desk/index.js';
 import type { Hindsight } from '../hindsight/index.js';
+import type { Trials } from '../learning/trials/trials.js';
 import type { Mail } from '../mail/index.js';
 import type { OAuth } from '../mcp/oauth/index.js';
 import type { ServerConnections } from '../mcp/outside/oauth/connections.js';
@@ -56,6 +57,7 @@ export interface PlatformServices {
   serverConnections: ServerConnections;
   startAfterImport: ImportParts['startAfterImport'];
   hindsight: Hindsight;
+  trials: Trials;
   catalogue: Catalogue;
   /** The cause and the remedy, while a disk is full. */
   disks: { problem?: string };

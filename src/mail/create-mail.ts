@@ -34,6 +34,7 @@ import { type MailState, statesOf } from './outbound/states.js';
 import { type MailRequest, storeMail } from './outbound/store-mail.js';
 import { createStoreReply, type StoreReply } from './outbound/store-reply.js';
 import { readMessage } from './parsing/message.js';
+import { PastMail } from './past/past-mail.js';
 import type { EmailNode } from './read-thread.js';
 import { followRename, openRecords, type Records } from './records.js';
 import { checkConnection, type ConnectionCheck } from './servers/check-connection.js';
@@ -86,6 +87,7 @@ export interface Mail extends ByHand, Omit<Delivery, 'sweep'> {
   /** The one that received a message or wrote a reply. */
   mailboxOf(email: EmailNode): Promise<Mailbox>;
   records: Records;
+  past: PastMail;
 }
 
 export interface MailOptions {
@@ -222,6 +224,7 @@ export async function createMail(options: MailOptions): Promise<Mail> {
     mailStaff: guarded((mailbox, mail) => mailStaff(parts, mailbox, mail)),
     mailboxOf: guarded((email) => mailboxes.of(email)),
     records,
+    past: new PastMail(parts),
   };
 }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-export const MAX_MESSAGE_BYTES = 50 * 1024 * 1024;
+export { MAX_MESSAGE_BYTES } from './message-limit.js';
 
 /** The name of the raw message among an Email's files. */
 export const RAW_FILE = 'raw.eml';

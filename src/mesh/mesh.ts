@@ -218,7 +218,8 @@ export interface MeshStore {
   now(): Moment;
   /** Lays drafts over a view. Repeating the call changes nothing. */
   openView(view: View, edits: DraftEdit[], author: Caller): Promise<void>;
-  dropView(viewId: string): Promise<void>;
+  /** With `withFiles`, the files that only it has go at once. That is not for a view with held files. */
+  dropView(viewId: string, options?: { withFiles?: boolean }): Promise<void>;
   /** Stores a file for drafts, until it is released or the time has come. Without `until` it is only measured. */
   holdFile(file: NewFile, until?: Date): Promise<FileRef>;
   /** Their bytes go once no view has them. */

@@ -102,7 +102,9 @@ function createStore(live: LiveStorage, blobs: Blobs, passageIndex: PassageIndex
         builtIns: live.database.builtIns,
       }),
 
-    async dropView(viewId) {
+    async dropView(viewId, { withFiles } = {}) {
+      if (withFiles)
+        await reportingOutages(async () => blobs.discard(await viewCommits.distinct('blobIds', { viewId })));
       await reportingOutages(() => viewCommits.deleteMany({ viewId }));
     },
 

@@ -1,4 +1,5 @@
 import { MeshflowError } from '../common/errors.js';
+import type { Trials } from '../learning/trials/trials.js';
 import { eraseMail, mailOfSender } from '../mail/erasure.js';
 import { addressesIn } from '../mail/parsing/message.js';
 import { senderKeyOf } from '../mail/records.js';
@@ -11,7 +12,11 @@ import { personOf } from './person.js';
 import type { Erasure, ErasureRequest } from './reports.js';
 
 /** The mail goes last, since it tells the person's names. So an erasure that was interrupted can be repeated. */
-export async function erase(parts: PrivacyParts, caller: Caller, request: ErasureRequest): Promise<Erasure> {
+export async function erase(
+  parts: PrivacyParts & { trials: Trials },
+  caller: Caller,
+  request: ErasureRequest,
+): Promise<Erasure> {
   requireAdmin(caller, "erase a sender's mail");
   const [sender, ...others] = addressesIn([{ key: 'from', originalKey: 'From', value: request.sender }], 'from');
   if (!sender || others.length > 0)
@@ -35,6 +40,7 @@ export async function erase(parts: PrivacyParts, caller: Caller, request: Erasur
   if (request.dryRun) return { ...report, dryRun: true };
 
   await parts.cases.eraseSender(sender);
+  await parts.trials.eraseSender(sender);
   await eraseSender(parts, sender);
   await parts.notices.deleteMany({ senderKey: senderKeyOf(sender) });
   if (mentions) await removeMentions(parts, person, mentions);

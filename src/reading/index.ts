@@ -11,4 +11,4 @@ export { senderLanguage } from './sender-language.js';
 export type * from './reading.js';
 export { anonymousSentences, personalIn } from './anonymous/index.js';
 export { KNOWN_MAILS, lessonFor, type KnownMail, type Lesson } from './matcher/purpose/lessons.js';
-export { groupsOf, type Group } from './matcher/groups.js';
+export { gistOf, groupsOf, type Group } from './matcher/groups.js';

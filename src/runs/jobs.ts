@@ -12,7 +12,7 @@ const POLL_MS = 100;
 /** A script, or work over a list of past runs, carried out by the workflow of the same name. */
 export interface Job<Plan> {
   _id: string;
-  kind: 'rehearse' | 'recall' | 'runScript';
+  kind: 'rehearse' | 'recall' | 'runScript' | 'trial';
   status: 'running' | 'done' | 'failed';
   caller: Caller;
   runIds: string[];
@@ -172,7 +172,7 @@ export class Jobs {
     const workflow = await this.workflows.start(workflowOf(job), {
       type: kind,
       input: { jobId: _id, count: runIds.length, from: piecesDone },
-      inBackground: kind === 'rehearse',
+      inBackground: kind === 'rehearse' || kind === 'trial',
     });
     if (workflow === 'taken') return this.disown(job);
     if (workflow)

@@ -152,6 +152,9 @@ export interface RunRecord extends Authority, Tally {
   /** The past run that this one rehearses. */
   original?: Pick<RunRecord, '_id' | 'pass' | 'order' | 'approvals'>;
 
+  /** For a mail of a trial, whose thread has no runs: what its earlier mail would have led to. */
+  earlier?: { purpose?: string; wroteRecords: boolean };
+
   order: Moment;
   /** Present until the run ends. The open runs of one lane start one at a time, in `order`. */
   lane?: string;

@@ -11,6 +11,7 @@ import { openDesk, type Desk } from '../desk/index.js';
 import { DailyBudgets } from '../execution/model/daily-budgets.js';
 import { Throttle } from '../execution/model/throttle.js';
 import { createHindsight, type Hindsight } from '../hindsight/index.js';
+import { openTrials, type Trials } from '../learning/trials/trials.js';
 import type { Place } from '../mail/inbound/placement.js';
 import { createMail, MAIL_TYPES, type Mail } from '../mail/index.js';
 import { createOutsideServers } from '../mcp/outside/index.js';
@@ -59,6 +60,7 @@ export interface Platform extends Omit<PlatformOptions, 'tools'> {
   serverConnections: ServerConnections;
   startAfterImport: ImportParts['startAfterImport'];
   hindsight: Hindsight;
+  trials: Trials;
   catalogue: Catalogue;
   activities: Activities;
   disks: DiskWatch;
@@ -115,6 +117,7 @@ export async function createPlatform({
   const runs = createRuns(parts, mail.fetchAgain);
   const reviews = new Reviews({ ...parts, store, mail, cases, defaultBudget, logger });
   const hindsight = createHindsight({ ...parts, store, mail, cases, defaultBudget }, (run) => reviews.settle(run));
+  const trials = await openTrials({ ...parts, db, store, mail, cases, defaultBudget });
   const serverConnections = new ServerConnections(db, store, env, settings.encryptionKey);
   const { accessTokens } = serverConnections;
   const outside = createOutsideServers({ store, env, accessTokens, commands: settings.mcpCommands, logger });
@@ -136,8 +139,8 @@ export async function createPlatform({
   let chores: Stoppable | undefined;
   return {
     ...{ settings, connections, logger, store, runs, reviews, mail, mailRuns, hindsight, catalogue },
-    ...{ disks, cases, desk, outsideServices, serverConnections, startAfterImport },
-    activities: createActivities(services, hindsight, logger),
+    ...{ disks, cases, desk, outsideServices, serverConnections, startAfterImport, trials },
+    activities: createActivities(services, hindsight, trials.rounds, logger),
     startBackground() {
       chores ??= startChores(logger, {
         runs: () => parts.dispatcher.sweep(),

@@ -17,6 +17,7 @@ const OWN_PAGES = {
   '/_search': 'Search',
   '/_new': 'New',
   '/_teach': 'Teach',
+  '/_trials{/:id}': 'Try old mail',
   '/_import': 'Import a list',
   '/_deleted': 'Deleted',
   '/_recall': 'Recall',

@@ -18,7 +18,7 @@ export function rehearse(input: JobInput): Promise<void> {
   });
 }
 
-async function perform(double: Double): Promise<void> {
+export async function perform(double: Double): Promise<void> {
   await executeChild(double.kind === 'mail' ? processEmail : processTask, {
     workflowId: double._id,
     args: [{ runId: double._id, execution: 1 }],

@@ -30,7 +30,7 @@ export function register(program: Command): void {
     .action(rehearse);
 }
 
-function dollars(text: string): number {
+export function dollars(text: string): number {
   if (!(Number(text) > 0)) throw new InvalidArgumentError('It must be an amount above 0, such as 2.50.');
   return Number(text);
 }

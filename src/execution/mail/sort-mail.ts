@@ -51,7 +51,8 @@ async function requestsOf(course: Course, post: Matter['post']): Promise<Sorting
   const isKnown = stored !== undefined && 'requests' in stored.data;
   const { mesh, read } = course.session({ isBrief: true });
   const purposes = isKnown ? [] : await purposesOf(mesh, run.space);
-  const earlier = !isKnown && post.thread.length > 1 ? outcomeOf(await earlierRuns(course)) : undefined;
+  const earlier =
+    !isKnown && post.thread.length > 1 ? (run.earlier ?? outcomeOf(await earlierRuns(course))) : undefined;
   const task = {
     purposes: purposes.map(({ id, content }) => ({
       id,

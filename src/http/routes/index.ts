@@ -23,6 +23,7 @@ import { SIGN_IN_ROUTES } from './sign-in.js';
 import { SINGLE_SIGN_ON_ROUTES } from './single-sign-on.js';
 import { TOKEN_ROUTES } from './tokens.js';
 import { TOOL_ROUTES } from './tools.js';
+import { TRIAL_ROUTES } from './trials.js';
 
 /** Every route of the API. Each needs a case in test/http/access/route-cases.ts. */
 export const ROUTES: Route[] = [
@@ -35,6 +36,7 @@ export const ROUTES: Route[] = [
   ...REVIEW_ROUTES,
   ...CASE_ROUTES,
   ...HINDSIGHT_ROUTES,
+  ...TRIAL_ROUTES,
   ...NODE_ROUTES,
   ...PASSAGE_ROUTES,
   ...DELETED_ROUTES,

@@ -97,6 +97,6 @@ export const MAIL_ROUTES: Route[] = [
     summary: "Remove one sender's mail, threads and transcripts for good; for admin only",
     body: erasureRequestSchema,
     response: erasureSchema,
-    handle: ({ caller, body }, { desk, cases }) => erase({ ...desk, cases }, caller, body),
+    handle: ({ caller, body }, { desk, cases, trials }) => erase({ ...desk, cases, trials }, caller, body),
   }),
 ];

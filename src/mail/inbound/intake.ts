@@ -135,11 +135,11 @@ export function createIntake({ store, db, runs, records, mailboxes, outbox, plac
 }
 
 /** Stands in for a missing sender, and owns nothing but this one mail. */
-const nobody = (id: string): string => `${id}@no-sender.invalid`;
+export const nobody = (id: string): string => `${id}@no-sender.invalid`;
 
 type Origin = Pick<EmailContent, 'from' | 'fromName' | 'via' | 'automated' | 'takesReplies'>;
 
-function originOf({ writer, machineAnswer, bulk, takesReplies, forwardedBy }: Triage): Origin {
+export function originOf({ writer, machineAnswer, bulk, takesReplies, forwardedBy }: Triage): Origin {
   const automated = Boolean(machineAnswer ?? bulk);
   return {
     from: writer.address,
@@ -150,7 +150,7 @@ function originOf({ writer, machineAnswer, bulk, takesReplies, forwardedBy }: Tr
   };
 }
 
-function threadNode({
+export function threadNode({
   arrival: { thread },
   mailbox: { path: mailbox },
   sender,
@@ -166,7 +166,7 @@ function threadNode({
   };
 }
 
-function emailNode(
+export function emailNode(
   { arrival, mailbox: { path: mailbox }, sender, message }: Received,
   read: Pick<EmailContent, 'body' | 'attachments' | 'parts'> & Origin,
 ): NodeInput<EmailContent> {

@@ -7,7 +7,7 @@ import type { Outbox } from '../outbound/outbox.js';
 import type { Message } from '../parsing/message.js';
 import type { Arrival, Records } from '../records.js';
 import type { Takeover } from '../takeover.js';
-import { findBounce, markAsFailed } from './bounces.js';
+import { findBounce, markAsFailed, type Bounce } from './bounces.js';
 import { isIncidental } from './email-files.js';
 import { knownEnding } from './known-ending.js';
 import type { Place, Placement } from './placement.js';
@@ -27,12 +27,19 @@ export async function runRequestFor(
   { records, outbox, place }: { records: Records; outbox: Outbox; place?: Place },
   received: Received,
 ): Promise<MailRunRequest & Pick<Placement, 'claim'>> {
-  const { mailbox, arrival, sender, message, found, takeover } = received;
-  const { _id: id, email, thread, relatedThread } = arrival;
+  const { mailbox, message, found } = received;
   const isReport = found.machineAnswer === 'delivery report';
   const bounce = isReport ? await findBounce(records, mailbox.key, message) : undefined;
   if (bounce) await markAsFailed(outbox, bounce);
-  const placement = (await place?.(received, bounce?.reply)) ?? {};
+  return requestOf(received, (await place?.(received, bounce?.reply)) ?? {}, bounce);
+}
+
+export function requestOf(
+  { mailbox, arrival, sender, message, found, takeover }: Received,
+  placement: Placement,
+  bounce?: Bounce,
+): MailRunRequest & Pick<Placement, 'claim'> {
+  const { _id: id, email, thread, relatedThread } = arrival;
   const isFromOutsider = relatedThread !== undefined && !placement.cause && !placement.outcome;
   const outcome = knownEnding(message, { ...found, bounce, isFromOutsider, takenOverBy: takeover?.by });
   // The purpose step sees no file, and what goes on with a conversation is no mass mail.

@@ -1,7 +1,9 @@
 // Groups texts by likeness, with no labels: groups are joined in pairs, the most alike first.
 import { inSlices } from '../../common/in-slices.js';
+import type { ThreadMail } from '../../providers/model.js';
 import { featuresOf, type Features } from './purpose/features.js';
 import { flatten, isCommonWord } from './text/language.js';
+import { lettersOf, withoutCourtesies } from './text/letters.js';
 
 export interface Group {
   /** Places in the list of texts, the most typical first. */
@@ -30,11 +32,19 @@ interface Cluster {
   mean: Vector;
 }
 
-/** Every text is in exactly one group, which may be its own. Largest first. */
-export async function groupsOf(texts: string[]): Promise<Group[]> {
+/** What a mail is grouped by: its subject and its writer's words, without greeting, signature and what it quotes. */
+export function gistOf(mail: ThreadMail): string {
+  const { subject = '', own = '', enclosed = [] } = lettersOf([mail])[0] ?? {};
+  const texts = [own, ...enclosed.filter(({ isForward }) => isForward).map(({ text }) => text)];
+  return [subject, ...texts.map((text) => withoutCourtesies(text))].join('\n').slice(0, MAX_TEXT);
+}
+
+/** Every text is in exactly one group, which may be its own. Largest first. `rest` is awaited between the rounds. */
+export async function groupsOf(texts: string[], rest?: () => Promise<void>): Promise<Group[]> {
   const vectors = await vectorsOf(texts);
   let clusters = vectors.map((mean, index): Cluster => ({ members: [index], mean }));
   for (let round = 0; round < MAX_ROUNDS; round++) {
+    await rest?.();
     const before = clusters.length;
     clusters = await joinPairs(clusters, BARS[Math.min(round, BARS.length - 1)] ?? 1);
     if (round >= BARS.length && clusters.length === before) break;

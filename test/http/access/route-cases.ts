@@ -36,6 +36,27 @@ function onRun(task: string, action: string) {
   return async (world: World) => ({ url: `/api/runs/${(await world.run(task)).id}/${action}` });
 }
 
+const TRIAL = { mailbox: 'Lab/Mailbox/desk' };
+
+/** Admin may keep only so many, so each takes the place of the last. */
+async function freshTrial({ users: { admin } }: World): Promise<string> {
+  for (const { id } of (await (await admin('/api/trials')).json()).items)
+    await admin(`/api/trials/${id}`, { method: 'DELETE' });
+  return `/api/trials/${(await (await admin('/api/trials', { json: TRIAL })).json()).id}`;
+}
+
+function onTrial(rest: string, init: Omit<RouteRequest, 'url'> = {}) {
+  return async (world: World) => ({ url: (await freshTrial(world)) + rest, ...init });
+}
+
+async function trialGroup(world: World): Promise<RouteRequest> {
+  const url = await freshTrial(world);
+  const mails = ['a', 'b'].map((from) => `From - \nFrom: ${from}@example.org\n\nIs the lake frozen yet?\n\n`);
+  await world.users.admin(`${url}/files`, { body: mails.join('') });
+  await world.users.admin(`${url}/start?wait=60`, { json: {} });
+  return { url: `${url}/groups/1/purpose`, json: { name: idOf(world.freshPath()) } };
+}
+
 function overMcp(method: string, params: object): RouteRequest {
   const headers = { accept: 'application/json, text/event-stream' };
   return { url: '/mcp', headers, json: { jsonrpc: '2.0', id: 1, method, params } };
@@ -241,6 +262,15 @@ export const ROUTE_CASES: Record<string, RouteCase[]> = {
   getRehearsal: [['admin', reportOf('/api/rehearsals', REHEARSAL)]],
   startRecall: [['Viewer', { url: '/api/recalls', json: { path: 'Lab/First', version: 1 } }]],
   getRecall: [['admin', reportOf('/api/recalls', { path: 'Lab/Hello', version: 1, confirm: true })]],
+  createTrial: [['Editor', { url: '/api/trials', json: TRIAL }]],
+  listTrials: [['any token', { url: '/api/trials' }]],
+  getTrial: [['admin', onTrial('')]],
+  deleteTrial: [['admin', onTrial('', { method: 'DELETE' })]],
+  addTrialFile: [['admin', onTrial('/files', { body: 'Subject: Hello\r\n\r\nHello.' })]],
+  startTrial: [['admin', onTrial('/start?wait=60', { json: {} })]],
+  stopTrial: [['admin', onTrial('/stop', { json: {} })]],
+  listTrialMails: [['admin', onTrial('/mails')]],
+  makeTrialPurpose: [['admin', trialGroup]],
 
   getNode: [
     ['read', { url: '/api/nodes/Lab/First' }],

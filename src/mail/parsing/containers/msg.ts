@@ -30,7 +30,7 @@ export async function openCompoundFile(data: Buffer, room: Room): Promise<Opened
   return { document: streams.map((name) => DOCUMENTS.get(name)).find(Boolean) };
 }
 
-async function openMsg(bytes: ArrayBuffer, room: Room): Promise<Opened> {
+export function readMsg(bytes: ArrayBuffer): { reader: InstanceType<typeof MsgReader>; fields: FieldsData } {
   // The code page of its strings is one of the properties, so they are read twice.
   const { messageCodepage, internetCodepage } = new MsgReader(bytes).getFileData();
   const reader = new MsgReader(bytes);
@@ -38,8 +38,12 @@ async function openMsg(bytes: ArrayBuffer, room: Room): Promise<Opened> {
   reader.parserConfig = { ansiEncoding: encodingOfCodePage(codePage) };
   const fields = reader.getFileData();
   if (fields.error) throw new Error(fields.error);
+  return { reader, fields };
+}
 
-  const { attachments = [], body: plain, compressedRtf: rtf } = fields;
+async function openMsg(bytes: ArrayBuffer, room: Room): Promise<Opened> {
+  const { reader, fields } = readMsg(bytes);
+  const { attachments = [], body: plain, compressedRtf: rtf, internetCodepage } = fields;
   const size = attachments.reduce((sum, { contentLength = 0 }) => sum + contentLength, 0);
   if (size > room.bytes || attachments.length > room.files) return { unreadable: PAST_LIMIT };
   const files = attachments.map((attachment) => {

@@ -29,6 +29,8 @@ import { RunPage } from '../run/run-page.js';
 import { Palette } from '../search/palette.js';
 import { SearchPage } from '../search/search-page.js';
 import { SettingsPage } from '../settings/settings-page.js';
+import { TrialPage } from '../trial/trial-page.js';
+import { TrialsPage } from '../trial/trials-page.js';
 import { Sidebar } from './sidebar.js';
 import { useShortcuts } from './use-shortcuts.js';
 
@@ -122,6 +124,8 @@ function Shell(): VNode {
               <Route path="/_search" component={SearchPage} />
               <Route path="/_new" component={NewNodePage} />
               <Route path="/_teach" component={TeachPage} />
+              <Route path="/_trials" component={TrialsPage} />
+              <Route path="/_trials/:id" component={TrialPage} />
               <Route path="/_import" component={ImportPage} />
               <Route path="/_deleted" component={DeletedPage} />
               <Route path="/_recall" component={RecallPage} />

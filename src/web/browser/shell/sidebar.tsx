@@ -1,4 +1,14 @@
-import { Archive, ChartColumn, FlaskConical, GraduationCap, Inbox, LogOut, Settings, Trash2 } from 'lucide-preact';
+import {
+  Archive,
+  ChartColumn,
+  FlaskConical,
+  GraduationCap,
+  History,
+  Inbox,
+  LogOut,
+  Settings,
+  Trash2,
+} from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
 import { BUILT_IN } from '../../../providers/model.js';
@@ -18,6 +28,7 @@ const LINKS = [
   { href: '/_set-aside', label: 'Set aside', icon: Archive, pages: /^\/_set-aside/ },
   { href: '/_charts', label: 'Charts', icon: ChartColumn, pages: /^\/_charts/ },
   { href: '/_try', label: 'Try a message', icon: FlaskConical, pages: /^\/_try/, isForEditors: true },
+  { href: '/_trials', label: 'Try old mail', icon: History, pages: /^\/_trials/, isForEditors: true },
   { href: '/_teach', label: 'Teach', icon: GraduationCap, pages: /^\/_teach/, isForEditors: true },
   { href: '/_deleted', label: 'Deleted', icon: Trash2, pages: /^\/_deleted/, isForEditors: true },
   { href: '/_settings', label: 'Settings', icon: Settings, pages: /^\/_settings/ },

@@ -5,6 +5,8 @@ interface Props {
   label: string;
   accept?: string;
   multiple?: boolean;
+  /** Takes a folder, with all the files below it. */
+  webkitdirectory?: boolean;
   onFiles: (files: File[]) => void;
 }
 
