@@ -2,16 +2,17 @@
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { apiAt } from '../support/api-client.js';
+import { apiAt, type Api } from '../support/api-client.js';
 import { msg } from '../support/containers.js';
 import { spawnMeshflow } from '../support/process.js';
 import { isolatedEnv, TEST_ADMIN_TOKEN } from '../support/services.js';
-import { CLAIMS_MAILBOX, until, workAt } from '../support/work.js';
+import { until, workAt } from '../support/work.js';
 import { faultsOf } from '../web/axe.js';
 import { button, confirm, link, sees, startPortal } from '../web/portal.js';
 import { answerTo, mboxOf, oldMail } from './old-mail.js';
 
-const DESK = 'claims@insurer.example';
+const MAILBOX = 'Office/Mailbox/desk';
+const DESK = 'desk@office.example';
 const ASKS = [
   'Do you have a parking space for visitors?',
   'Is there a parking space for visitors at your office?',
@@ -19,6 +20,12 @@ const ASKS = [
 ];
 
 let folder: string;
+
+/** A team in its first hour, with no purpose yet. */
+async function openOffice(api: Api) {
+  await workAt(api).put('Office', { name: 'Office', nodeType: 'Space' });
+  await workAt(api).put(MAILBOX, { name: 'Desk', nodeType: 'Mailbox', content: { address: DESK } });
+}
 
 beforeAll(async () => {
   folder = await mkdtemp(join(tmpdir(), 'meshflow-trial-'));
@@ -45,11 +52,10 @@ test('the command tries a folder, and its trial goes on after a crash', async ()
   let server = up();
   try {
     let url = await server.ready();
+    await openOffice(apiAt(url));
     const trial = (...args: string[]) =>
       spawnMeshflow(['trial', ...args], { env: { MESHFLOW_URL: url, MESHFLOW_TOKEN: TEST_ADMIN_TOKEN } }).exited;
-    const { id } = JSON.parse(
-      (await trial(join(folder, 'mail'), '--mailbox', CLAIMS_MAILBOX, '--estimate', '--json')).stdout,
-    );
+    const { id } = JSON.parse((await trial(join(folder, 'mail'), '--mailbox', MAILBOX, '--estimate', '--json')).stdout);
     const { json } = workAt(apiAt(url));
     await json(`/api/trials/${id}/start`, { json: {} });
     await until(async () => (await json(`/api/trials/${id}`)).tried >= 2);
@@ -66,7 +72,7 @@ test('the command tries a folder, and its trial goes on after a crash', async ()
     expect(stdout).toContain(`${DESK} answered after 10 min: Behind the house.`);
     expect(stdout).not.toContain('\x1b');
     expect((await trial('--show', id, '--teach', '1', '--name', 'Parking')).stdout).toContain(
-      'Made Insurance/Purpose/parking.',
+      'Made Office/Purpose/parking.',
     );
   } finally {
     await server.stop();
@@ -77,8 +83,9 @@ test('the portal tries a folder, and one click makes a purpose of a group', asyn
   const portal = await startPortal();
   try {
     const { page } = portal;
+    await openOffice(portal.api);
     await page.getByRole('link', { name: 'Try old mail' }).click();
-    await page.getByLabel('Mailbox', { exact: true }).selectOption(CLAIMS_MAILBOX);
+    await page.getByLabel('Mailbox', { exact: true }).selectOption(MAILBOX);
     await page.getByLabel('Choose a folder').setInputFiles(join(folder, 'mail'));
     await sees(page, /^3 files/);
     expect(await faultsOf(page)).toEqual([]);
@@ -89,11 +96,10 @@ test('the portal tries a folder, and one click makes a purpose of a group', asyn
     await page.getByRole('region', { name: 'Each mail' }).getByText('<b>Visit</b>').first().click();
     await sees(page, 'Behind the house.');
     expect(await faultsOf(page)).toEqual([]);
-    if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT, fullPage: true });
 
     await page.getByLabel('Name', { exact: true }).first().fill('Parking');
     await button(page, 'Make it a purpose').first().click();
-    expect(await link(page, 'Give it steps').getAttribute('href')).toBe('/Insurance/Parking/Instructions?tab=edit');
+    expect(await link(page, 'Give it steps').getAttribute('href')).toBe('/Office/Parking/Instructions?tab=edit');
     await button(page, "Run again under today's rules").click();
     await page.getByRole('progressbar').waitFor();
     await sees(page, 'Parking: this has no steps yet.');

@@ -119,12 +119,6 @@ describe('a trial with no model', () => {
     expect(price!.reason).toMatch(/needs an answer from Wrap/);
     expect([shop.wrapped, shop.smtp.received]).toEqual([[], []]);
     expect(await everything()).toEqual(before);
-
-    const live = await shop.postRaw(order.raw, 60, mailbox);
-    expect((await shop.node(live.wrote[0]!.path)).content.number).toBe('O-0001');
-    await anna.start(id);
-    expect((await anna.mails(id))[0]).toMatchObject({ wasHandled: true, records: [{ values: { number: 'O-0001' } }] });
-    expect((await shop.json('/api/runs')).items).toHaveLength(1);
   });
 
   test('a follow-up has its thread, and the limit takes the newest', async () => {
@@ -170,13 +164,6 @@ describe('a trial with no model', () => {
     expect(await everything(/zed0|Here it is/i)).toEqual({});
     await anna.json(`/api/trials/${id}`, { method: 'DELETE' });
     expect(await everything(/Quill/)).toEqual({});
-  });
-
-  test('mail that was erased does not come back with an archive', async () => {
-    const mail = oldMail('gone@example.org', 'Where is my parcel?');
-    await shop.postRaw(mail.raw, 60, mailbox);
-    await shop.json('/api/erasures', { json: { sender: mail.from } });
-    expect(await anna.run([mail])).toMatchObject({ status: 'done', tried: 0, messages: 0, skipped: { count: 1 } });
   });
 
   test("a report is its starter's and admin's, and withholds what its reader may not read", async () => {
@@ -244,6 +231,24 @@ describe('a trial with no model', () => {
     } finally {
       await dovecot.stop();
     }
+  });
+
+  // These come last, since a trial goes gently once there has been live mail.
+  test('a mail that comes in after its trial is handled as new, and a later trial does not meet its record', async () => {
+    const order = oldMail('max@example.org', 'I order 5 bolts.');
+    const { id } = await anna.run([order]);
+    const live = await shop.postRaw(order.raw, 60, mailbox);
+    expect((await shop.node(live.wrote[0]!.path)).content.number).toBe('O-0001');
+    await anna.start(id);
+    expect(await anna.mails(id)).toMatchObject([{ wasHandled: true, records: [{ values: { number: 'O-0001' } }] }]);
+    expect((await shop.json('/api/runs')).items).toHaveLength(1);
+  });
+
+  test('mail that was erased does not come back with an archive', async () => {
+    const mail = oldMail('gone@example.org', 'Where is my parcel?');
+    await shop.postRaw(mail.raw, 60, mailbox);
+    await shop.json('/api/erasures', { json: { sender: mail.from } });
+    expect(await anna.run([mail])).toMatchObject({ status: 'done', tried: 0, messages: 0, skipped: { count: 1 } });
   });
 });
 

@@ -4,7 +4,7 @@ import pLimit from 'p-limit';
 import { LIVE, NEWEST_FIRST, type RunCollection } from '../../runs/record.js';
 
 /** The rest, as a multiple of the work before it. It has an end, so that a busy mailbox cannot starve a trial. */
-const REST = { whileAtWork: 15, whileAbout: 2 };
+const REST = { whileAtWork: 15, whileAbout: 4 };
 /** Mail comes in bursts, and the gap between two runs is no lull. */
 const LULL_MS = 500;
 /** For so long after a live run, the next should not find the machine in full swing. */
@@ -19,12 +19,13 @@ export class GiveWay {
 
   constructor(private readonly runs: RunCollection) {}
 
-  rest(workMs: number, signal?: AbortSignal): Promise<void> {
+  /** It ends early once `isWanted` says no. */
+  rest(workMs: number, signal?: AbortSignal, isWanted?: () => Promise<unknown>): Promise<void> {
     return this.inTurn(async () => {
       const start = performance.now();
       while (!signal?.aborted) {
         const left = start + workMs * (await this.factor()) - performance.now();
-        if (left <= 0) return;
+        if (left <= 0 || (isWanted && !(await isWanted()))) return;
         await sleep(Math.min(left, POLL_MS));
       }
     });

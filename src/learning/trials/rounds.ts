@@ -15,8 +15,11 @@ import { TO_TRY, type HeldMail, type Result, type TrialParts, type TrialRecord }
 import { countsOf } from './summary.js';
 import { placesOf } from './threads.js';
 
-/** About what a mail costs the processor. */
-const MAIL_WORK_MS = 120;
+/**
+ * What a mail costs the machine. Its own time does not tell, since that includes the model's. The time to set it up
+ * does, and it grows as the machine gets slower or busier.
+ */
+const MAIL_WORK = { timesSetUp: 6, leastMs: 120, mostMs: 2_000, newShare: 0.3 };
 /** A model's time is not the machine's, so with one several mails are under way. */
 const AT_ONCE_WITH_MODEL = 4;
 const POLL_MS = 200;
@@ -39,6 +42,8 @@ export const jobIdOf = (trial: string, round: number): string => stableId('trial
 const UNTRIED = { ...TO_TRY, result: { $exists: false } };
 
 export class Rounds {
+  private workMs = MAIL_WORK.leastMs;
+
   constructor(
     private readonly parts: TrialParts,
     private readonly giveWay: GiveWay,
@@ -67,8 +72,9 @@ export class Rounds {
     // A follow-up needs to know what came of the mail before it.
     const ahead = { 'place.thread': thread, 'place.index': { $lt: index }, result: { $exists: false } };
     while ((await mails.countDocuments(ahead)) && (await this.goesOn(job))) await sleep(POLL_MS, undefined, { signal });
-    await this.giveWay.rest(MAIL_WORK_MS, signal);
+    await this.giveWay.rest(this.workMs, signal, () => this.goesOn(job));
     signal.throwIfAborted();
+    const began = performance.now();
     const trial = await this.goesOn(job);
     if (!trial) return 'stopped';
     const mailbox = await this.noting(job, () => mail.mailbox(trial.mailboxKey));
@@ -89,6 +95,11 @@ export class Rounds {
       if (isRefusal(error)) return unknown(messageOf(error));
       throw error;
     });
+    const workMs = Math.min(
+      Math.max((performance.now() - began) * MAIL_WORK.timesSetUp, MAIL_WORK.leastMs),
+      MAIL_WORK.mostMs,
+    );
+    this.workMs += (workMs - this.workMs) * MAIL_WORK.newShare;
     // Whoever stopped the trial or erased the mail just now has not seen this double.
     if (!result && (await this.goesOn(job)) && (await mails.countDocuments(own))) return { _id: id, kind: 'mail' };
     if (result) await mails.updateOne(own, { $set: { result } });

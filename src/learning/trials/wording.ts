@@ -45,5 +45,5 @@ export function spanOf(seconds: number): string {
 export function answersOf({ findings }: Trial): string | undefined {
   if (!findings?.answered) return undefined;
   const { answered, medianAnswerSeconds: median } = findings;
-  return `People answered ${counted(answered, 'mail')}${median === undefined ? '' : `, half of them within ${spanOf(median)}`}.`;
+  return `People answered ${counted(answered, 'mail')}${median === undefined ? '' : `, ${answered > 1 ? 'half of them ' : ''}within ${spanOf(median)}`}.`;
 }
