@@ -4,7 +4,7 @@ import pLimit from 'p-limit';
 import { LIVE, NEWEST_FIRST, type RunCollection } from '../../runs/record.js';
 
 /** The rest, as a multiple of the work before it. It has an end, so that a busy mailbox cannot starve a trial. */
-const REST = { whileAtWork: 15, whileAbout: 4 };
+const REST = { whileAtWork: 15, whileAbout: 6 };
 /** Mail comes in bursts, and the gap between two runs is no lull. */
 const LULL_MS = 500;
 /** For so long after a live run, the next should not find the machine in full swing. */
