@@ -9,6 +9,7 @@ import type { Desk } from '../desk/index.js';
 import type { Hindsight } from '../hindsight/index.js';
 import type { Proposals } from '../learning/proposals/index.js';
 import type { Autonomy } from '../learning/autonomy/index.js';
+import type { Trials } from '../learning/trials/trials.js';
 import type { Mail } from '../mail/index.js';
 import type { OAuth } from '../mcp/oauth/index.js';
 import type { ServerConnections } from '../mcp/outside/oauth/connections.js';
@@ -60,6 +61,7 @@ export interface PlatformServices {
   startAfterImport: ImportParts['startAfterImport'];
   hindsight: Hindsight;
   proposals: Proposals;
+  trials: Trials;
   catalogue: Catalogue;
   /** The cause and the remedy, while a disk is full. */
   disks: { problem?: string };

@@ -13,6 +13,7 @@ import { Throttle } from '../execution/model/throttle.js';
 import { createHindsight, type Hindsight } from '../hindsight/index.js';
 import { Proposals } from '../learning/proposals/index.js';
 import { Autonomy } from '../learning/autonomy/index.js';
+import { openTrials, type Trials } from '../learning/trials/trials.js';
 import type { Place } from '../mail/inbound/placement.js';
 import { createMail, MAIL_TYPES, type Mail } from '../mail/index.js';
 import { createOutsideServers } from '../mcp/outside/index.js';
@@ -63,6 +64,7 @@ export interface Platform extends Omit<PlatformOptions, 'tools'> {
   startAfterImport: ImportParts['startAfterImport'];
   hindsight: Hindsight;
   proposals: Proposals;
+  trials: Trials;
   catalogue: Catalogue;
   activities: Activities;
   disks: DiskWatch;
@@ -129,6 +131,7 @@ export async function createPlatform({
     rehearsals: hindsight.rehearsals,
     dailyBudgetUsd: settings.learningBudgetUsd,
   });
+  const trials = await openTrials({ ...past, db });
   const serverConnections = new ServerConnections(db, store, env, settings.encryptionKey);
   const { accessTokens } = serverConnections;
   const outside = createOutsideServers({ store, env, accessTokens, commands: settings.mcpCommands, logger });
@@ -151,8 +154,8 @@ export async function createPlatform({
   let chores: Stoppable | undefined;
   return {
     ...{ settings, connections, logger, store, runs, reviews, mail, mailRuns, hindsight, catalogue },
-    ...{ disks, cases, proposals, autonomy, desk, outsideServices, serverConnections, startAfterImport },
-    activities: createActivities(services, hindsight, logger),
+    ...{ disks, cases, proposals, trials, autonomy, desk, outsideServices, serverConnections, startAfterImport },
+    activities: createActivities(services, hindsight, trials.rounds, logger),
     startBackground() {
       chores ??= startChores(logger, {
         runs: () => parts.dispatcher.sweep(),

@@ -20,6 +20,7 @@ const OWN_PAGES = {
   '/_new': 'New',
   '/_teach': 'Teach',
   '/_proposals': 'Proposals',
+  '/_trials{/:id}': 'Try old mail',
   '/_import': 'Import a list',
   '/_deleted': 'Deleted',
   '/_recall': 'Recall',

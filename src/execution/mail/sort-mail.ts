@@ -53,7 +53,9 @@ async function requestsOf(course: Course, post: Matter['post']): Promise<Sorting
   const { mesh, read } = course.session({ isBrief: true });
   const purposes = isKnown ? [] : await purposesOf(mesh, run.space);
   const earlier =
-    !isKnown && post.thread.length > 1 ? howItWent(await earlierRuns(course.services.runs, run)) : undefined;
+    !isKnown && post.thread.length > 1
+      ? (run.earlier ?? howItWent(await earlierRuns(course.services.runs, run)))
+      : undefined;
   const task = { purposes: purposes.map(forSorting), earlier };
 
   function toStep(given: Request[]): Performed<SortingData> {

@@ -25,6 +25,7 @@ import { SIGN_IN_ROUTES } from './sign-in.js';
 import { SINGLE_SIGN_ON_ROUTES } from './single-sign-on.js';
 import { TOKEN_ROUTES } from './tokens.js';
 import { TOOL_ROUTES } from './tools.js';
+import { TRIAL_ROUTES } from './trials.js';
 
 /** Every route of the API. Each needs a case in test/http/access/route-cases.ts. */
 export const ROUTES: Route[] = [
@@ -39,6 +40,7 @@ export const ROUTES: Route[] = [
   ...CASE_ROUTES,
   ...HINDSIGHT_ROUTES,
   ...PROPOSAL_ROUTES,
+  ...TRIAL_ROUTES,
   ...NODE_ROUTES,
   ...PASSAGE_ROUTES,
   ...DELETED_ROUTES,
