@@ -41,11 +41,9 @@ const FLATS = [
       type: 'object',
       required: ['description'],
       properties: {
-        ...{
-          reference: { type: 'string', readOnly: true },
-          tenant: { type: 'string' },
-          description: { type: 'string' },
-        },
+        reference: { type: 'string', readOnly: true },
+        tenant: { type: 'string' },
+        description: { type: 'string' },
         priority: { enum: ['Low', 'Normal', 'High'], description: 'How soon the repair is needed' },
       },
     },
@@ -58,7 +56,10 @@ const FLATS = [
     ],
   }),
   node('Mailbox', 'Mailbox', { address: 'office@flats.example', writes: ['Flats/Repair'] }),
-  node('repair', 'Purpose', { description: 'A tenant reports a fault.', instructions: 'Flats/Repairs' }),
+  {
+    ...node('repair', 'Purpose', { description: 'A tenant reports a fault.', instructions: 'Flats/Repairs' }),
+    namespace: 'Flats/Purpose',
+  },
 ];
 
 await withOwnModel(async ({ store, mail, runs, reviews, proposals }) => {
@@ -69,7 +70,8 @@ await withOwnModel(async ({ store, mail, runs, reviews, proposals }) => {
   async function send(body = ''): Promise<{ run: Run; path: string; priority: unknown }> {
     const raw = Buffer.from(rawMail({ from: `tenant${count++}@example.org`, subject: 'A fault', body }));
     const run = await runs.wait(ADMIN, (await mail.ingest(ADMIN, 'Flats/Mailbox', raw)).id, WAIT_SECONDS);
-    const path = run.wrote[0]?.path ?? '';
+    const path = run.wrote[0]?.path;
+    if (!path) throw new Error(`A mail left no record: ${run.summary}`);
     return { run, path, priority: (await admin.get<{ priority?: string }>(path))?.content?.priority };
   }
 

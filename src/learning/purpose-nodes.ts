@@ -1,7 +1,6 @@
 // A new purpose, with a page that is enough until the team gives it steps.
 import { stableId } from '../common/hash.js';
 import { latinSlugOf } from '../common/slug.js';
-import type { DraftEdit } from '../mesh/mesh.js';
 import { idOf, partitionOf } from '../mesh/paths.js';
 import type { Step } from '../rules/index.js';
 
@@ -13,6 +12,11 @@ export interface PurposeWords {
   reply?: string;
 }
 
+export interface NewNode {
+  path: string;
+  fields: { nodeType: string; name: string; content: object };
+}
+
 export function purposePathOf(space: string, name: string): string {
   return `${space}/Purpose/${latinSlugOf(name).toLowerCase() || `request-${stableId(name).slice(0, 6)}`}`;
 }
@@ -20,7 +24,7 @@ export function purposePathOf(space: string, name: string): string {
 export function purposeNodes(
   path: string,
   { name, description, examples, reply }: PurposeWords,
-): { page: DraftEdit & { steps: Step[] }; purpose: DraftEdit } {
+): { page: NewNode & { steps: Step[] }; purpose: NewNode } {
   const instructions = `${partitionOf(path)}/Rules/${idOf(path)}`;
   const plain = (text: string): string => text.replace(/\{(?=[{%])/g, "{{ '{' }}");
   const steps = [reply ? { reply: plain(reply) } : { escalate: plain(`${name}. There are no steps for this yet.`) }];

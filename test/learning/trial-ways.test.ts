@@ -102,7 +102,7 @@ test('the portal tries a folder, and one click makes a purpose of a group', asyn
     expect(await link(page, 'Give it steps').getAttribute('href')).toBe('/Office/Rules/parking?tab=edit');
     await button(page, "Run again under today's rules").click();
     await page.getByRole('progressbar').waitFor();
-    await sees(page, 'Parking: this has no steps yet.');
+    await sees(page, 'Parking. There are no steps for this yet.');
     await confirm(page, 'Delete');
     await page.waitForURL(/_trials$/);
     expect(portal.takeMishaps()).toEqual([]);

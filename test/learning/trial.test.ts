@@ -156,7 +156,7 @@ describe('a trial with no model', () => {
     const again = await anna.start(id);
     expect([again.before!.noPurpose, again.findings!.reasons]).toEqual([
       4,
-      [{ outcome: 'handedOver', reason: 'Invoice {{ copy }}: this has no steps yet.', count: 4 }],
+      [{ outcome: 'handedOver', reason: 'Invoice {{ copy }}. There are no steps for this yet.', count: 4 }],
     ]);
 
     await shop.json('/api/erasures', { json: { sender: 'Zed0@example.org' } });

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { hasCode, MeshflowError } from '../../common/errors.js';
 import { SYSTEM, type Caller } from '../../mesh/caller.js';
-import type { DraftEdit, MeshStore } from '../../mesh/mesh.js';
-import { idOf, namespaceOf } from '../../mesh/paths.js';
-import { purposeNodes, purposePathOf } from '../purpose-nodes.js';
+import type { MeshStore } from '../../mesh/mesh.js';
+import { idOf, parentOf } from '../../mesh/paths.js';
+import { purposeNodes, purposePathOf, type NewNode } from '../purpose-nodes.js';
 import type { MadePurpose, PurposeDraft } from './reports.js';
 
 /** A purpose, and a page that hands its mail to a person until the team gives it steps. */
@@ -21,13 +21,13 @@ export async function makePurpose(
   const [mesh, system] = [store.as(caller), store.as(SYSTEM)];
   const [rival, stood] = await Promise.all([system.get(purpose), system.get(instructions)]);
   // The same page with no purpose is what a crash between the two writes has left.
-  if (rival || (stood && !isDeepStrictEqual(stood.content, nodes.page.fields?.content))) {
+  if (rival || (stood && !isDeepStrictEqual(stood.content, nodes.page.fields.content))) {
     const taken = rival ? purpose : instructions;
     throw new MeshflowError('already_exists', `${taken} exists already. Choose another name, or edit that.`);
   }
 
-  const create = ({ path, fields }: DraftEdit): Promise<unknown> =>
-    mesh.create({ id: idOf(path), namespace: namespaceOf(path), name, ...fields });
+  const create = ({ path, fields }: NewNode): Promise<unknown> =>
+    mesh.create({ id: idOf(path), namespace: parentOf(path), ...fields });
   if (!stood) await create(nodes.page);
   try {
     await create(nodes.purpose);
