@@ -69,7 +69,7 @@ test('it reports what differs, the agreement with what people confirmed, and the
   expect(report.model).toMatchObject({ confirmed: 4, agrees: 2, agreesToday: 3 });
   expect(report.model.misses).toMatchObject([
     { runId: runs.byAgent.id, differences: [{ field: 'Order.quantity', before: 2, after: 3 }] },
-    { runId: runs.misread.id, differences: [{ field: 'quantity', before: 4, after: 12 }] },
+    { runId: runs.misread.id, differences: [{ field: 'Order.quantity', before: 4, after: 12 }] },
   ]);
   expect(Math.min(report.model.costUsd, report.model.secondsPerMail)).toBeGreaterThan(0);
   expect(report.model.costPerMailUsd).toBeCloseTo(report.model.costUsd / 5, 10);

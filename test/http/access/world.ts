@@ -5,6 +5,7 @@ import { ADMIN } from '../../../src/mesh/caller.js';
 import type { NodeInput } from '../../../src/mesh/node.js';
 import { idOf, parentOf } from '../../../src/mesh/paths.js';
 import type { IssuedToken } from '../../../src/mesh/tokens.js';
+import { LIVE } from '../../../src/runs/record.js';
 import type { Run } from '../../../src/runs/run.js';
 import { asksPurpose, choose, resultsOf, say, startAnthropic, together, turnOf, use } from '../../support/anthropic.js';
 import type { ApiRequest } from '../../support/anthropic.js';
@@ -202,7 +203,7 @@ export async function openWorld() {
         sessions: await db.collection('sessions').countDocuments(),
         runs: await db
           .collection('runs')
-          .find({}, { projection, sort: { _id: 1 } })
+          .find(LIVE, { projection, sort: { _id: 1 } })
           .toArray(),
       };
     },
