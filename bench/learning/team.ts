@@ -71,24 +71,22 @@ export class Team {
   /** Accepts all that breaks nothing, until no more is to come. Gives how many that was. */
   async acceptProposals(): Promise<number> {
     for (let accepted = 0; ;) {
-      const { items, isLearning, heldUp } = await this.readyProposals();
+      const { isLearning, heldUp } = await this.send<ProposalList>('GET', 'proposals?status=rehearsing&limit=1');
       if (heldUp) throw new Error(`Learning is held up: ${heldUp}`);
-      const harmless = items.filter(({ breaks }) => breaks === 0);
-      if (!isLearning && harmless.length === 0) return accepted;
-      if (isLearning) await sleep(POLL_MS);
-      else for (const { id } of harmless) accepted += Number(await this.accept(id));
+      if (isLearning) {
+        await sleep(POLL_MS);
+        continue;
+      }
+      const harmless = (await this.readyProposals()).filter(({ breaks }) => breaks === 0);
+      if (harmless.length === 0) return accepted;
+      for (const { id } of harmless) accepted += Number(await this.accept(id));
     }
   }
 
-  private async readyProposals(): Promise<ProposalList> {
-    const list = await this.send<ProposalList>('GET', 'proposals?status=ready');
-    // While work goes on the list changes, and only the flag is of use.
-    for (let next = list.isLearning ? undefined : list.next; next;) {
-      const page = await this.send<ProposalList>('GET', `proposals?status=ready&cursor=${encodeURIComponent(next)}`);
-      list.items.push(...page.items);
-      next = page.next;
-    }
-    return list;
+  private async readyProposals(cursor?: string): Promise<ProposalList['items']> {
+    const query = new URLSearchParams({ status: 'ready', ...(cursor && { cursor }) });
+    const { items, next } = await this.send<ProposalList>('GET', `proposals?${query.toString()}`);
+    return next ? [...items, ...(await this.readyProposals(next))] : items;
   }
 
   /** False if it has been overtaken since it was listed. */

@@ -1,8 +1,9 @@
 // What a person who may edit a rule does with a proposal for it.
 import type { ClientSession, Filter } from 'mongodb';
 import { hasCode, MeshflowError } from '../../common/errors.js';
+import { filterAsync } from '../../common/filter-async.js';
 import { requireWriter } from '../../mesh/caller.js';
-import type { Alongside, DraftEdit, Mesh } from '../../mesh/mesh.js';
+import type { Alongside, DraftEdit, Mesh, Permission } from '../../mesh/mesh.js';
 import type { NodeInput } from '../../mesh/node.js';
 import { idOf, parentOf, pathKey } from '../../mesh/paths.js';
 import { signature } from '../../runs/steering.js';
@@ -19,6 +20,20 @@ const UNDROPPED = { dropped: true, droppedAt: true, isReplaced: true } as const;
 
 export function mayDecide(mesh: Mesh, { path, edit }: ProposalRecord): Promise<boolean> {
   return mesh.can(edit.kind === 'purpose' ? 'Create' : 'Update', path);
+}
+
+/** Narrows `some` to those for which `mayDecide` holds. */
+export async function decidedBy(
+  { proposals }: ProposalParts,
+  mesh: Mesh,
+  some: Filter<ProposalRecord>,
+): Promise<Filter<ProposalRecord>> {
+  const allowed = async (kind: Filter<ProposalRecord>, permission: Permission): Promise<Filter<ProposalRecord>> => {
+    const paths = await proposals.distinct('path', { ...some, ...kind });
+    return { ...kind, path: { $in: await filterAsync(paths, (path) => mesh.can(permission, path)) } };
+  };
+  const kinds = [allowed({ 'edit.kind': 'purpose' }, 'Create'), allowed({ 'edit.kind': { $ne: 'purpose' } }, 'Update')];
+  return { ...some, $or: await Promise.all(kinds) };
 }
 
 /** The version and the decision are stored together, or neither is. */

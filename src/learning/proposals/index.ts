@@ -7,7 +7,7 @@ import type { Change } from '../../mesh/mesh.js';
 import type { NodeRef } from '../../mesh/node.js';
 import { pathKey } from '../../mesh/paths.js';
 import type { Tool } from '../../tools/tool.js';
-import { accept, decline, mayDecide } from './decide.js';
+import { accept, decidedBy, decline, mayDecide } from './decide.js';
 import { KnownMails } from './known-mails.js';
 import type { ProposalParts } from './parts.js';
 import { countOf, openProposalRecords, UNDECIDED, type ProposalRecord, type ProposalRecords } from './records.js';
@@ -60,14 +60,14 @@ export class Proposals {
     const waiting = [await topics.findOne(DUE, first), await proposals.findOne(DUE, first)];
 
     const limit = Math.min(query.limit ?? DEFAULT_LIMIT, MAX_LIMIT);
-    const filter = { status: query.status ?? { $ne: 'dropped' as const }, ...before(query.cursor) };
-    const found: ProposalRecord[] = [];
-    for await (const record of proposals.find(filter, { sort: { createdAt: -1, _id: -1 } }))
-      if ((await mayDecide(mesh, record)) && found.push(record) > limit) break;
+    const theirs = await decidedBy(this.parts, mesh, { status: query.status ?? { $ne: 'dropped' } });
+    const page = { sort: { createdAt: -1, _id: -1 }, limit: limit + 1 } as const;
+    const found = await proposals.find({ $and: [theirs, before(query.cursor)] }, page).toArray();
     const last = found.length > limit ? found[limit - 1] : undefined;
     return {
       items: await Promise.all(found.slice(0, limit).map((record) => show(this.parts, viewer, record))),
       next: last && `${last.createdAt.getTime()}_${last._id}`,
+      total: await proposals.countDocuments(theirs),
       isLearning: [isMarked, ...waiting].some(Boolean),
       heldUp: waiting.find((one) => one?.heldUp)?.heldUp,
     };

@@ -56,6 +56,7 @@ export type Proposal = z.infer<typeof proposalSchema>;
 export const proposalListSchema = z.object({
   items: z.array(proposalSchema).describe('Newest first'),
   next: z.string().optional(),
+  total: z.number().describe('On all pages'),
   isLearning: z.boolean().describe('Corrections or proposals are still being worked on'),
   heldUp: z.string().optional().describe('Why that work waits'),
 });

@@ -1,16 +1,16 @@
 import type { VNode } from 'preact';
 import type { ProposalList } from '../../../learning/proposals/reports.js';
 import { useGet } from '../api/use-load.js';
-import { countOf } from '../format.js';
 import { LIVE_MS } from '../inbox/run-rows.js';
-import { proposalsApi } from './addresses.js';
+
+const READY = '/api/proposals?status=ready&limit=1';
 
 export function ReadyCount({ isLive }: { isLive: boolean }): VNode | null {
-  const { data } = useGet<ProposalList>(proposalsApi('ready'), { everyMs: isLive ? LIVE_MS : LIVE_MS * 10 });
-  if (!data?.items.length) return null;
+  const { data } = useGet<ProposalList>(READY, { everyMs: isLive ? LIVE_MS : LIVE_MS * 10 });
+  if (!data?.total) return null;
   return (
     <span class="count" title="Ready to decide">
-      {countOf(data)}
+      {data.total}
     </span>
   );
 }
