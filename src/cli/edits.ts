@@ -1,4 +1,5 @@
 // The draft edits that `meshflow rehearse` is given, as a file or as a folder of rules.
+import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { isRefusal, MeshflowError, messageOf } from '../common/errors.js';
 import type { FileItem } from '../mesh/folder/index.js';
@@ -20,6 +21,11 @@ type Doubt = (message: string) => void;
 const pathOf = (node: FolderNode): string => joinPath(node.namespace, node.id);
 
 export async function readEdits(client: Client, source: string, doubt: Doubt): Promise<RequestedEdit[]> {
+  if (!existsSync(source))
+    throw new MeshflowError(
+      'not_found',
+      `${source} does not exist. \`meshflow export SPACE ${source} --rules\` writes a folder of rules.`,
+    );
   return (await stat(source)).isDirectory() ? editsInFolder(client, source, doubt) : editsInFile(source);
 }
 

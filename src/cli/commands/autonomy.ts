@@ -11,6 +11,8 @@ import { runPath } from '../follow-run.js';
 import { note, oneLine, print, printJson, printTable } from '../output.js';
 import { purposesOf, startOf } from '../run-report.js';
 
+const STATES = { reviewed: 'needs review', offered: 'offered', sends: 'sends' };
+
 interface Options extends ClientOptions {
   accept?: string;
   takeBack?: string;
@@ -56,10 +58,13 @@ function show(items: PurposeAutonomy[]): void {
   printTable(
     ['MAILBOX', 'PURPOSE', 'STATE', 'UNCHANGED', 'AT LEAST', 'NEEDED', 'MORE IN A ROW', 'OPEN CHECKS'],
     items.map((item) => [
-      ...[item.mailbox, item.purpose, item.sendsAll ? `${item.state} (replies: send)` : item.state],
+      ...[item.mailbox, item.purpose, `${STATES[item.state]}${item.sendsAll ? ' (replies: send)' : ''}`],
       ...[`${item.unchanged} of ${item.reviews}`, percent(item.lowerBound), percent(item.bound)],
       ...[item.moreNeeded, item.checks.open],
     ]),
+  );
+  note(
+    'AT LEAST is the share of right mail that the reviews prove. At NEEDED, the purpose is offered to send by itself.',
   );
   for (const { mailbox, purpose, state, restarted, withdrawn, checks } of items) {
     const remarks = [

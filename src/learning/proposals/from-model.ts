@@ -26,7 +26,7 @@ the rules should be. Learn only from what the staff did. If "turnedDown" is give
 
 const TASK = `An organisation handles its mail by the "pages" below. Code runs a page's steps in order, and skips a step \
 whose "when" does not hold. A model reads the mail for the page's "extract" and "judge" steps, and is guided in that by the \
-page's prose. On a page with no steps, the prose is the whole task. Staff had to step in on the mails in "corrected". Those in \
+page's prose. On a page with no steps, the prose is the whole task. Staff had to step in on the mails in "corrected". For a value, "rulesRead" is what was read and "right" what it should be. Those in \
 "confirmed" were right, and must stay so. Propose the one smallest edit, to one page, that states the general rule behind \
 the corrections, so that like mail comes out right in other words too. If they follow no rule, "kind" is "none".
 

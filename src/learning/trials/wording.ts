@@ -25,10 +25,12 @@ export function progressOf({ phase, messages, tried, planned }: Trial): string {
 }
 
 /** What is not in its figures. */
-export function remarksOn({ status, planned, tried, own, older, limit, duplicates, findings }: Trial): string[] {
+export function remarksOn(trial: Trial): string[] {
+  const { status, planned, tried, counts, own, older, limit, duplicates, findings } = trial;
   return [
+    counts.handled > 0 && 'Handled does not mean right: read a few beside what people answered.',
     status === 'stopped' && `It was stopped after ${tried} of ${counted(planned, 'mail')}.`,
-    own > 0 && `The team wrote ${counted(own, 'more message')}.`,
+    own > 0 && `The team's own mail (${counted(own, 'message')}) is shown as answers, and was not tried.`,
     older > 0 && `${counted(older, 'older message')} did not fit in the limit of ${limit.toLocaleString('en')}.`,
     duplicates > 0 && `${counted(duplicates, 'duplicate')} counted once.`,
     Boolean(findings?.withheld) &&

@@ -2,7 +2,7 @@
 import { fold } from '../../common/words.js';
 import type { ThreadMail } from '../../providers/model.js';
 import { isCommonWord, MONTHS } from '../matcher/text/language.js';
-import { coveredIn, visible } from './shapes.js';
+import { coveredIn, spansOf, visible } from './shapes.js';
 import {
   isEveryday,
   isGivenName,
@@ -20,7 +20,14 @@ const oneOf = (words: string): RegExp => new RegExp(`^(?:${words.trim().replace(
 const TITLE = oneOf('mr mrs ms mx dr prof mme mlle sr sra srta herrn hr');
 /** These are nouns or verbs too. */
 const ROLE = oneOf(`miss sir herr frau familie firma monsieur madame maitre senora? dona? dear hi hello named called
-  name heisse appelle llamo soy son daughter wife husband partner brother sister friend neighbou?r colleague`);
+  name heisse appelle llamo soy (?:grand|step)?(?:son|daughter|child|mother|father|dad|m[uo]m|ma|pa) wife husband spouse
+  partner fiancee? brother sister (?:boy|girl)?friend aunt(?:ie)? uncle niece nephew cousin neighbou?r colleague boss
+  manager landl(?:ord|ady) tenant lodger (?:flat|house|room)mate carer driver engineer client customer employee`);
+/** After these, a noun would have an article, so a word that is also a given name is that name. */
+const TO_SOMEBODY = /\b(?:by|with|from|ask for|(?:sp(?:oke|eak)|talk|wr[io]te|sent?|g[ai]ve)\w{0,3}(?: it)? to) $/i;
+/** A clause that says where somebody lives. Its words may all be ordinary: "the old rectory, church end". */
+const WHEREABOUTS =
+  /(?<=\b(?:liv(?:es?|ed|ing) (?:at|in|on)|(?:mov(?:ed|ing)|relocated) to|address(?: is|:)) ).{1,80}?(?= (?:and|but|so|since|because|which|with|can|do|is|i|we)\b|[.!?;]|$)/gim;
 const DETERMINERS = {
   en: oneOf('the an? my our your their any no each every'),
   de: oneOf('d(?:er|ie|as|e[nms]) (?:k?ein|mein|sein|ihr|unser|dies|jed)(?:e[mnrs]?)? [ai]m zu[mr] vom beim ins'),
@@ -139,11 +146,17 @@ export function markedWords(text: string, known: Set<string>, likely?: Language)
     if (previous) previous.next = words.at(-1);
   }
 
+  const homes = wordsOfHomes(text, words);
+  const isAddressee = ({ start, key, next }: Word): boolean =>
+    isGivenName(key) &&
+    TO_SOMEBODY.test(text.slice(Math.max(0, start - 20), start)) &&
+    (!(isFiller(key) || isPublic(key)) || (!!next && !isFrame(next) && isName(next.key)));
   let birth = -Infinity;
   for (const [at, word] of words.entries()) {
     if (BIRTH.test(word.key)) birth = at;
     if (covered[word.start] || (MONTHS.has(word.key) && at - birth < 7)) word.mark = 'address';
-    else word.mark = isFullName(word.previous, setting) || isFullName(word, setting) ? 'name' : markOf(word, setting);
+    else if (isAddressee(word) || isFullName(word.previous, setting) || isFullName(word, setting)) word.mark = 'name';
+    else word.mark = markOf(word, setting) ?? (homes.has(word) ? 'address' : undefined);
   }
   // A name takes in its other parts, on either side.
   for (const word of words) if (!word.mark && endsName(word, setting)) word.mark = 'name';
@@ -161,6 +174,20 @@ export function markedWords(text: string, known: Set<string>, likely?: Language)
   return words;
 }
 
+/** A country alone is nobody's home. */
+function wordsOfHomes(text: string, words: Word[]): Set<Word> {
+  const clauses: Word[][] = [];
+  let at = 0;
+  for (const [start, end] of spansOf(text, WHEREABOUTS)) {
+    const clause: Word[] = [];
+    for (; words[at] && words[at]!.start < end; at++) if (words[at]!.start >= start) clause.push(words[at]!);
+    clauses.push(clause.filter(({ key }) => key.length > 2 && !isFiller(key)));
+  }
+  return new Set(
+    clauses.filter((clause) => clause.some(({ key, isAcronym }) => !isAcronym && !isPublic(key, true))).flat(),
+  );
+}
+
 /** It stands beside names and is none. */
 const isFrame = ({ key }: Word): boolean => isFiller(key) || TITLE.test(key) || ROLE.test(key) || isPublic(key);
 
@@ -176,6 +203,7 @@ function isFullName(first: Word | undefined, { known, language, hasCapitals }: S
   if (!isGivenName(first.key) || !isName(last.key)) return false;
   return (
     (first.isCapital && last.isCapital && language !== 'de') ||
+    (ROLE.test(first.previous?.key ?? '') && !isFrame(last)) ||
     !(isFrame(first) || isFiller(last.key) || isDeterminer(first.previous))
   );
 }
@@ -242,11 +270,11 @@ function endsName(word: Word, { language, hasCapitals }: Setting): boolean {
         (part) => part?.standsOut && language !== 'de',
       )
     );
-  if (isFrame(word)) return false;
+  const isSurnameDue =
+    !hasCapitals && language === 'en' && isGivenName(previous.key) && !previous.previous?.mark && !VERB.test(key);
+  if (isFrame(word) && !(isSurnameDue && isPublic(key) && !isFiller(key))) return false;
   if (word.isCapital)
     return language !== 'de' || (previous.mark !== 'address' && (isName(key) || !isEveryday(key, language)));
   if (previous.mark !== 'name' || previous.isCapital) return false;
-  const isSurnameDue =
-    !hasCapitals && language === 'en' && isGivenName(previous.key) && !previous.previous?.mark && !VERB.test(key);
   return isSurnameDue || isName(key) || !isOrdinary(key, language);
 }

@@ -50,6 +50,7 @@ const LATIN_NAME = String.raw`${PARTICLES}(${WORD})`;
 const ANY_STREET = 'street|st|road|rd|lane|ln|avenue|ave|crescent|terrace|boulevard|blvd|mews';
 const MAYBE_STREET =
   'close|drive|dr|way|place|court|gardens|grove|square|row|hill|park|walk|rise|view|green|parade|house|cottages?|farm';
+const DWELLING = 'house|cottages?|farm|barn|lodge|villas?|mansions|court|gardens|grove|square';
 const LATIN_STREET = String.raw`rue|avenue|av\.|boulevard|bd|impasse|allee|chemin|quai|calle|avenida|avda\.?|paseo|carrer`;
 /** With a number, each is an address. Without, those marked `false` need a capital. */
 const STREETS: [RegExp, boolean][] = (
@@ -57,6 +58,9 @@ const STREETS: [RegExp, boolean][] = (
     [`${HOUSE},? ((?:${NAME}){1,3})(?:${ANY_STREET}|${MAYBE_STREET})`, true],
     [`(?<!\\b(?:the|a|my|our) )(${NAME})(?:${ANY_STREET})`, true],
     [`(${NAME})(?:${ANY_STREET}|${MAYBE_STREET})`, false],
+    // With no article it is the building's name, in whatever case it is written.
+    [`(?<=(?:^|, |\\b(?:at|in|to|from|of|is) ))((?:${NAME}){1,2})(?:${DWELLING})`, true],
+    [`(?:flat|apartment|apt|unit|suite) (${HOUSE}|[b-hj-z]|a(?=,))`, true],
     [
       `(${WORD}(?:strasse|strase|str\\.?|gasse|allee|weg|platz|damm|ufer|ring(?= \\d+[a-z]?(?:,|$| in )))|${WORD}er (?:stras?se|str\\.?|weg|platz|allee)) ?${HOUSE}`,
       true,

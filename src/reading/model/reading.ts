@@ -29,7 +29,7 @@ const VALUES = `"values": one {"record", "field", "words", "value"} for each fie
 few words that state it. Leave out a field that it does not state, and never guess. If it speaks of a field but leaves the \
 value open, "value" is null. Later mail corrects earlier mail. A date is YYYY-MM-DD, counted from the day on which its text \
 was written. A number may be worked out from its parts. Text stays in the sender's words, but a code takes the case and separators of its \
-pattern. Of a field's choices, give the one that the words mean; if none fits, leave the field out. If the mail holds a list of several such records, give none of their values. For a text of over 30 words, "value" is "" and \
+pattern. Of a field's choices, give the one that the guidance names for such words, else the one that they mean; if none fits, leave the field out. If the mail holds a list of several such records, give none of their values. For a text of over 30 words, "value" is "" and \
 "words" is its first words, " … ", and its last words. Give each leaf of a list or object by itself, as "items.0.name".`;
 
 const ONLY_NEWS = `The "earlier" mail has been dealt with. Report only what "message" and its files say.`;
@@ -40,7 +40,7 @@ const JUDGEMENTS = `"judgements": one {"name", "words", "answer"} for each quest
 or "". "answer" is true or false, or one of the "choices", or null if you are unsure. "examples" are mails for which it is true.`;
 
 const VETO = `"veto": {"reason", "toPerson"}. "toPerson" is true only if the guidance clearly says that mail such as this \
-goes to a person; otherwise "reason" is "". Code looks up records and asks for what is missing, so neither is a reason.`;
+goes to a person, and "reason" then says why; otherwise it is "". Code looks up records and asks for what is missing, so neither is a reason.`;
 
 const words = z.string().catch('');
 const entryForm = z.object({ record: words, field: z.string(), words, value: z.unknown().optional(), picture: words });
