@@ -305,7 +305,7 @@ test('the command line shows the figures, answers a check and takes a purpose ba
   expect((await meshflow('check', id)).stdout).toContain(`Sent to ${sender}\n  > You have`);
   expect((await meshflow('check', id, '--wrong', 'Too curt.')).stdout).toContain('needs a person');
   expect((await meshflow('autonomy', mailbox.path)).stdout).toMatch(/status +sends +0 of 1 +0% +50%/);
-  expect((await meshflow('autonomy', mailbox.path, '--take-back', 'status')).stdout).toMatch(/status +reviewed/);
+  expect((await meshflow('autonomy', mailbox.path, '--take-back', 'status')).stdout).toMatch(/status +needs review/);
   expect(await meshflow('autonomy', mailbox.path, '--accept', 'status')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('has not earned'),

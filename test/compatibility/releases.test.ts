@@ -19,7 +19,7 @@ import { readSurface, SETTINGS_FOR_ALL_TOOLS } from './surface.js';
 const REPLACED: Record<string, string[]> = { '0.1.0': ['processEmail', 'processTask', 'rehearse'] };
 
 /** By release: the workflows that have been added since. The next release has to record them. */
-const ADDED: Record<string, string[]> = { '0.1.0': ['timer'] };
+const ADDED: Record<string, string[]> = { '0.1.0': ['timer', 'trial'] };
 
 it('this version is recorded, with every type of workflow and every way for one to stand', () => {
   const { histories } = readRelease(VERSION);

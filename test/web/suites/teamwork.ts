@@ -41,7 +41,9 @@ export function teamwork(portal: () => Portal): void {
 
   it('lists set-aside mail with the reason, and handles it anyway', async () => {
     const { page, ingest } = portal();
-    await ingest('From: news@example.com\r\nPrecedence: bulk\r\nSubject: Garden chairs\r\n\r\nHalf price.\r\n');
+    await ingest(
+      'From: news@example.com\r\nPrecedence: bulk\r\nSubject: Garden chairs\r\n\r\nSpecial offer: half price.\r\n',
+    );
     await page.goto('/_set-aside');
     await sees(page, 'It is list or bulk mail, and no purpose matches it.');
     await button(page, 'Handle anyway').click();
