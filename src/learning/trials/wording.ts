@@ -30,7 +30,7 @@ export function remarksOn(trial: Trial): string[] {
   return [
     counts.handled > 0 && 'Handled does not mean right: read a few beside what people answered.',
     status === 'stopped' && `It was stopped after ${tried} of ${counted(planned, 'mail')}.`,
-    own > 0 && `The team's own mail (${counted(own, 'message')}) is shown as answers, and was not tried.`,
+    own > 0 && `The team's own mail (${counted(own, 'message')}) was not tried.`,
     older > 0 && `${counted(older, 'older message')} did not fit in the limit of ${limit.toLocaleString('en')}.`,
     duplicates > 0 && `${counted(duplicates, 'duplicate')} counted once.`,
     Boolean(findings?.withheld) &&
