@@ -243,7 +243,10 @@ export class Rehearsals {
   }
 }
 
-function budgetOf(jobId: string, { ledger = `rehearsal/${jobId}`, budgetUsd }: Plan): Allowance {
+export function budgetOf(
+  jobId: string,
+  { ledger = `rehearsal/${jobId}`, budgetUsd }: Pick<Plan, 'ledger' | 'budgetUsd'>,
+): Allowance {
   return { ledger, limit: { costUsd: budgetUsd } };
 }
 

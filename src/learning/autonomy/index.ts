@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { MeshflowError } from '../../common/errors.js';
 import type { DeskParts } from '../../desk/parts.js';
 import type { Mailbox } from '../../mail/mailbox.js';
@@ -20,7 +21,7 @@ import { percent } from './wording.js';
 
 /** How a purpose earns the right to send without review, and how it loses it. */
 export class Autonomy {
-  private sweeping: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = pLimit(1);
 
   private constructor(private readonly parts: AutonomyParts) {}
 
@@ -80,9 +81,7 @@ export class Autonomy {
 
   /** Counts new verdicts, picks checks, and acts on both. Safe to call often, from any process. */
   sweep(): Promise<void> {
-    const next = this.sweeping.then(() => this.sweepOnce());
-    this.sweeping = next.catch(() => undefined);
-    return next;
+    return this.inTurn(() => this.sweepOnce());
   }
 
   private async sweepOnce(): Promise<void> {

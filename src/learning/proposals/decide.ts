@@ -10,7 +10,7 @@ import { signature } from '../../runs/steering.js';
 import type { Viewer } from '../../runs/viewer.js';
 import { editsOf } from './edits.js';
 import type { ProposalParts } from './parts.js';
-import type { ProposalRecord } from './records.js';
+import { anotherTurn, fixedBy, type ProposalRecord } from './records.js';
 import { afresh } from './rehearse.js';
 import type { Decline } from './reports.js';
 
@@ -39,7 +39,7 @@ export async function decidedBy(
 /** The version and the decision are stored together, or neither is. */
 export async function accept(parts: ProposalParts, viewer: Viewer, proposal: ProposalRecord): Promise<void> {
   const { store, proposals } = parts;
-  const { _id, attempt, triedOn, findings } = proposal;
+  const { _id, attempt, triedOn } = proposal;
   requireDecidable(viewer, proposal);
   const alongside: Alongside = async (changes, session) => {
     const wrote = changes.map(({ path, version }) => ({ key: pathKey(path), version }));
@@ -50,8 +50,7 @@ export async function accept(parts: ProposalParts, viewer: Viewer, proposal: Pro
       { session },
     );
     if (matchedCount === 0) throw overtaken(_id);
-    const fixed = findings.filter(({ outcome }) => outcome === 'fixed').map(({ runId }) => runId);
-    await closeTopic(parts, proposal, { runIds: fixed, goesOn: true }, session);
+    await closeTopic(parts, proposal, { runIds: fixedBy(proposal), goesOn: true }, session);
   };
   const mesh = store.as(viewer.caller, { alongside });
   try {
@@ -91,7 +90,7 @@ async function closeTopic(
   session?: ClientSession,
 ): Promise<void> {
   if (!topic) return;
-  const again = goesOn && { $set: { dueAt: new Date() }, $inc: { turn: 1 } };
+  const again = goesOn && anotherTurn();
   await topics.updateOne({ _id: topic }, { $pull: { runIds: { $in: runIds } }, ...again }, { session });
 }
 

@@ -10,7 +10,14 @@ import type { Tool } from '../../tools/tool.js';
 import { accept, decidedBy, decline, mayDecide } from './decide.js';
 import { KnownMails } from './known-mails.js';
 import type { ProposalParts } from './parts.js';
-import { countOf, openProposalRecords, UNDECIDED, type ProposalRecord, type ProposalRecords } from './records.js';
+import {
+  anotherTurn,
+  countOf,
+  openProposalRecords,
+  UNDECIDED,
+  type ProposalRecord,
+  type ProposalRecords,
+} from './records.js';
 import { afresh } from './rehearse.js';
 import type { Decline, Proposal, ProposalList, ProposalStatus } from './reports.js';
 import { show } from './show.js';
@@ -101,7 +108,7 @@ export class Proposals {
     const theirs = { sources: { $in: runIds } };
     const open = await proposals.distinct('topic', { ...theirs, ...UNDECIDED });
     // What others have corrected may make a proposal by itself.
-    const again = { $set: { dueAt: new Date() }, $inc: { turn: 1 }, $pull: { runIds: { $in: runIds } } };
+    const again = { ...anotherTurn(), $pull: { runIds: { $in: runIds } } };
     await topics.updateMany({ _id: { $in: open.flatMap((id) => id ?? []) } }, again);
     await proposals.deleteMany({ ...theirs, status: { $ne: 'accepted' } });
     knownMails.forget(runIds);

@@ -1,4 +1,4 @@
-import type { Collection, Db } from 'mongodb';
+import type { Collection, Db, UpdateFilter } from 'mongodb';
 import type { NodeRef } from '../../mesh/node.js';
 import type { Claimable } from '../../mesh/storage/claims.js';
 import { having } from '../../mesh/storage/partial-index.js';
@@ -113,4 +113,13 @@ export async function openProposalRecords(db: Db): Promise<ProposalRecords> {
 
 export function countOf({ findings }: Pick<ProposalRecord, 'findings'>, outcome: Finding['outcome']): number {
   return findings.filter((finding) => finding.outcome === outcome).length;
+}
+
+export function fixedBy({ findings }: Pick<ProposalRecord, 'findings'>): string[] {
+  return findings.filter(({ outcome }) => outcome === 'fixed').map(({ runId }) => runId);
+}
+
+/** Has a topic worked on again, even if work on it is under way. */
+export function anotherTurn(dueAt = new Date()): Pick<UpdateFilter<Topic>, '$set' | '$inc'> {
+  return { $set: { dueAt }, $inc: { turn: 1 } };
 }

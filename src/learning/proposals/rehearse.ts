@@ -13,7 +13,7 @@ import { requireBudget, shareOfBudget, todaysBudget } from './budget.js';
 import { editsOf } from './edits.js';
 import { requireAnonymous } from './idea.js';
 import type { ProposalParts } from './parts.js';
-import { countOf, type Finding, type ProposalRecord } from './records.js';
+import { anotherTurn, countOf, fixedBy, type Finding, type ProposalRecord } from './records.js';
 
 const MAX_OTHER_RUNS = 200;
 /** After this, other proposals get their turn. */
@@ -138,9 +138,9 @@ function findingOf({ examples: { fixed, broken }, notComparable, changed }: Rehe
 
 async function conclude(parts: ProposalParts, proposal: ProposalRecord): Promise<void> {
   const { proposals, topics, runs } = parts;
-  const { _id, topic, findings, isExtended } = proposal;
+  const { _id, topic, isExtended } = proposal;
   const own = asItStands(proposal);
-  const fixed = findings.filter(({ outcome }) => outcome === 'fixed').map(({ runId }) => runId);
+  const fixed = fixedBy(proposal);
   if (fixed.length === 0) return drop(parts, own, FIXES_NOTHING);
 
   // Nobody knows which mail a client has read, so those that its suggestion fixes stand for it.
@@ -149,8 +149,7 @@ async function conclude(parts: ProposalParts, proposal: ProposalRecord): Promise
     await proposals.updateOne(own, { $set: { sources } });
     await requireAnonymous(parts, proposal, await runs.find({ _id: { $in: sources } }).toArray());
   }
-  if (isExtended && sources.some((id) => !fixed.includes(id)))
-    await topics.updateOne({ _id: topic }, { $set: { dueAt: new Date() }, $inc: { turn: 1 } });
+  if (isExtended && sources.some((id) => !fixed.includes(id))) await topics.updateOne({ _id: topic }, anotherTurn());
   if (topic)
     await drop(parts, { topic, status: 'ready', _id: { $ne: _id } }, 'A newer proposal has taken its place.', true);
   await proposals.updateOne(own, {

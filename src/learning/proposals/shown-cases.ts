@@ -5,7 +5,7 @@ import { expectedOf } from '../../hindsight/examples.js';
 import { familyOf } from '../../hindsight/family.js';
 import { answersByHand } from '../../mail/thread-since.js';
 import { SYSTEM } from '../../mesh/caller.js';
-import { lettersOf } from '../../reading/matcher/text/letters.js';
+import { lettersOf, ownAndForwarded } from '../../reading/matcher/text/letters.js';
 import type { RunRecord } from '../../runs/record.js';
 import { findingsOf, handOversOf, repliesIn } from '../../runs/step-data.js';
 import { wordsOfRun } from './known-mails.js';
@@ -18,8 +18,7 @@ const cut = (text?: string): string | undefined => text?.slice(0, MAX_CHARACTERS
 
 export async function shownCase(parts: ProposalParts, run: RunRecord, { kind, name }: Subject): Promise<JsonObject> {
   const letter = lettersOf((await wordsOfRun(parts, run)).thread).at(-1);
-  const text = [letter?.own, ...(letter?.enclosed ?? []).filter(({ isForward }) => isForward).map((one) => one.text)];
-  const mail = { subject: cut(letter?.subject), text: cut(text.join('\n').trim()) };
+  const mail = { subject: cut(letter?.subject), text: cut(ownAndForwarded(letter).join('\n').trim()) };
   const note = cut(run.reviewed?.note);
   const all = await parts.steps.all(run._id);
   const family = await familyOf(parts.runs, run);

@@ -11,7 +11,7 @@ import { isSettled, LIVE, type RunRecord } from '../../runs/record.js';
 import { redoOf } from '../../runs/redo.js';
 import { findingsOf } from '../../runs/step-data.js';
 import type { ProposalParts } from './parts.js';
-import type { Subject } from './records.js';
+import { anotherTurn, type Subject } from './records.js';
 
 const BATCH = 200;
 /** A topic keeps so many runs. */
@@ -51,7 +51,7 @@ async function addToTopic(
     { $setOnInsert: { ...subject, space: run.space, runIds: [], turn: 0 } },
     { upsert: true },
   );
-  const news = { $set: { dueAt }, $inc: { turn: 1 } };
+  const news = anotherTurn(dueAt);
   const more = { $push: { runIds: { $each: [run._id], $slice: -MAX_RUNS } } };
   const { matchedCount } = await topics.updateOne({ _id, runIds: { $ne: run._id } }, { ...news, ...more });
   // A person's answer may give a new purpose its reply.

@@ -4,6 +4,7 @@ import { isObject } from '../../common/json.js';
 import { doubleOf } from '../../hindsight/doubles.js';
 import { familyOf } from '../../hindsight/family.js';
 import { outcomeOf, type WrittenRecord } from '../../hindsight/outcome.js';
+import { budgetOf } from '../../hindsight/rehearsals.js';
 import type { Mailbox } from '../../mail/mailbox.js';
 import type { PastThread } from '../../mail/past/past-mail.js';
 import type { Moment } from '../../mesh/node.js';
@@ -37,7 +38,7 @@ export async function storeDouble(
   { id, jobId, asOf, budgetUsd, mailbox, earlier }: Setting,
 ): Promise<Result | undefined> {
   const { mail, runs, starter } = parts;
-  const budget = { ledger: `rehearsal/${jobId}`, limit: { costUsd: budgetUsd } };
+  const budget = budgetOf(jobId, { budgetUsd });
   const arrival = await mail.past.arrivalOf(mailbox, thread.last.message, sender);
   const original = arrival?.email ? await runs.findOne({ _id: arrival._id, ...LIVE }) : null;
   if (original?.beganAt && samePath(original.space, partitionOf(mailbox.path))) {

@@ -39,6 +39,10 @@ export type Staged = Double | 'known' | 'stopped';
 
 export const jobIdOf = (trial: string, round: number): string => stableId('trial', trial, String(round));
 
+/** Only the workflow that started a double may drive it, so one that replaces it makes its own. */
+const doubleIdOf = (job: RoundJob, index: number): string =>
+  stableId(job._id, String(job.replacements ?? 0), String(index));
+
 const UNTRIED = { ...TO_TRY, result: { $exists: false } };
 
 export class Rounds {
@@ -79,8 +83,7 @@ export class Rounds {
     if (!trial) return 'stopped';
     const mailbox = await this.noting(job, () => mail.mailbox(trial.mailboxKey));
 
-    // Only the workflow that started a double may drive it, so one that replaces it makes its own.
-    const id = stableId(job._id, String(job.replacements ?? 0), String(index));
+    const id = doubleIdOf(job, index);
     const held = await mails.findOne(own);
     if (!held) return 'known';
     if (held.double && held.double !== id) await clearDouble(this.parts, held.double);
@@ -114,7 +117,7 @@ export class Rounds {
     const wasCutShort = (await runs.countDocuments({ _id: double, status: 'cancelled' })) && !(await this.goesOn(job));
     if (!wasCutShort && (await mails.countDocuments(own)))
       await mails.updateOne(own, { $set: { result: await resultOf(this.parts, double, job.plan.budgetUsd) } });
-    if (double === stableId(job._id, String(job.replacements ?? 0), String(index))) await this.clear(job, double);
+    if (double === doubleIdOf(job, index)) await this.clear(job, double);
   }
 
   /** False if there is mail left to try. */

@@ -5,7 +5,7 @@ import { cut } from '../../mail/parsing/message.js';
 import type { Viewer } from '../../runs/viewer.js';
 import { describeGroup, headingOf, TYPICAL_MAIL } from './groups.js';
 import { TO_TRY, type Details, type HeldMail, type Result, type TrialParts, type TrialRecord } from './records.js';
-import type { Counts, Trial, TrialGroup, TrialOutcome, TriedMail } from './reports.js';
+import type { Trial, TrialGroup, TrialOutcome, TriedMail } from './reports.js';
 
 const MAX_REASONS = 30;
 const MAX_GROUPS = 50;
@@ -23,22 +23,29 @@ export interface MailFilter {
   cursor?: number;
 }
 
-export async function countsOf(
-  { mails }: TrialParts,
-  trial: string,
-): Promise<Pick<Trial, 'counts' | 'planned' | 'tried' | 'costUsd'>> {
+type Tally = Pick<Trial, 'counts' | 'planned' | 'tried' | 'costUsd'>;
+
+export function nothingTried(planned = 0): Tally {
+  return {
+    counts: { handled: 0, handedOver: 0, noPurpose: 0, setAside: 0, unknown: 0 },
+    planned,
+    tried: 0,
+    costUsd: 0,
+  };
+}
+
+export async function countsOf({ mails }: TrialParts, trial: string): Promise<Tally> {
   const sums = await mails
     .aggregate<{ _id: TrialOutcome | null; count: number; costUsd: number }>([
       { $match: { trial, ...TO_TRY } },
       { $group: { _id: '$result.outcome', count: { $sum: 1 }, costUsd: { $sum: '$result.costUsd' } } },
     ])
     .toArray();
-  const counts: Counts = { handled: 0, handedOver: 0, noPurpose: 0, setAside: 0, unknown: 0 };
-  const total = { counts, planned: 0, tried: 0, costUsd: 0 };
+  const total = nothingTried();
   for (const { _id, count, costUsd } of sums) {
     total.planned += count;
     total.costUsd += costUsd;
-    if (_id) [counts[_id], total.tried] = [count, total.tried + count];
+    if (_id) [total.counts[_id], total.tried] = [count, total.tried + count];
   }
   return total;
 }

@@ -1,9 +1,9 @@
 // Tells the team's answers from inbound mail, and puts both in threads as intake would have.
 import { inSlices } from '../../common/in-slices.js';
 import { hasPrefix, topicOf } from '../../common/subject.js';
+import { SUBJECT_MATCH_MS } from '../../mail/inbound/threading.js';
 import { isDated, type HeldMail, type Place } from './records.js';
 
-const SUBJECT_MATCH_MS = 30 * 86_400_000;
 /** More mails than this with one Message-ID come from a faulty program, and nobody's answer means one of them. */
 const MAX_NAMESAKES = 10;
 

@@ -20,14 +20,9 @@ import { makePurpose } from './make-purpose.js';
 import { openRecords, type Records, type TrialParts, type TrialRecord } from './records.js';
 import type { MadePurpose, PurposeDraft, Trial, TrialHead, TrialRequest, TriedMail } from './reports.js';
 import { jobIdOf, Rounds, type RoundJob } from './rounds.js';
-import { countsOf, findingsOf, groupsIn, triedMail, type MailFilter } from './summary.js';
+import { countsOf, findingsOf, groupsIn, nothingTried, triedMail, type MailFilter } from './summary.js';
 
 const MAX_LISTED = 100;
-const NOTHING_TRIED = {
-  counts: { handled: 0, handedOver: 0, noPurpose: 0, setAside: 0, unknown: 0 },
-  tried: 0,
-  costUsd: 0,
-};
 
 interface SavedFile {
   name: string;
@@ -135,9 +130,7 @@ export class Trials {
     const head = await this.headOf(await this.find(caller, id));
     const trial = await this.find(caller, id);
     const isPlanned = trial.plannedRound === trial.round;
-    const counted = isPlanned
-      ? await countsOf(parts, id)
-      : { ...NOTHING_TRIED, planned: await this.likelyCount(trial) };
+    const counted = isPlanned ? await countsOf(parts, id) : nothingTried(await this.likelyCount(trial));
     const messages = await parts.mails.countDocuments({ trial: id });
     const isRunning = head.status === 'running';
     const phase = !isPlanned ? 'gathering' : counted.tried < counted.planned ? 'trying' : 'grouping';

@@ -1,6 +1,6 @@
 import { wordsOf } from '../../common/words.js';
 import type { ThreadMail } from '../../providers/model.js';
-import { lettersOf, withoutCourtesies } from '../matcher/text/letters.js';
+import { lettersOf, ownAndForwarded, withoutCourtesies } from '../matcher/text/letters.js';
 import { anyWord, flatten } from '../matcher/text/language.js';
 import { givenNames, isFiller, keyOf, markedWords } from './names.js';
 import { CONTACT, coveredIn, visible } from './shapes.js';
@@ -37,10 +37,7 @@ export function anonymousSentences(thread: ThreadMail[], values: string[] = []):
   const letter = lettersOf(thread).at(-1);
   if (!letter) return [];
   const known = givenNames(thread, values);
-  const [own = '', ...enclosed] = [
-    letter.own,
-    ...letter.enclosed.filter(({ isForward }) => isForward).map(({ text }) => text),
-  ].map(visible);
+  const [own = '', ...enclosed] = ownAndForwarded(letter).map(visible);
   // A name that shows as one anywhere, as in the signature, is one where it shows less.
   const parts = [own, ...enclosed].flatMap(partsOf);
   const likely = languageOf(wordsOf(parts.join(' ').slice(0, 2000))).language;

@@ -3,7 +3,7 @@ import { inSlices } from '../../common/in-slices.js';
 import type { ThreadMail } from '../../providers/model.js';
 import { featuresOf, type Features } from './purpose/features.js';
 import { flatten, isCommonWord } from './text/language.js';
-import { lettersOf, withoutCourtesies } from './text/letters.js';
+import { lettersOf, substanceOf } from './text/letters.js';
 
 export interface Group {
   /** Places in the list of texts, the most typical first. */
@@ -34,9 +34,7 @@ interface Cluster {
 
 /** What a mail is grouped by: its subject and its writer's words, without greeting, signature and what it quotes. */
 export function gistOf(mail: ThreadMail): string {
-  const { subject = '', own = '', enclosed = [] } = lettersOf([mail])[0] ?? {};
-  const texts = [own, ...enclosed.filter(({ isForward }) => isForward).map(({ text }) => text)];
-  return [subject, ...texts.map((text) => withoutCourtesies(text))].join('\n').slice(0, MAX_TEXT);
+  return substanceOf(lettersOf([mail])[0]).slice(0, MAX_TEXT);
 }
 
 /** Every text is in exactly one group, which may be its own. Largest first. `rest` is awaited between the rounds. */

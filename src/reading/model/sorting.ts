@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { ThreadMail } from '../../providers/model.js';
 import { examplesLike, indexOf, shortened } from '../matcher/purpose/likeness.js';
-import { lettersOf, withoutCourtesies } from '../matcher/text/letters.js';
+import { lettersOf, substanceOf } from '../matcher/text/letters.js';
 import type { Question, Request, SortingTask } from '../reading.js';
 import { placesOf, wordsAt, writingsOf, type Writings } from '../writings.js';
 import { answerIn, listOf, objectOf, optionNamed, TEXT } from './answer-form.js';
@@ -88,9 +88,7 @@ export function similarExamples(
   thread: ThreadMail[],
 ): { purpose: string; example: string }[] {
   if (purposes.every(({ examples }) => examples.length <= EXAMPLES.first)) return [];
-  const { subject = '', own = '', enclosed = [] } = lettersOf(thread).at(-1) ?? {};
-  const texts = [own, ...enclosed.filter(({ isForward }) => isForward).map(({ text }) => text)];
-  return examplesLike(indexOf(purposes), [subject, ...texts.map(withoutCourtesies)].join('\n'))
+  return examplesLike(indexOf(purposes), substanceOf(lettersOf(thread).at(-1)))
     .filter(({ place }) => place >= EXAMPLES.first)
     .slice(0, EXAMPLES.similar)
     .sort((one, other) => one.order - other.order)

@@ -2,7 +2,7 @@
 import type { Judge as Question, Judgement, Request } from '../../reading.js';
 import { DENIAL } from '../extract/ties.js';
 import { anyWord, flatten } from '../text/language.js';
-import { withoutCourtesies, type Letter } from '../text/letters.js';
+import { ownAndForwarded, withoutCourtesies, type Letter } from '../text/letters.js';
 import { featuresOf, mattersOf, topicsOf, type Features } from './features.js';
 import type { Judge } from './judge.js';
 
@@ -24,14 +24,17 @@ const sentencesOf = (text: string): string[] =>
 /** A sentence that could be a request by itself. */
 export type Part = { sentence: string; features: Features };
 
-export function partsOf({ own, enclosed }: Letter): Part[] {
-  const forwards = enclosed.filter(({ isForward }) => isForward).map(({ text }) => text);
-  return [own, ...forwards].flatMap(sentencesOf).flatMap((sentence) => {
-    const features = featuresOf(sentence);
-    // Background, a cited code or a question by the way is like some purpose too, but neither asks for nor reports a matter.
-    const asks = sentence.includes('?') ? mattersOf(topicsOf(features)).length > 0 : features.has('mood:asking');
-    return asks || features.has('mood:recounting') || AND_ALSO.test(flatten(sentence)) ? [{ sentence, features }] : [];
-  });
+export function partsOf(letter: Letter): Part[] {
+  return ownAndForwarded(letter)
+    .flatMap(sentencesOf)
+    .flatMap((sentence) => {
+      const features = featuresOf(sentence);
+      // Background, a cited code or a question by the way is like some purpose too, but neither asks for nor reports a matter.
+      const asks = sentence.includes('?') ? mattersOf(topicsOf(features)).length > 0 : features.has('mood:asking');
+      return asks || features.has('mood:recounting') || AND_ALSO.test(flatten(sentence))
+        ? [{ sentence, features }]
+        : [];
+    });
 }
 
 /** The sentences that are clearly like another purpose than the mail's, as one request for each such purpose. */

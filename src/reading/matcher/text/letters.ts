@@ -126,3 +126,13 @@ export function withoutCourtesies(text: string): string {
   const postscript = lines.filter((line, index) => index > end && /^p\.? ?s\b/i.test(line));
   return (end < 0 ? lines : [...lines.slice(0, end), ...postscript]).join('\n').trim();
 }
+
+/** The writer's own words, and then each message that they forward. */
+export function ownAndForwarded({ own = '', enclosed = [] }: Partial<Letter> = {}): string[] {
+  return [own, ...enclosed.filter(({ isForward }) => isForward).map(({ text }) => text)];
+}
+
+/** Its subject and those texts, without greetings and signatures. */
+export function substanceOf(letter?: Letter): string {
+  return [letter?.subject ?? '', ...ownAndForwarded(letter).map((text) => withoutCourtesies(text))].join('\n');
+}

@@ -1,4 +1,3 @@
-import { Inbox } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { latinSlugOf } from '../../../common/slug.js';
@@ -8,13 +7,13 @@ import type { MailboxHealth } from '../../../mail/imap/watch-state.js';
 import { partitionOf } from '../../../mesh/paths.js';
 import { nodePage } from '../addresses.js';
 import { post } from '../api/client.js';
-import { useOwnMailboxes } from '../api/lookups.js';
+import { WithOwnMailboxes } from '../mail/own-mailboxes.js';
 import { useAction } from '../api/use-action.js';
 import { useKept } from '../api/use-kept.js';
 import { useColleagues } from '../run/teamwork.js';
 import { Form } from '../ui/controls.js';
 import { PageHeader } from '../ui/layout.js';
-import { Empty, Failure, Loaded, Notice } from '../ui/states.js';
+import { Failure, Notice } from '../ui/states.js';
 import { linesOf, SelectField, TextField } from '../ui/text-field.js';
 import { FieldList } from './field-list.js';
 import { schemaOf, type FieldRow } from './field-rows.js';
@@ -31,17 +30,12 @@ export function TeachPage(): VNode {
       <PageHeader title="Teach a new kind of request">
         Such mail is then read, filed as a record and answered.
       </PageHeader>
-      <Loaded from={useOwnMailboxes()}>
-        {([first, ...others]) =>
-          first ? (
-            <TeachForm mailboxes={[first, ...others]} />
-          ) : (
-            <Empty icon={Inbox} title="There is no mailbox that you may change">
-              Teaching needs the Editor role in a space that has a mailbox.
-            </Empty>
-          )
-        }
-      </Loaded>
+      <WithOwnMailboxes
+        lack="There is no mailbox that you may change"
+        remedy="Teaching needs the Editor role in a space that has a mailbox."
+      >
+        {(mailboxes) => <TeachForm mailboxes={mailboxes} />}
+      </WithOwnMailboxes>
     </div>
   );
 }

@@ -1,17 +1,17 @@
-import { Inbox, Play } from 'lucide-preact';
+import { Play } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
 import type { MailboxHealth } from '../../../mail/imap/watch-state.js';
 import type { Run } from '../../../runs/run.js';
 import { runPage, withQuery } from '../addresses.js';
 import { problemOf, request } from '../api/client.js';
-import { useOwnMailboxes } from '../api/lookups.js';
+import { WithOwnMailboxes } from './own-mailboxes.js';
 import { useKept } from '../api/use-kept.js';
 import { useAction } from '../api/use-action.js';
 import { Field, Form } from '../ui/controls.js';
 import { FileDrop } from '../ui/file-drop.js';
 import { PageHeader } from '../ui/layout.js';
-import { Empty, Failure, Loaded, Notice } from '../ui/states.js';
+import { Failure, Notice } from '../ui/states.js';
 import { SelectField, TextField } from '../ui/text-field.js';
 import { composeMessage, type Letter } from './compose-message.js';
 import { readPasted } from './pasted.js';
@@ -22,17 +22,12 @@ export function TryPage(): VNode {
       <PageHeader title="Try a message">
         It is handled like real mail, and writes real records. You can undo its run afterwards.
       </PageHeader>
-      <Loaded from={useOwnMailboxes()}>
-        {([first, ...others]) =>
-          first ? (
-            <TryForm mailboxes={[first, ...others]} />
-          ) : (
-            <Empty icon={Inbox} title="There is no mailbox that you may post to">
-              That needs the Editor role in a space that has one.
-            </Empty>
-          )
-        }
-      </Loaded>
+      <WithOwnMailboxes
+        lack="There is no mailbox that you may post to"
+        remedy="That needs the Editor role in a space that has one."
+      >
+        {(mailboxes) => <TryForm mailboxes={mailboxes} />}
+      </WithOwnMailboxes>
     </div>
   );
 }

@@ -1,4 +1,3 @@
-import { Inbox } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
 import { useState } from 'preact/hooks';
@@ -7,14 +6,14 @@ import { DEFAULT_LIMIT, MAX_DAYS, MAX_LIMIT } from '../../../learning/trials/lim
 import type { Trial, TrialHead } from '../../../learning/trials/reports.js';
 import type { MailboxHealth } from '../../../mail/imap/watch-state.js';
 import { post, type Items } from '../api/client.js';
-import { useOwnMailboxes } from '../api/lookups.js';
+import { WithOwnMailboxes } from '../mail/own-mailboxes.js';
 import { useAction } from '../api/use-action.js';
 import { useGet } from '../api/use-load.js';
 import { formatMoment, formatSize, humanise, plural } from '../format.js';
 import { Field, Form } from '../ui/controls.js';
 import { FileDrop } from '../ui/file-drop.js';
 import { Badge, PageHeader, Section } from '../ui/layout.js';
-import { Empty, Failure, Loaded } from '../ui/states.js';
+import { Failure } from '../ui/states.js';
 import { SelectField } from '../ui/text-field.js';
 import { trialApi, trialPage, upload } from './upload.js';
 
@@ -25,17 +24,12 @@ export function TrialsPage(): VNode {
       <PageHeader title="Try old mail">
         See what today's rules would have done, beside what people answered. Nothing is written or sent.
       </PageHeader>
-      <Loaded from={useOwnMailboxes()}>
-        {([first, ...others]) =>
-          first ? (
-            <TrialForm mailboxes={[first, ...others]} />
-          ) : (
-            <Empty icon={Inbox} title="There is no mailbox that you may change">
-              A trial needs the Editor role on a mailbox.
-            </Empty>
-          )
-        }
-      </Loaded>
+      <WithOwnMailboxes
+        lack="There is no mailbox that you may change"
+        remedy="A trial needs the Editor role on a mailbox."
+      >
+        {(mailboxes) => <TrialForm mailboxes={mailboxes} />}
+      </WithOwnMailboxes>
       {trials.length > 0 && (
         <Section title="Earlier trials">
           {trials.map(({ id, mailbox, days, status, createdAt }) => (
