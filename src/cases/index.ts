@@ -64,6 +64,17 @@ export class Cases {
     if (isSettling || this.changes.hasNoted) await this.soon(this.changes.lookAt(run.wrote.map(({ path }) => path)));
   }
 
+  async countWaits(): Promise<Record<'set' | 'running' | 'overdue', number>> {
+    const { waits } = this.parts;
+    const now = new Date();
+    const [set, running, overdue] = await Promise.all([
+      waits.countDocuments({ state: 'set' }),
+      waits.countDocuments({ state: 'running', dueAt: { $gt: now } }),
+      waits.countDocuments({ state: 'running', dueAt: { $lte: now } }),
+    ]);
+    return { set, running, overdue };
+  }
+
   readonly chores = {
     waits: () => sweepWaits(this.parts),
     changes: () => this.changes.sweep(),

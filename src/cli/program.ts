@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { VERSION } from '../common/version.js';
 import * as autonomy from './commands/autonomy.js';
+import * as backup from './commands/backup.js';
 import * as connect from './commands/connect.js';
 import * as doctor from './commands/doctor.js';
 import * as erase from './commands/erase.js';
@@ -24,7 +25,7 @@ import * as why from './commands/why.js';
 import * as worker from './commands/worker.js';
 
 const GROUPS = {
-  'Run the platform:': [up, serve, worker],
+  'Run the platform:': [up, serve, worker, backup],
   'Start and inspect work:': [ingest, review, runs, why, rehearse, trial, undo],
   'Learn from reviews:': [examples, proposals, autonomy],
   'Work with the mesh:': [nodes, folders, records, mcp],
@@ -32,7 +33,7 @@ const GROUPS = {
 };
 
 const EPILOGUE = `
-All but up, serve and worker talk to a running server: that of the data folder
+All but the first group talk to a running server: that of the data folder
 (--data, by default .meshflow), or the one at MESHFLOW_URL with MESHFLOW_TOKEN.`;
 
 export function createProgram(): Command {

@@ -1,4 +1,5 @@
 import type { ClientSession } from 'mongodb';
+import { inSpan } from '../common/tracing.js';
 import type { Sealed } from '../mesh/caller.js';
 import type { FileCopy, Mesh, SessionOptions } from '../mesh/mesh.js';
 import type { NodeRef } from '../mesh/node.js';
@@ -169,6 +170,10 @@ export class Course {
     return apply(this.services.runs, this.run, transition);
   }
 
+  traced<Result>(label: string, work: () => Promise<Result>): Promise<Result> {
+    return inSpan(label, { below: this.run.trace, attributes: { 'meshflow.run.id': this.run._id } }, work);
+  }
+
   session(options: SessionOptions = {}): Session {
     const { hidden, sharedLookup } = this;
     const own = { hidden, sharedLookup, view: this.world.view, uncheckedBy: markOf(this.run) };
@@ -188,11 +193,11 @@ export class Course {
 
   private async perform<Data>(
     key: string,
-    { pace }: Plan,
+    { label, pace }: Plan,
     work: () => Promise<Performed<Data>>,
   ): Promise<StoredStep<Data>> {
     try {
-      const performed = await work();
+      const performed = await this.traced(label, work);
       const step = 'seq' in performed ? performed : this.journal.add(this.withGlances({ ...performed, key }));
       this.glanced.length = 0;
       if (pace === 'read') return step;

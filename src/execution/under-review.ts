@@ -2,6 +2,7 @@
 import type { MailboxContent } from '../mail/index.js';
 import { sendsFor } from '../mail/mailbox.js';
 import { hasMandate, isSettled, isUnderReview, mailboxKeyOf, type RunRecord } from '../runs/record.js';
+import { restoreWarnings } from '../runs/restored.js';
 import * as to from '../runs/transitions.js';
 import { apply } from '../runs/transitions.js';
 import { firstRunOf } from './calls/doubt.js';
@@ -79,12 +80,14 @@ export async function heedMailbox(course: Course): Promise<void> {
   for (const reason of await mailboxsReasons(course, run.purposes)) await requireReview(course, reason);
 }
 
-/** A trigger that has no mailbox is not reviewed. */
+/** A trigger that has no mailbox is not reviewed, except after a restore. */
 export async function mailboxsReasons({ run, services, world }: Course, purposes?: string[]): Promise<string[]> {
-  if (!world.isReviewed || !run.mailbox) return [];
+  if (!world.isReviewed) return [];
+  const restored = await restoreWarnings(services, run);
+  if (!run.mailbox) return restored;
   const { content } = await services.mail.mailbox(mailboxKeyOf(run));
   const forwarded = run.forwardedBy
     ? [`${run.forwardedBy} forwarded it, and only its text says that it is from ${run.sender}.`]
     : [];
-  return [...reasonsOfMailbox(content, sendsFor(content, purposes)), ...forwarded];
+  return [...reasonsOfMailbox(content, sendsFor(content, purposes)), ...forwarded, ...restored];
 }

@@ -3,52 +3,105 @@ import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { SYSTEM } from '../mesh/caller.js';
 import type { MailboxHealth } from '../mail/index.js';
 import { countHeldUp } from '../runs/held-up.js';
+import { countVerdicts, openReviews } from '../runs/review-counts.js';
 import type { PlatformServices } from './services.js';
 
-const MAILBOX_GAUGES: [name: string, help: string, value: (mailbox: MailboxHealth) => number][] = [
-  ['lag_seconds', 'How long new mail may have been waiting', (mailbox) => mailbox.lagSeconds],
-  ['waiting_messages', 'Messages found in the folder and not yet stored', (mailbox) => mailbox.waiting],
-  ['up', '1 while the mailbox is being read', ({ state }) => Number(state === 'watching' || state === 'catching-up')],
-];
+interface Metric {
+  name: string;
+  help: string;
+  /** With it, `read` gives a figure for each value of this label. */
+  label?: string;
+  read(services: PlatformServices): Promise<number | Record<string, number>>;
+}
 
-export function createMetrics({ runs, mail, connections }: PlatformServices): Registry {
-  const registry = new Registry();
-  collectDefaultMetrics({ register: registry });
-  new Gauge({
+const ofMailboxes =
+  (valueOf: (mailbox: MailboxHealth) => number): Metric['read'] =>
+  async ({ mail }) => {
+    const watched = (await mail.health(SYSTEM)).filter(({ state }) => state !== 'no-imap');
+    return Object.fromEntries(watched.map((mailbox) => [mailbox.path, valueOf(mailbox)]));
+  };
+
+/** All are read from MongoDB, so every server gives the same figures. */
+export const METRICS: Metric[] = [
+  {
     name: 'meshflow_open_runs',
     help: 'Runs that are running, or waiting for a person',
-    labelNames: ['status'],
-    registers: [registry],
-    async collect() {
-      for (const [status, count] of Object.entries(await runs.countOpen())) this.set({ status }, count);
-    },
-  });
-  new Gauge({
+    label: 'status',
+    read: ({ runs }) => runs.countOpen(),
+  },
+  {
     name: 'meshflow_runs_needing_person',
     help: 'Runs that wait, are held up, failed or were handed over, and that nobody has dealt with',
-    registers: [registry],
-    async collect() {
-      this.set(await runs.countNeedingPerson());
-    },
-  });
-  new Gauge({
+    read: ({ runs }) => runs.countNeedingPerson(),
+  },
+  {
     name: 'meshflow_held_up_runs',
     help: 'Running runs that have stood still for longer than MESHFLOW_HELD_UP_MINUTES',
-    registers: [registry],
-    async collect() {
-      this.set(await countHeldUp(connections.db));
-    },
-  });
-  for (const [name, help, valueOf] of MAILBOX_GAUGES) {
+    read: ({ connections }) => countHeldUp(connections.db),
+  },
+  {
+    name: 'meshflow_open_reviews',
+    help: 'Runs that wait for a verdict',
+    read: async ({ connections }) => (await openReviews(connections.db)).count,
+  },
+  {
+    name: 'meshflow_oldest_review_seconds',
+    help: 'The age of the oldest run that waits for a verdict',
+    read: async ({ connections }) => (await openReviews(connections.db)).oldestSeconds,
+  },
+  {
+    name: 'meshflow_recent_verdicts',
+    help: 'Runs of the last 24 hours that were confirmed, corrected or refused',
+    label: 'verdict',
+    read: ({ connections }) => countVerdicts(connections.db),
+  },
+  {
+    name: 'meshflow_open_waits',
+    help: 'Waits of cases whose clock has yet to start (set), runs (running) or should have ended them (overdue)',
+    label: 'state',
+    read: ({ cases }) => cases.countWaits(),
+  },
+  {
+    name: 'meshflow_spent_today_usd',
+    help: 'What models have cost since midnight UTC, for each mailbox and for learning, with calls under way',
+    label: 'budget',
+    read: ({ ledger }) => ledger.spentToday(),
+  },
+  {
+    name: 'meshflow_mailbox_lag_seconds',
+    help: 'How long new mail may have been waiting',
+    label: 'mailbox',
+    read: ofMailboxes(({ lagSeconds }) => lagSeconds),
+  },
+  {
+    name: 'meshflow_mailbox_waiting_messages',
+    help: 'Messages found in the folder and not yet stored',
+    label: 'mailbox',
+    read: ofMailboxes(({ waiting }) => waiting),
+  },
+  {
+    name: 'meshflow_mailbox_up',
+    help: '1 while the mailbox is being read',
+    label: 'mailbox',
+    read: ofMailboxes(({ state }) => Number(state === 'watching' || state === 'catching-up')),
+  },
+];
+
+export function createMetrics(services: PlatformServices): Registry {
+  const registry = new Registry();
+  collectDefaultMetrics({ register: registry });
+  for (const metric of METRICS) {
+    const { name, help, label } = metric;
     new Gauge({
-      name: `meshflow_mailbox_${name}`,
+      name,
       help,
-      labelNames: ['mailbox'],
+      labelNames: label ? [label] : [],
       registers: [registry],
       async collect() {
-        const watched = (await mail.health(SYSTEM)).filter(({ state }) => state !== 'no-imap');
+        const figures = await metric.read(services);
         this.reset();
-        for (const mailbox of watched) this.set({ mailbox: mailbox.path }, valueOf(mailbox));
+        if (typeof figures === 'number') this.set(figures);
+        else for (const [value, figure] of Object.entries(figures)) this.labels(value).set(figure);
       },
     });
   }

@@ -17,6 +17,7 @@ import type { MeshStore } from '../mesh/mesh.js';
 import type { Tokens } from '../mesh/tokens.js';
 import type { Providers } from '../providers/providers.js';
 import type { Reviews } from '../review/reviews.js';
+import type { Ledger } from '../runs/ledger.js';
 import type { Runs } from '../runs/runs.js';
 import type { Catalogue } from '../tools/catalogue.js';
 import type { ImportParts } from '../tools/records/index.js';
@@ -51,6 +52,7 @@ export interface PlatformServices {
   logger: Logger;
   store: MeshStore;
   runs: Runs;
+  ledger: Ledger;
   reviews: Reviews;
   mail: Mail;
   cases: Cases;

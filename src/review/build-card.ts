@@ -7,6 +7,7 @@ import { readThread } from '../mail/index.js';
 import { purposesOf } from '../mail/purposes.js';
 import { BUILT_IN, type ThreadMail } from '../providers/model.js';
 import { unconfirmedAmong, type RunRecord } from '../runs/record.js';
+import { restoreWarnings } from '../runs/restored.js';
 import {
   findingsOf,
   handOversOf,
@@ -44,7 +45,11 @@ export async function cardOf(parts: ReviewParts, viewer: Viewer, run: RunRecord)
   const { records, moreRecords, shownFacts } = await recordsOf(mesh, wrote, steps);
   const warnings =
     run.review === 'open'
-      ? [...(await warningsFor(parts, mesh, run, wrote)), ...(await changedSources(mesh, steps))]
+      ? [
+          ...(await warningsFor(parts, mesh, run, wrote)),
+          ...(await changedSources(mesh, steps)),
+          ...(await restoreWarnings(parts, run)),
+        ]
       : [];
   const reply = draft && { path: draft.path, to: draft.content.to ?? '', body: draft.content.body };
   const after = await Promise.all(

@@ -33,6 +33,7 @@ interface LedgerDocument extends Amount {
   holds: Hold[];
   /** It expires by this. */
   usedAt?: Date;
+  dayOf?: string;
 }
 
 /** With less room than this, an answer would only be cut off. */
@@ -42,6 +43,9 @@ const HOLD_LIFE_MS = 30 * 60_000;
 const BUSY_RETRY_MS = 500;
 /** All the runs of a mailbox share its day, and would queue behind each other if each held its worst case there. */
 const LIKELY_OUTPUT_TOKENS = 1_000;
+
+/** The start of the name of a ledger that ends at midnight UTC. */
+export const todaysLedger = (kind: 'day' | 'learning'): string => `${kind}/${new Date().toISOString().slice(0, 10)}`;
 
 /** Counts spending against budgets. A model call's cost is held before it is made, and corrected afterwards. */
 export class Ledger {
@@ -83,6 +87,13 @@ export class Ledger {
   /** With what is held. */
   async spentUsd(ledger: string): Promise<number> {
     return (await this.ledgers.findOne({ _id: ledger }))?.costUsd ?? 0;
+  }
+
+  /** By the mailbox's path, and as `learning`. */
+  async spentToday(): Promise<Record<string, number>> {
+    const names = [new RegExp(`^${todaysLedger('day')}/`), todaysLedger('learning')];
+    const ledgers = await this.ledgers.find({ _id: { $in: names } }).toArray();
+    return Object.fromEntries(ledgers.map(({ _id, dayOf, costUsd }) => [dayOf ?? _id.split('/')[0]!, costUsd]));
   }
 
   /** Replaces a hold by what was really used. Safe to repeat. */
@@ -131,7 +142,7 @@ export class Ledger {
 }
 
 /** A ledger without room does not match, and the attempt to create it then meets its id. */
-function holding({ ledger, limit }: Purse, hold: Hold): AnyBulkWriteOperation<LedgerDocument> | undefined {
+function holding({ ledger, limit, dayOf }: Purse, hold: Hold): AnyBulkWriteOperation<LedgerDocument> | undefined {
   const tokens = (limit.tokens ?? Infinity) - hold.tokens;
   const costUsd = (limit.costUsd ?? Infinity) - hold.costUsd;
   if (tokens < 0 || costUsd < 0) return undefined;
@@ -139,7 +150,7 @@ function holding({ ledger, limit }: Purse, hold: Hold): AnyBulkWriteOperation<Le
     updateOne: {
       filter: { _id: ledger, 'holds.key': { $ne: hold.key }, tokens: { $lte: tokens }, costUsd: { $lte: costUsd } },
       update: {
-        $setOnInsert: { usedAt: hold.at },
+        $setOnInsert: { usedAt: hold.at, ...(dayOf && { dayOf }) },
         $push: { holds: hold },
         $inc: { tokens: hold.tokens, costUsd: hold.costUsd },
       },

@@ -33,6 +33,7 @@ export interface RunOptions {
   workflowsUrl?: string;
   providers: Providers;
   heldUpMinutes: number;
+  restoredAt?: Date;
   logger: Logger;
 }
 
@@ -53,6 +54,7 @@ export interface RunParts {
   reader: Reader;
   steering: Steering;
   statistics: Statistics;
+  restoredAt?: Date;
   viewerFor(caller: Caller): Viewer;
 }
 
@@ -67,6 +69,7 @@ export async function openRunParts(options: RunOptions): Promise<RunParts> {
   const lifecycle = new Lifecycle(runs, steps, threads, dispatcher, waiters);
   return {
     ...{ runs, steps, threads, workflows, jobs, dispatcher, lifecycle, providers },
+    restoredAt: options.restoredAt,
     ledger: await Ledger.open(db),
     statistics: new Statistics(db, runs),
     prompts: new Prompts(db),

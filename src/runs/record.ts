@@ -1,5 +1,6 @@
 import type { Collection, Db } from 'mongodb';
 import type { ApprovalRule, Budget } from '../agents/agent.js';
+import type { TraceLink } from '../common/tracing.js';
 import type { Caller } from '../mesh/caller.js';
 import type { View } from '../mesh/mesh.js';
 import type { Moment, NodeRef, WriteRef } from '../mesh/node.js';
@@ -252,6 +253,8 @@ export interface RunRecord extends Authority, Tally {
   hadPerson?: boolean;
   handled?: Run['handled'];
   undone?: Run['undone'];
+  /** Where the spans of its steps belong. */
+  trace?: TraceLink;
   createdAt: Date;
   finishedAt?: Date;
 }

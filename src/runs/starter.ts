@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { ClientSession } from 'mongodb';
 import { parseSlashCommand, resolveAgent, scopeOf } from '../agents/index.js';
 import { MeshflowError } from '../common/errors.js';
+import { linkFrom } from '../common/tracing.js';
 import { stableId } from '../common/hash.js';
 import type { Caller } from '../mesh/caller.js';
 import type { Mesh, MeshStore } from '../mesh/mesh.js';
@@ -150,7 +151,7 @@ export class Starter {
   }
 
   record(fields: Omit<Parameters<typeof newRecord>[0], 'order' | 'engine'>): RunRecord {
-    return newRecord({ order: this.parts.store.now(), engine: this.engine, ...fields });
+    return traced(newRecord({ order: this.parts.store.now(), engine: this.engine, ...fields }));
   }
 
   async store(run: RunRecord): Promise<RunRecord> {
@@ -262,7 +263,7 @@ export function mailRecord(
   const state = outcome
     ? { needsPerson: outcome.status !== 'done', ...outcome, createdAt: now, finishedAt: now }
     : { lane: mandatedLane({ ...request, sender }) };
-  return newRecord({
+  const run = newRecord({
     ...start,
     ...request,
     ...state,
@@ -277,6 +278,12 @@ export function mailRecord(
     outsideTools: request.outsideTools ?? [],
     sender: sender || undefined,
   });
+  return traced(run);
+}
+
+function traced(run: RunRecord): RunRecord {
+  const trace = linkFrom(`start ${run.kind} run`, { 'meshflow.run.id': run._id });
+  return trace ? { ...run, trace } : run;
 }
 
 /** The events of one case share a lane. So does one sender's other mail: two reports of one matter must not both find that it is new. */

@@ -25,6 +25,7 @@ import { retentionChore } from '../privacy/retention.js';
 import { Reviews } from '../review/reviews.js';
 import { knowingTools } from '../rules/check.js';
 import { leaversChore } from '../runs/leavers.js';
+import type { Ledger } from '../runs/ledger.js';
 import { createMailRuns, type MailRuns } from '../runs/mail-runs.js';
 import { THREAD_TYPES } from '../runs/node-types.js';
 import { createRuns, openRunParts } from '../runs/open-runs.js';
@@ -53,6 +54,7 @@ export interface PlatformOptions {
 export interface Platform extends Omit<PlatformOptions, 'tools'> {
   store: MeshStore;
   runs: Runs;
+  ledger: Ledger;
   reviews: Reviews;
   mail: Mail;
   mailRuns: MailRuns;
@@ -98,6 +100,7 @@ export async function createPlatform({
     workflowsUrl,
     providers,
     heldUpMinutes: settings.heldUpMinutes,
+    restoredAt: settings.restoredAt,
     logger,
   });
   const mailRuns = createMailRuns(parts);
@@ -155,6 +158,7 @@ export async function createPlatform({
   return {
     ...{ settings, connections, logger, store, runs, reviews, mail, mailRuns, hindsight, catalogue },
     ...{ disks, cases, proposals, trials, autonomy, desk, outsideServices, serverConnections, startAfterImport },
+    ledger: parts.ledger,
     activities: createActivities(services, hindsight, trials.rounds, logger),
     startBackground() {
       chores ??= startChores(logger, {

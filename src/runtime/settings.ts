@@ -66,6 +66,9 @@ const variables = z.object({
   MESHFLOW_RATE_LIMIT: count.default(60_000),
   MESHFLOW_WORKER_SLOTS: count.default(200),
   MESHFLOW_SHUTDOWN_SECONDS: count.default(10),
+  MESHFLOW_RESTORED_AT: z.iso
+    .datetime({ offset: true, error: 'must be a time such as 2027-01-31T18:00:00Z' })
+    .optional(),
   MESHFLOW_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).optional(),
 });
 type Variables = z.infer<typeof variables>;
@@ -121,6 +124,8 @@ export interface Settings {
   workerSlots: number;
   /** How long work in hand may take to finish when a process is told to stop. */
   shutdownSeconds: number;
+  /** When work began again on a database from a backup. */
+  restoredAt?: Date;
   logLevel?: Variables['MESHFLOW_LOG_LEVEL'];
   /** The raw environment, where the `MESHFLOW_SECRET_*` values that nodes name are looked up. */
   env: Environment;
@@ -160,6 +165,7 @@ export function readSettings(env: Environment): Settings {
     compactAtTokens: set.MESHFLOW_COMPACT_AT_TOKENS,
     workerSlots: set.MESHFLOW_WORKER_SLOTS,
     shutdownSeconds: set.MESHFLOW_SHUTDOWN_SECONDS,
+    restoredAt: set.MESHFLOW_RESTORED_AT ? new Date(set.MESHFLOW_RESTORED_AT) : undefined,
     logLevel: set.MESHFLOW_LOG_LEVEL,
     env,
   };

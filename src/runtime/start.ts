@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { Logger } from 'pino';
 import { hasCode, MeshflowError } from '../common/errors.js';
 import type { Tool } from '../tools/tool.js';
+import { restoredAtOf } from './backup.js';
 import { adminTokenOf, claimFolder, encryptionKeyOf } from './claim-folder.js';
 import { connect } from './connect.js';
 import { loadManual } from './content/manual.js';
@@ -15,6 +16,7 @@ import { createPlatform, type Platform } from './platform.js';
 import { startServer } from './server.js';
 import type { Settings } from './settings.js';
 import { startUp, type Stoppable, type Teardown } from './teardown.js';
+import { startTracing } from './tracing.js';
 
 export interface StartOptions {
   settings: Settings;
@@ -45,7 +47,9 @@ export function startEverything(
     const adminToken = options.settings.adminToken ?? (await adminTokenOf(folder));
     const connected = await startMissingServices(options.settings, { folder, logger, teardown, report });
     const encryptionKey = options.settings.encryptionKey ?? (await encryptionKeyOf(folder));
-    const settings = { ...connected, adminToken, encryptionKey, baseUrl: connected.baseUrl ?? listener.url };
+    const restoredAt = options.settings.restoredAt ?? (await restoredAtOf(folder));
+    const baseUrl = connected.baseUrl ?? listener.url;
+    const settings = { ...connected, adminToken, encryptionKey, restoredAt, baseUrl };
     const platform = await openPlatform({ ...options, settings }, teardown);
     await loadContent(platform, { examples: true });
     teardown.add(await loadWorker(platform));
@@ -83,6 +87,7 @@ export function startWorkerOnly(options: StartOptions): Promise<Running> {
 }
 
 export async function openPlatform({ settings, logger, tools }: StartOptions, teardown: Teardown): Promise<Platform> {
+  teardown.add(await startTracing(settings.env));
   const connections = await connect(settings);
   teardown.defer(() => connections.close());
   const platform = await createPlatform({ settings, connections, logger, tools });

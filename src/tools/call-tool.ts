@@ -1,4 +1,5 @@
 import { isObject } from '../common/json.js';
+import { inSpan, markFailed } from '../common/tracing.js';
 import type { ToolOffer } from '../providers/model.js';
 import { checkArguments } from './arguments.js';
 import { inputSchemaOf } from './input-schema.js';
@@ -8,7 +9,14 @@ import type { Tool, ToolContext, ToolResult } from './tool.js';
 /** Checks the arguments and runs the tool. A refusal becomes an error reply; an outage or a bug is thrown. */
 export function callTool(tool: Tool, rawInput: unknown, context: ToolContext): Promise<ToolResult> {
   const calledAs = context.surface === 'mcp' ? (tool.mcpName ?? tool.name) : tool.name;
-  return attempt(async () => asResult(await tool.run(checkArguments(tool, rawInput, calledAs), context)));
+  const attributes = { 'gen_ai.operation.name': 'execute_tool', 'gen_ai.tool.name': tool.name };
+  return inSpan(`execute_tool ${tool.name}`, { attributes }, async (span) => {
+    const result = await attempt(async () =>
+      asResult(await tool.run(checkArguments(tool, rawInput, calledAs), context)),
+    );
+    if (result.isError) markFailed(span, 'refused');
+    return result;
+  });
 }
 
 /** A tool written in JavaScript may return anything, and by then it has had its effect. */

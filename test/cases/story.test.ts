@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import type { Api } from '../support/api-client.js';
 import { hasDovecot, IMAP_PASSWORD, startDovecot } from '../support/dovecot.js';
 import { multipart, part } from '../support/letter.js';
 import { startTestPlatform } from '../support/platform.js';
@@ -6,6 +7,7 @@ import { startSmtp } from '../support/smtp.js';
 import { until } from '../support/work.js';
 import { answering, FAULT, type Homes, MAILBOX, mailOf, moveIn, PLUMBER, SECRETS } from './homes.js';
 
+let api: Api;
 let homes: Homes;
 let stop: () => Promise<unknown>;
 beforeAll(async () => {
@@ -13,6 +15,7 @@ beforeAll(async () => {
     startTestPlatform({ env: { ...SECRETS, MESHFLOW_SECRET_IMAP: IMAP_PASSWORD } }),
     startSmtp({ onRecipient: (address) => (address.startsWith('gone@') ? 550 : 'accept') }),
   ]);
+  api = running.api;
   homes = await moveIn(running.api, smtp);
   stop = () => running.stop().then(() => Promise.all([smtp.stop(), homes.leave()]));
 });
@@ -101,6 +104,27 @@ const contentAt = async (path: string) => (await homes.node(path)).content;
       await dovecot.stop();
     }
   });
+});
+
+test('the metrics count a review and a wait as they change', async () => {
+  const names = [
+    'open_reviews',
+    'recent_verdicts{verdict="confirmed"}',
+    'open_waits{state="set"}',
+    'open_waits{state="running"}',
+  ];
+  const figures = async () => {
+    const text = await (await api('/metrics')).text();
+    return names.map((name) => parseFloat(text.split(`\nmeshflow_${name} `)[1]!));
+  };
+  const before = await figures();
+  const change = async () => (await figures()).map((figure, index) => figure - before[index]!);
+  const run = await homes.mail((await homes.newTenant()).tenant, FAULT);
+  expect(await change()).toEqual([1, 0, 1, 0]);
+  expect(await (await api('/metrics')).text()).toMatch(/oldest_review_seconds (?!0\n)\d/);
+  await homes.confirm(run);
+  await homes.runningWait(run.case!);
+  expect(await change()).toEqual([0, 1, 0, 1]);
 });
 
 describe('a wait', () => {

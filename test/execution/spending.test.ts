@@ -75,6 +75,7 @@ describe("a mailbox's daily budget", () => {
     expect(ended.map(({ summary }) => summary?.split('\n').at(-1))).toEqual(['First.', 'Second.']);
     const today = `day/${new Date().toISOString().slice(0, 10)}/${CLAIMS_MAILBOX.toLowerCase()}`;
     expect((await ledgers().findOne({ _id: today }))?.costUsd).toBeGreaterThan(1);
+    expect(await (await work.api('/metrics')).text()).toContain(`spent_today_usd{budget="${CLAIMS_MAILBOX}"} 1.`);
   });
 
   const quote = { inputTokens: 12_000, inputCostUsd: 0.03, outputTokens: 16_000, costPerOutputTokenUsd: 1e-5 };

@@ -1,10 +1,9 @@
-import { mkdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, jest } from '@jest/globals';
 import getPort from 'get-port';
 import { parse } from 'yaml';
 import { listen } from '../../src/runtime/listen.js';
-import { runProgram } from '../../src/runtime/processes.js';
 import { SETTING_NAMES } from '../../src/runtime/settings.js';
 import { apiAt } from '../support/api-client.js';
 import { reportOf } from '../support/claims.js';
@@ -92,9 +91,8 @@ describe('a run that is cut off half done ends with one claim and one reply', ()
   it.concurrent('in a restored backup, whose old ports are taken', async () => {
     const { up, first, run } = await upWithOpenRun('saved');
     await first.stop();
-    mkdirSync(join(folder, 'restored'));
-    await runProgram('tar', ['-czf', 'backup.tgz', '-C', 'saved', '.'], { cwd: folder });
-    await runProgram('tar', ['-xzf', 'backup.tgz', '-C', 'restored'], { cwd: folder });
+    expect(await start(['backup', 'backup.tgz', '--data', 'saved']).exited).toMatchObject({ code: 0 });
+    expect(await start(['restore', 'backup.tgz', '--data', 'restored']).exited).toMatchObject({ code: 0 });
     const oldPorts = ['mongodb', 'temporal'].map((name) => Number(readFileSync(join(folder, 'saved', name, 'port'))));
     const squatters = await Promise.all(oldPorts.map((port) => listen('127.0.0.1', port)));
 

@@ -89,7 +89,8 @@ async function send(course: Course, key: string, stored: string): Promise<string
   const { mail, store } = course.services;
   const step = course.journal.all().find((head) => head.key === key) as StepHead;
   const isReply = step.reply === stored;
-  await course.turn({ label: isReply ? 'Send the reply' : 'Send a mail', pace: 'slow' });
+  const label = isReply ? 'Send the reply' : 'Send a mail';
+  await course.turn({ label, pace: 'slow' });
   const { run } = course;
   // Its space may have been renamed since.
   const path = joinPath(emailNamespace(run.caller.confinement?.space ?? run.space), idOf(stored));
@@ -104,7 +105,7 @@ async function send(course: Course, key: string, stored: string): Promise<string
   const mayRelease = isSettled(run) || ((isDraft || course.isOverruled(step)) && !isUnderReview(run));
   if (mayRelease) await mail.release(path, { by: run.reviewed?.by });
 
-  const status = await mail.deliver(path);
+  const status = await course.traced(label, () => mail.deliver(path));
   if (status === 'Gone' || (status === 'Sent' && isReply)) return undefined;
   const content = (await store.as(SYSTEM).get<EmailContent>(path))?.content;
   return status === 'Sent'

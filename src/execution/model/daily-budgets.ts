@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { hasCode } from '../../common/errors.js';
 import type { Mail } from '../../mail/index.js';
 import { pathKey } from '../../mesh/paths.js';
-import type { Purse } from '../../runs/ledger.js';
+import { todaysLedger, type Purse } from '../../runs/ledger.js';
 import { mailboxKeyOf, type RunRecord } from '../../runs/record.js';
 
 /** How long a changed budget takes to reach every worker. */
@@ -33,7 +33,7 @@ export class DailyBudgets {
     const { mailbox, rehearsal, budgets } = run;
     const key = mailboxKeyOf(run);
     if (!mailbox || rehearsal) return budgets;
-    const ledger = `day/${new Date().toISOString().slice(0, 10)}/${pathKey(key)}`;
+    const ledger = `${todaysLedger('day')}/${pathKey(key)}`;
     return [{ ledger, limit: { costUsd: await this.limits.forceFetch(key) }, dayOf: mailbox }, ...budgets];
   }
 }

@@ -1,6 +1,7 @@
 import { hasCode, MeshflowError } from '../../common/errors.js';
+import { inSpan } from '../../common/tracing.js';
 import { addUsage, NO_USAGE } from '../../providers/model.js';
-import type { Model, Turn, TurnRequest, Unusable, Usage } from '../../providers/model.js';
+import type { AskOptions, Model, Turn, TurnRequest, Unusable, Usage } from '../../providers/model.js';
 import { BROKEN, stepId } from '../../runs/step-log.js';
 import { liveText } from '../agent/live-text.js';
 import type { Course } from '../course.js';
@@ -35,8 +36,8 @@ export async function pay(course: Course, asked: Asked): Promise<Turn | Unusable
   let broken: Usage | undefined;
   const onBroken = (billed: Usage): void => void (broken = addUsage(broken ?? NO_USAGE, billed));
   const live = asked.isLive ? liveText(runs, run._id, journal.size) : undefined;
-  const answer = await model
-    .respond(request, { maxOutputTokens, signal, patienceMs, onBroken, onText: (delta) => live?.add(delta) })
+  const options: AskOptions = { maxOutputTokens, signal, patienceMs, onBroken, onText: (delta) => live?.add(delta) };
+  const answer = await respond(model, request, options)
     .finally(() => live?.stop())
     .catch(async (error: unknown) => {
       if (hasCode(error, 'rate_limited')) await throttle.pause(model.name, error.retryAfterMs);
@@ -46,6 +47,20 @@ export async function pay(course: Course, asked: Asked): Promise<Turn | Unusable
     });
   // The provider has asked again by itself, and both calls count.
   return broken ? { ...answer, usage: addUsage(answer.usage, broken) } : answer;
+}
+
+function respond(model: Model, request: TurnRequest, options: AskOptions): Promise<Turn | Unusable> {
+  const attributes = { 'gen_ai.operation.name': 'chat', 'gen_ai.request.model': model.name };
+  return inSpan(`chat ${model.name}`, { attributes }, async (span) => {
+    const answer = await model.respond(request, options);
+    const { inputTokens, cacheReadTokens, outputTokens, costUsd } = answer.usage;
+    span.setAttributes({
+      'gen_ai.usage.input_tokens': inputTokens + cacheReadTokens,
+      'gen_ai.usage.output_tokens': outputTokens,
+      'meshflow.cost_usd': costUsd,
+    });
+    return answer;
+  });
 }
 
 /** Gives how often the step has broken off. */

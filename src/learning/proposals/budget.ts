@@ -1,5 +1,6 @@
 // What wording and rehearsing proposals may cost in a day.
 import { MeshflowError } from '../../common/errors.js';
+import { todaysLedger } from '../../runs/ledger.js';
 import type { Allowance } from '../../runs/record.js';
 import type { ProposalParts } from './parts.js';
 
@@ -7,7 +8,7 @@ import type { ProposalParts } from './parts.js';
 const SHARE = 0.25;
 
 export function todaysBudget({ dailyBudgetUsd }: ProposalParts): Allowance {
-  return { ledger: `learning/${new Date().toISOString().slice(0, 10)}`, limit: { costUsd: dailyBudgetUsd } };
+  return { ledger: todaysLedger('learning'), limit: { costUsd: dailyBudgetUsd } };
 }
 
 export function shareOfBudget({ dailyBudgetUsd }: ProposalParts): number {

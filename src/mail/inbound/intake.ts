@@ -1,5 +1,6 @@
 import type { ClientSession, Db } from 'mongodb';
 import { MeshflowError } from '../../common/errors.js';
+import { inSpan } from '../../common/tracing.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import type { Alongside, MeshStore } from '../../mesh/mesh.js';
 import type { NodeInput } from '../../mesh/node.js';
@@ -131,7 +132,11 @@ export function createIntake({ store, db, runs, records, mailboxes, outbox, plac
     });
   }
 
-  return { take, leaveOnServer };
+  return {
+    take: (mailbox, message, raw) =>
+      inSpan('intake', { attributes: { 'meshflow.mailbox': mailbox.path } }, () => take(mailbox, message, raw)),
+    leaveOnServer,
+  };
 }
 
 /** Stands in for a missing sender, and owns nothing but this one mail. */
