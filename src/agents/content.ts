@@ -17,13 +17,19 @@ export const agentContent = z.object({
   instructions: z.string().optional().describe('The system prompt, in Markdown'),
   description: z.string().optional().describe('What other agents are told when they choose a delegate'),
   baseAgent: z.string().optional().describe('Path or id of the agent that this one inherits from'),
-  plugins: z.array(plugin).optional().describe('Mesh, Version, Lsp or Snowflake. With none, the agent only reads'),
+  plugins: z
+    .array(plugin)
+    .optional()
+    .describe('Mesh, Version, Lsp, Suggest or Snowflake. With none, the agent only reads'),
   delegations: z
     .array(z.looseObject({ agentPath: z.string(), instructions: z.string().nullish() }))
     .optional()
     .describe('Whom it may call, and when'),
   exposedInNavigator: z.boolean().optional().describe('The default agent may delegate to it without listing it'),
-  modelTier: z.enum(['heavy', 'standard', 'light', 'utility']).optional(),
+  modelTier: z
+    .enum(['heavy', 'standard', 'light', 'utility'])
+    .optional()
+    .describe('Which model it asks; standard by default'),
   budget: z
     .strictObject({ tokens: z.int().nonnegative().optional(), costUsd: z.number().nonnegative().optional() })
     .optional()

@@ -35,9 +35,9 @@ const triggerSchema = z.strictObject({
     .optional()
     .meta({ description: 'The node types that its runs may create and change', pathOf: 'NodeType' }),
   tools: z.array(z.string()).optional().describe('The outside tools that its runs may call'),
-  agent: z.string().optional().meta({ pathOf: 'Agent' }),
+  agent: z.string().optional().meta({ description: 'The agent of its runs', pathOf: 'Agent' }),
   approve: approvalRulesSchema,
-  enabled: z.boolean().optional(),
+  enabled: z.boolean().optional().describe('True by default'),
 });
 export type TriggerContent = z.infer<typeof triggerSchema>;
 export type Trigger = MeshNode<TriggerContent> & { content: TriggerContent };

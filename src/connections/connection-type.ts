@@ -36,8 +36,8 @@ const connectionSchema = z.strictObject({
     })
     .optional()
     .describe("Carries its space's notices to a chat tool"),
-  timeoutSeconds: z.number().positive().max(600).optional(),
-  enabled: z.boolean().optional(),
+  timeoutSeconds: z.number().positive().max(600).optional().describe('The time limit of one call; 60 by default'),
+  enabled: z.boolean().optional().describe('True by default'),
 });
 export type ConnectionContent = z.infer<typeof connectionSchema>;
 

@@ -17,7 +17,10 @@ export type OAuthSettings = z.infer<typeof oauth>;
 const server = z.strictObject({
   host: z.string().min(1),
   port: z.int().min(1).max(65535).optional(),
-  secure: z.boolean().optional().describe('TLS from the first byte; otherwise STARTTLS, except on loopback'),
+  secure: z
+    .boolean()
+    .optional()
+    .describe('TLS from the first byte, as by default on ports 993 and 465; otherwise STARTTLS, except on loopback'),
   user: z.string().optional().describe("By default the mailbox's address"),
   passwordEnv: secretName.optional(),
   oauth: oauth.optional(),
@@ -53,13 +56,15 @@ const bareAddress = z.string().regex(/^[^\s@<>,;]+@[^\s@<>,;]+$/, 'must be a bar
 export const isBareAddress = (text: string): boolean => bareAddress.safeParse(text).success;
 
 export const mailboxSchema = z.strictObject({
-  address: bareAddress,
-  agent: z.string().optional().meta({ description: 'Agent/Mail by default', pathOf: 'Agent' }),
+  address: bareAddress.describe('Where people write, and the sender of replies'),
+  agent: z.string().optional().meta({ description: 'The agent of its runs; Agent/Mail by default', pathOf: 'Agent' }),
   writes: z
     .array(z.string())
     .optional()
-    .meta({ description: 'The node types that its runs may create and change', pathOf: 'NodeType' }),
-  replies: replyModeSchema.optional().describe('draft by default'),
+    .meta({ description: 'The node types that its runs may create and change; none by default', pathOf: 'NodeType' }),
+  replies: replyModeSchema
+    .optional()
+    .describe('Whether mail is reviewed (draft, the default, or approve) or not (send)'),
   sendFor: z
     .array(z.string().min(1))
     .optional()
@@ -72,9 +77,9 @@ export const mailboxSchema = z.strictObject({
     .optional()
     .describe('When a purpose is offered for sendFor, and how it is checked there'),
   approve: approvalRulesSchema,
-  tools: z.array(z.string()).optional().describe('The outside MCP tools that its runs may call'),
-  imap: imap.optional(),
-  smtp: server.optional(),
+  tools: z.array(z.string()).optional().describe('The outside tools that its runs may call; none by default'),
+  imap: imap.optional().describe('The server that it reads'),
+  smtp: server.optional().describe('The server that it sends through'),
   authservId: z.string().min(1).optional().describe('The receiving server whose DMARC verdict is trusted'),
   relays: z.array(bareAddress).optional().describe('The groups and web forms that are trusted to name a writer'),
   target: z.string().optional().describe('How soon a person should deal with a mail, such as 4h or 2 working days'),

@@ -3,6 +3,8 @@ import { marked, type Token } from 'marked';
 
 export const PAGES = [
   'README.md',
+  'CONTRIBUTING.md',
+  'CHANGELOG.md',
   ...readdirSync('docs').flatMap((file) => (file.endsWith('.md') ? `docs/${file}` : [])),
 ];
 

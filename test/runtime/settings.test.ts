@@ -32,7 +32,9 @@ describe('settings', () => {
   });
 
   it('has every setting in the manual', () => {
-    const manual = ['operations', 'models'].map((page) => readFileSync(`docs/${page}.md`, 'utf8')).join();
+    const manual = ['operations', 'models', 'outside-tools']
+      .map((page) => readFileSync(`docs/${page}.md`, 'utf8'))
+      .join();
     expect(SETTING_NAMES.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
   });
 });

@@ -5,7 +5,7 @@ import { print } from '../output.js';
 export function register(program: Command): void {
   program
     .command('backup <file>')
-    .description('Save the data folder of a stopped `up` in one archive')
+    .description('save the data folder of a stopped `up` in one archive')
     .option('--data <dir>', 'the data folder', DEFAULT_DATA_FOLDER)
     .action(async (file: string, { data }: { data: string }) => {
       const { backUp } = await import('../../runtime/backup.js');
@@ -16,12 +16,16 @@ export function register(program: Command): void {
 
   program
     .command('restore <file>')
-    .description('Make a data folder from a backup')
+    .description('make a data folder from a backup')
     .option('--data <dir>', 'the new data folder', DEFAULT_DATA_FOLDER)
     .action(async (file: string, { data }: { data: string }) => {
       const { restore } = await import('../../runtime/backup.js');
       await restore(file, data);
-      print(`Restored ${file}. Start it with: npx meshflow up${data === DEFAULT_DATA_FOLDER ? '' : ` --data "${data}"`}`);
-      print('Older mail and missed deadlines will wait for a review, since they may have been dealt with after the backup.');
+      print(
+        `Restored ${file}. Start it with: npx meshflow up${data === DEFAULT_DATA_FOLDER ? '' : ` --data "${data}"`}`,
+      );
+      print(
+        'Older mail and missed deadlines will wait for a review, since they may have been dealt with after the backup.',
+      );
     });
 }

@@ -18,6 +18,7 @@ interface TestOptions extends ClientOptions {
 export function register(program: Command): void {
   clientCommand(program, 'test [folder]')
     .summary('hold the rules against all the mail that people have reviewed')
+    .summary('run all reviewed mail under the rules in a folder')
     .description(
       "Runs all reviewed mail under the rules in [folder], or under the mesh's own. Nothing is saved or sent.\n" +
         'It exits with 1 if a mail that must hold is wrong or cannot be compared, or if a file cannot be read.',

@@ -5,7 +5,7 @@ import { PORT_OPTION, readStartOptions } from '../platform-command.js';
 export function register(program: Command): void {
   program
     .command('serve')
-    .description('Serve HTTP and watch the mailboxes, on the MongoDB and Temporal of the settings')
+    .description('serve HTTP and watch the mailboxes, on the MongoDB and Temporal of the settings')
     .option(...PORT_OPTION)
     .action(serve);
 }

@@ -15,7 +15,7 @@ interface Options {
 export function register(program: Command): void {
   program
     .command('up')
-    .description('Run everything, with its own MongoDB and Temporal unless their addresses are set')
+    .description('run everything, with its own MongoDB and Temporal unless their addresses are set')
     .option('--data <dir>', 'the data folder', DEFAULT_DATA_FOLDER)
     .option(...PORT_OPTION)
     .option('--no-samples', 'do not handle the sample mail on the first start')

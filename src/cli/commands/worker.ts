@@ -3,7 +3,7 @@ import { print } from '../output.js';
 import { readStartOptions } from '../platform-command.js';
 
 export function register(program: Command): void {
-  program.command('worker').description('Carry out runs, on the MongoDB and Temporal of the settings').action(work);
+  program.command('worker').description('carry out runs, on the MongoDB and Temporal of the settings').action(work);
 }
 
 async function work(): Promise<void> {
