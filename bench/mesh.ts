@@ -28,9 +28,17 @@ const SELECTIVE = [
   'name:*quokka*',
   'wombat',
   'ynx',
+  'nodeType:Claim amount:>50000',
 ];
-const FIRST_PAGES = ['namespace:Bench/Claims', 'path:Bench scope:subtree'];
-const BROAD = ['qz', 'a', 'con', 'name:*con*', 'nodeType:Claim amount:>49990', 'nodeType:Claim sort:amount-desc'];
+const FIRST_PAGES = [
+  'namespace:Bench/Claims',
+  'path:Bench scope:subtree',
+  'nodeType:Claim sort:amount-desc',
+  'nodeType:Claim sort:status',
+  'nodeType:Claim amount:>100',
+  'nodeType:Claim amount:>25000 sort:amount',
+];
+const BROAD = ['qz', 'a', 'con', 'name:*con*', 'nodeType:Claim amount:>49500', 'nodeType:Claim sort:lossDate'];
 
 async function fill(client: MongoClient, name: string, size: number): Promise<Sized> {
   const db = client.db(name);

@@ -63,7 +63,7 @@ export function sampleNode(index: number, size: number): MeshNode {
     nodeType: isClaim ? 'Claim' : 'Task',
     content: {
       status: isMatch(1) || !isClaim ? 'Open' : STATUSES[(index / 2) % STATUSES.length],
-      amount: (index * 37) % 50_000,
+      amount: ((index * 37) % 50_000) + (isMatch(1) ? 60_000 : 0),
       notes: `${wordsFor(size + index, 6)}${isMatch(5) ? ' wombat' : ''}${isMatch(6) ? ' lynx' : ''}`,
     },
     version: 1,

@@ -3,7 +3,7 @@ import { parseJson } from '../../common/json.js';
 import type { Sort } from './ast.js';
 import { valuesOf, type Subject } from './fields.js';
 import { keyAt } from './holds.js';
-import { asInstant, compareValues, fold, isScalar } from './values.js';
+import { asInstant, compareValues, fold, isScalar, type Scalar } from './values.js';
 
 /** Every order ends with the path, so a result has exactly one. */
 export type Order =
@@ -14,6 +14,8 @@ export type Order =
 
 /** A node's place in an order: what it is sorted by, most significant first. */
 export type Position = (number | string)[];
+
+export type SortKey = [kind: number, value: number | string];
 
 export const UNORDERED = Number.MAX_VALUE;
 export const KIND = { number: 0, instant: 1, text: 2 };
@@ -87,12 +89,15 @@ function scoreOf(node: Subject, texts: string[]): number {
 }
 
 /** Of several values the first counts. */
-function sortKeyOf(node: Subject, sort: Sort): Position {
+function sortKeyOf(node: Subject, sort: Sort): SortKey {
   const value = valuesOf(node, sort.field).find(isScalar);
   if (value === undefined) return [kindOfMissing(sort), 0];
-  const text = fold(String(value));
-  if (sort.byLength) return [KIND.number, [...text].length];
+  return sort.byLength ? [KIND.number, [...fold(String(value))].length] : sortKeyOfValue(value);
+}
+
+export function sortKeyOfValue(value: Scalar): SortKey {
   if (typeof value === 'number') return [KIND.number, value];
+  const text = fold(String(value));
   const instant = asInstant(text);
   if (instant) return [KIND.instant, instant.getTime()];
   return [KIND.text, [...text.slice(0, 2 * SORTED_LENGTH)].slice(0, SORTED_LENGTH).join('')];

@@ -4,6 +4,7 @@ import { FLAGS, keyAt } from '../query/holds.js';
 import { UNORDERED } from '../query/order.js';
 import { fold } from '../query/values.js';
 import { searchFormOf, type SearchForm } from './search-form.js';
+import { RANKS_INDEX } from './search-ranks.js';
 
 /** A node as it is stored. Everything but `json` and `uncheckedBy` is derived from it, for searching. */
 export interface NodeDocument extends SearchForm {
@@ -37,6 +38,7 @@ export const NODE_INDEXES: IndexDescription[] = [
   { name: 'type', key: { type: 1, order: 1, _id: 1 } },
   { name: 'main', key: { main: 1, _id: 1 } },
   { name: 'keys', key: { keys: 1 } },
+  RANKS_INDEX,
   UNCHECKED_INDEX,
 ];
 

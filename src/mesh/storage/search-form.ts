@@ -2,8 +2,10 @@ import { isObject } from '../../common/json.js';
 import type { MeshNode } from '../node.js';
 import type { Field } from '../query/ast.js';
 import { contentOf, NODE_FIELDS, nodeValue, textsOf } from '../query/fields.js';
+import { keyAt } from '../query/holds.js';
 import { asInstant, asNumber, fold, isMissing, isScalar, type Scalar } from '../query/values.js';
 import { BULKY, keysOf, type Key } from './search-keys.js';
+import { ranksOf } from './search-ranks.js';
 
 /**
  * One way to read a value. MongoDB compares only like with like, which is also the rule of the query language.
@@ -17,6 +19,8 @@ export interface SearchForm {
   fields?: Record<string, Reading[]>;
   /** All that free text looks at. */
   text?: string;
+  /** See `search-ranks.ts`. */
+  ranks?: Record<string, string>;
   keys: Key[];
 }
 
@@ -31,7 +35,9 @@ export function searchFormOf(node: MeshNode): SearchForm {
   const texts = textsOf(node);
   const fields: Record<string, Reading[]> = {};
   for (const [field, scalars] of values) fields[storedName(field)] = scalars.flatMap(readingsOf);
-  return { fields, text: [...new Set(texts)].join(TEXT_SEPARATOR), keys: keysOf(node, values, texts) };
+  const ranked = ranksOf({ type: fold(node.nodeType), key: keyAt(node, 'path') }, values);
+  const keys = [...keysOf(node, values, texts), ...ranked.keys];
+  return { fields, text: [...new Set(texts)].join(TEXT_SEPARATOR), ...ranked, keys };
 }
 
 /** A field's name without what MongoDB gives a meaning to or refuses. Fields have no capitals, so none collide. */

@@ -1,5 +1,5 @@
 import type { BSONRegExp, Collection, Document } from 'mongodb';
-import type { Condition, Place } from '../query/ast.js';
+import type { Condition, Field, Place, Test } from '../query/ast.js';
 import { allOf, anyOf, isTerm, not } from '../query/conditions.js';
 import { UNORDERED } from '../query/order.js';
 import { isMailType } from '../query/mail-text.js';
@@ -8,6 +8,7 @@ import { mailKeysAround } from './mail-keys.js';
 import { IS_UNCHECKED, UNCHECKED_INDEX, type NodeDocument } from './node-document.js';
 import { startsWith } from './search-filter.js';
 import { lookupsFor, MAX_LOOKUPS, type Among, type Lookup } from './search-keys.js';
+import { irregularKey, isRanked, rangesWithin, rankPath, RANKS_INDEX, UNRANKED } from './search-ranks.js';
 
 // MongoDB caches one plan for each shape of query, but here the values decide: a term may be in ten nodes or in all.
 // So each search counts a little way along its possible indexes and names the shortest.
@@ -20,32 +21,83 @@ export interface Route {
 
 /** A lookup with more keys than this costs more than it saves. */
 const MAX_KEYS_OF_MAIL = 20_000;
+const MAX_RANKED_TYPES = 6;
 const FEW = 300;
 const MANY = 10_000;
 
-export async function chooseRoute(
+/** Routes that pass every node of the result between them. */
+export interface Choice {
+  routes: Route[];
+  /** They were counted to their end. If not, there is just one. */
+  isShort: boolean;
+}
+
+/** `sortedBy` is a field whose ranks are read in order if no route is short. */
+export async function chooseRoutes(
   collection: Collection<NodeDocument>,
   { condition, order }: Plan,
-  timeLeft: () => number,
-): Promise<Route> {
+  { timeLeft, sortedBy }: { timeLeft: () => number; sortedBy?: Field },
+): Promise<Choice> {
   const paths = boundsOf(condition, 'path');
-  if (paths?.every((bound) => typeof bound === 'string')) return { index: '_id_', filter: { _id: { $in: paths } } };
+  if (paths?.every((bound) => typeof bound === 'string')) {
+    return { routes: [{ index: '_id_', filter: { _id: { $in: paths } } }], isShort: true };
+  }
 
   const keyed = [...keyedRoutes(condition), ...uncheckedRoutes(condition)];
+  const byValue = [...keyed.map((route) => [route]), ...comparingRoutes(condition, sortedBy)];
   const [listing, ...unordered] = listingRoutes(condition, order.by === 'order');
   // If all are long, a listing in the right order can stop after one page. Any other order has to see everything.
   const fallback = order.by === 'order' ? listing : (keyed[0] ?? listing);
-  const routes = [...keyed, ...unordered, listing];
+  const choices = [...byValue, ...[...unordered, listing].map((route) => [route])];
   for (const limit of [FEW, MANY]) {
-    const isLastRound = limit === MANY || keyed.length === 0;
-    for (const route of routes) {
-      if (isLastRound && route === fallback) continue;
-      const count = await collection.countDocuments(route.filter, { hint: route.index, limit, maxTimeMS: timeLeft() });
-      if (count < limit) return route;
+    const isLastRound = limit === MANY || byValue.length === 0;
+    for (const routes of choices) {
+      if (isLastRound && routes[0] === fallback && !sortedBy) continue;
+      const counts = await Promise.all(
+        routes.map(({ filter, index }) => collection.countDocuments(filter, { hint: index, limit, maxTimeMS: timeLeft() })),
+      );
+      if (counts.reduce((sum, count) => sum + count) >= limit) continue;
+      return { routes: routes.filter((_, index) => routes.length === 1 || counts[index]), isShort: true };
     }
     if (isLastRound) break;
   }
-  return fallback;
+  return { routes: [fallback], isShort: false };
+}
+
+/** The few types that all matches have, if each ranks the field. */
+export function rankedTypesOf(condition: Condition, field: Field): string[] | undefined {
+  const types = [...new Set(typesOf(condition))];
+  const isServed = types.length > 0 && types.length <= MAX_RANKED_TYPES && types.every((type) => isRanked(type, field));
+  return isServed ? types : undefined;
+}
+
+type Comparison = Pick<Extract<Test, { kind: 'compare' }>, 'bounds'> & { field: Field };
+
+/** Those that every match meets. Equality has keys of its own. */
+export function comparisonsOf(condition: Condition): Comparison[] {
+  if (condition.kind === 'all') return condition.of.flatMap(comparisonsOf);
+  if (condition.kind !== 'field' || condition.test.kind !== 'compare') return [];
+  const { bounds } = condition.test;
+  return bounds.every(({ operator }) => operator === 'eq') ? [] : [{ field: condition.field, bounds }];
+}
+
+/** Passes the nodes that have no ranks, and those whose rank says too little for a comparison of this field. */
+export function routePastRanks(types: string[], compared?: Field): Route {
+  const irregular = compared ? types.map((type) => irregularKey(type, compared)) : [];
+  return { index: 'keys', filter: { keys: { $in: [UNRANKED, ...irregular] } } };
+}
+
+function comparingRoutes(condition: Condition, except?: Field): Route[][] {
+  return comparisonsOf(condition)
+    .slice(0, MAX_LOOKUPS)
+    .flatMap(({ field, bounds }) => {
+      const types = field !== except && rankedTypesOf(condition, field);
+      if (!types) return [];
+      const ranked = types.flatMap((type) =>
+        rangesWithin(bounds).map((range) => ({ index: RANKS_INDEX.name, filter: { [rankPath(type, field)]: range } })),
+      );
+      return [[...ranked, routePastRanks(types, field)]];
+    });
 }
 
 /** The routes by place and type. The first is the one to take when all are long. */

@@ -9,9 +9,10 @@ import { keyAt } from '../query/holds.js';
 import { planQuery, type Plan, type QueryOptions } from '../query/plan.js';
 import { fromDocument, NODE_ONLY, type NodeDocument } from './node-document.js';
 import { toFilter, toLooseFilter } from './search-filter.js';
+import { findInOrder, rankedFieldOf, type PageReader } from './search-in-order.js';
 import { BULKY } from './search-keys.js';
 import { pageStages } from './search-order.js';
-import { chooseRoute, keyedRoutes } from './search-routes.js';
+import { chooseRoutes, keyedRoutes, type Route } from './search-routes.js';
 import { findSurroundings, type Source } from './search-surroundings.js';
 
 export const SEARCH_TIME_LIMIT_MS = 10_000;
@@ -60,7 +61,7 @@ async function findStored(source: Source, plan: Plan): Promise<MeshNode[]> {
     handful?.nodes ?? findPage(source, plan, { fields: { $exists: true } }),
     findBulky(source, plan),
   ]);
-  // A node that was written between the two reads can be in both.
+  // Routes overlap, and a node may have been written between two reads.
   return [...new Map([...plain, ...bulky].map((node) => [keyAt(node, 'path'), node])).values()];
 }
 
@@ -80,16 +81,20 @@ async function findHandful(
 }
 
 async function findPage({ collection, filter, timeLeft }: Source, plan: Plan, only: Document): Promise<MeshNode[]> {
-  const route = await chooseRoute(collection, plan, timeLeft);
-  const match = { $and: [route.filter, toFilter(plan.condition), filter, only] };
-  const documents = await collection
-    .aggregate<NodeDocument>([{ $match: match }, ...pageStages(plan)], {
-      hint: route.index,
-      batchSize: plan.limit + 2,
-      maxTimeMS: timeLeft(),
-    })
-    .toArray();
-  return documents.map(fromDocument);
+  const read = async (route: Route, stages: Document[]): Promise<MeshNode[]> => {
+    const match = { $and: [route.filter, toFilter(plan.condition), filter, only] };
+    const options = { hint: route.index, batchSize: plan.limit + 2, maxTimeMS: timeLeft() };
+    const documents = await collection.aggregate<NodeDocument>([{ $match: match }, ...stages], options).toArray();
+    return documents.map(fromDocument);
+  };
+  const reader: PageReader = {
+    page: (route) => read(route, pageStages(plan)),
+    walk: (route, $sort) => read(route, [{ $sort }, { $limit: plan.limit + 1 }, { $project: NODE_ONLY }]),
+  };
+  const sortedBy = rankedFieldOf(plan);
+  const { routes, isShort } = await chooseRoutes(collection, plan, { timeLeft, sortedBy });
+  if (sortedBy && !isShort) return findInOrder(reader, plan, sortedBy, routes[0]!);
+  return (await Promise.all(routes.map((route) => reader.page(route)))).flat();
 }
 
 /** Judges the nodes that have no search form, and holds no more of them than a page can use. */

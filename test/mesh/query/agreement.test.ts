@@ -157,6 +157,40 @@ it('MongoDB and the evaluator give the same pages for any query', async () => {
   expect(withMatches).toBeGreaterThan(RUNS / 3);
 }, 600_000);
 
+it('they also agree where a type is long enough to be sorted and compared by its ranks', async () => {
+  const long = 'y'.repeat(39);
+  const values = [...WORDS, ...['', 'a', 'ab', 'b', '😀', '😀a', 'a\x01'].map((end) => long + end), 'a', 'a\x01b'];
+  const scalar = fc.oneof(fc.constantFrom(...values), fc.integer({ min: -9, max: 9 }), fc.constantFrom(-1e21, 0.5, true));
+  const given = fc.record({
+    f: fc.oneof({ arbitrary: scalar, weight: 6 }, fc.array(scalar, { maxLength: 2 }), fc.constant({ g: 5 })),
+    g: rarely(scalar),
+  });
+  const wide = Object.fromEntries(Array.from({ length: 201 }, (_, n) => [`c${n}`, n]));
+  const nodes = fc
+    .sample(given, { seed: SEED, numRuns: 700, unbiased: true })
+    .map((content, n) =>
+      node(`tea/${(n * 37) % 701}`, { nodeType: n % 9 ? 'Thing' : 'Pot', content: { ...content, ...(n < 4 && wide) } }),
+    );
+  const search = await bothEngines(database.db, nodes);
+  const field = fc.constantFrom('f', 'f', 'g', 'f.g');
+  const bound = fc.constantFrom(...values, '-3', '0', '0.5', '7');
+  const comparison = fc.oneof(
+    fc.tuple(field, fc.constantFrom(':>', ':>=', ':<', ':<='), bound).map(([f, sign, to]) => `${f}${sign}"${to}"`),
+    fc.constantFrom('f:-3..5', 'f:2030-01-01..2031-05-01'),
+  );
+  const sort = fc.tuple(field, fc.constantFrom('', '-desc')).map((parts) => `sort:${parts.join('')}`);
+  const parts = fc.tuple(fc.constantFrom('nodeType:Thing', 'nodeType:Thing|Pot'), optional(comparison), fc.option(sort));
+  await fc.assert(
+    fc.asyncProperty(parts, fc.constantFrom(2, 30, 170), async (terms, limit) => {
+      let cursor: string | undefined;
+      for (let page = 0; page < 5 && (page === 0 || cursor); page++) {
+        cursor = (await search(terms.join(' '), { limit, cursor })).next;
+      }
+    }),
+    { seed: SEED, numRuns: Math.ceil(RUNS / 7) },
+  );
+}, 600_000);
+
 it('any text is either a query or a refusal that names a place in it', () => {
   const token = fc.constantFrom(...'( ) " \' - : | .. * > [ ] , OR and a 1 path sort limit scope'.split(' '), ' ');
   fc.assert(
