@@ -32,11 +32,19 @@ const layers = [
   'cli',
 ];
 
-const zones = layers.slice(0, -1).map((layer, index) => ({
-  target: `./src/${layer}`,
-  from: layers.slice(index + 1).map((higher) => `./src/${higher}`),
-  message: 'Imports run one way, from the entry points down to the mesh.',
-}));
+// prettier-ignore
+const meshLayers = [
+  'query', 'types', 'rights', 'storage', 'access', 'writes', 'file-reading', 'addresses', 'passages', 'folder',
+];
+
+const oneWay = (root, folders) =>
+  folders.slice(0, -1).map((folder, index) => ({
+    target: `${root}/${folder}`,
+    from: folders.slice(index + 1).map((higher) => `${root}/${higher}`),
+    message: 'Imports run one way, in the order of eslint.config.js.',
+  }));
+
+const zones = [...oneWay('./src', layers), ...oneWay('./src/mesh', meshLayers)];
 
 const restrictImports = (pattern) => ({
   '@typescript-eslint/no-restricted-imports': ['error', { patterns: [pattern] }],

@@ -7,7 +7,7 @@ import { pino } from 'pino';
 import type { EmailContent } from '../src/mail/index.js';
 import { ADMIN, SYSTEM } from '../src/mesh/caller.js';
 import { importFolder } from '../src/mesh/folder/index.js';
-import type { Run } from '../src/runs/run.js';
+import type { Run } from '../src/runs/run-schema.js';
 import { packagePath } from '../src/runtime/package-path.js';
 import type { Platform } from '../src/runtime/platform.js';
 import { readSettings } from '../src/runtime/settings.js';

@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
 import { MongoClient, type Db } from 'mongodb';
 import type { Browser, Page } from 'playwright-core';
-import { newRecord, openRunCollection, type RunRecord } from '../src/runs/record.js';
+import { newRecord, openRunCollection, type RunRecord } from '../src/runs/run-record.js';
 import { launchBrowser } from '../test/support/browser.js';
 import { spawnMeshflow } from '../test/support/process.js';
 import { until } from '../test/support/work.js';

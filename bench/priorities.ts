@@ -1,7 +1,7 @@
 // Corrects three priorities, accepts what is proposed and sends new mail, through the model that the environment selects.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ADMIN } from '../src/mesh/caller.js';
-import type { Run } from '../src/runs/run.js';
+import type { Run } from '../src/runs/run-schema.js';
 import { rawMail } from '../test/support/work.js';
 import { withOwnModel } from './support/own-model.js';
 import { check, section } from './support/report.js';

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { openCaseRecords, type Wait } from '../src/cases/records.js';
 import { slotOf } from '../src/cases/waits.js';
 import { pathKey } from '../src/mesh/paths.js';
-import type { Run } from '../src/runs/run.js';
+import type { Run } from '../src/runs/run-schema.js';
 import { connectMongoDb } from '../src/runtime/connect.js';
 import { readSettings } from '../src/runtime/settings.js';
 import { MAILBOX } from './runs/desk.js';

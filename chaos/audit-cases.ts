@@ -1,4 +1,4 @@
-import type { Run } from '../src/runs/run.js';
+import type { Run } from '../src/runs/run-schema.js';
 import type { Yard } from './yard.js';
 
 export interface Haul {

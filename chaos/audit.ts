@@ -1,5 +1,5 @@
 import type { EmailContent } from '../src/mail/email.js';
-import type { Run } from '../src/runs/run.js';
+import type { Run } from '../src/runs/run-schema.js';
 import { replyFor, type Order } from './business.js';
 import type { Booking } from './carrier.js';
 import { CORRECTED_WEIGHT, REWORDED, type Attempt, type Clerks } from './clerks.js';

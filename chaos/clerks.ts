@@ -1,7 +1,7 @@
 // Two Editors who answer every review at the same moment, and often differently.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Card, Verdict } from '../src/review/card.js';
-import type { Run } from '../src/runs/run.js';
+import type { Run } from '../src/runs/run-schema.js';
 import { apiAt } from '../test/support/api-client.js';
 import { workAt } from '../test/support/work.js';
 

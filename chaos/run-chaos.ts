@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { MeshNode } from '../src/mesh/node.js';
-import type { Run } from '../src/runs/run.js';
+import type { Run } from '../src/runs/run-schema.js';
 import type { Teardown } from '../src/runtime/teardown.js';
 import { startAnthropic } from '../test/support/anthropic.js';
 import { apiAt } from '../test/support/api-client.js';

@@ -4,7 +4,7 @@ import type { ProposalList } from '../../src/learning/proposals/reports.js';
 import type { PurposeContent } from '../../src/mail/node-types.js';
 import type { MeshNode } from '../../src/mesh/node.js';
 import type { SortingTask } from '../../src/reading/index.js';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { rawMail } from '../../test/support/work.js';
 import type { Send } from '../runs/meshflow.js';
 import { rateOf } from '../support/measure.js';

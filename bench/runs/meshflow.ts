@@ -1,6 +1,6 @@
 // Meshflow as it is built, in processes of its own, reached over HTTP.
 import { randomUUID } from 'node:crypto';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { packagePath } from '../../src/runtime/package-path.js';
 import type { Smtp } from '../../test/support/smtp.js';
 import { inScratchFolder } from '../support/services.js';

@@ -1,6 +1,6 @@
 import { ApplicationFailure } from '@temporalio/common';
 import { isRefusal, MeshflowError } from '../common/errors.js';
-import { isOutage } from '../mesh/storage/outage.js';
+import { isOutage } from '../common/mongodb/outage.js';
 
 /** An outage is waited out for as long as it lasts. A fault of unknown kind gets this many tries. */
 const TRIES_FOR_UNKNOWN_FAULTS = 4;

@@ -1,7 +1,7 @@
 import { CancelledFailure, Context } from '@temporalio/activity';
 import type { Logger } from 'pino';
 import { MeshflowError } from '../common/errors.js';
-import { reportingOutages } from '../mesh/storage/outage.js';
+import { reportingOutages } from '../common/mongodb/outage.js';
 import type { Execution } from '../runs/workflows.js';
 import { isPassing, toFailure } from './failures.js';
 

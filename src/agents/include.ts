@@ -3,7 +3,7 @@ import { isRefusal } from '../common/errors.js';
 import type { Mesh } from '../mesh/mesh.js';
 import { bodyOf } from '../mesh/node.js';
 import { cleanPath } from '../mesh/paths.js';
-import { readPath } from '../mesh/unified/index.js';
+import { readPath } from '../mesh/addresses/index.js';
 
 const REFERENCE = /@@([^\s#\]]+)(?:#([\p{L}\p{N}_-]+))?/gu;
 const MAX_DEPTH = 3;

@@ -2,7 +2,7 @@ import { isObject } from '../common/json.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { cleanPath, joinPath, samePath } from '../mesh/paths.js';
-import { searchAll } from '../mesh/unified/search-all.js';
+import { searchAll } from '../mesh/search-all.js';
 import type { Scope } from './agent.js';
 import { anyOf, comparePaths, distinctPaths, firstOfEachId } from './tiers.js';
 

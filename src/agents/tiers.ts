@@ -2,7 +2,7 @@ import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { joinPath, parentOf, pathKey, samePath } from '../mesh/paths.js';
 import { literal } from '../mesh/query/index.js';
-import { searchAll } from '../mesh/unified/search-all.js';
+import { searchAll } from '../mesh/search-all.js';
 import type { Scope } from './agent.js';
 
 /** Types whose nodes live in one flat namespace per partition, named after the type. */

@@ -7,7 +7,7 @@ import type { Dispatch } from '../mail/records.js';
 import { senderKeyOf } from '../mail/records.js';
 import { type Caller, SYSTEM } from '../mesh/caller.js';
 import { idOf, partitionOf, pathKey } from '../mesh/paths.js';
-import { isOpen, type RunRecord } from '../runs/record.js';
+import { isOpen, type RunRecord } from '../runs/run-record.js';
 import { requireSteering } from '../runs/steering.js';
 import * as to from '../runs/transitions.js';
 import { type Case, caseAt, linkThread, numberOf, partiesOf, type Party, requireCase, requireRole } from './case.js';
@@ -63,7 +63,7 @@ export async function placeLate(parts: CaseParts, run: RunRecord): Promise<void>
 /** Lets the sender of a run's mail speak for a role of the case, and handles the mail as that party's. */
 export async function admit(parts: CaseParts, caller: Caller, runId: string, roleName: string): Promise<void> {
   const viewer = parts.viewerFor(caller);
-  const run = await parts.reader.record(viewer, runId);
+  const run = await parts.queries.record(viewer, runId);
   await requireSteering(viewer, run);
   const { outsiderTo, sender } = run;
   if (!outsiderTo || !sender || isOpen(run)) {

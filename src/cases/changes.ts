@@ -6,7 +6,7 @@ import type { MeshNode } from '../mesh/node.js';
 import { idOf, partitionOf, pathKey } from '../mesh/paths.js';
 import { matcherFor } from '../mesh/query/index.js';
 import type { WatchedCommit, WatchedWrite } from '../mesh/writes/watching.js';
-import { isOpen, type RunRecord } from '../runs/record.js';
+import { isOpen, type RunRecord } from '../runs/run-record.js';
 import { factOf } from '../rules/index.js';
 import { caseAt } from './case.js';
 import { startEvent, toPerson } from './events.js';

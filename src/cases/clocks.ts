@@ -9,7 +9,7 @@ import { SYSTEM } from '../mesh/caller.js';
 import type { Mesh } from '../mesh/mesh.js';
 import { idOf, partitionOf } from '../mesh/paths.js';
 import { addressesAt } from '../mesh/types/parties.js';
-import { isOpen, isUnderReview, type RunRecord } from '../runs/record.js';
+import { isOpen, isUnderReview, type RunRecord } from '../runs/run-record.js';
 import { type Case, caseAt, numberOf } from './case.js';
 import { type Event, startEvent, toPerson } from './events.js';
 import type { CaseParts } from './parts.js';

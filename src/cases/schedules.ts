@@ -6,7 +6,7 @@ import { calendarSchema } from '../common/working-time.js';
 import { SYSTEM } from '../mesh/caller.js';
 import type { MeshNode } from '../mesh/node.js';
 import { partitionOf, pathKey } from '../mesh/paths.js';
-import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
+import { unlessDuplicate } from '../common/mongodb/duplicate-key.js';
 import { startEvent } from './events.js';
 import type { CaseParts } from './parts.js';
 import { OVERDUE_MS } from './timing.js';

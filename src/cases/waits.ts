@@ -4,7 +4,7 @@ import { MeshflowError } from '../common/errors.js';
 import { isObject } from '../common/json.js';
 import { pathKey } from '../mesh/paths.js';
 import { matchesNode } from '../mesh/query/index.js';
-import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
+import { unlessDuplicate } from '../common/mongodb/duplicate-key.js';
 import type { Case } from './case.js';
 import type { CaseParts } from './parts.js';
 import type { Wait } from './records.js';

@@ -6,9 +6,9 @@ import type { FileItem } from '../mesh/folder/index.js';
 import type { FolderNode } from '../mesh/folder/node-file.js';
 import type { MeshNode } from '../mesh/node.js';
 import { joinPath, partitionOf, samePath } from '../mesh/paths.js';
-import { isOfType, TYPES_HOME } from '../mesh/types/type-name.js';
+import { isOfType, TYPES_HOME } from '../mesh/type-name.js';
 import { isSameState } from '../hindsight/fields.js';
-import { checkDraftBytes } from '../hindsight/file-limit.js';
+import { checkEditBytes } from '../hindsight/file-limit.js';
 import type { RequestedEdit } from '../hindsight/reports.js';
 import { isRule } from '../hindsight/rules.js';
 import type { Client } from './client.js';
@@ -105,7 +105,7 @@ async function addChangedFiles(client: Client, edits: RequestedEdit[], files: Fi
       continue;
     }
     bytes += file.data.length;
-    checkDraftBytes(bytes);
+    checkEditBytes(bytes);
     if (!edit) edits.push((edit = { path: item.path }));
     (edit.files ??= []).push({
       name: file.name,

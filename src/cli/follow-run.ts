@@ -1,4 +1,4 @@
-import type { Run } from '../runs/run.js';
+import type { Run } from '../runs/run-schema.js';
 import type { Client } from './client.js';
 import type { Progress } from './output.js';
 

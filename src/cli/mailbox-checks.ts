@@ -3,7 +3,7 @@ import { MeshflowError } from '../common/errors.js';
 import type { MailboxContent } from '../mail/index.js';
 import type { MeshNode } from '../mesh/node.js';
 import { cleanPath } from '../mesh/paths.js';
-import { isOfType } from '../mesh/types/type-name.js';
+import { isOfType } from '../mesh/type-name.js';
 import { encodePath, type Client } from './client.js';
 
 export async function requireType(client: Client, type: string): Promise<void> {

@@ -1,5 +1,5 @@
 import { idOf, parentOf } from '../mesh/paths.js';
-import type { Run } from '../runs/run.js';
+import type { Run } from '../runs/run-schema.js';
 import { oneLine } from './output.js';
 
 const LISTED = 10;

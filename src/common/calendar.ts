@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
+import { DAY_MS } from './durations.js';
 
-const DAY_MS = 86_400_000;
 
 /** `YYYY-MM-DD`, or `undefined` if there is no such day. */
 export function dayOf(year: number, month: number, day: number): string | undefined {

@@ -1,14 +1,26 @@
+// Long work that waits for nothing would hold up requests and heartbeats, so it pauses now and then.
 import { setImmediate } from 'node:timers/promises';
 
-const TURN_MS = 20;
+const SLICE_MS = 20;
+/** Shared, so that many short loops in a row pause as one long one does. */
+let sliceEnds = 0;
 
-/** Lets other work in between: going through a large file waits for nothing, and would hold up requests and heartbeats. */
+async function pause(): Promise<void> {
+  await setImmediate();
+  sliceEnds = performance.now() + SLICE_MS;
+}
+
 export async function* paced<Item>(items: AsyncIterable<Item> | Iterable<Item>): AsyncGenerator<Item> {
-  let turnEnds = 0;
   for await (const item of items) {
     yield item;
-    if (performance.now() < turnEnds) continue;
-    await setImmediate();
-    turnEnds = performance.now() + TURN_MS;
+    if (performance.now() >= sliceEnds) await pause();
+  }
+}
+
+/** For a loop of arithmetic, in which a promise for each item would cost more than its work. */
+export async function inSlices<Item>(items: Iterable<Item>, work: (item: Item) => void): Promise<void> {
+  for (const item of items) {
+    work(item);
+    if (performance.now() >= sliceEnds) await pause();
   }
 }

@@ -2,9 +2,9 @@
 import { randomUUID } from 'node:crypto';
 import { isRefusal, MeshflowError } from '../common/errors.js';
 import { SYSTEM, type Caller } from '../mesh/caller.js';
-import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
+import { unlessDuplicate } from '../common/mongodb/duplicate-key.js';
 import { addressesAt } from '../mesh/types/parties.js';
-import type { RunRecord } from '../runs/record.js';
+import type { RunRecord } from '../runs/run-record.js';
 import type { Notice } from './notice-records.js';
 import { headlineOf, standing, withTally, wordsFor } from './notices.js';
 import type { DeskParts } from './parts.js';

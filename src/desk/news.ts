@@ -4,10 +4,10 @@ import { isObject } from '../common/json.js';
 import { ADMIN, isUnrestricted, type Caller } from '../mesh/caller.js';
 import type { Change } from '../mesh/mesh.js';
 import { partitionOf, pathKey, samePath } from '../mesh/paths.js';
-import { isOfType } from '../mesh/types/type-name.js';
-import { ON_DESK, type RunRecord } from '../runs/record.js';
+import { isOfType } from '../mesh/type-name.js';
+import { ON_DESK, type RunRecord } from '../runs/run-record.js';
 import { Targets } from '../runs/targets.js';
-import type { Viewer } from '../runs/viewer.js';
+import type { Viewer } from '../runs/visibility.js';
 import { occasionOf, raise } from './notices.js';
 import type { DeskParts } from './parts.js';
 

@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import type { OutsideServices } from '../connections/index.js';
 import type { Mail } from '../mail/index.js';
 import type { MeshStore } from '../mesh/mesh.js';
-import type { RunParts } from '../runs/open-runs.js';
+import type { RunParts } from '../runs/create-runs.js';
 import type { NoticeRecords } from './notice-records.js';
 
 export interface DeskParts extends RunParts, NoticeRecords {

@@ -3,9 +3,9 @@ import { MeshflowError } from '../common/errors.js';
 import type { EmailNode } from '../mail/read-thread.js';
 import { isUnrestricted, SYSTEM, type Caller } from '../mesh/caller.js';
 import { cleanPath, idOf } from '../mesh/paths.js';
-import { membershipSchema } from '../mesh/access/access-types.js';
-import { searchAll } from '../mesh/unified/search-all.js';
-import type { RunRecord } from '../runs/record.js';
+import { membershipSchema } from '../mesh/types/access-types.js';
+import { searchAll } from '../mesh/search-all.js';
+import type { RunRecord } from '../runs/run-record.js';
 import { requireSteering, signature } from '../runs/steering.js';
 import * as to from '../runs/transitions.js';
 import type { DeskParts } from './parts.js';
@@ -17,7 +17,7 @@ const MAX_NOTES = 200;
 export async function assign(parts: DeskParts, caller: Caller, runId: string, name?: string): Promise<void> {
   const viewer = parts.viewerFor(caller);
   for (;;) {
-    const run = await parts.reader.record(viewer, runId);
+    const run = await parts.queries.record(viewer, runId);
     await requireSteering(viewer, run);
     const assignee = name && (await assigneeFor(parts, name === 'me' ? caller.userId : name, run));
     if (await to.apply(parts.runs, run, to.assign(run, assignee || undefined, caller.userId))) return;
@@ -42,7 +42,7 @@ export async function assigneeFor(
 
 export async function addNote(parts: DeskParts, caller: Caller, runId: string, text: string): Promise<void> {
   const viewer = parts.viewerFor(caller);
-  const run = await parts.reader.record(viewer, runId);
+  const run = await parts.queries.record(viewer, runId);
   await requireSteering(viewer, run);
   if (await to.apply(parts.runs, run, to.addNote({ ...signature(viewer), text }, MAX_NOTES))) return;
   if ((run.notes?.length ?? 0) < MAX_NOTES) return addNote(parts, caller, runId, text);

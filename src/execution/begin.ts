@@ -5,7 +5,7 @@ import { mandateFor, mandatorOf } from '../cases/events.js';
 import type { Mandate } from '../mail/mandate.js';
 import { idOf, pathKey } from '../mesh/paths.js';
 import { BUILT_IN, engineOf, enginesOf, type ModelTier } from '../providers/model.js';
-import { type Allowance, hasMandate, mailboxKeyOf, type RunRecord } from '../runs/record.js';
+import { type Allowance, hasMandate, mailboxKeyOf, type RunRecord } from '../runs/run-record.js';
 import * as to from '../runs/transitions.js';
 import { CASE_TOOL_NAMES } from '../tools/case-tools.js';
 import { watchedForMail } from './after-mail/watch-mesh.js';

@@ -1,4 +1,4 @@
-import { type Ending, hasMandate } from '../runs/record.js';
+import { type Ending, hasMandate } from '../runs/run-record.js';
 import { begin } from './begin.js';
 import { handleEvent } from './cases/handle-event.js';
 import { Stop, type Course } from './course.js';

@@ -5,7 +5,7 @@ import type { FileCopy, Mesh, SessionOptions } from '../mesh/mesh.js';
 import type { NodeRef } from '../mesh/node.js';
 import type { Models } from '../providers/model.js';
 import { Journal } from '../runs/journal.js';
-import type { Ending, RunRecord } from '../runs/record.js';
+import type { Ending, RunRecord } from '../runs/run-record.js';
 import type { NewStep, StepHead, StoredStep } from '../runs/step-log.js';
 import { apply, type Transition } from '../runs/transitions.js';
 import { watchedForMail } from './after-mail/watch-mesh.js';

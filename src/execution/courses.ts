@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { RunRecord } from '../runs/record.js';
+import type { RunRecord } from '../runs/run-record.js';
 import { Superseded } from '../runs/step-log.js';
 import { carryOut } from './carry-out.js';
 import { Course } from './course.js';

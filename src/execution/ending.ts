@@ -1,6 +1,6 @@
 import type { Unusable } from '../providers/model.js';
 import type { HandOver } from '../rules/effects.js';
-import type { Ending } from '../runs/record.js';
+import type { Ending } from '../runs/run-record.js';
 import type { Course } from './course.js';
 
 /** Stores the steps that only read. The run may have been erased since it was last looked at, so this takes a turn. */

@@ -7,7 +7,7 @@ import type { MeshNode } from '../mesh/node.js';
 import { dateOf } from '../mesh/storage/clock.js';
 import type { Page } from '../rules/effects.js';
 import { factOf, follow } from '../rules/index.js';
-import type { Ending, RunRecord } from '../runs/record.js';
+import type { Ending, RunRecord } from '../runs/run-record.js';
 import type { Powers } from './begin.js';
 import type { Course, Performed } from './course.js';
 import { noteHandOver } from './ending.js';

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { sha256 } from '../common/hash.js';
 import { isObject } from '../common/json.js';
 import type { ToolCall } from '../providers/model.js';
-import type { RunRecord } from '../runs/record.js';
+import type { RunRecord } from '../runs/run-record.js';
 import type { CallData } from '../runs/step-data.js';
 import type { StoredStep } from '../runs/step-log.js';
 import type { Services } from './services.js';

@@ -5,7 +5,7 @@ import type { Desk } from '../desk/index.js';
 import type { Mail } from '../mail/index.js';
 import type { OutsideServers } from '../mcp/outside/index.js';
 import type { MeshStore } from '../mesh/mesh.js';
-import type { RunParts } from '../runs/open-runs.js';
+import type { RunParts } from '../runs/create-runs.js';
 import type { Catalogue } from '../tools/catalogue.js';
 import type { DailyBudgets } from './model/daily-budgets.js';
 import type { Throttle } from './model/throttle.js';

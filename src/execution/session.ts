@@ -1,7 +1,7 @@
 import type { Caller } from '../mesh/caller.js';
 import type { Change, Mesh, MeshStore, SessionOptions } from '../mesh/mesh.js';
 import type { NodeRef, WriteRef } from '../mesh/node.js';
-import type { RunRecord } from '../runs/record.js';
+import type { RunRecord } from '../runs/run-record.js';
 import type { NewStep } from '../runs/step-log.js';
 
 export interface Session {

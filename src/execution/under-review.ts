@@ -1,7 +1,7 @@
 // Whether what a run does must wait for a person's verdict.
 import type { MailboxContent } from '../mail/index.js';
 import { sendsFor } from '../mail/mailbox.js';
-import { hasMandate, isSettled, isUnderReview, mailboxKeyOf, type RunRecord } from '../runs/record.js';
+import { hasMandate, isSettled, isUnderReview, mailboxKeyOf, type RunRecord } from '../runs/run-record.js';
 import { restoreWarnings } from '../runs/restored.js';
 import * as to from '../runs/transitions.js';
 import { apply } from '../runs/transitions.js';

@@ -1,6 +1,6 @@
 import { unlessRefused } from '../common/errors.js';
 import { mandateOf, type Mandate } from '../mail/mandate.js';
-import { mailboxKeyOf, repeating, type Allowance, type RunRecord } from '../runs/record.js';
+import { mailboxKeyOf, repeating, type Allowance, type RunRecord } from '../runs/run-record.js';
 import type { Services } from './services.js';
 
 /** A run that repeats a past one in a view of the mesh. */

@@ -1,7 +1,7 @@
 // A reviewed mail is an example: a person has said what is right for it.
 import type { Filter } from 'mongodb';
 import { wordsOf } from '../common/words.js';
-import { isExample, isSettled, type RunRecord } from '../runs/record.js';
+import { isExample, isSettled, type RunRecord } from '../runs/run-record.js';
 import { redoOf } from '../runs/redo.js';
 import { handOversOf, repliesIn } from '../runs/step-data.js';
 import { decisionsOf, disagreements, inBrief, NEEDS_PERSON, PURPOSE } from './agreement.js';
@@ -22,12 +22,12 @@ export interface Expected {
   reply?: { text: string; draft: string };
 }
 
-/** How an example fares under today's rules and with the draft. `misses` are the draft's. */
+/** How an example fares under today's rules and with the edit. `misses` are the edit's. */
 export interface Score {
   change?: 'fixes' | 'breaks';
   isRightToday: boolean;
   misses: Difference[];
-  /** What the draft puts right, or gets wrong that is right today. */
+  /** What the edit puts right, or gets wrong that is right today. */
   turned: Difference[];
   /** It is pinned, or the rules got it right when it was reviewed. */
   mustHold: boolean;
@@ -57,12 +57,12 @@ export async function scoreOf(
   services: Services,
   { run, expected }: { run: RunRecord; expected: Expected },
   baseline: Family,
-  drafted = baseline,
+  edited = baseline,
 ): Promise<Score> {
-  const [today, draft] = await Promise.all([doingsOf(services, baseline), doingsOf(services, drafted)]);
+  const [today, after] = await Promise.all([doingsOf(services, baseline), doingsOf(services, edited)]);
   const subject = run.email ?? '';
-  const before = missesOf(subject, expected, today, draft);
-  const misses = missesOf(subject, expected, draft, today);
+  const before = missesOf(subject, expected, today, after);
+  const misses = missesOf(subject, expected, after, today);
   const beyond = (some: Difference[], others: Difference[]): Difference[] =>
     some.filter(({ field }) => !others.some((other) => other.field === field || other.field === PURPOSE));
   const [broken, fixed] = [beyond(misses, before), beyond(before, misses)];

@@ -1,4 +1,4 @@
-import type { RunCollection, RunRecord } from '../runs/record.js';
+import type { RunCollection, RunRecord } from '../runs/run-record.js';
 
 export type Family = [RunRecord, ...RunRecord[]];
 

@@ -3,7 +3,7 @@ import { MeshflowError } from '../common/errors.js';
 
 const MAX_MEGABYTES = 32;
 
-export function checkDraftBytes(total: number): void {
+export function checkEditBytes(total: number): void {
   if (total <= MAX_MEGABYTES * 1024 * 1024) return;
   throw new MeshflowError(
     'too_large',

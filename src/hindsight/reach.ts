@@ -1,12 +1,12 @@
-// Which past runs a draft could change.
+// Which past runs an edit could change.
 import type { Filter } from 'mongodb';
 import { escapeRegex } from '../common/escape-regex.js';
 import type { RuleWrites } from '../mesh/mesh.js';
 import { lineageOf, partitionOf, pathKey } from '../mesh/paths.js';
 import { addUsage, BUILT_IN, NO_USAGE, type Usage } from '../providers/model.js';
-import { isExample, LIVE, NEWEST_FIRST, type RunRecord } from '../runs/record.js';
-import type { Viewer } from '../runs/viewer.js';
-import type { Draft } from './drafts.js';
+import { isExample, LIVE, NEWEST_FIRST, type RunRecord } from '../runs/run-record.js';
+import type { Viewer } from '../runs/visibility.js';
+import type { CheckedEdit } from './edits.js';
 import { REVIEWED } from './examples.js';
 import type { RehearsalRequest } from './reports.js';
 import { familyOf, wholeRuns, type Family } from './family.js';
@@ -20,7 +20,7 @@ const MAX_TRACED = 100;
 type Runs = Filter<RunRecord>;
 
 interface Choice extends Pick<RehearsalRequest, 'examples'> {
-  drafts: Draft[];
+  edits: CheckedEdit[];
   limit: number;
   isAllMail?: boolean;
   /** Which of the runs to take, besides. */
@@ -28,16 +28,16 @@ interface Choice extends Pick<RehearsalRequest, 'examples'> {
 }
 
 /**
- * The past runs that the drafts could affect, newest first. With no drafts, any run. Where there are too many, pinned
+ * The past runs that the edits could affect, newest first. With no edits, any run. Where there are too many, pinned
  * examples are kept first, and other examples get half of the room.
  */
 export async function affectedRuns(
   services: Services,
   viewer: Viewer,
-  { drafts, limit, isAllMail, examples, only }: Choice,
+  { edits, limit, isAllMail, examples, only }: Choice,
 ): Promise<{ runs: RunRecord[]; truncated: boolean; usage: Usage }> {
   const { runs } = services;
-  const reach = isAllMail || examples === 'all' ? [{ kind: 'mail' as const }] : await reachOf(services, drafts);
+  const reach = isAllMail || examples === 'all' ? [{ kind: 'mail' as const }] : await reachOf(services, edits);
   const query = { ...LIVE, beganAt: { $exists: true }, ...only, ...(reach.length > 0 && { $or: reach }) };
   async function* candidates(): AsyncGenerator<RunRecord> {
     yield* runs.find({ ...query, isPinned: true }, { sort: NEWEST_FIRST });
@@ -56,23 +56,23 @@ export async function affectedRuns(
   return { ...found, usage };
 }
 
-/** Whether the drafts could change what a run does under today's rules. */
-export function mayChange(drafts: Draft[], baseline: Family): boolean {
+/** Whether the edits could change what a run does under today's rules. */
+export function mayChange(edits: CheckedEdit[], baseline: Family): boolean {
   const read = new Set(baseline.flatMap((run) => run.read.map(({ key }) => key)));
   const searched = new Set(baseline.flatMap((run) => run.searched ?? []));
   return (
-    drafts.some((draft) => !draft.actsWhenRead || keysOf(draft).some((key) => read.has(key))) ||
-    searchesOver(drafts).some((key) => searched.has(key))
+    edits.some((edit) => !edit.actsWhenRead || keysOf(edit).some((key) => read.has(key))) ||
+    searchesOver(edits).some((key) => searched.has(key))
   );
 }
 
-function keysOf({ path, formerPaths = [] }: Draft): string[] {
+function keysOf({ path, formerPaths = [] }: CheckedEdit): string[] {
   return [path, ...formerPaths.map((former) => former.path)].map(pathKey);
 }
 
-/** The keys from which a search of passages would meet one of the drafts. */
-function searchesOver(drafts: Draft[]): string[] {
-  const keys = drafts.filter(({ isSearchable }) => isSearchable).flatMap(keysOf);
+/** The keys from which a search of passages would meet one of the edits. */
+function searchesOver(edits: CheckedEdit[]): string[] {
+  const keys = edits.filter(({ isSearchable }) => isSearchable).flatMap(keysOf);
   return [...new Set(keys.flatMap((key) => ['', ...lineageOf(key)]))];
 }
 
@@ -81,13 +81,13 @@ function isWhole({ status, pending }: RunRecord): boolean {
   return status === 'done' || status === 'escalated' || pending?.reply !== undefined;
 }
 
-/** A draft reaches the runs that read its node or searched there, and those of its space that may find the node today. */
-async function reachOf({ store, starter }: Services, drafts: Draft[]): Promise<Runs[]> {
-  if (drafts.length === 0) return [];
-  const places = drafts.flatMap((draft) => keysOf(draft).map((key) => ({ key, actsWhenRead: draft.actsWhenRead })));
+/** An edit reaches the runs that read its node or searched there, and those of its space that may find the node today. */
+async function reachOf({ store, starter }: Services, edits: CheckedEdit[]): Promise<Runs[]> {
+  if (edits.length === 0) return [];
+  const places = edits.flatMap((edit) => keysOf(edit).map((key) => ({ key, actsWhenRead: edit.actsWhenRead })));
   const written = await store.ruleWrites();
-  const reach: Runs[] = [{ 'read.key': { $in: drafts.flatMap(keysOf) } }];
-  const searched = searchesOver(drafts);
+  const reach: Runs[] = [{ 'read.key': { $in: edits.flatMap(keysOf) } }];
+  const searched = searchesOver(edits);
   if (searched.length > 0) reach.push({ searched: { $in: searched } });
   for (const space of new Set(places.map(({ key }) => partitionOf(key)))) {
     const isPlatform = PLATFORM_PARTITIONS.has(space);

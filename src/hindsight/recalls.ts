@@ -4,13 +4,13 @@ import { stableId } from '../common/hash.js';
 import type { Caller } from '../mesh/caller.js';
 import { cleanPath } from '../mesh/paths.js';
 import type { Jobs } from '../runs/jobs.js';
-import { isOpen, type RunRecord } from '../runs/record.js';
+import { isOpen, type RunRecord } from '../runs/run-record.js';
 import { redoOf, type Redo } from '../runs/redo.js';
-import type { Run, UndoReport } from '../runs/run.js';
+import type { Run, UndoReport } from '../runs/run-schema.js';
 import { requireSteering, signature } from '../runs/steering.js';
 import * as to from '../runs/transitions.js';
 import { apply } from '../runs/transitions.js';
-import type { Viewer } from '../runs/viewer.js';
+import type { Viewer } from '../runs/visibility.js';
 import { familyOf, wholeRuns } from './family.js';
 import { sameVersions } from './moves.js';
 import type { Recall, RecallRequest } from './reports.js';
@@ -48,9 +48,9 @@ export class Recalls {
   }
 
   async undo(caller: Caller, runId: string, { seconds = 0, signal }: Waiting = {}): Promise<Run> {
-    const { reader } = this.services;
+    const { queries } = this.services;
     const viewer = this.services.viewerFor(caller);
-    const run = await reader.record(viewer, runId);
+    const run = await queries.record(viewer, runId);
     await requireSteering(viewer, run);
     if (isOpen(run)) throw new MeshflowError('conflict', `Run ${runId} is still ${run.status}. Cancel it first.`);
     if (!run.undone) {
@@ -73,11 +73,11 @@ export class Recalls {
         );
       }
     }
-    return viewer.run(await reader.record(viewer, runId));
+    return viewer.run(await queries.record(viewer, runId));
   }
 
   async start(caller: Caller, request: RecallRequest, idempotencyKey: string = randomUUID()): Promise<Recall> {
-    const { runs, reader, store } = this.services;
+    const { runs, queries, store } = this.services;
     const viewer = this.services.viewerFor(caller);
     const { version, confirm, handleAgain = false } = request;
     const path = cleanPath(request.path);
@@ -86,7 +86,7 @@ export class Recalls {
     }
     async function* readers(): AsyncGenerator<RunRecord> {
       for (const same of await sameVersions(store.as(caller), { path, version })) {
-        yield* reader.matching(viewer, { read: same.path, version: same.version });
+        yield* queries.matching(viewer, { read: same.path, version: same.version });
       }
     }
     const found = await wholeRuns(runs, readers(), {

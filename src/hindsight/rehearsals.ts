@@ -1,19 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { isRefusal, MeshflowError } from '../common/errors.js';
 import { stableId } from '../common/hash.js';
-import type { DraftEdit } from '../mesh/mesh.js';
+import type { ViewEdit } from '../mesh/mesh.js';
 import { ADMIN, SYSTEM, type Caller } from '../mesh/caller.js';
 import type { Moment } from '../mesh/node.js';
 import { KEPT_SECONDS, type Job, type Jobs } from '../runs/jobs.js';
 import { answersByHand } from '../mail/thread-since.js';
-import { isExample, isOpen, type Allowance, type RunRecord } from '../runs/record.js';
+import { isExample, isOpen, type Allowance, type RunRecord } from '../runs/run-record.js';
 import { repliesIn } from '../runs/step-data.js';
 import { candidateNamed, candidateReport, likelyCostOn, requireAnswer, type Effort } from './candidate.js';
 import { PURPOSE } from './agreement.js';
 import { compare } from './compare.js';
 import { doubleOf, type Double } from './doubles.js';
-import { decodeEdits, filesIn, withFiles } from './draft-files.js';
-import { checkDrafts, editsAt, type Draft } from './drafts.js';
+import { decodeEdits, filesIn, withFiles } from './edited-files.js';
+import { checkEdits, editsAt, type CheckedEdit } from './edits.js';
 import { examplesReport, expectedOf, purposeIn, scoreOf, type Expected, type Score } from './examples.js';
 import { familyOf, type Family } from './family.js';
 import { outcomeOf } from './outcome.js';
@@ -29,7 +29,7 @@ const NOTE =
   'none sees what another would have done differently. Nothing was written, sent or called outside.';
 
 interface Plan {
-  edits: Draft[];
+  edits: CheckedEdit[];
   /** The name of the model to try. */
   model?: string;
   /** The moment that counts as today. */
@@ -41,7 +41,7 @@ interface Plan {
   hope?: Hope;
 }
 
-/** The runs led to the draft. So an answer that a person wrote by hand counts as right too, and so does `purpose`. */
+/** The runs led to the edit. So an answer that a person wrote by hand counts as right too, and so does `purpose`. */
 export interface Hope {
   purpose?: string;
 }
@@ -49,7 +49,7 @@ export interface Hope {
 /** A rehearsal that the platform makes by itself, of runs that it has chosen. */
 export interface OwnRehearsal {
   id: string;
-  edits: DraftEdit[];
+  edits: ViewEdit[];
   runIds: string[];
   budget: Allowance;
   hope?: Hope;
@@ -66,7 +66,7 @@ interface Result {
   score?: Score;
 }
 
-/** Runs past work again, under today's rules and with a draft or another model, and reports what comes out differently. */
+/** Runs past work again, under today's rules and with an edit or another model, and reports what comes out differently. */
 export class Rehearsals {
   private readonly jobs: Jobs;
 
@@ -85,25 +85,25 @@ export class Rehearsals {
     const { store } = this.services;
     const rulesAsOf = store.now();
     const given = decodeEdits(edits);
-    // No bytes are stored for a draft that is refused, or for an estimate.
-    const drafts = await checkDrafts(this.services, caller, await withFiles(store, given));
+    // No bytes are stored for an edit that is refused, or for an estimate.
+    const checked = await checkEdits(this.services, caller, await withFiles(store, given));
     const candidate = request.model ? candidateNamed(this.services, caller, request.model) : undefined;
     const model = candidate?.name ?? request.model;
     const { runs, truncated, usage } = await affectedRuns(this.services, this.services.viewerFor(caller), {
-      drafts,
+      edits: checked,
       limit,
       examples,
       isAllMail: model !== undefined,
     });
     const _id = stableId('rehearse', caller.userId, idempotencyKey);
     const estimatedCostUsd = model ? likelyCostOn(candidate, usage) : usage.costUsd;
-    const plan = { edits: drafts, model, rulesAsOf, estimatedCostUsd, budgetUsd };
+    const plan = { edits: checked, model, rulesAsOf, estimatedCostUsd, budgetUsd };
     const job = { _id, kind: 'rehearse' as const, caller, runIds: runs.map((run) => run._id), truncated, plan };
     if (estimateOnly)
       return { ...reportOf({ ...job, status: 'done' }, []), note: 'An estimate: nothing was rehearsed.' };
     if (candidate) await requireAnswer(candidate);
     const stored = await withFiles(store, given, new Date(Date.now() + KEPT_SECONDS * 1000));
-    const held = drafts.map((draft, index) => ({ ...draft, files: stored[index]?.files }));
+    const held = checked.map((edit, index) => ({ ...edit, files: stored[index]?.files }));
     await this.jobs.start<Plan>({ ...job, plan: { ...plan, edits: held } });
     // A repeated request finds its job begun, with the files of the first.
     const used = new Set(filesIn((await this.jobs.get<Plan>('rehearse', _id)).plan.edits).map(({ blobId }) => blobId));
@@ -113,9 +113,9 @@ export class Rehearsals {
 
   /** Safe to repeat. Its report is admin's to read. */
   async startOwn({ id, edits, runIds, budget: { ledger, limit }, hope }: OwnRehearsal): Promise<void> {
-    const drafts = await checkDrafts(this.services, ADMIN, edits);
+    const checked = await checkEdits(this.services, ADMIN, edits);
     const rulesAsOf = this.services.store.now();
-    const plan = { edits: drafts, rulesAsOf, estimatedCostUsd: 0, budgetUsd: limit.costUsd, ledger, hope };
+    const plan = { edits: checked, rulesAsOf, estimatedCostUsd: 0, budgetUsd: limit.costUsd, ledger, hope };
     await this.jobs.start<Plan>({ _id: id, kind: 'rehearse', caller: ADMIN, runIds, truncated: false, plan });
   }
 
@@ -144,27 +144,27 @@ export class Rehearsals {
   }
 
   /**
-   * For when a double has `ended`. After the baseline, it gives the double with the draft if that could differ.
+   * For when a double has `ended`. After the baseline, it gives the double with the edit if that could differ.
    * Otherwise it stores the result and clears both away.
    */
   async judge(jobId: string, index: number, ended?: string): Promise<Double | undefined> {
     const { runs, steps, store } = this.services;
     const ids = idsOf(jobId, index);
-    const [baseline, drafted] = await Promise.all([this.endedFamily(ids.baseline), this.endedFamily(ids.drafted)]);
+    const [baseline, edited] = await Promise.all([this.endedFamily(ids.baseline), this.endedFamily(ids.edited)]);
     const original = baseline?.[0].original && (await runs.findOne({ _id: baseline[0].original._id }));
     if (baseline && original) {
       const { plan, caller } = await this.jobs.get<Plan>('rehearse', jobId);
       const mayDiffer = Boolean(plan.model) || mayChange(plan.edits, baseline);
       const canTell = !baseline.some(hasNoOutcome) || (isExample(original) && hasSorted(baseline));
       const isDue = ended === ids.baseline && canTell && mayDiffer;
-      const next = isDue ? await this.stageDraft(plan, original, baseline[0], ids.drafted) : undefined;
+      const next = isDue ? await this.stageEdited(plan, original, baseline[0], ids.edited) : undefined;
       if (next && '_id' in next) return next;
-      const costUsd = costOf([...baseline, ...(drafted ?? [])]);
-      const finding = next ?? (await this.findingOf({ plan, caller }, original, baseline, drafted));
+      const costUsd = costOf([...baseline, ...(edited ?? [])]);
+      const finding = next ?? (await this.findingOf({ plan, caller }, original, baseline, edited));
       const result: Result = { runId: original._id, title: original.title, costUsd, ...finding };
       await this.jobs.addResult(jobId, index, result, original.sender);
     }
-    const doubles = [...(baseline ?? []), ...(drafted ?? [])].map(({ _id }) => _id);
+    const doubles = [...(baseline ?? []), ...(edited ?? [])].map(({ _id }) => _id);
     for (const id of Object.values(ids)) await store.dropView(id);
     await steps.remove(doubles);
     await runs.deleteMany({ _id: { $in: doubles } });
@@ -179,7 +179,7 @@ export class Rehearsals {
     throw new MeshflowError('unavailable', 'Runs that it started are still at work.', { retryAfterMs: FAMILY_POLL_MS });
   }
 
-  private async stageDraft(
+  private async stageEdited(
     plan: Plan,
     original: RunRecord,
     baseline: RunRecord,
@@ -192,7 +192,7 @@ export class Rehearsals {
       await this.services.store.openView(view, editsAt(plan.edits, view.asOf), SYSTEM);
     } catch (error) {
       if (!isRefusal(error)) throw error;
-      return { reason: `The draft does not fit the records as they then stood: ${error.message}` };
+      return { reason: `The edit does not fit the records as they then stood: ${error.message}` };
     }
     return doubleOf(this.services, original, {
       rehearsal: { id: rehearsal.id, view, model: plan.model },
@@ -205,9 +205,9 @@ export class Rehearsals {
     { plan, caller }: Pick<Job<Plan>, 'plan' | 'caller'>,
     original: RunRecord,
     baseline: Family,
-    drafted?: Family,
+    edited?: Family,
   ): Promise<Pick<Result, 'differences' | 'reason' | 'effort' | 'score'>> {
-    const doubles = [...baseline, ...(drafted ?? [])];
+    const doubles = [...baseline, ...(edited ?? [])];
     const viewer = this.services.viewerFor(caller);
     const past = await familyOf(this.services.runs, original);
     for (const run of [...past, ...doubles]) {
@@ -216,20 +216,20 @@ export class Rehearsals {
     const expected = await this.expectedOf(past, plan.hope);
     const failed = doubles.find(hasNoOutcome);
     if (failed) {
-      const isSorted = expected && drafted && hasSorted(baseline) && hasSorted(drafted);
+      const isSorted = expected && edited && hasSorted(baseline) && hasSorted(edited);
       const score = isSorted
-        ? await scoreOf(this.services, { run: original, expected: purposeIn(expected) }, baseline, drafted)
+        ? await scoreOf(this.services, { run: original, expected: purposeIn(expected) }, baseline, edited)
         : undefined;
       return { reason: failed.summary ?? 'Its workflow was stopped.', score: score?.change && score };
     }
-    const score = expected && (await scoreOf(this.services, { run: original, expected }, baseline, drafted));
-    if (!drafted) return { differences: [], score };
-    const [today, draft] = await Promise.all([outcomeOf(this.services, baseline), outcomeOf(this.services, drafted)]);
+    const score = expected && (await scoreOf(this.services, { run: original, expected }, baseline, edited));
+    if (!edited) return { differences: [], score };
+    const [today, after] = await Promise.all([outcomeOf(this.services, baseline), outcomeOf(this.services, edited)]);
     const subject = original.email ?? original.case ?? original.thread ?? original.contextPath ?? '';
-    const differences = compare(subject, today, draft, original.replies[0]);
-    const [{ createdAt, finishedAt = createdAt }] = drafted;
+    const differences = compare(subject, today, after, original.replies[0]);
+    const [{ createdAt, finishedAt = createdAt }] = edited;
     const seconds = (finishedAt.getTime() - createdAt.getTime()) / 1000;
-    return { differences, score, effort: plan.model ? { costUsd: costOf(drafted), seconds } : undefined };
+    return { differences, score, effort: plan.model ? { costUsd: costOf(edited), seconds } : undefined };
   }
 
   private async expectedOf(past: Family, hope?: Hope): Promise<Expected | undefined> {
@@ -250,8 +250,8 @@ export function budgetOf(
   return { ledger, limit: { costUsd: budgetUsd } };
 }
 
-function idsOf(jobId: string, index: number): { baseline: string; drafted: string } {
-  return { baseline: stableId(jobId, String(index), 'baseline'), drafted: stableId(jobId, String(index)) };
+function idsOf(jobId: string, index: number): { baseline: string; edited: string } {
+  return { baseline: stableId(jobId, String(index), 'baseline'), edited: stableId(jobId, String(index)) };
 }
 
 function costOf(runs: RunRecord[]): number {

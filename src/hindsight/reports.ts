@@ -1,8 +1,8 @@
 // What clients get from why, rehearsal, undo and recall.
 import { z } from 'zod';
 import { fileChangesSchema } from '../mesh/node-schema.js';
-import { passageSchema } from '../mesh/passages/passage.js';
-import { REVIEW_STATES, runSchema, undoReportSchema } from '../runs/run.js';
+import { passageSchema } from '../mesh/passage.js';
+import { REVIEW_STATES, runSchema, undoReportSchema } from '../runs/run-schema.js';
 import { sourceSchema } from '../runs/value-source.js';
 
 const jobStatus = z.enum(['running', 'done', 'failed']);
@@ -117,7 +117,7 @@ const differenceSchema = z.object({
   path: z.string(),
   field: z.string(),
   before: z.unknown().describe("Under today's rules"),
-  after: z.unknown().describe('With the draft, or on the model'),
+  after: z.unknown().describe('With the edit, or on the model'),
 });
 export type Difference = z.infer<typeof differenceSchema>;
 
@@ -141,17 +141,17 @@ export const rehearsalSchema = z.object({
   truncated: z.boolean().describe('More runs could be affected than `limit` allows'),
   rehearsed: z.int().describe('How many are finished'),
   changed: changedSchema,
-  fixes: z.int().describe('How many reviewed mails the draft puts right'),
+  fixes: z.int().describe('How many reviewed mails the edit puts right'),
   breaks: z.int().describe("How many it gets wrong in something that today's rules get right"),
   examples: z.object({
     tried: z.int().describe('How many of the compared mails a person has reviewed'),
-    right: z.int().describe('With the draft'),
+    right: z.int().describe('With the edit'),
     rightToday: z.int(),
     fixed: z.array(missedSchema).describe("With what today's rules get wrong"),
     broken: z.array(missedSchema),
     wrong: z
       .array(missedSchema.extend({ mustHold: z.boolean().describe('It is pinned, or was confirmed unchanged') }))
-      .describe('All that are wrong with the draft'),
+      .describe('All that are wrong with the edit'),
   }),
   notComparable: z.array(z.object({ runId: z.string(), title: z.string(), reason: z.string() })),
   estimatedCostUsd: z

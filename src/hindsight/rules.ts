@@ -1,5 +1,5 @@
 import type { MeshNode } from '../mesh/node.js';
-import { typeNameOf } from '../mesh/types/type-name.js';
+import { typeNameOf } from '../mesh/type-name.js';
 
 export const RULE_TYPES = ['instructions', 'purpose', 'agent', 'skill', 'nodetype', 'markdown'];
 

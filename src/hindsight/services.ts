@@ -2,7 +2,7 @@ import type { Budget } from '../agents/agent.js';
 import type { Cases } from '../cases/index.js';
 import type { Mail } from '../mail/index.js';
 import type { MeshStore } from '../mesh/mesh.js';
-import type { RunParts } from '../runs/open-runs.js';
+import type { RunParts } from '../runs/create-runs.js';
 
 export interface Services extends RunParts {
   store: MeshStore;

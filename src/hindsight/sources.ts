@@ -1,7 +1,7 @@
 // Where the values of a version came from, and what its reviewer said.
 import type { MeshNode } from '../mesh/node.js';
 import type { Origin } from '../rules/effects.js';
-import type { RunRecord } from '../runs/record.js';
+import type { RunRecord } from '../runs/run-record.js';
 import { VERDICT_KEY, type CallData, type VerdictData } from '../runs/step-data.js';
 import type { StoredStep } from '../runs/step-log.js';
 import { changedFields, fieldsOf } from './fields.js';

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { JsonObject } from '../common/json.js';
 import { VERSION } from '../common/version.js';
 import { nodeInputSchema, nodeSchema } from '../mesh/node-schema.js';
-import { runSchema, stepSchema } from '../runs/run.js';
+import { runSchema, stepSchema } from '../runs/run-schema.js';
 import { problemSchema } from './problem.js';
 import type { Route } from './route.js';
 

@@ -3,7 +3,7 @@ import type { ErrorRequestHandler, Request, Response } from 'express';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { MeshflowError, type ErrorCode } from '../common/errors.js';
-import { isDiskFull, isOutage, MONGODB_FULL } from '../mesh/storage/outage.js';
+import { isDiskFull, isOutage, MONGODB_FULL } from '../common/mongodb/outage.js';
 
 const STATUS_OF: Record<ErrorCode, number> = {
   invalid_input: 400,

@@ -18,7 +18,7 @@ import type { Tokens } from '../mesh/tokens.js';
 import type { Providers } from '../providers/providers.js';
 import type { Reviews } from '../review/reviews.js';
 import type { Ledger } from '../runs/ledger.js';
-import type { Runs } from '../runs/runs.js';
+import type { Runs } from '../runs/run-service.js';
 import type { Catalogue } from '../tools/catalogue.js';
 import type { ImportParts } from '../tools/records/index.js';
 import type { Sessions } from './auth/sessions.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Run } from '../runs/run.js';
-import type { Runs } from '../runs/runs.js';
+import type { Run } from '../runs/run-schema.js';
+import type { Runs } from '../runs/run-service.js';
 import type { Call } from './route.js';
 
 const LONGEST_WAIT_SECONDS = 3600;

@@ -1,5 +1,5 @@
 import { partitionOf } from '../mesh/paths.js';
-import type { MailRunRequest } from '../runs/runs.js';
+import type { MailRunRequest } from '../runs/run-service.js';
 import type { Mailbox } from './mailbox.js';
 
 const DEFAULT_AGENT = 'Agent/Mail';

@@ -1,6 +1,6 @@
 import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
-import { searchAll } from '../mesh/unified/search-all.js';
+import { searchAll } from '../mesh/search-all.js';
 import type { SortingTask } from '../reading/index.js';
 import type { PurposeContent } from './node-types.js';
 

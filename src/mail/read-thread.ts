@@ -2,7 +2,7 @@ import { MeshflowError } from '../common/errors.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { idOf, parentOf } from '../mesh/paths.js';
-import { isOfType } from '../mesh/types/type-name.js';
+import { isOfType } from '../mesh/type-name.js';
 import type { ThreadMail } from '../providers/model.js';
 import type { EmailContent } from './email.js';
 

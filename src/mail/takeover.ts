@@ -4,7 +4,7 @@ import { hasCode, MeshflowError } from '../common/errors.js';
 import { SYSTEM, type Caller } from '../mesh/caller.js';
 import type { MeshStore } from '../mesh/mesh.js';
 import { cleanPath, idOf } from '../mesh/paths.js';
-import { isOfType } from '../mesh/types/type-name.js';
+import { isOfType } from '../mesh/type-name.js';
 import type { MailRuns } from '../runs/mail-runs.js';
 import type { ThreadContent } from '../runs/node-types.js';
 import type { Mailbox } from './mailbox.js';

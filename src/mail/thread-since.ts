@@ -1,6 +1,6 @@
 import type { Mesh } from '../mesh/mesh.js';
 import { parentOf } from '../mesh/paths.js';
-import type { RunRecord } from '../runs/record.js';
+import type { RunRecord } from '../runs/run-record.js';
 import type { EmailContent } from './email.js';
 import type { EmailNode } from './read-thread.js';
 

@@ -1,5 +1,5 @@
 import type { Guard } from './access/guard.js';
-import type { People } from './access/people.js';
+import type { People } from './rights/people.js';
 import type { Mesh } from './mesh.js';
 import type { MeshNode, NodeRef } from './node.js';
 import type { Reader, Storage, Stored } from './storage/storage.js';

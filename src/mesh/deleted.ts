@@ -1,8 +1,8 @@
 // What has been deleted, and bringing it back with all that went along.
 import { isRefusal, MeshflowError } from '../common/errors.js';
 import type { Page } from '../common/page.js';
-import { isAccessNode } from './access/access-types.js';
-import { isHome } from './access/people.js';
+import { isAccessNode } from './types/access-types.js';
+import { isHome } from './rights/people.js';
 import { SYSTEM, type Caller } from './caller.js';
 import type { MeshStore } from './mesh.js';
 import type { NodeVersion } from './node.js';

@@ -73,7 +73,7 @@ export async function planAttaching(
   // The versions of mail and threads are the platform's record of what happened to them.
   const makesVersion = ended.length > 0 && !context.guard.isPlatformOnly(before.node);
   return {
-    drafts: makesVersion ? [{ before, after: before.node, claims: before.claims, files: ended }] : [],
+    planned: makesVersion ? [{ before, after: before.node, claims: before.claims, files: ended }] : [],
     attachments,
     detached: gone.map(({ name }) => ({ key, name })),
     attachedTo: !makesVersion && attachments.length + gone.length > 0 ? before.node : undefined,

@@ -3,11 +3,11 @@ import type { ClientSession } from 'mongodb';
 import type { MeshflowError } from '../common/errors.js';
 import type { JsonObject } from '../common/json.js';
 import type { Page } from '../common/page.js';
-import type { People } from './access/people.js';
+import type { People } from './rights/people.js';
 import type { Caller } from './caller.js';
 import type { TypeNode } from './node-type.js';
 import type { MeshNode, Moment, NodeInput, NodeRead, NodeVersion, WriteRef } from './node.js';
-import type { FoundPassage, Passage, PassageOptions, Unindexed } from './passages/passage.js';
+import type { FoundPassage, Passage, PassageOptions, Unindexed } from './passage.js';
 import type { DeletionFilter } from './storage/deletions.js';
 import type { FileRef } from './storage/storage.js';
 import type { CommitWatcher } from './writes/watching.js';
@@ -15,7 +15,7 @@ import type { CommitWatcher } from './writes/watching.js';
 export type Permission =
   'Read' | 'Create' | 'Update' | 'Delete' | 'Execute' | 'Thread' | 'Api' | 'Export' | 'Compile' | 'Grant';
 
-/** The mesh as it stood at `asOf`, with drafts on top. Writes are kept aside under `id`. */
+/** The mesh as it stood at `asOf`, with edits on top. Writes are kept aside under `id`. */
 export interface View {
   id: string;
   asOf: Moment;
@@ -56,7 +56,7 @@ export interface SessionOptions {
   trustsPages?: boolean;
   /** Types and other rule nodes are read as they stood at this moment, unless `runId` has changed them since. */
   rulesAsOf?: Moment;
-  /** For a moment's reading: rights, types and a view's drafts are looked up once, not for every call. */
+  /** For a moment's reading: rights, types and a view's edits are looked up once, not for every call. */
   isBrief?: boolean;
   /** Brief sessions that are given the same object look them up once for all. */
   sharedLookup?: object;
@@ -180,7 +180,7 @@ export interface Mesh {
   copyFiles(path: string, files: FileCopy[]): Promise<void>;
 }
 
-export interface DraftEdit {
+export interface ViewEdit {
   path: string;
   /** As for `patch`. With `nodeType` it is the whole node, which need not exist yet. */
   fields: JsonObject;
@@ -221,11 +221,11 @@ export interface MeshStore {
   mayQuote(place: string, paths: string[]): Promise<boolean>;
   /** Later than every write that has returned in this process. */
   now(): Moment;
-  /** Lays drafts over a view. Repeating the call changes nothing. */
-  openView(view: View, edits: DraftEdit[], author: Caller): Promise<void>;
+  /** Lays edits over a view. Repeating the call changes nothing. */
+  openView(view: View, edits: ViewEdit[], author: Caller): Promise<void>;
   /** With `withFiles`, the files that only it has go at once. That is not for a view with held files. */
   dropView(viewId: string, options?: { withFiles?: boolean }): Promise<void>;
-  /** Stores a file for drafts, until it is released or the time has come. Without `until` it is only measured. */
+  /** Stores a file for edits, until it is released or the time has come. Without `until` it is only measured. */
   holdFile(file: NewFile, until?: Date): Promise<FileRef>;
   /** Their bytes go once no view has them. */
   releaseFiles(files: FileRef[]): Promise<void>;

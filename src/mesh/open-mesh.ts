@@ -1,10 +1,11 @@
 import type { Db } from 'mongodb';
 import type { Logger } from 'pino';
 import { MeshflowError } from '../common/errors.js';
+import { createKeyedQueue } from '../common/keyed-queue.js';
 import { mayQuote } from './access/audience.js';
-import type { AccessRules } from './access/rights.js';
+import type { AccessRules } from './rights/rights.js';
 import { ADMIN, SYSTEM } from './caller.js';
-import { holdFile, layDrafts } from './drafts.js';
+import { holdFile, layEdits } from './lay-edits.js';
 import type { Mesh, MeshStore } from './mesh.js';
 import type { BuiltInType } from './node-type.js';
 import type { Embedder } from './passages/embedder.js';
@@ -19,14 +20,13 @@ import { standingDeletions } from './storage/deletions.js';
 import { eraseSubtree } from './storage/erase.js';
 import { lastChange } from './storage/last-change.js';
 import { LiveStorage } from './storage/live-storage.js';
-import { reportingOutages } from './storage/outage.js';
+import { reportingOutages } from '../common/mongodb/outage.js';
 import { nodesHolding, rewriteNode } from './storage/rewrite.js';
 import { clearUnchecked, markUnchecked, runsMarking } from './storage/unchecked.js';
 import { CORE_TYPES } from './types/core-types.js';
-import { TYPES_HOME } from './types/type-name.js';
+import { TYPES_HOME } from './type-name.js';
 import { BuiltIns } from './types/type-set.js';
 import { filesLost } from './writes/file-versions.js';
-import { Turns } from './writes/turns.js';
 
 export interface MeshOptions {
   /** On a replica set, because writes are transactions. */
@@ -67,7 +67,7 @@ function createStore(live: LiveStorage, blobs: Blobs, passageIndex: PassageIndex
   const shared: Shared = {
     live,
     blobs,
-    turns: new Turns(),
+    inOrder: createKeyedQueue(),
     passageIndex,
     writeListeners: [],
     commitWatchers: [],
@@ -98,7 +98,7 @@ function createStore(live: LiveStorage, blobs: Blobs, passageIndex: PassageIndex
     uncheckedBy: (paths) => reportingOutages(() => runsMarking(live.database, paths)),
 
     openView: (view, edits, author) =>
-      layDrafts(edits, {
+      layEdits(edits, {
         inView: (operationKey) => new Session(shared, author, { view, operationKey, trustsPages: true }),
         today: new Session(shared, author),
         builtIns: live.database.builtIns,

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { MeshflowError } from '../common/errors.js';
 import { isObject, type JsonObject } from '../common/json.js';
+import type { KeyedQueue } from '../common/keyed-queue.js';
 import type { Page } from '../common/page.js';
 import { anchorOf } from './access/readable.js';
 import { isUnrestricted, requireWriter, type Caller } from './caller.js';
@@ -18,7 +19,7 @@ import type * as contract from './mesh.js';
 import type { TypeNode } from './node-type.js';
 import type { MeshNode, NodeInput, NodeRef, NodeVersion } from './node.js';
 import type { PassageIndex } from './passages/index.js';
-import type { FoundPassage, Passage, PassageOptions, Unindexed } from './passages/passage.js';
+import type { FoundPassage, Passage, PassageOptions, Unindexed } from './passage.js';
 import { topOf, type Searching } from './passages/scope.js';
 import { passageAt, searchPassages, type Held } from './passages/search.js';
 import { listUnindexed } from './passages/unindexed.js';
@@ -28,14 +29,13 @@ import * as reading from './reading.js';
 import { Sources } from './sources.js';
 import { measure, SMALL_FILE_BYTES, type Blobs } from './storage/blobs.js';
 import type { LiveStorage } from './storage/live-storage.js';
-import { reportingOutages } from './storage/outage.js';
+import { reportingOutages } from '../common/mongodb/outage.js';
 import { BATCH_BYTES, type Attachment, type FileRef, type Job, type SubtreeAction } from './storage/storage.js';
 import * as bulk from './writes/bulk.js';
 import { pathOfInput, planChange, planPut, planRestore, replacement } from './writes/change.js';
 import { applyPatch } from './writes/merge-patch.js';
-import { checkPath, checkPathLength, checkReserved, InputFault } from './writes/parse-node.js';
+import { checkPath, checkPathLength, checkReserved, InputFault } from './types/parse-node.js';
 import { continueSubtree, startSubtree } from './writes/subtree.js';
-import type { Turns } from './writes/turns.js';
 import type { CommitWatcher } from './writes/watching.js';
 import { Writer, type Planner, type WriteListener } from './writes/writer.js';
 
@@ -45,7 +45,8 @@ const READING: contract.Permission[] = ['Read', 'Api', 'Export'];
 export interface Shared {
   live: LiveStorage;
   blobs: Blobs;
-  turns: Turns;
+  /** Lines up this process's changes to one node, which would otherwise keep undoing each other's attempts. */
+  inOrder: KeyedQueue;
   passageIndex: PassageIndex;
   writeListeners: WriteListener[];
   commitWatchers: CommitWatcher[];
@@ -204,7 +205,7 @@ export class Session implements contract.Mesh {
   async resume({ id }: Job): Promise<void> {
     await this.writer.write(id, async (context) => {
       const job = await context.storage.job(id);
-      return job ? continueSubtree(context, job) : { drafts: [], outcome: 0 };
+      return job ? continueSubtree(context, job) : { planned: [], outcome: 0 };
     });
   }
 
@@ -244,7 +245,7 @@ export class Session implements contract.Mesh {
     await this.read((context) => checkAttaching(context, path));
     const file = await this.upload(given);
     // Of two uploads under one new name, the second must see that it replaces the first.
-    await this.shared.turns.take(pathKey(path), () =>
+    await this.shared.inOrder(pathKey(path), () =>
       this.writer.write(operationId, (context) => planAttaching(context, path, [file])),
     );
     return infoOf(file);
@@ -258,7 +259,7 @@ export class Session implements contract.Mesh {
     await this.writer.write(this.writer.nextOperationId(), (context) => planCopyingFiles(context, path, files));
   }
 
-  /** For a draft, whose bytes are stored already. */
+  /** For a rehearsed edit, whose bytes are stored already. */
   async layFiles(path: string, files: FileRef[], removed: string[]): Promise<void> {
     await this.writer.write(this.writer.nextOperationId(), (context) => planAttaching(context, path, files, removed));
   }
@@ -315,7 +316,7 @@ export class Session implements contract.Mesh {
     const operationId = this.writer.nextOperationId();
     checkPathLength(path);
     const key = pathKey(path);
-    const { outcome, changes } = await this.shared.turns.take(key, () => this.writer.write(operationId, planner, key));
+    const { outcome, changes } = await this.shared.inOrder(key, () => this.writer.write(operationId, planner, key));
     const change = changes.find((candidate) => pathKey(candidate.path) === key);
     if (change) return change;
     const node = await reportingOutages(() => reading.nodeAt(this.sources.storage(), outcome));

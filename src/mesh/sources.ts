@@ -1,7 +1,7 @@
 import type { Page } from '../common/page.js';
 import { Guard } from './access/guard.js';
-import type { People } from './access/people.js';
-import { ALL_RIGHTS } from './access/rights.js';
+import type { People } from './rights/people.js';
+import { ALL_RIGHTS } from './rights/rights.js';
 import { isUnrestricted, type Caller } from './caller.js';
 import type { Context } from './context.js';
 import type { Mesh, SessionOptions } from './mesh.js';
@@ -43,7 +43,7 @@ export class Sources {
     return this.dryRun?.storage(storage) ?? storage;
   }
 
-  /** A view is at one moment already, and its drafts must show. */
+  /** A view is at one moment already, and its edits must show. */
   reader(storage: Storage): Reader {
     const { view, rulesAsOf, runId } = this.options;
     if (view || rulesAsOf === undefined) return storage;

@@ -4,8 +4,8 @@ import type { TypeNode } from './node-type.js';
 import type { MeshNode } from './node.js';
 import { isWithin, joinPath, MAX_PATH_LENGTH, pathKey } from './paths.js';
 import { soundPart } from './types/type-definition.js';
-import { isOfType, TYPES_HOME } from './types/type-name.js';
-import { searchAll } from './unified/search-all.js';
+import { isOfType, TYPES_HOME } from './type-name.js';
+import { searchAll } from './search-all.js';
 
 /** The mesh as its caller would see it once some nodes are saved together. Nothing is looked up twice. */
 export class Surroundings {

@@ -1,18 +1,18 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { z } from 'zod';
+import { DAY_MS } from '../common/durations.js';
 import { MeshflowError } from '../common/errors.js';
 import { sha256 } from '../common/hash.js';
-import { tokenSchema, TOKENS_NAMESPACE } from './access/access-types.js';
+import { tokenSchema, TOKENS_NAMESPACE } from './types/access-types.js';
 import { ADMIN, isUnrestricted, SYSTEM, type Caller } from './caller.js';
 import type { Mesh, MeshStore } from './mesh.js';
 import type { MeshNode } from './node.js';
 import { joinPath, samePath } from './paths.js';
-import { isOfType } from './types/type-name.js';
-import { searchAll } from './unified/search-all.js';
+import { isOfType } from './type-name.js';
+import { searchAll } from './search-all.js';
 
 const PREFIX = 'mf_';
 const ID_LENGTH = 16;
-const DAY_MS = 24 * 60 * 60 * 1000;
 
 export const tokenRequestSchema = z.object({
   label: z.string().trim().min(1).max(200).describe('What the token is for'),

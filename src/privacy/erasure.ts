@@ -5,7 +5,7 @@ import { addressesIn } from '../mail/parsing/message.js';
 import { senderKeyOf } from '../mail/records.js';
 import { requireAdmin, type Caller } from '../mesh/caller.js';
 import { eraseSender } from '../runs/erasure.js';
-import { LIVE } from '../runs/record.js';
+import { LIVE } from '../runs/run-record.js';
 import { findMentions, removeMentions } from './mentions.js';
 import type { PrivacyParts } from './parts.js';
 import { personOf } from './person.js';

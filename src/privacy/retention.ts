@@ -1,6 +1,7 @@
 // Erases the conversations that a mailbox has kept for its `keepDays`. Records stay, with their files.
 import { unlessRefused } from '../common/errors.js';
 import { OPEN_WAIT } from '../cases/waits.js';
+import { DAY_MS } from '../common/durations.js';
 import { emailNamespace } from '../mail/email.js';
 import { eraseMail } from '../mail/erasure.js';
 import { isMailbox } from '../mail/identity/mailbox-nodes.js';
@@ -9,13 +10,12 @@ import type { EmailNode } from '../mail/read-thread.js';
 import { SYSTEM } from '../mesh/caller.js';
 import type { MeshNode } from '../mesh/node.js';
 import { idOf, partitionOf } from '../mesh/paths.js';
-import { searchAll } from '../mesh/unified/search-all.js';
+import { searchAll } from '../mesh/search-all.js';
 import { emptyRuns } from '../runs/erasure.js';
 import { expireBookkeeping } from '../runs/expiry.js';
-import { isOnDesk, isOpen } from '../runs/record.js';
+import { isOnDesk, isOpen } from '../runs/run-record.js';
 import type { PrivacyParts } from './parts.js';
 
-const DAY_MS = 86_400_000;
 const EVERY_MS = 3_600_000;
 
 /** A chore that looks once an hour, and whenever a mailbox has changed. */

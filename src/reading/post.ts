@@ -1,10 +1,10 @@
 // Fetches what the files of a thread say.
 import { unlessRefused } from '../common/errors.js';
 import type { Mesh, StoredFile } from '../mesh/mesh.js';
-import { bytesOf } from '../mesh/unified/file-text.js';
-import { NO_TEXT_IN_PDF, textOfFile } from '../mesh/unified/index.js';
-import { textWithScans, type ScannedText } from '../mesh/unified/scanned-text.js';
-import type { ScanLimits } from '../mesh/unified/scans/index.js';
+import { bytesOf } from '../mesh/file-reading/file-text.js';
+import { NO_TEXT_IN_PDF, textOfFile } from '../mesh/file-reading/file-text.js';
+import { textWithScans, type ScannedText } from '../mesh/file-reading/scanned-text.js';
+import type { ScanLimits } from '../mesh/file-reading/scans/index.js';
 import { attachmentKind } from '../providers/attachment-kind.js';
 import type { ThreadMail } from '../providers/model.js';
 import type { Post } from './reading.js';

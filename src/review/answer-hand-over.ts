@@ -3,7 +3,7 @@ import { checkedBody } from '../mail/outbound/outbox.js';
 import type { EmailNode } from '../mail/read-thread.js';
 import type { Caller } from '../mesh/caller.js';
 import { cleanPath, samePath } from '../mesh/paths.js';
-import { isOpen } from '../runs/record.js';
+import { isOpen } from '../runs/run-record.js';
 import { requireSteering } from '../runs/steering.js';
 import type { ReviewParts } from './parts.js';
 
@@ -14,9 +14,9 @@ export async function answerHandOver(
   emailPath: string,
   { body, run: runId }: { body: string; run: string },
 ): Promise<EmailNode> {
-  const { reader, steering, mail } = parts;
+  const { queries, steering, mail } = parts;
   const viewer = parts.viewerFor(caller);
-  const run = await reader.record(viewer, runId);
+  const run = await queries.record(viewer, runId);
   await requireSteering(viewer, run);
   if (!run.email || !samePath(run.email, cleanPath(emailPath)))
     throw new MeshflowError('invalid_input', `${emailPath} is not the mail of run ${runId}.`);

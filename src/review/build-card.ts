@@ -6,7 +6,7 @@ import { familyOf } from '../hindsight/family.js';
 import { readThread } from '../mail/index.js';
 import { purposesOf } from '../mail/purposes.js';
 import { BUILT_IN, type ThreadMail } from '../providers/model.js';
-import { unconfirmedAmong, type RunRecord } from '../runs/record.js';
+import { unconfirmedAmong, type RunRecord } from '../runs/run-record.js';
 import { restoreWarnings } from '../runs/restored.js';
 import {
   findingsOf,
@@ -18,7 +18,7 @@ import {
   type ReadingData,
 } from '../runs/step-data.js';
 import type { StoredStep } from '../runs/step-log.js';
-import type { Viewer } from '../runs/viewer.js';
+import type { Viewer } from '../runs/visibility.js';
 import { recordsOf, sourceOf } from './card-records.js';
 import type { Card } from './card.js';
 import type { ReviewParts } from './parts.js';

@@ -1,7 +1,7 @@
 // What a reviewer is shown, and what they answer.
 import { z } from 'zod';
-import { passageSchema } from '../mesh/passages/passage.js';
-import { runSchema } from '../runs/run.js';
+import { passageSchema } from '../mesh/passage.js';
+import { runSchema } from '../runs/run-schema.js';
 import { sourceSchema } from '../runs/value-source.js';
 
 const json = z.record(z.string(), z.unknown());

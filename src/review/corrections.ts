@@ -4,12 +4,12 @@ import { MeshflowError } from '../common/errors.js';
 import { isObject, type JsonObject } from '../common/json.js';
 import { familyOf } from '../hindsight/family.js';
 import { SYSTEM, type Caller } from '../mesh/caller.js';
-import type { DraftEdit } from '../mesh/mesh.js';
+import type { ViewEdit } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { cleanPath, samePath } from '../mesh/paths.js';
 import { compileValidator } from '../mesh/types/validator.js';
 import { mergePatch } from '../mesh/writes/merge-patch.js';
-import type { RunRecord } from '../runs/record.js';
+import type { RunRecord } from '../runs/run-record.js';
 import { redoOf, type Redo } from '../runs/redo.js';
 import { findingsOf, handOversOf, requestOf, type CallData } from '../runs/step-data.js';
 import type { StoredStep } from '../runs/step-log.js';
@@ -100,8 +100,8 @@ export async function redoFor(parts: ReviewParts, run: RunRecord, changes: Chang
   return { pinned, patches, kept, purpose, hidden: [], handedOver: handOversOf(stored).map(({ key }) => key) };
 }
 
-async function editsByHand(parts: ReviewParts, run: RunRecord, stored: StoredStep[]): Promise<DraftEdit[]> {
-  const edits: DraftEdit[] = [];
+async function editsByHand(parts: ReviewParts, run: RunRecord, stored: StoredStep[]): Promise<ViewEdit[]> {
+  const edits: ViewEdit[] = [];
   for (const { path } of await createdBy(parts, run, stored)) {
     const versions = (await parts.store.as(SYSTEM).versions(path)).reverse();
     const since = versions.findLastIndex(({ runId }) => runId === run._id);

@@ -4,7 +4,7 @@ import { checkedBody } from '../mail/outbound/outbox.js';
 import type { EmailNode } from '../mail/read-thread.js';
 import type { Mesh } from '../mesh/mesh.js';
 import { idOf } from '../mesh/paths.js';
-import { mailboxKeyOf, type RunRecord } from '../runs/record.js';
+import { mailboxKeyOf, type RunRecord } from '../runs/run-record.js';
 import type { Card, Verdict } from './card.js';
 
 /** The run's reply, while it has not gone out. */

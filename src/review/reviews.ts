@@ -5,15 +5,15 @@ import { getEmail, type EmailNode } from '../mail/read-thread.js';
 import { answersByHand } from '../mail/thread-since.js';
 import { SYSTEM, type Caller } from '../mesh/caller.js';
 import { cleanPath, samePath } from '../mesh/paths.js';
-import { hasMandate, isExample, isOpen, isUnderReview, type RunRecord, unconfirmedAmong } from '../runs/record.js';
+import { hasMandate, isExample, isOpen, isUnderReview, type RunRecord, unconfirmedAmong } from '../runs/run-record.js';
 import { redoOf } from '../runs/redo.js';
-import type { Run } from '../runs/run.js';
-import type { Decision } from '../runs/runs.js';
+import type { Run } from '../runs/run-schema.js';
+import type { Decision } from '../runs/run-service.js';
 import { laneOf, requireApproving, requireSteering, signature } from '../runs/steering.js';
 import { heldCalls } from '../runs/step-data.js';
 import * as to from '../runs/transitions.js';
 import { apply, type Signed, type Transition } from '../runs/transitions.js';
-import type { Viewer } from '../runs/viewer.js';
+import type { Viewer } from '../runs/visibility.js';
 import { answerHandOver } from './answer-hand-over.js';
 import { cardOf } from './build-card.js';
 import type { Card, Verdict } from './card.js';
@@ -32,16 +32,16 @@ export class Reviews {
 
   async card(caller: Caller, runId: string): Promise<Card> {
     const viewer = this.parts.viewerFor(caller);
-    const run = await this.parts.reader.record(viewer, runId);
+    const run = await this.parts.queries.record(viewer, runId);
     if (!hasMandate(run)) throw new MeshflowError('not_found', `Run ${runId} has no review, since a user started it.`);
     if (await viewer.readsAllOf(run)) return cardOf(this.parts, viewer, run);
     throw new MeshflowError('forbidden', `Run ${runId} used nodes that you may not read. Leave it to someone who may.`);
   }
 
   async give(caller: Caller, runId: string, verdict: Verdict): Promise<Run> {
-    const { reader } = this.parts;
+    const { queries } = this.parts;
     const viewer = this.parts.viewerFor(caller);
-    const run = await reader.record(viewer, runId);
+    const run = await queries.record(viewer, runId);
     await requireSteering(viewer, run);
     checkForm(verdict);
     if (run.review !== 'open' && !(verdict.purpose && maySortAgain(run))) throw notOpen(run);
@@ -56,24 +56,24 @@ export class Reviews {
     const transition = await (verdict.verdict === 'confirm'
       ? this.confirming(viewer, run, verdict, reviewed)
       : this.refusing(viewer, run, verdict, reviewed));
-    if (!(await apply(this.parts.runs, run, transition))) throw notOpen(await reader.record(viewer, runId));
+    if (!(await apply(this.parts.runs, run, transition))) throw notOpen(await queries.record(viewer, runId));
     if (run.lane) await this.parts.dispatcher.advance(run.lane);
     await settle(this.parts, run);
-    await reader.wait(viewer, runId, PATIENCE_SECONDS);
-    await settle(this.parts, await reader.record(viewer, runId));
+    await queries.wait(viewer, runId, PATIENCE_SECONDS);
+    await settle(this.parts, await queries.record(viewer, runId));
     await startThoseBehind(this.parts, { behind: runId });
-    return viewer.run(await reader.record(viewer, runId));
+    return viewer.run(await queries.record(viewer, runId));
   }
 
   /** On a reply that waits, an approval confirms the run, and a rejection discards the reply. */
   async decide(caller: Caller, runId: string, decision: Decision): Promise<Run> {
-    const { reader, steering } = this.parts;
+    const { queries, steering } = this.parts;
     const viewer = this.parts.viewerFor(caller);
-    const run = await reader.record(viewer, runId);
+    const run = await queries.record(viewer, runId);
     const { approved, note, step } = decision;
     if (approved) await requireApproving(viewer, run);
     if (approved && (await recheckIfChanged(this.parts, viewer, run, decision)))
-      return viewer.run(await reader.record(viewer, runId));
+      return viewer.run(await queries.record(viewer, runId));
     if (!run.pending?.reply || (step !== undefined && step !== run.pending.step))
       await steering.decide(viewer, run, decision);
     else if (approved) return this.give(caller, runId, { verdict: 'confirm', note });
@@ -81,7 +81,7 @@ export class Reviews {
       await requireSteering(viewer, run);
       await this.dropDraft(run, run.pending.reply, { ...signature(viewer), note });
     }
-    return viewer.run(await reader.record(viewer, runId));
+    return viewer.run(await queries.record(viewer, runId));
   }
 
   /** Sending a run's draft confirms the run. */
@@ -139,7 +139,7 @@ export class Reviews {
 
   async pin(caller: Caller, runId: string, isPinned: boolean): Promise<Run> {
     const viewer = this.parts.viewerFor(caller);
-    const run = await this.parts.reader.record(viewer, runId);
+    const run = await this.parts.queries.record(viewer, runId);
     await requireSteering(viewer, run);
     if (isPinned && !isExample(run))
       throw new MeshflowError(

@@ -4,7 +4,7 @@ import { unlessRefused } from '../common/errors.js';
 import { isObject } from '../common/json.js';
 import { SYSTEM } from '../mesh/caller.js';
 import type { MeshNode } from '../mesh/node.js';
-import type { RunRecord } from '../runs/record.js';
+import type { RunRecord } from '../runs/run-record.js';
 import type { Redo } from '../runs/redo.js';
 import { isRedoneCall, requestOf } from '../runs/step-data.js';
 import type { StoredStep } from '../runs/step-log.js';

@@ -1,5 +1,5 @@
-import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
-import { OPEN, workflowIdOf, type RunCollection, type RunRecord } from './record.js';
+import { unlessDuplicate } from '../common/mongodb/duplicate-key.js';
+import { OPEN, workflowIdOf, type RunCollection, type RunRecord } from './run-record.js';
 import type { Expected, Workflows } from './workflows.js';
 
 export const CHECK_ALIVE_EVERY_MS = 5 * 60_000;

@@ -1,5 +1,5 @@
 import type { SortingTask } from '../reading/index.js';
-import { LIVE, NEWEST_FIRST, type RunCollection, type RunRecord } from './record.js';
+import { LIVE, NEWEST_FIRST, type RunCollection, type RunRecord } from './run-record.js';
 
 /** Those of the mail before it in its thread, newest first. */
 export function earlierRuns(runs: RunCollection, run: RunRecord): Promise<RunRecord[]> {

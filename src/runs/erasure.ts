@@ -8,7 +8,7 @@ import {
   newRecord,
   type RunCollection,
   type RunRecord,
-} from './record.js';
+} from './run-record.js';
 import type { Steering } from './steering.js';
 import type { StepLog } from './step-log.js';
 import type { Threads } from './threads.js';

@@ -1,5 +1,5 @@
 import type { Collection, Db } from 'mongodb';
-import { ON_DESK, OPEN, type RunCollection } from './record.js';
+import { ON_DESK, OPEN, type RunCollection } from './run-record.js';
 
 const KEPT_MS = 30 * 86_400_000;
 const BATCH = 1_000;

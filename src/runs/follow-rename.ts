@@ -2,7 +2,7 @@ import type { Document } from 'mongodb';
 import { pathKey } from '../mesh/paths.js';
 import { nextMoment } from '../mesh/storage/clock.js';
 import { renamed, renamedFields, type Rename } from '../mesh/storage/renamed.js';
-import { OPEN, type RunCollection } from './record.js';
+import { OPEN, type RunCollection } from './run-record.js';
 
 /** The runs of a space's mail go where the mail has gone. Safe to repeat. */
 export async function followRename(runs: RunCollection, rename: Rename): Promise<void> {

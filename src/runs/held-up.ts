@@ -1,7 +1,7 @@
 import type { Db } from 'mongodb';
 import type { Logger } from 'pino';
 import type { MeshStore } from '../mesh/mesh.js';
-import { LIVE, OPEN, type RunCollection, type RunRecord } from './record.js';
+import { LIVE, OPEN, type RunCollection, type RunRecord } from './run-record.js';
 import type { StepLog } from './step-log.js';
 
 const BATCH = 500;

@@ -3,7 +3,7 @@ import type { Collection, Db, Filter } from 'mongodb';
 import { MeshflowError } from '../common/errors.js';
 import { escapeRegex } from '../common/escape-regex.js';
 import { isUnrestricted, personKey, type Caller } from '../mesh/caller.js';
-import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
+import { unlessDuplicate } from '../common/mongodb/duplicate-key.js';
 import { CHECK_ALIVE_EVERY_MS, PROMPT_REPLACEMENTS } from './dispatcher.js';
 import type { Execution, Expected, Workflows } from './workflows.js';
 

@@ -1,6 +1,6 @@
 import type { ClientSession } from 'mongodb';
 import type { Moment, NodeRef } from '../mesh/node.js';
-import type { Tally } from './record.js';
+import type { Tally } from './run-record.js';
 import {
   mailReadIn,
   MAX_WRITES,

@@ -1,7 +1,7 @@
-import type { People } from '../mesh/access/people.js';
+import type { People } from '../mesh/rights/people.js';
 import { isUnrestricted } from '../mesh/caller.js';
 import type { MeshStore } from '../mesh/mesh.js';
-import { OPEN, type Ending, type RunCollection, type RunRecord } from './record.js';
+import { OPEN, type Ending, type RunCollection, type RunRecord } from './run-record.js';
 import type { Steering } from './steering.js';
 
 export const PERSON_REMOVED: Ending = { status: 'cancelled', summary: 'The person it worked for was removed.' };

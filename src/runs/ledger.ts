@@ -1,8 +1,8 @@
 import type { AnyBulkWriteOperation, Collection, Db, Document, MongoBulkWriteError } from 'mongodb';
 import { MeshflowError } from '../common/errors.js';
-import { isDuplicateKey } from '../mesh/storage/duplicate-key.js';
+import { isDuplicateKey } from '../common/mongodb/duplicate-key.js';
 import { tokensOf, type Quote, type Usage } from '../providers/model.js';
-import type { Allowance } from './record.js';
+import type { Allowance } from './run-record.js';
 
 /** A budget to count against. A run's own is never passed, and fails the run. A day's makes it wait. */
 export interface Purse extends Allowance {

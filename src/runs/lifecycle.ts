@@ -1,7 +1,7 @@
 import type { NodeRef } from '../mesh/node.js';
 import { pathKey } from '../mesh/paths.js';
 import type { Dispatcher } from './dispatcher.js';
-import { isOpen, type Ending, type Pending, type RunCollection, type RunRecord, type Tally } from './record.js';
+import { isOpen, type Ending, type Pending, type RunCollection, type RunRecord, type Tally } from './run-record.js';
 import type { StepLog } from './step-log.js';
 import type { Threads } from './threads.js';
 import * as to from './transitions.js';

@@ -2,8 +2,8 @@
 import { isObject } from '../common/json.js';
 import { isWrittenByMail } from '../mesh/access/senders.js';
 import type { MeshNode, NodeRef } from '../mesh/node.js';
-import { isOfType } from '../mesh/types/type-name.js';
-import type { RunCollection } from './record.js';
+import { isOfType } from '../mesh/type-name.js';
+import type { RunCollection } from './run-record.js';
 import type { StepLog } from './step-log.js';
 
 type AnyNode = MeshNode<unknown>;

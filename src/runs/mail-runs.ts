@@ -1,10 +1,10 @@
 import { ADMIN, type Caller } from '../mesh/caller.js';
 import type { Rename } from '../mesh/storage/renamed.js';
 import { followRename } from './follow-rename.js';
-import type { RunParts } from './open-runs.js';
-import { LIVE, OPEN } from './record.js';
-import type { Run } from './run.js';
-import type { MailRunRequest } from './runs.js';
+import type { RunParts } from './create-runs.js';
+import { LIVE, OPEN } from './run-record.js';
+import type { Run } from './run-schema.js';
+import type { MailRunRequest } from './run-service.js';
 import type { MailCommit } from './starter.js';
 import { apply, requireReview } from './transitions.js';
 
@@ -24,7 +24,7 @@ export function createMailRuns(parts: RunParts): MailRuns {
     startMail: async (request, commit) => parts.viewerFor(ADMIN).run(await parts.starter.startMail(request, commit)),
     async get(caller, id) {
       const viewer = parts.viewerFor(caller);
-      return viewer.run(await parts.reader.record(viewer, id));
+      return viewer.run(await parts.queries.record(viewer, id));
     },
     async holdThread(thread, reason) {
       for await (const run of parts.runs.find({ thread, kind: 'mail', ...OPEN, ...LIVE }))

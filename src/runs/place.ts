@@ -2,8 +2,8 @@ import { MeshflowError } from '../common/errors.js';
 import type { Mesh } from '../mesh/mesh.js';
 import { cleanPath, isWithin, joinPath, partitionOf, pathKey } from '../mesh/paths.js';
 import type { ThreadContent } from './node-types.js';
-import { LIVE, NEWEST_FIRST, type RunCollection } from './record.js';
-import type { TaskRequest } from './runs.js';
+import { LIVE, NEWEST_FIRST, type RunCollection } from './run-record.js';
+import type { TaskRequest } from './run-service.js';
 
 type Place = Pick<TaskRequest, 'agentName' | 'contextPath'> & { thread: string; home: string };
 

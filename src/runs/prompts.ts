@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Collection, Db } from 'mongodb';
 import { stableId } from '../common/hash.js';
-import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
+import { unlessDuplicate } from '../common/mongodb/duplicate-key.js';
 import type { ToolOffer } from '../providers/model.js';
 import type { Page } from '../rules/effects.js';
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../common/json.js';
 import type { Caller } from '../mesh/caller.js';
-import type { DraftEdit } from '../mesh/mesh.js';
+import type { ViewEdit } from '../mesh/mesh.js';
 
 /** How a mail is handled again, after a correction, a refusal, or either of these on a run that it built on. */
 export interface Redo {
@@ -11,7 +11,7 @@ export interface Redo {
   /** By request: the facts that a person has fixed. */
   pinned: JsonObject[];
   /** Corrections that no fact stands for. They are made once the pages have run. */
-  patches: DraftEdit[];
+  patches: ViewEdit[];
   reply?: string;
   /** Why the approval that led to this does not hold, and is asked for again. */
   overtaken?: string;

@@ -1,7 +1,7 @@
 // A restored database knows nothing of what was sent after its backup, so a person looks at whatever could repeat that.
 import { SYSTEM } from '../mesh/caller.js';
 import type { MeshStore } from '../mesh/mesh.js';
-import type { RunRecord } from './record.js';
+import type { RunRecord } from './run-record.js';
 
 /** Deadlines and schedules that were missed start their runs within this time. */
 const CATCHING_UP_MS = 15 * 60_000;

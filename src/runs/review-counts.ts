@@ -1,7 +1,7 @@
 import type { Db } from 'mongodb';
-import type { RunRecord } from './record.js';
+import { DAY_MS } from '../common/durations.js';
+import type { RunRecord } from './run-record.js';
 
-const DAY_MS = 24 * 60 * 60_000;
 const VERDICTS = ['confirmed', 'corrected', 'refused'] as const;
 
 export async function openReviews(db: Db): Promise<{ count: number; oldestSeconds: number }> {

@@ -8,7 +8,7 @@ import type { Caller } from '../mesh/caller.js';
 import type { Mesh, MeshStore } from '../mesh/mesh.js';
 import type { NodeRef } from '../mesh/node.js';
 import { cleanPath, isWithin, joinPath, partitionOf, pathKey } from '../mesh/paths.js';
-import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
+import { unlessDuplicate } from '../common/mongodb/duplicate-key.js';
 import { engineOf } from '../providers/model.js';
 import type { Providers } from '../providers/providers.js';
 import type { Dispatcher } from './dispatcher.js';
@@ -22,11 +22,11 @@ import {
   repeating,
   type RunCollection,
   type RunRecord,
-} from './record.js';
-import type { MailRunRequest, TaskRequest } from './runs.js';
+} from './run-record.js';
+import type { MailRunRequest, TaskRequest } from './run-service.js';
 import type { StepLog } from './step-log.js';
 import { answerIdOf, type Threads } from './threads.js';
-import { startedBy } from './viewer.js';
+import { startedBy } from './visibility.js';
 
 export const MAX_TASK_CHARACTERS = 100_000;
 const MAX_QUEUED_MESSAGES = 50;

@@ -2,10 +2,10 @@
 import { DateTime } from 'luxon';
 import type { Collection, Db } from 'mongodb';
 import { parentOf } from '../mesh/paths.js';
-import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
-import { hadPerson, type RunCollection, type RunRecord } from './record.js';
-import type { RunDay } from './run.js';
-import type { Viewer } from './viewer.js';
+import { unlessDuplicate } from '../common/mongodb/duplicate-key.js';
+import { hadPerson, type RunCollection, type RunRecord } from './run-record.js';
+import type { RunDay } from './run-schema.js';
+import type { Viewer } from './visibility.js';
 
 const QUARTER_MS = 15 * 60_000;
 const SWEEP_EVERY_MS = 60_000;

@@ -5,14 +5,14 @@ import type { MeshStore } from '../mesh/mesh.js';
 import { pathKey } from '../mesh/paths.js';
 import type { Dispatcher } from './dispatcher.js';
 import type { Lifecycle } from './lifecycle.js';
-import { hasMandate, isOpen, mailboxKeyOf, OPEN, type RunCollection, type RunRecord } from './record.js';
+import { hasMandate, isOpen, mailboxKeyOf, OPEN, type RunCollection, type RunRecord } from './run-record.js';
 import type { Redo } from './redo.js';
-import type { Decision, FetchAgain } from './runs.js';
+import type { Decision, FetchAgain } from './run-service.js';
 import { mandatedLane } from './starter.js';
 import type { StepLog } from './step-log.js';
 import * as to from './transitions.js';
 import { apply } from './transitions.js';
-import type { Viewer } from './viewer.js';
+import type { Viewer } from './visibility.js';
 
 const RETRY_NOTE = 'A person has asked for another try. What the calls above did stands: do not repeat it.';
 

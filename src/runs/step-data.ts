@@ -1,11 +1,11 @@
 // What the steps of a run keep, as far as a review reads it too.
 import { isObject, type JsonObject } from '../common/json.js';
 import type { MeshNode } from '../mesh/node.js';
-import type { Passage } from '../mesh/passages/passage.js';
+import type { Passage } from '../mesh/passage.js';
 import type { ToolOffer } from '../providers/model.js';
 import type { Prose, Request } from '../reading/index.js';
 import type { Finding, HandOver, Origins } from '../rules/effects.js';
-import type { ReviewState, Run } from './run.js';
+import type { ReviewState, Run } from './run-schema.js';
 import type { StoredStep } from './step-log.js';
 
 export const SORTING_KEY = 'sorting';

@@ -1,10 +1,10 @@
 import type { ClientSession, Collection, Db, Filter } from 'mongodb';
 import type { Moment, NodeRef, WriteRef } from '../mesh/node.js';
 import { pathKey } from '../mesh/paths.js';
-import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
+import { unlessDuplicate } from '../common/mongodb/duplicate-key.js';
 import { addUsage, NO_USAGE, type Usage } from '../providers/model.js';
-import type { RunRecord, Tally } from './record.js';
-import type { Step } from './run.js';
+import type { RunRecord, Tally } from './run-record.js';
+import type { Step } from './run-schema.js';
 
 export const BROKEN = '/broken-';
 

@@ -5,7 +5,7 @@ import { SYSTEM } from '../mesh/caller.js';
 import type { MeshStore } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { partitionOf, samePath } from '../mesh/paths.js';
-import { isOnDesk, type RunRecord } from './record.js';
+import { isOnDesk, type RunRecord } from './run-record.js';
 
 /** By when a person should have dealt with a run. It keeps what it has looked up, so make one for each piece of work. */
 export class Targets {

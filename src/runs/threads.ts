@@ -6,7 +6,7 @@ import type { Mesh, MeshStore } from '../mesh/mesh.js';
 import type { NodeInput, WriteRef } from '../mesh/node.js';
 import { idOf, isWithin, joinPath, parentOf } from '../mesh/paths.js';
 import type { ThreadContent, ThreadMessageContent } from './node-types.js';
-import type { Ending, RunRecord, Tally } from './record.js';
+import type { Ending, RunRecord, Tally } from './run-record.js';
 import type { StoredStep } from './step-log.js';
 
 const MAX_LISTED = 100;

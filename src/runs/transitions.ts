@@ -20,9 +20,9 @@ import {
   type RunRecord,
   type Tally,
   undiscarded,
-} from './record.js';
+} from './run-record.js';
 import { redoOf, type Redo } from './redo.js';
-import type { ReviewState, Run } from './run.js';
+import type { ReviewState, Run } from './run-schema.js';
 import { judging, mayBeSampled } from './verdicts.js';
 
 type Field = keyof RunRecord;

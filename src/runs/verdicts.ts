@@ -1,6 +1,6 @@
 // What a person's act says about the purposes of a run. It is stored with the act, since the run may soon show others.
 import type { Moment } from '../mesh/node.js';
-import { hasMandate, mailboxKeyOf, type RunRecord } from './record.js';
+import { hasMandate, mailboxKeyOf, type RunRecord } from './run-record.js';
 import { redoOf } from './redo.js';
 import type { Transition } from './transitions.js';
 

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RunCollection } from './record.js';
+import type { RunCollection } from './run-record.js';
 
 const FIRST_POLL_MS = 50;
 const POLL_MS = 150;

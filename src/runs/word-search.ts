@@ -3,8 +3,8 @@ import { MeshflowError } from '../common/errors.js';
 import { escapeRegex } from '../common/escape-regex.js';
 import type { Mesh } from '../mesh/mesh.js';
 import { literal, matchesNode } from '../mesh/query/index.js';
-import { searchAll } from '../mesh/unified/search-all.js';
-import type { RunRecord } from './record.js';
+import { searchAll } from '../mesh/search-all.js';
+import type { RunRecord } from './run-record.js';
 
 const MAX_WORDS = 10;
 /** Words that more mail has are met soon enough by going through the runs. */

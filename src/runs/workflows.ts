@@ -9,7 +9,7 @@ import { LRUCache } from 'lru-cache';
 import type { Db } from 'mongodb';
 import type { Logger } from 'pino';
 import { MeshflowError } from '../common/errors.js';
-import { unlessDuplicate } from '../mesh/storage/duplicate-key.js';
+import { unlessDuplicate } from '../common/mongodb/duplicate-key.js';
 
 /** Past this, the caller goes on and the sweep tries again. */
 const TEMPORAL_DEADLINE_MS = 3_000;

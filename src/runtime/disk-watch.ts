@@ -1,6 +1,6 @@
 import type { Db } from 'mongodb';
 import type { Logger } from 'pino';
-import { DISK_REMEDY, isDiskFull, MONGODB_FULL } from '../mesh/storage/outage.js';
+import { DISK_REMEDY, isDiskFull, MONGODB_FULL } from '../common/mongodb/outage.js';
 import { isFull, MIN_FREE_BYTES } from './disk-space.js';
 
 const ASK_MONGODB_EVERY_MS = 10_000;

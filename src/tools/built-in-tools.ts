@@ -1,7 +1,7 @@
 import type { Hindsight } from '../hindsight/index.js';
 import type { MeshStore } from '../mesh/mesh.js';
-import type { RunParts } from '../runs/open-runs.js';
-import type { Runs } from '../runs/runs.js';
+import type { RunParts } from '../runs/create-runs.js';
+import type { Runs } from '../runs/run-service.js';
 import { assignTool, CASE_TOOLS } from './case-tools.js';
 import { codeTools, type ScriptJob } from './code/index.js';
 import { hindsightTools } from './hindsight-tools.js';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { MeshflowError } from '../common/errors.js';
 import type { MeshNode } from '../mesh/node.js';
-import { typeNameOf } from '../mesh/types/type-name.js';
-import { MAX_NODE_BYTES } from '../mesh/writes/parse-node.js';
+import { typeNameOf } from '../mesh/type-name.js';
+import { MAX_NODE_BYTES } from '../mesh/types/parse-node.js';
 import { resolvePath } from './path-argument.js';
 import { attempt } from './replies.js';
 import { defineTool } from './tool.js';

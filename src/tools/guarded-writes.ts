@@ -6,7 +6,7 @@ import type { MeshNode, Operation } from '../mesh/node.js';
 import { leavesOf } from '../mesh/query/conditions.js';
 import { CONTENT_PREFIX, valuesOf } from '../mesh/query/fields.js';
 import { matchesNode, parseQuery } from '../mesh/query/index.js';
-import { typeNameOf } from '../mesh/types/type-name.js';
+import { typeNameOf } from '../mesh/type-name.js';
 import { changedFields, fieldsOf, type Fields } from '../hindsight/fields.js';
 import { goesAhead, type Pointing } from './pointing.js';
 

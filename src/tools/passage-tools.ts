@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { passageSchema } from '../mesh/passages/passage.js';
-import { parseFilePath } from '../mesh/unified/index.js';
+import { passageSchema } from '../mesh/passage.js';
+import { parseFilePath } from '../mesh/addresses/index.js';
 import { candidatePaths, requiredPaths, resolvePath } from './path-argument.js';
 import { failure } from './replies.js';
 import { defineTool } from './tool.js';

@@ -1,6 +1,6 @@
 import { MeshflowError } from '../common/errors.js';
 import { cleanPath, joinPath, parentOf } from '../mesh/paths.js';
-import { startsWithPrefix } from '../mesh/unified/unified-path.js';
+import { startsWithPrefix } from '../mesh/addresses/unified-path.js';
 import type { ToolContext } from './tool.js';
 
 const ABSOLUTE = /^[\s"'`]*@?\//;

@@ -6,7 +6,7 @@ import { isWrittenByMail } from '../mesh/access/senders.js';
 import type { Change } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { idOf, parentOf, pathKey } from '../mesh/paths.js';
-import { typeNameOf } from '../mesh/types/type-name.js';
+import { typeNameOf } from '../mesh/type-name.js';
 
 /** Where a user has pointed. Plain JSON, because a script's job takes it along. Paths and types are in lower case. */
 export interface Pointing {

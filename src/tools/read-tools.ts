@@ -4,7 +4,7 @@ import type { Page } from '../common/page.js';
 import type { Mesh, SearchOptions } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { pageSize, parseQuery, project } from '../mesh/query/index.js';
-import { readPath, type PathContent } from '../mesh/unified/index.js';
+import { readPath, type PathContent } from '../mesh/addresses/index.js';
 import { offsetArgument } from './arguments.js';
 import { candidatePaths, requiredPaths, resolvePath } from './path-argument.js';
 import { failure, MAX_REPLY_LENGTH, partOf } from './replies.js';

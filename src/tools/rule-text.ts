@@ -5,8 +5,8 @@ import { isObject } from '../common/json.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { samePath } from '../mesh/paths.js';
-import { isOfType, typeNameOf } from '../mesh/types/type-name.js';
-import { parseUnifiedPath, type PathContent } from '../mesh/unified/index.js';
+import { isOfType, typeNameOf } from '../mesh/type-name.js';
+import { parseUnifiedPath, type PathContent } from '../mesh/addresses/index.js';
 import { withoutHints } from '../reading/index.js';
 import { hasSteps } from '../rules/index.js';
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { DELEGATION, RUN_PAGE } from '../agents/agent.js';
 import { MeshflowError } from '../common/errors.js';
-import type { Runs } from '../runs/runs.js';
+import type { Runs } from '../runs/run-service.js';
 import type { Starter } from '../runs/starter.js';
 import { resolvePath } from './path-argument.js';
 import { defineTool, type Tool, type ToolContext } from './tool.js';

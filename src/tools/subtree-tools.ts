@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Mesh } from '../mesh/mesh.js';
 import { literal } from '../mesh/query/index.js';
-import { typeNameOf } from '../mesh/types/type-name.js';
+import { typeNameOf } from '../mesh/type-name.js';
 import { jsonArgument, parseArrayArgument } from './arguments.js';
 import { candidatePaths, requiredPaths, resolvePath } from './path-argument.js';
 import { attempt, failure, itemByItem, statusReply } from './replies.js';

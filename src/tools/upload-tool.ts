@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { decodeBase64 } from '../common/base64.js';
 import { MeshflowError } from '../common/errors.js';
 import type { Mesh } from '../mesh/mesh.js';
-import { longestNode, mediaTypeOf, parseFilePath } from '../mesh/unified/index.js';
+import { longestNode, parseFilePath } from '../mesh/addresses/index.js';
+import { mediaTypeOf } from '../mesh/file-reading/file-text.js';
 import { requiredPaths } from './path-argument.js';
 import { defineTool } from './tool.js';
 

@@ -4,7 +4,7 @@ import { wordsOf } from '../common/words.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { idOf, joinPath, parentOf, pathKey, samePath } from '../mesh/paths.js';
-import { areasOf, longestNode, pageUrl, parseUnifiedPath, readPath } from '../mesh/unified/index.js';
+import { areasOf, longestNode, pageUrl, parseUnifiedPath, readPath } from '../mesh/addresses/index.js';
 import { candidatePaths, requiredPaths, resolvePath } from './path-argument.js';
 import { failure } from './replies.js';
 import { defineTool, type ToolResult } from './tool.js';

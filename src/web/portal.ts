@@ -3,7 +3,7 @@ import type { Portal } from '../http/app.js';
 import type { Gate } from '../http/auth/gate.js';
 import type { Services } from '../http/services.js';
 import { idOf, MAX_PATH_LENGTH } from '../mesh/paths.js';
-import { locate } from '../mesh/unified/locate.js';
+import { locate } from '../mesh/addresses/locate.js';
 import { ASSET_ROUTE, createAssets } from './assets.js';
 import { sendPage } from './document.js';
 

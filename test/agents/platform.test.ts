@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { resolveAgent } from '../../src/agents/index.js';
 import { ADMIN } from '../../src/mesh/caller.js';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import type { ActivityLog } from '../../src/tools/code/activity-log.js';
 import { startEverything } from '../mcp/outside/everything.js';
 import { resultsOf, say, startAnthropic, turnOf, use } from '../support/anthropic.js';

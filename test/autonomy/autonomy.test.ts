@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import type { PurposeAutonomy } from '../../src/learning/autonomy/reports.js';
 import { ADMIN } from '../../src/mesh/caller.js';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { createAll, node } from '../mesh/fixtures.js';
 import { instructions, openShop, ORDER, type Shop } from '../review/shop.js';
 import { spawnMeshflow } from '../support/process.js';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { text } from 'node:stream/consumers';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import type { Api } from '../support/api-client.js';
 import { sendJson, serve } from '../support/http-server.js';
 import { letter } from '../support/letter.js';

@@ -3,7 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Webhook } from 'standardwebhooks';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { apiAt } from '../support/api-client.js';
 import { sendJson, serve } from '../support/http-server.js';
 import { startTestPlatform, type TestPlatform } from '../support/platform.js';

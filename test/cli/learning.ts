@@ -1,7 +1,7 @@
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import type { Api } from '../support/api-client.js';
 import { HOURS, openLibrary, RENEW, RENEWING, type Library } from '../support/library.js';
 import { spawnMeshflow } from '../support/process.js';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { startTestPlatform, type TestPlatform } from '../support/platform.js';
 import { spawnMeshflow } from '../support/process.js';
 import { startSmtp, type Smtp } from '../support/smtp.js';

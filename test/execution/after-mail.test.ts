@@ -6,7 +6,7 @@ import type { Activities } from '../../src/activities/index.js';
 import { describeRun } from '../../src/cli/run-report.js';
 import { ADMIN } from '../../src/mesh/caller.js';
 import type { Mesh } from '../../src/mesh/mesh.js';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { createPlatform } from '../../src/runtime/platform.js';
 import { defineTool, type Effect } from '../../src/tools/tool.js';
 import { createAll, grant, node, page, textFile, type } from '../mesh/fixtures.js';

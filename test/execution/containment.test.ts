@@ -1,7 +1,7 @@
 // The model here does whatever a message tells it, so every limit that holds is one below the model.
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { ADMIN } from '../../src/mesh/caller.js';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { say, together, use, type Answer } from '../support/anthropic.js';
 import { documentsWith } from '../support/database.js';
 import { letter, multipart, part } from '../support/letter.js';

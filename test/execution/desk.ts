@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import type { Scripted } from '../support/scripted.js';
 
 export const MAILBOX = 'Desk/Mailbox/main';

@@ -2,8 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { Client, Connection, type WorkflowHandle } from '@temporalio/client';
-import type { RunRecord } from '../../src/runs/record.js';
-import type { Run } from '../../src/runs/run.js';
+import type { RunRecord } from '../../src/runs/run-record.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { resultsOf, say, together, use } from '../support/anthropic.js';
 import { historyOf } from '../support/history.js';
 import { gate, startScripted, type Scripted } from '../support/scripted.js';

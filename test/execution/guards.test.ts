@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { ADMIN } from '../../src/mesh/caller.js';
 import type { Mesh } from '../../src/mesh/mesh.js';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { defineTool, type Effect } from '../../src/tools/tool.js';
 import { createAll, node, pathsOf, textFile, times, type } from '../mesh/fixtures.js';
 import { say, together, use, type Answer } from '../support/anthropic.js';

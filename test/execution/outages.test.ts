@@ -1,6 +1,6 @@
 // MongoDB and Temporal are taken away by the chaos run.
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { asksPurpose, choose, fail, startAnthropic, turnOf, use } from '../support/anthropic.js';
 import { startTestPlatform, type TestPlatform } from '../support/platform.js';
 import { addProsePurpose, PROSE_PURPOSE, REPORT } from '../support/prose-purpose.js';

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NO_USAGE } from '../../src/providers/model.js';
 import { Ledger, type Purse } from '../../src/runs/ledger.js';
-import type { Run, Step } from '../../src/runs/run.js';
+import type { Run, Step } from '../../src/runs/run-schema.js';
 import { fail, OUT_OF_MONEY, say, use, type Answer } from '../support/anthropic.js';
 import { startScripted, type Scripted } from '../support/scripted.js';
 import { CLAIMS_MAILBOX, until } from '../support/work.js';

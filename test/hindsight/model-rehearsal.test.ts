@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { literally, openShop, ORDER, textOf, type Shop } from '../review/shop.js';
 import { isReading, readingAnswer } from '../support/answers.js';
 import { say, turnOf, use, type Answer, type ApiRequest } from '../support/anthropic.js';

@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { ADMIN } from '../../src/mesh/caller.js';
 import { compare } from '../../src/hindsight/compare.js';
 import { fieldsOf } from '../../src/hindsight/fields.js';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { MOST, openShop } from '../review/shop.js';
 import { fail, resultsOf, say, use } from '../support/anthropic.js';
 import { MOTOR_RULES, motorRulesFor, reportOf } from '../support/claims.js';

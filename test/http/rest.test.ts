@@ -6,7 +6,7 @@ import { Validator } from '@seriousme/openapi-schema-validator';
 import { createApp } from '../../src/http/app.js';
 import { adminSignInLink } from '../../src/http/auth/sign-in-links.js';
 import type { HttpSettings } from '../../src/http/services.js';
-import { runSchema } from '../../src/runs/run.js';
+import { runSchema } from '../../src/runs/run-schema.js';
 import { packagePath } from '../../src/runtime/package-path.js';
 import { apiAt, type Api } from '../support/api-client.js';
 import { serve } from '../support/http-server.js';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { node } from '../mesh/fixtures.js';
 import { instructions, openShop, ORDER, purpose, textOf, type Shop } from '../review/shop.js';
 import { isReading, isSorting, readingAnswer, sortingAnswer } from '../support/answers.js';

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { expire } from '../../src/privacy/retention.js';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { collectionsWith } from '../support/collections.js';
 import { openShop, type Shop } from '../review/shop.js';
 import { decide, learnt, rehearse } from './support.js';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import type { EmailContent, MailboxHealth } from '../../src/mail/index.js';
 import { ADMIN } from '../../src/mesh/caller.js';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { documentsWith } from '../support/database.js';
 import { hasDovecot, IMAP_PASSWORD, startDovecot, type Dovecot } from '../support/dovecot.js';
 import { bulkyLetter, letter, multipart, part } from '../support/letter.js';

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { MeshflowError } from '../../src/common/errors.js';
 import { readThread } from '../../src/mail/index.js';
 import { ADMIN } from '../../src/mesh/caller.js';
-import { readPath } from '../../src/mesh/unified/index.js';
+import { readPath } from '../../src/mesh/addresses/index.js';
 import type { MailRuns } from '../../src/runs/mail-runs.js';
 import { letter, multipart, part } from '../support/letter.js';
 import { intercept, interceptMesh, openRig, type Rig } from './rig.js';

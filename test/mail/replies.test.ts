@@ -3,7 +3,7 @@ import type { MailboxContent } from '../../src/mail/index.js';
 import type { ReplyRequest } from '../../src/mail/outbound/store-reply.js';
 import { endpointOf, SMTP_PORTS } from '../../src/mail/servers/endpoint.js';
 import { ADMIN, SYSTEM } from '../../src/mesh/caller.js';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { letter } from '../support/letter.js';
 import { startSmtp, type Smtp, type Verdict } from '../support/smtp.js';
 import { eventually, openRig, type Rig } from './rig.js';

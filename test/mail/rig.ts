@@ -4,7 +4,7 @@ import type { MailOptions } from '../../src/mail/create-mail.js';
 import { createMail, type EmailContent, type MailboxContent } from '../../src/mail/index.js';
 import { ADMIN, type Caller } from '../../src/mesh/caller.js';
 import type { Mesh, MeshStore } from '../../src/mesh/mesh.js';
-import { searchAll } from '../../src/mesh/unified/search-all.js';
+import { searchAll } from '../../src/mesh/search-all.js';
 import { connect } from '../../src/runtime/connect.js';
 import { createPlatform } from '../../src/runtime/platform.js';
 import { readSettings } from '../../src/runtime/settings.js';

@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { node } from '../mesh/fixtures.js';
 import { isReading, isSorting, isTranslation, translationAnswer } from '../support/answers.js';
 import { say, together, turnOf, use, type Answer } from '../support/anthropic.js';

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { ADMIN } from '../../src/mesh/caller.js';
 import type { Card } from '../../src/review/card.js';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { defineTool } from '../../src/tools/tool.js';
 import { createAll, grant, node, type } from '../mesh/fixtures.js';
 import {

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from '@jest/globals';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { createAll, node, page, refusal, times } from '../mesh/fixtures.js';
 import { instructions, openShop, purpose, textOf, type Shop } from '../review/shop.js';
 import { isAnswering, isSearching, isSorting, sortingAnswer } from '../support/answers.js';

@@ -5,7 +5,7 @@ import type { MeshflowError } from '../../src/common/errors.js';
 import { prefixOf } from '../../src/mcp/outside/offers.js';
 import { ADMIN, SYSTEM } from '../../src/mesh/caller.js';
 import { importFolder } from '../../src/mesh/folder/index.js';
-import type { DraftEdit, Mesh } from '../../src/mesh/mesh.js';
+import type { ViewEdit, Mesh } from '../../src/mesh/mesh.js';
 import { idOf, parentOf } from '../../src/mesh/paths.js';
 import { knowingTools } from '../../src/rules/check.js';
 import { PLATFORM_TYPES } from '../../src/runtime/platform.js';
@@ -210,7 +210,7 @@ describe('saving a page', () => {
 });
 
 describe('drafts', () => {
-  const lay = (edits: DraftEdit[], author = ADMIN) =>
+  const lay = (edits: ViewEdit[], author = ADMIN) =>
     linesOf(mesh.store.openView({ id: randomUUID(), asOf: mesh.store.now() }, edits, author));
   const draft = (path: string, steps: unknown) => ({ path, fields: page(path, steps) });
 

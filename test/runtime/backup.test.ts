@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, wr
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
-import { newRecord } from '../../src/runs/record.js';
+import { newRecord } from '../../src/runs/run-record.js';
 import { restoreWarnings } from '../../src/runs/restored.js';
 import { backUp, restore, restoredAtOf } from '../../src/runtime/backup.js';
 import { claimFolder } from '../../src/runtime/claim-folder.js';

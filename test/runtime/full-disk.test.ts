@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { MongoServerError, type Db } from 'mongodb';
 import { toFailure } from '../../src/activities/failures.js';
 import { problemOf } from '../../src/http/problem.js';
-import { isOutage, reportingOutages } from '../../src/mesh/storage/outage.js';
+import { isOutage, reportingOutages } from '../../src/common/mongodb/outage.js';
 import { DiskWatch } from '../../src/runtime/disk-watch.js';
 import { supervise } from '../../src/runtime/embedded/supervise.js';
 import { createLogger } from '../../src/runtime/logger.js';

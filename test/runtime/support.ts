@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, expect } from '@jest/globals';
 import type { MeshNode } from '../../src/mesh/node.js';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { parseMark, type ProcessMark } from '../../src/runtime/processes.js';
 import { isReading, readingAnswer } from '../support/answers.js';
 import { asksPurpose, choose, say, startAnthropic, type AnthropicStandIn } from '../support/anthropic.js';

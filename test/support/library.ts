@@ -1,7 +1,7 @@
 // A lending library with two purposes and no model, for the tests of examples and proposals in the clients.
 import { randomUUID } from 'node:crypto';
 import type { Proposal } from '../../src/learning/proposals/reports.js';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import type { Api } from './api-client.js';
 import { until, workAt } from './work.js';
 

@@ -8,7 +8,7 @@ import { concatTransformationMatrix, drawObject, PDFDocument, StandardFonts, typ
 import { popGraphicsState, pushGraphicsState } from 'pdf-lib';
 import sharp, { type Sharp } from 'sharp';
 import which from 'which';
-import { renderPage } from '../../src/mesh/unified/scans/pdf-pictures.js';
+import { renderPage } from '../../src/mesh/file-reading/scans/pdf-pictures.js';
 
 export const describeOcr = which.sync('tesseract', { nothrow: true }) ? describe : describe.skip;
 

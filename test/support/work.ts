@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import type { Api } from './api-client.js';
 
 export interface Letter {

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { z } from 'zod';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { isSorting, readingAnswer, sortingAnswer, type ReadingScript, type Stated } from './answers.js';
 import { say, startAnthropic } from './anthropic.js';
 import type { Api } from './api-client.js';

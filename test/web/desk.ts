@@ -1,6 +1,6 @@
 import type { Page } from 'playwright-core';
 import type { MeshNode } from '../../src/mesh/node.js';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { startWorkshop } from '../support/workshop.js';
 import { startPortal } from './portal.js';
 

@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
-import type { Run } from '../../src/runs/run.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { apiAt } from '../support/api-client.js';
 import { COUNT_REQUESTS, launchBrowser } from '../support/browser.js';
 import { spawnMeshflow } from '../support/process.js';

@@ -3,7 +3,7 @@ import { MeshflowError } from '../../common/errors.js';
 import type { PurposeAutonomy } from '../../learning/autonomy/reports.js';
 import { percent } from '../../learning/autonomy/wording.js';
 import type { Card } from '../../review/card.js';
-import type { Run } from '../../runs/run.js';
+import type { Run } from '../../runs/run-schema.js';
 import { describeCard } from '../card-report.js';
 import { clientCommand, positiveInteger, type ClientOptions } from '../client-command.js';
 import { connectClient } from '../client.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Run } from '../../runs/run.js';
+import type { Run } from '../../runs/run-schema.js';
 import { clientCommand, positiveInteger, type ClientOptions } from '../client-command.js';
 import { connectClient } from '../client.js';
 import { readEdits } from '../edits.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { hasCode, MeshflowError, messageOf } from '../../common/errors.js';
-import type { Run } from '../../runs/run.js';
+import type { Run } from '../../runs/run-schema.js';
 import { clientCommand, type ClientOptions } from '../client-command.js';
 import { connectClient, type Client } from '../client.js';
 import { followRun } from '../follow-run.js';

@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander';
 import { MeshflowError } from '../../common/errors.js';
 import type { Card, Verdict } from '../../review/card.js';
 import { confirmationOf, isReleased } from '../../review/card-edits.js';
-import type { Run } from '../../runs/run.js';
+import type { Run } from '../../runs/run-schema.js';
 import { readAssignment } from '../assignments.js';
 import { describeCard } from '../card-report.js';
 import { clientCommand, positiveInteger, type ClientOptions } from '../client-command.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Run, Step } from '../../runs/run.js';
+import type { Run, Step } from '../../runs/run-schema.js';
 import { clientCommand, positiveInteger, type ClientOptions } from '../client-command.js';
 import { connectClient, type Client } from '../client.js';
 import { followRun, runPath } from '../follow-run.js';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Recall } from '../../hindsight/reports.js';
-import type { Run, UndoReport } from '../../runs/run.js';
+import type { Run, UndoReport } from '../../runs/run-schema.js';
 import { clientCommand, positiveInteger, type ClientOptions } from '../client-command.js';
 import { connectClient } from '../client.js';
 import { runPath } from '../follow-run.js';

@@ -3,9 +3,9 @@ import { findSkill, parseSlashCommand } from '../../agents/index.js';
 import type { Scope } from '../../agents/agent.js';
 import { isObject } from '../../common/json.js';
 import { cleanPath, pathKey } from '../../mesh/paths.js';
-import { parseUnifiedPath } from '../../mesh/unified/index.js';
-import { isOpen, LIVE, NEWEST_FIRST, type RunRecord } from '../../runs/record.js';
-import { startedBy } from '../../runs/viewer.js';
+import { parseUnifiedPath } from '../../mesh/addresses/index.js';
+import { isOpen, LIVE, NEWEST_FIRST, type RunRecord } from '../../runs/run-record.js';
+import { startedBy } from '../../runs/visibility.js';
 import { phraseOf } from '../../tools/pointing.js';
 import type { Course } from '../course.js';
 

@@ -1,5 +1,5 @@
 import type { Attachment, CallResult, Message, Turn, Unusable } from '../../providers/model.js';
-import type { RunRecord } from '../../runs/record.js';
+import type { RunRecord } from '../../runs/run-record.js';
 import type { TurnData } from './converse.js';
 import type { Setup } from './set-up.js';
 

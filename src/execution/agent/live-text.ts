@@ -1,4 +1,4 @@
-import type { RunCollection } from '../../runs/record.js';
+import type { RunCollection } from '../../runs/run-record.js';
 
 const WRITE_EVERY_MS = 100;
 

@@ -1,6 +1,6 @@
 // The step `answer`: a model words it, and code holds it against its sources.
 import type { JsonObject } from '../../common/json.js';
-import type { Passage } from '../../mesh/passages/passage.js';
+import type { Passage } from '../../mesh/passage.js';
 import { idOf } from '../../mesh/paths.js';
 import { engineOf, type Models } from '../../providers/model.js';
 import {

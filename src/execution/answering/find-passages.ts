@@ -1,7 +1,7 @@
 // Finds the passages that an answer may rest on.
 import { isRefusal, MeshflowError } from '../../common/errors.js';
 import type { Mesh } from '../../mesh/mesh.js';
-import { MAX_PASSAGES, MAX_QUERY_CHARACTERS, type Passage } from '../../mesh/passages/passage.js';
+import { MAX_PASSAGES, MAX_QUERY_CHARACTERS, type Passage } from '../../mesh/passage.js';
 import { placeOfPassage } from '../../mesh/passages/wording.js';
 import { idOf, joinPath } from '../../mesh/paths.js';
 import { engineOf, type Models } from '../../providers/model.js';

@@ -2,7 +2,7 @@ import { DELEGATION, type ApprovalRule } from '../../agents/agent.js';
 import { MeshflowError } from '../../common/errors.js';
 import type { Operation } from '../../mesh/node.js';
 import { dateOf } from '../../mesh/storage/clock.js';
-import type { RunRecord } from '../../runs/record.js';
+import type { RunRecord } from '../../runs/run-record.js';
 import { redoOf } from '../../runs/redo.js';
 import { stepId } from '../../runs/step-log.js';
 import { approversOf, type Clearance, type WriteRule, type WriteRules } from '../../tools/guarded-writes.js';

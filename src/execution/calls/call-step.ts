@@ -1,6 +1,7 @@
 import { isObject } from '../../common/json.js';
 import { cleanPath } from '../../mesh/paths.js';
-import { NO_TEXT_IN_PDF, parseFilePath } from '../../mesh/unified/index.js';
+import { NO_TEXT_IN_PDF } from '../../mesh/file-reading/file-text.js';
+import { parseFilePath } from '../../mesh/addresses/index.js';
 import type { CallData } from '../../runs/step-data.js';
 import type { NewStep } from '../../runs/step-log.js';
 import type { ToolResult } from '../../tools/tool.js';

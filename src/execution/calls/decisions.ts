@@ -1,7 +1,7 @@
 // A decision is stored under the name of the question, which says what the person was shown. So an approval holds for
 // that alone: `{step}#{writes}`, and then `#sender-{pass}-{execution}` if the sender of the mail was in doubt, or
 // `#mail` if it was asked because a user's run had read mail.
-import type { RunRecord } from '../../runs/record.js';
+import type { RunRecord } from '../../runs/run-record.js';
 
 export type Approval = RunRecord['approvals'][number];
 

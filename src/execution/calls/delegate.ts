@@ -1,4 +1,4 @@
-import { isOpen, OPEN, type RunRecord } from '../../runs/record.js';
+import { isOpen, OPEN, type RunRecord } from '../../runs/run-record.js';
 import type { CallData } from '../../runs/step-data.js';
 import * as to from '../../runs/transitions.js';
 import { Stop, type Course, type Performed, type Plan } from '../course.js';

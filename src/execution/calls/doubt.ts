@@ -1,5 +1,5 @@
 // Work for a sender who is in doubt has no effect until a person vouches for them.
-import type { RunRecord } from '../../runs/record.js';
+import type { RunRecord } from '../../runs/run-record.js';
 import * as to from '../../runs/transitions.js';
 import { apply } from '../../runs/transitions.js';
 import type { Services } from '../services.js';

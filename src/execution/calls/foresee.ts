@@ -4,7 +4,7 @@ import { isObject } from '../../common/json.js';
 import { changedFields } from '../../hindsight/fields.js';
 import type { Change, Mesh, SessionOptions } from '../../mesh/mesh.js';
 import type { NodeRef } from '../../mesh/node.js';
-import { slugOf } from '../../mesh/writes/parse-node.js';
+import { slugOf } from '../../mesh/types/parse-node.js';
 import {
   describeWrite,
   heldAmong,

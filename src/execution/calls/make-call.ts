@@ -1,9 +1,9 @@
 import { DELEGATION, type Scope } from '../../agents/agent.js';
 import type { Alongside, Mesh, SessionOptions } from '../../mesh/mesh.js';
-import { READ_FROM_SCAN } from '../../mesh/unified/index.js';
+import { READ_FROM_SCAN } from '../../mesh/file-reading/scanned-text.js';
 import type { ToolCall, ToolOffer } from '../../providers/model.js';
 import type { Origins } from '../../rules/effects.js';
-import { hasMandate, isUnderReview, type RunRecord } from '../../runs/record.js';
+import { hasMandate, isUnderReview, type RunRecord } from '../../runs/run-record.js';
 import type { CallData } from '../../runs/step-data.js';
 import { stepId, type StoredStep } from '../../runs/step-log.js';
 import * as to from '../../runs/transitions.js';

@@ -17,7 +17,7 @@ import type { Mesh } from '../../mesh/mesh.js';
 import { cleanPath, joinPath, partitionOf, pathKey, samePath } from '../../mesh/paths.js';
 import { parseQuery } from '../../mesh/query/index.js';
 import { dateOf } from '../../mesh/storage/clock.js';
-import { hasMandate, isUnderReview, mailboxKeyOf } from '../../runs/record.js';
+import { hasMandate, isUnderReview, mailboxKeyOf } from '../../runs/run-record.js';
 import { stepId } from '../../runs/step-log.js';
 import { assignByStep } from '../../runs/transitions.js';
 import type { CaseActs } from '../../tools/case-acts.js';

@@ -6,7 +6,7 @@ import { isObject, type JsonObject } from '../../common/json.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import { idOf } from '../../mesh/paths.js';
 import { factOf, type Occasion } from '../../rules/index.js';
-import { hasMandate } from '../../runs/record.js';
+import { hasMandate } from '../../runs/run-record.js';
 import { redoOf } from '../../runs/redo.js';
 import type { StepHead } from '../../runs/step-log.js';
 import * as to from '../../runs/transitions.js';

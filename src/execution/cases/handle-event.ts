@@ -1,7 +1,7 @@
 import { isRefusal } from '../../common/errors.js';
 import { cleanPath } from '../../mesh/paths.js';
 import { follow } from '../../rules/index.js';
-import type { Ending } from '../../runs/record.js';
+import type { Ending } from '../../runs/run-record.js';
 import { redoOf } from '../../runs/redo.js';
 import { OUTCOME_KEY, type OutcomeData } from '../../runs/step-data.js';
 import * as to from '../../runs/transitions.js';

@@ -4,7 +4,7 @@ import { limitsOf } from '../../mail/mailbox.js';
 import { engineOf, type ThreadMail } from '../../providers/model.js';
 import { languageOfText, translationQuestion } from '../../reading/index.js';
 import type { HandOver, Outcome, Reply } from '../../rules/effects.js';
-import { isUnderReview, mailboxKeyOf } from '../../runs/record.js';
+import { isUnderReview, mailboxKeyOf } from '../../runs/run-record.js';
 import { redoOf } from '../../runs/redo.js';
 import type { NewStep, StoredStep } from '../../runs/step-log.js';
 import { replyTool } from '../../tools/reply-tool.js';

@@ -4,7 +4,7 @@ import { cleanPath } from '../../mesh/paths.js';
 import { postOf, type Post } from '../../reading/index.js';
 import type { Outcome } from '../../rules/effects.js';
 import { follow, type Occasion } from '../../rules/index.js';
-import type { Ending } from '../../runs/record.js';
+import type { Ending } from '../../runs/run-record.js';
 import { redoOf } from '../../runs/redo.js';
 import { OUTCOME_KEY, prefixOf, requestOf, type OutcomeData, type SortedRequest } from '../../runs/step-data.js';
 import type { Powers } from '../begin.js';

@@ -5,7 +5,7 @@ import { idOf } from '../../mesh/paths.js';
 import { engineOf } from '../../providers/model.js';
 import { matchReading, readingQuestion, type Post, type Reading, type ReadingTask } from '../../reading/index.js';
 import type { Effects, Finding } from '../../rules/effects.js';
-import { mailboxKeyOf } from '../../runs/record.js';
+import { mailboxKeyOf } from '../../runs/run-record.js';
 import type { FindingsData, ReadingData } from '../../runs/step-data.js';
 import { pathsOfFiles } from '../agent/conversation.js';
 import type { Course, Performed } from '../course.js';

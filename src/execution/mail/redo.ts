@@ -6,7 +6,7 @@ import type { Mesh, SessionOptions } from '../../mesh/mesh.js';
 import type { TypeNode } from '../../mesh/node-type.js';
 import type { MeshNode, NodeInput, WriteRef } from '../../mesh/node.js';
 import { samePath } from '../../mesh/paths.js';
-import { type RunRecord, unconfirmedAmong } from '../../runs/record.js';
+import { type RunRecord, unconfirmedAmong } from '../../runs/run-record.js';
 import { redoOf } from '../../runs/redo.js';
 import {
   handOversOf,

@@ -3,7 +3,7 @@ import { describeUnsent, emailNamespace } from '../../mail/email.js';
 import type { EmailContent } from '../../mail/index.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import { idOf, joinPath } from '../../mesh/paths.js';
-import { isSettled, isUnderReview, mailboxKeyOf, undiscarded, type Ending } from '../../runs/record.js';
+import { isSettled, isUnderReview, mailboxKeyOf, undiscarded, type Ending } from '../../runs/run-record.js';
 import { heldCalls } from '../../runs/step-data.js';
 import { stepId, type StepHead } from '../../runs/step-log.js';
 import * as to from '../../runs/transitions.js';

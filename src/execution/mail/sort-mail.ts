@@ -3,7 +3,7 @@ import { idOf } from '../../mesh/paths.js';
 import { engineOf, type ThreadMail } from '../../providers/model.js';
 import { matchRequests, senderLanguage, similarExamples, sortingQuestion, type Request } from '../../reading/index.js';
 import { earlierRuns, howItWent } from '../../runs/earlier-runs.js';
-import type { Ending, RunRecord } from '../../runs/record.js';
+import type { Ending, RunRecord } from '../../runs/run-record.js';
 import { redoOf } from '../../runs/redo.js';
 import { SORTING_KEY, sortingOf, type SortingData } from '../../runs/step-data.js';
 import * as to from '../../runs/transitions.js';

@@ -4,7 +4,7 @@ import type { EmailFile } from '../../mail/email.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import type { Mesh } from '../../mesh/mesh.js';
 import { idOf, samePath } from '../../mesh/paths.js';
-import { NO_TEXT_IN_PDF, textOfFile } from '../../mesh/unified/index.js';
+import { NO_TEXT_IN_PDF, textOfFile } from '../../mesh/file-reading/file-text.js';
 import { attachmentKind } from '../../providers/attachment-kind.js';
 import type { ThreadMail } from '../../providers/model.js';
 import type { Course } from '../course.js';

@@ -1,7 +1,7 @@
 import type { Models, Turn, TurnRequest, Unusable } from '../../providers/model.js';
 import { stepId, type StoredStep } from '../../runs/step-log.js';
 import type { Course, Performed } from '../course.js';
-import { askInTurn } from './fall-back.js';
+import { askWithFallbacks } from './fall-back.js';
 import { pay } from './pay.js';
 
 export interface ModelStep<Data> {
@@ -40,7 +40,7 @@ export async function askModel<Data extends object>(course: Course, asked: Model
         return { shown, data, filesRead, model, ...(await asked.reuse?.(recorded)) };
       }
       const request = await asked.request();
-      const answer = await askInTurn(course, asked.models.chainFor(request), (model, patienceMs) =>
+      const answer = await askWithFallbacks(course, asked.models.chainFor(request), (model, patienceMs) =>
         pay(course, { ...asked, model, request, patienceMs }),
       );
       const made = await asked.toStep(answer, request);

@@ -3,7 +3,7 @@ import { hasCode } from '../../common/errors.js';
 import type { Mail } from '../../mail/index.js';
 import { pathKey } from '../../mesh/paths.js';
 import { todaysLedger, type Purse } from '../../runs/ledger.js';
-import { mailboxKeyOf, type RunRecord } from '../../runs/record.js';
+import { mailboxKeyOf, type RunRecord } from '../../runs/run-record.js';
 
 /** How long a changed budget takes to reach every worker. */
 const CACHE_MS = 2_000;

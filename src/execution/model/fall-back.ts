@@ -7,7 +7,7 @@ import type { Course } from '../course.js';
 const PATIENCE_MS = 120_000;
 
 /** Asks the first model that is not down. What a model refuses is never taken to the next. */
-export async function askInTurn<Answer>(
+export async function askWithFallbacks<Answer>(
   course: Course,
   [model, next, ...rest]: [Model, ...Model[]],
   ask: (model: Model, patienceMs?: number) => Promise<Answer>,
@@ -22,7 +22,7 @@ export async function askInTurn<Answer>(
       await throttle.noteOutage(model.name, error.retryAfterMs);
     }
   }
-  return askInTurn(course, [next, ...rest], ask).catch((error: unknown) => {
+  return askWithFallbacks(course, [next, ...rest], ask).catch((error: unknown) => {
     if (!isRefusal(error)) throw error;
     // With no fallback the run would wait, and one that is set up wrongly must not make it fail.
     const message = `${model.name} is down, and its fallback cannot serve. ${error.message}`;

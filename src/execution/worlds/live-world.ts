@@ -3,7 +3,7 @@ import { hasCode } from '../../common/errors.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import type { FileCopy } from '../../mesh/mesh.js';
 import type { NodeRef } from '../../mesh/node.js';
-import { isUnderReview, type Ending, type Pending, type RunRecord } from '../../runs/record.js';
+import { isUnderReview, type Ending, type Pending, type RunRecord } from '../../runs/run-record.js';
 import type { CallData } from '../../runs/step-data.js';
 import { stepId, type NewStep, type StoredStep } from '../../runs/step-log.js';
 import { offerOf } from '../../tools/call-tool.js';

@@ -2,7 +2,7 @@ import type { Scope } from '../../agents/agent.js';
 import { MeshflowError } from '../../common/errors.js';
 import type { View } from '../../mesh/mesh.js';
 import type { Prompt } from '../../runs/prompts.js';
-import type { Ending, Pending, RunRecord } from '../../runs/record.js';
+import type { Ending, Pending, RunRecord } from '../../runs/run-record.js';
 import type { CallData } from '../../runs/step-data.js';
 import { stepId, type NewStep } from '../../runs/step-log.js';
 import { offerOf } from '../../tools/call-tool.js';

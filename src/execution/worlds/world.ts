@@ -2,7 +2,7 @@ import type { Scope } from '../../agents/agent.js';
 import type { FileCopy, View } from '../../mesh/mesh.js';
 import type { NodeRef } from '../../mesh/node.js';
 import type { ToolOffer } from '../../providers/model.js';
-import type { Ending, Pending, RunRecord } from '../../runs/record.js';
+import type { Ending, Pending, RunRecord } from '../../runs/run-record.js';
 import type { CallData } from '../../runs/step-data.js';
 import type { NewStep } from '../../runs/step-log.js';
 import type { Powers } from '../begin.js';

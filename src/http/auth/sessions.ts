@@ -1,8 +1,8 @@
 import type { Collection, Db } from 'mongodb';
+import { HOUR_MS } from '../../common/durations.js';
 import { sha256 } from '../../common/hash.js';
 import { newSecret } from '../../common/new-secret.js';
 
-export const HOUR_MS = 3_600_000;
 export const SESSION_MS = 30 * 24 * HOUR_MS;
 
 /** The token that a link or a session stands for. Revoking the token ends both. */

@@ -1,10 +1,11 @@
 import type { Collection, Db } from 'mongodb';
+import { HOUR_MS } from '../../common/durations.js';
 import { MeshflowError } from '../../common/errors.js';
 import { sha256 } from '../../common/hash.js';
 import { newSecret } from '../../common/new-secret.js';
 import { ADMIN } from '../../mesh/caller.js';
 import { pathKey } from '../../mesh/paths.js';
-import { HOUR_MS, type Credential } from './sessions.js';
+import { type Credential } from './sessions.js';
 
 export const SIGN_IN_PATH = '/_signin';
 

@@ -8,7 +8,7 @@ import { ADMIN, isUnrestricted, SYSTEM, type Caller } from '../../mesh/caller.js
 import type { MeshNode } from '../../mesh/node.js';
 import { pathKey } from '../../mesh/paths.js';
 import { literal } from '../../mesh/query/index.js';
-import { searchAll } from '../../mesh/unified/search-all.js';
+import { searchAll } from '../../mesh/search-all.js';
 import type { Services } from '../services.js';
 import type { Credential } from './sessions.js';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { checkSchema, choiceSchema, purposeAutonomySchema } from '../../learning/autonomy/reports.js';
-import { runSchema } from '../../runs/run.js';
+import { runSchema } from '../../runs/run-schema.js';
 import { defineRoute } from '../route.js';
 
 export const AUTONOMY_ROUTES = [

@@ -5,7 +5,7 @@ import { taughtSchema, teachingSchema } from '../../desk/teaching-form.js';
 import { teach } from '../../desk/teaching.js';
 import { addNote, assign, colleaguesAt } from '../../desk/teamwork.js';
 import { cleanPath } from '../../mesh/paths.js';
-import { runSchema } from '../../runs/run.js';
+import { runSchema } from '../../runs/run-schema.js';
 import { defineRoute, pageOf } from '../route.js';
 
 export const DESK_ROUTES = [

@@ -6,7 +6,7 @@ import {
   rehearsalSchema,
   whySchema,
 } from '../../hindsight/reports.js';
-import { runSchema } from '../../runs/run.js';
+import { runSchema } from '../../runs/run-schema.js';
 import { JSON_BODY, MEGABYTE } from '../body.js';
 import { IDEMPOTENCY_HEADER } from '../idempotency.js';
 import { defineRoute } from '../route.js';

@@ -5,7 +5,7 @@ import { MAX_MESSAGE_BYTES } from '../../mail/index.js';
 import { nodeSchema } from '../../mesh/node-schema.js';
 import { erase } from '../../privacy/erasure.js';
 import { erasureRequestSchema, erasureSchema } from '../../privacy/reports.js';
-import { runSchema } from '../../runs/run.js';
+import { runSchema } from '../../runs/run-schema.js';
 import { defineRoute, type Route } from '../route.js';
 import { afterWait, waitQuery } from '../wait.js';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { requireAdmin } from '../../mesh/caller.js';
-import { canReadScans } from '../../mesh/unified/file-parts.js';
+import { canReadScans } from '../../mesh/file-reading/file-parts.js';
 import { checkModels, listModels, modelStateSchema } from '../../providers/check.js';
 import { defineRoute } from '../route.js';
 

@@ -8,7 +8,7 @@ import { fileChangesSchema, nodeInputSchema, nodeSchema } from '../../mesh/node-
 import type { MeshNode, NodeInput } from '../../mesh/node.js';
 import { cleanPath, idOf, parentOf, samePath } from '../../mesh/paths.js';
 import { parseQuery, project } from '../../mesh/query/index.js';
-import { readPath } from '../../mesh/unified/index.js';
+import { readPath } from '../../mesh/addresses/index.js';
 import { originOf } from '../../hindsight/undo-mark.js';
 import { sendDownload } from '../downloads.js';
 import { IDEMPOTENCY_HEADER } from '../idempotency.js';

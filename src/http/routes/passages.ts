@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { foundPassageSchema, unindexedSchema } from '../../mesh/passages/passage.js';
+import { foundPassageSchema, unindexedSchema } from '../../mesh/passage.js';
 import { cleanPath } from '../../mesh/paths.js';
 import { defineRoute } from '../route.js';
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { hasCode } from '../../common/errors.js';
 import { nodeSchema } from '../../mesh/node-schema.js';
 import { cleanPath, MAX_PATH_LENGTH } from '../../mesh/paths.js';
-import { locate, PLACE_KINDS } from '../../mesh/unified/locate.js';
+import { locate, PLACE_KINDS } from '../../mesh/addresses/locate.js';
 import { defineRoute, jsonObject } from '../route.js';
 import { asNodeInput } from './nodes.js';
 

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
-import { mediaTypeOf } from '../../mesh/unified/index.js';
+import { mediaTypeOf } from '../../mesh/file-reading/file-text.js';
 import { cleanPath } from '../../mesh/paths.js';
 import { importList, listOptionsSchema } from '../../tools/records/index.js';
 import { MEGABYTE } from '../body.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { cardSchema, verdictSchema } from '../../review/card.js';
-import { runSchema } from '../../runs/run.js';
+import { runSchema } from '../../runs/run-schema.js';
 import { defineRoute } from '../route.js';
 import { afterWait, waitQuery } from '../wait.js';
 

@@ -1,13 +1,13 @@
 import { z } from 'zod';
+import { HOUR_MS } from '../../common/durations.js';
 import { hasCode, MeshflowError } from '../../common/errors.js';
 import { sha256, stableId } from '../../common/hash.js';
 import { latinSlugOf } from '../../common/slug.js';
-import { grantSchema } from '../../mesh/access/access-types.js';
+import { grantSchema } from '../../mesh/types/access-types.js';
 import { ADMIN, isUnrestricted, requireAdmin, SYSTEM, type Caller } from '../../mesh/caller.js';
 import { cleanPath, samePath } from '../../mesh/paths.js';
 import { rememberedReturn, setSessionCookie } from '../auth/cookie.js';
 import { identityOf } from '../auth/identify.js';
-import { HOUR_MS } from '../auth/sessions.js';
 import { deadLink, SIGN_IN_PATH, type Link } from '../auth/sign-in-links.js';
 import { defineRoute } from '../route.js';
 import type { Services } from '../services.js';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { HOUR_MS } from '../../common/durations.js';
 import { MeshflowError } from '../../common/errors.js';
 import { rememberedReturn, setSessionCookie } from '../auth/cookie.js';
-import { HOUR_MS } from '../auth/sessions.js';
 import { signOn } from '../auth/signed-on-people.js';
 import { SSO_CALLBACK_PATH, SSO_PATH, type SingleSignOn } from '../auth/single-sign-on.js';
 import { defineRoute } from '../route.js';

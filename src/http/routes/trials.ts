@@ -2,7 +2,7 @@ import { z } from 'zod';
 import {
   madePurposeSchema,
   outcomeSchema,
-  purposeDraftSchema,
+  newPurposeSchema,
   trialHeadSchema,
   trialRequestSchema,
   trialSchema,
@@ -105,7 +105,7 @@ export const TRIAL_ROUTES = [
     method: 'post',
     path: '/api/trials/{id}/groups/{number}/purpose',
     summary: "Turns a group of mail into a purpose. What the body leaves out is taken from the group's `draft`",
-    body: purposeDraftSchema.partial(),
+    body: newPurposeSchema.partial(),
     response: madePurposeSchema,
     handle: ({ caller, params, body }, { trials }) =>
       trials.makePurpose(caller, params.id, Number(params.number), body),

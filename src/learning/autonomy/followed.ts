@@ -3,7 +3,7 @@ import { stableId } from '../../common/hash.js';
 import { familyOf } from '../../hindsight/family.js';
 import type { Moment } from '../../mesh/node.js';
 import { pathKey, samePath } from '../../mesh/paths.js';
-import type { RunRecord } from '../../runs/record.js';
+import type { RunRecord } from '../../runs/run-record.js';
 import { passagesOf, requestOf, sortingOf } from '../../runs/step-data.js';
 import type { StoredStep } from '../../runs/step-log.js';
 import type { AutonomyParts, Followed } from './records.js';

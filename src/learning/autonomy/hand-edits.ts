@@ -4,7 +4,7 @@ import { familyOf } from '../../hindsight/family.js';
 import { originOf } from '../../hindsight/undo-mark.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import type { NodeVersion, WriteRef } from '../../mesh/node.js';
-import type { RunRecord } from '../../runs/record.js';
+import type { RunRecord } from '../../runs/run-record.js';
 import type { StoredStep } from '../../runs/step-log.js';
 import type { AutonomyParts } from './records.js';
 

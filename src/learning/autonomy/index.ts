@@ -5,8 +5,8 @@ import type { Mailbox } from '../../mail/mailbox.js';
 import type { Caller } from '../../mesh/caller.js';
 import { RELEASED, withClaim } from '../../mesh/storage/claims.js';
 import { cleanPath, idOf, samePath } from '../../mesh/paths.js';
-import type { RunRecord } from '../../runs/record.js';
-import type { Run } from '../../runs/run.js';
+import type { RunRecord } from '../../runs/run-record.js';
+import type { Run } from '../../runs/run-schema.js';
 import { requireSteering, signature } from '../../runs/steering.js';
 import * as to from '../../runs/transitions.js';
 import { apply } from '../../runs/transitions.js';
@@ -65,15 +65,15 @@ export class Autonomy {
   }
 
   async check(caller: Caller, runId: string, { verdict, note }: Check): Promise<Run> {
-    const { reader, runs, logger } = this.parts;
+    const { queries, runs, logger } = this.parts;
     const viewer = this.parts.viewerFor(caller);
-    const run = await reader.record(viewer, runId);
+    const run = await queries.record(viewer, runId);
     await requireSteering(viewer, run);
     if (verdict === 'wrong' && !note)
       throw new MeshflowError('invalid_input', 'Say in a `note` what was wrong, so that somebody can put it right.');
     const signed = { ...signature(viewer), note: note || undefined };
     if (!(await apply(runs, run, to.spotCheck(run, verdict === 'right', signed))))
-      throw notOpen(await reader.record(viewer, runId));
+      throw notOpen(await queries.record(viewer, runId));
     // A purpose that has fallen should not send one more mail. The chore makes up for a failure here.
     await this.sweep().catch((error: unknown) => logger.warn({ runId, err: error }, 'A check is not counted yet'));
     return viewer.run(run);

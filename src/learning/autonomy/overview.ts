@@ -3,7 +3,7 @@ import type { Mailbox } from '../../mail/mailbox.js';
 import { isUnrestricted, type Caller } from '../../mesh/caller.js';
 import { idOf, pathKey, samePath } from '../../mesh/paths.js';
 import { dateOf } from '../../mesh/storage/clock.js';
-import type { Viewer } from '../../runs/viewer.js';
+import type { Viewer } from '../../runs/visibility.js';
 import { lowerBound, moreNeeded } from './bound.js';
 import { figuresOf, settingOf, unwatchedFrom } from './figures.js';
 import { standingId, type AutonomyParts, type Restart } from './records.js';

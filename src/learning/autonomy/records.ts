@@ -4,7 +4,7 @@ import type { DeskParts } from '../../desk/parts.js';
 import type { Moment } from '../../mesh/node.js';
 import type { Claimable } from '../../mesh/storage/claims.js';
 import { pathKey } from '../../mesh/paths.js';
-import { having } from '../../mesh/storage/partial-index.js';
+import { having } from '../../common/mongodb/partial-index.js';
 import type { Verdict } from '../../runs/verdicts.js';
 
 /** One pass of one run, for one of its purposes. It holds nothing of the mail, so it outlives an erasure. */

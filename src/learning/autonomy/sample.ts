@@ -1,7 +1,7 @@
 // Picks the sent mail that a person checks. It is a chore, so that a live mail costs nothing more.
 import { namesPurpose, sendsFor, type Mailbox } from '../../mail/mailbox.js';
 import { partitionOf, pathKey } from '../../mesh/paths.js';
-import { mailboxKeyOf, type RunRecord } from '../../runs/record.js';
+import { mailboxKeyOf, type RunRecord } from '../../runs/run-record.js';
 import { figuresOf, settingOf } from './figures.js';
 import { followedIn, ruleKeys } from './followed.js';
 import { standingId, type AutonomyParts, type Standing } from './records.js';

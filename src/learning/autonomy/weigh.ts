@@ -2,7 +2,7 @@
 import { hasCode } from '../../common/errors.js';
 import { stableId } from '../../common/hash.js';
 import type { Mailbox } from '../../mail/mailbox.js';
-import type { RunRecord } from '../../runs/record.js';
+import type { RunRecord } from '../../runs/run-record.js';
 import type { Verdict } from '../../runs/verdicts.js';
 import { followedIn, ruleKeys } from './followed.js';
 import { wasEditedByHand } from './hand-edits.js';

@@ -4,7 +4,7 @@ import { MeshflowError } from '../../common/errors.js';
 import { isObject, type JsonObject } from '../../common/json.js';
 import type { PurposeContent } from '../../mail/node-types.js';
 import { bodyOf, type MeshNode } from '../../mesh/node.js';
-import { isOfType } from '../../mesh/types/type-name.js';
+import { isOfType } from '../../mesh/type-name.js';
 import { judgesOf } from '../../rules/readings.js';
 import { ACTIONS, stepsSchema, type Action, type Step } from '../../rules/schema.js';
 import type { Amendment } from './reports.js';

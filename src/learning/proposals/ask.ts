@@ -5,7 +5,7 @@ import { isRefusal } from '../../common/errors.js';
 import type { JsonObject } from '../../common/json.js';
 import type { Models, TurnRequest, Usage } from '../../providers/model.js';
 import { answerIn } from '../../reading/model/answer-form.js';
-import type { RunRecord } from '../../runs/record.js';
+import type { RunRecord } from '../../runs/run-record.js';
 import { requireBudget, todaysBudget } from './budget.js';
 import { checkIdea, type Idea } from './idea.js';
 import type { ProposalParts } from './parts.js';

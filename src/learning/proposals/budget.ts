@@ -1,7 +1,7 @@
 // What wording and rehearsing proposals may cost in a day.
 import { MeshflowError } from '../../common/errors.js';
 import { todaysLedger } from '../../runs/ledger.js';
-import type { Allowance } from '../../runs/record.js';
+import type { Allowance } from '../../runs/run-record.js';
 import type { ProposalParts } from './parts.js';
 
 /** One proposal's rehearsal takes no more of a day's budget, so that it leaves room for others. */

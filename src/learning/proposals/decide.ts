@@ -3,11 +3,11 @@ import type { ClientSession, Filter } from 'mongodb';
 import { hasCode, MeshflowError } from '../../common/errors.js';
 import { filterAsync } from '../../common/filter-async.js';
 import { requireWriter } from '../../mesh/caller.js';
-import type { Alongside, DraftEdit, Mesh, Permission } from '../../mesh/mesh.js';
+import type { Alongside, ViewEdit, Mesh, Permission } from '../../mesh/mesh.js';
 import type { NodeInput } from '../../mesh/node.js';
 import { idOf, parentOf, pathKey } from '../../mesh/paths.js';
 import { signature } from '../../runs/steering.js';
-import type { Viewer } from '../../runs/viewer.js';
+import type { Viewer } from '../../runs/visibility.js';
 import { editsOf } from './edits.js';
 import type { ProposalParts } from './parts.js';
 import { anotherTurn, fixedBy, type ProposalRecord } from './records.js';
@@ -94,7 +94,7 @@ async function closeTopic(
   await topics.updateOne({ _id: topic }, { $pull: { runIds: { $in: runIds } }, ...again }, { session });
 }
 
-async function createAll(mesh: Mesh, edits: DraftEdit[]): Promise<void> {
+async function createAll(mesh: Mesh, edits: ViewEdit[]): Promise<void> {
   const nodes = edits.map(
     ({ path, fields }) => ({ ...fields, id: idOf(path), namespace: parentOf(path) }) as NodeInput<unknown>,
   );

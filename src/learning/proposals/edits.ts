@@ -1,11 +1,11 @@
 import { MeshflowError } from '../../common/errors.js';
-import type { DraftEdit, Mesh } from '../../mesh/mesh.js';
+import type { ViewEdit, Mesh } from '../../mesh/mesh.js';
 import { amend, asYaml, type Amended } from './amend.js';
 import { purposeNodes } from '../purpose-nodes.js';
 import type { ProposalRecord } from './records.js';
 
 export interface Edits extends Omit<Amended, 'fields'> {
-  edits: DraftEdit[];
+  edits: ViewEdit[];
   /** That of the node which they amend. */
   version?: number;
 }

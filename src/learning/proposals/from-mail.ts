@@ -5,7 +5,7 @@ import { forSorting, purposesOf } from '../../mail/purposes.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import { lessonFor, matchReading, tellingSentence, type Judge, type KnownMail } from '../../reading/index.js';
 import { judgesOf } from '../../rules/readings.js';
-import type { RunRecord } from '../../runs/record.js';
+import type { RunRecord } from '../../runs/run-record.js';
 import { findingsOf } from '../../runs/step-data.js';
 import { stepsOf } from './amend.js';
 import { pagesOf, type Idea } from './idea.js';

@@ -7,7 +7,7 @@ import { bodyOf, type MeshNode } from '../../mesh/node.js';
 import { samePath } from '../../mesh/paths.js';
 import type { Models } from '../../providers/model.js';
 import { objectOf, TEXT } from '../../reading/model/answer-form.js';
-import { NEWEST_FIRST, type RunRecord } from '../../runs/record.js';
+import { NEWEST_FIRST, type RunRecord } from '../../runs/run-record.js';
 import { findingsOf } from '../../runs/step-data.js';
 import { stepsOf } from './amend.js';
 import { askForIdea } from './ask.js';

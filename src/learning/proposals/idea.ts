@@ -1,13 +1,13 @@
 // A proposal before it is stored, and the checks that it has to pass.
 import { MeshflowError } from '../../common/errors.js';
-import { checkDrafts } from '../../hindsight/drafts.js';
+import { checkEdits } from '../../hindsight/edits.js';
 import { ADMIN, SYSTEM } from '../../mesh/caller.js';
 import type { MeshNode } from '../../mesh/node.js';
 import { partitionOf, pathKey } from '../../mesh/paths.js';
-import { unlessDuplicate } from '../../mesh/storage/duplicate-key.js';
-import { isOfType } from '../../mesh/types/type-name.js';
+import { unlessDuplicate } from '../../common/mongodb/duplicate-key.js';
+import { isOfType } from '../../mesh/type-name.js';
 import { personalIn } from '../../reading/index.js';
-import type { RunRecord } from '../../runs/record.js';
+import type { RunRecord } from '../../runs/run-record.js';
 import { editsOf, type Edits } from './edits.js';
 import { wordsOfRun } from './known-mails.js';
 import type { ProposalParts } from './parts.js';
@@ -23,7 +23,7 @@ const MAX_READS_EXAMINED = 200;
 /** Refuses an edit that could not be saved, or that names a customer of the runs which its author has `seen`. */
 export async function checkIdea(parts: ProposalParts, idea: Idea, seen: RunRecord[]): Promise<Edits> {
   const made = await editsOf(parts.store.as(SYSTEM), idea);
-  await checkDrafts(parts, ADMIN, made.edits);
+  await checkEdits(parts, ADMIN, made.edits);
   if (idea.wordedBy !== BY_SENDER) await requireAnonymous(parts, { ...idea, adds: made.adds }, seen);
   return made;
 }

@@ -8,7 +8,7 @@ import { SYSTEM } from '../../mesh/caller.js';
 import type { ThreadMail } from '../../providers/model.js';
 import { anonymousSentences, KNOWN_MAILS, postOf, type KnownMail } from '../../reading/index.js';
 import { earlierRuns, howItWent } from '../../runs/earlier-runs.js';
-import { isExample, NEWEST_FIRST, type RunRecord } from '../../runs/record.js';
+import { isExample, NEWEST_FIRST, type RunRecord } from '../../runs/run-record.js';
 import { findingsOf } from '../../runs/step-data.js';
 
 const MAX_KEPT_CHARACTERS = 20_000_000;

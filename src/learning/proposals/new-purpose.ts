@@ -5,7 +5,7 @@ import { forSorting, purposesOf } from '../../mail/purposes.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import type { Models } from '../../providers/model.js';
 import { listOf, objectOf, TEXT } from '../../reading/model/answer-form.js';
-import type { RunRecord } from '../../runs/record.js';
+import type { RunRecord } from '../../runs/run-record.js';
 import { purposePathOf } from '../purpose-nodes.js';
 import { askForIdea } from './ask.js';
 import { NO_CUSTOMER } from './from-model.js';

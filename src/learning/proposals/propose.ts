@@ -1,7 +1,7 @@
 // Turns a topic's corrections into a proposal.
 import { unlessRefused } from '../../common/errors.js';
 import { stableId } from '../../common/hash.js';
-import type { RunRecord } from '../../runs/record.js';
+import type { RunRecord } from '../../runs/run-record.js';
 import { examplesForJudge, examplesForPurpose } from './from-mail.js';
 import { amendmentFor } from './from-model.js';
 import { storeIdea, type Idea } from './idea.js';

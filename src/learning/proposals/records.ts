@@ -1,7 +1,7 @@
 import type { Collection, Db, UpdateFilter } from 'mongodb';
 import type { NodeRef } from '../../mesh/node.js';
 import type { Claimable } from '../../mesh/storage/claims.js';
-import { having } from '../../mesh/storage/partial-index.js';
+import { having } from '../../common/mongodb/partial-index.js';
 import type { Signed } from '../../runs/transitions.js';
 import type { PurposeWords } from '../purpose-nodes.js';
 import type { Amendment, ProposalStatus } from './reports.js';

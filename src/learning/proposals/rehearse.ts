@@ -2,13 +2,13 @@
 import type { Filter, UpdateFilter } from 'mongodb';
 import { isRefusal } from '../../common/errors.js';
 import { stableId } from '../../common/hash.js';
-import { checkDrafts } from '../../hindsight/drafts.js';
+import { checkEdits } from '../../hindsight/edits.js';
 import { affectedRuns } from '../../hindsight/reach.js';
 import type { Rehearsal } from '../../hindsight/reports.js';
 import { ADMIN, SYSTEM } from '../../mesh/caller.js';
-import type { DraftEdit } from '../../mesh/mesh.js';
+import type { ViewEdit } from '../../mesh/mesh.js';
 import { idOf } from '../../mesh/paths.js';
-import { isExample } from '../../runs/record.js';
+import { isExample } from '../../runs/run-record.js';
 import { requireBudget, shareOfBudget, todaysBudget } from './budget.js';
 import { editsOf } from './edits.js';
 import { requireAnonymous } from './idea.js';
@@ -96,7 +96,7 @@ async function takeStep(parts: ProposalParts, proposal: ProposalRecord): Promise
 async function nextRound(
   parts: ProposalParts,
   proposal: ProposalRecord,
-  edits: DraftEdit[],
+  edits: ViewEdit[],
 ): Promise<Round | undefined> {
   const { _id, attempt, topic, sources, findings, isThrough, screened } = proposal;
   const tried = findings.map(({ runId }) => runId);
@@ -110,9 +110,9 @@ async function nextRound(
 }
 
 /** The mail that the edit could affect, as far as a share of the budget pays for it. Reviewed mail goes first. */
-async function otherRuns(parts: ProposalParts, edits: DraftEdit[], tried: string[]): Promise<string[]> {
+async function otherRuns(parts: ProposalParts, edits: ViewEdit[], tried: string[]): Promise<string[]> {
   const { runs } = await affectedRuns(parts, parts.viewerFor(ADMIN), {
-    drafts: await checkDrafts(parts, ADMIN, edits),
+    edits: await checkEdits(parts, ADMIN, edits),
     limit: MAX_OTHER_RUNS,
     only: { kind: 'mail', _id: { $nin: tried } },
   });

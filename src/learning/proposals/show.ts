@@ -2,8 +2,8 @@
 import { wordsOf } from '../../common/words.js';
 import type { EmailContent } from '../../mail/index.js';
 import { filterAsync } from '../../common/filter-async.js';
-import type { RunRecord } from '../../runs/record.js';
-import type { Viewer } from '../../runs/viewer.js';
+import type { RunRecord } from '../../runs/run-record.js';
+import type { Viewer } from '../../runs/visibility.js';
 import type { ProposalParts } from './parts.js';
 import { countOf, type Finding, type ProposalRecord } from './records.js';
 import type { Proposal } from './reports.js';

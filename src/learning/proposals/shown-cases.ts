@@ -6,7 +6,7 @@ import { familyOf } from '../../hindsight/family.js';
 import { answersByHand } from '../../mail/thread-since.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import { lettersOf, ownAndForwarded } from '../../reading/matcher/text/letters.js';
-import type { RunRecord } from '../../runs/record.js';
+import type { RunRecord } from '../../runs/run-record.js';
 import { findingsOf, handOversOf, repliesIn } from '../../runs/step-data.js';
 import { wordsOfRun } from './known-mails.js';
 import type { ProposalParts } from './parts.js';

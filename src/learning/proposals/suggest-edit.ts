@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { MeshflowError } from '../../common/errors.js';
 import { stableId } from '../../common/hash.js';
 import { idOf, partitionOf, pathKey } from '../../mesh/paths.js';
-import type { RunRecord } from '../../runs/record.js';
+import type { RunRecord } from '../../runs/run-record.js';
 import { resolvePath } from '../../tools/path-argument.js';
 import { defineTool, type Tool } from '../../tools/tool.js';
 import { checkIdea, storeIdea } from './idea.js';

@@ -11,7 +11,7 @@ import { cut, headerValues, readMessage, type Message } from '../../mail/parsing
 import { sharesDomain } from '../../mail/parsing/writer.js';
 import type { PastMessage } from '../../mail/past/past-mail.js';
 import { readSaved } from '../../mail/past/saved-message.js';
-import { unlessDuplicate } from '../../mesh/storage/duplicate-key.js';
+import { unlessDuplicate } from '../../common/mongodb/duplicate-key.js';
 import { clearDouble } from './doubles.js';
 import { HELD_PER_MAIL, MAX_HELD_BYTES, MAX_SKIPS_LISTED, MIN_HELD } from './limits.js';
 import type { HeldMail, TrialParts, TrialRecord } from './records.js';

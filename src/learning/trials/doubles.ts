@@ -9,7 +9,7 @@ import type { Mailbox } from '../../mail/mailbox.js';
 import type { PastThread } from '../../mail/past/past-mail.js';
 import type { Moment } from '../../mesh/node.js';
 import { partitionOf, samePath } from '../../mesh/paths.js';
-import { isOpen, LIVE, type Ending, type RunRecord } from '../../runs/record.js';
+import { isOpen, LIVE, type Ending, type RunRecord } from '../../runs/run-record.js';
 import { mailRecord } from '../../runs/starter.js';
 import { sortingOf } from '../../runs/step-data.js';
 import type { Details, HeldMail, Result, TrialParts } from './records.js';

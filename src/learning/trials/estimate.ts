@@ -3,7 +3,7 @@ import { purposesOf } from '../../mail/purposes.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import { partitionOf, pathKey } from '../../mesh/paths.js';
 import { NO_USAGE } from '../../providers/model.js';
-import { LIVE, NEWEST_FIRST } from '../../runs/record.js';
+import { LIVE, NEWEST_FIRST } from '../../runs/run-record.js';
 import type { TrialParts, TrialRecord } from './records.js';
 
 const PAST_RUNS = { most: 200, least: 5 };

@@ -1,8 +1,8 @@
+import { DAY_MS } from '../../common/durations.js';
 import type { Mailbox } from '../../mail/mailbox.js';
 import { hold, roomOf, skip } from './archive.js';
 import type { TrialParts, TrialRecord } from './records.js';
 
-const DAY_MS = 86_400_000;
 
 const sinceOf = ({ createdAt, days = 0 }: TrialRecord): Date => new Date(createdAt.getTime() - days * DAY_MS);
 

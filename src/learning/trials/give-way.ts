@@ -1,7 +1,7 @@
 // Temporal's priorities order its queues, and leave the processor to whoever runs. So a trial also rests.
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { LIVE, NEWEST_FIRST, type RunCollection } from '../../runs/record.js';
+import { LIVE, NEWEST_FIRST, type RunCollection } from '../../runs/run-record.js';
 
 /** The rest, as a multiple of the work before it. It has an end, so that a busy mailbox cannot starve a trial. */
 const REST = { whileAtWork: 15, whileAbout: 6 };

@@ -4,7 +4,7 @@ import { cut } from '../../mail/parsing/message.js';
 import type { ThreadMail } from '../../providers/model.js';
 import { anonymousSentences, gistOf, groupsOf, personalIn } from '../../reading/index.js';
 import { isDated, type HeldMail, type TrialParts } from './records.js';
-import type { PurposeDraft, TrialGroup, TriedMail } from './reports.js';
+import type { NewPurpose, TrialGroup, TriedMail } from './reports.js';
 
 /** The most typical mails of a group give its name, its examples and its samples. */
 const TYPICAL = 25;
@@ -71,7 +71,7 @@ export function headingOf(mail: HeldMail): Pick<TriedMail, 'id' | 'from' | 'subj
   return { id: _id, from: sender, subject, date: isDated(mail) ? date.toISOString() : undefined };
 }
 
-function draftOf(number: number, typical: HeldMail[]): PurposeDraft {
+function draftOf(number: number, typical: HeldMail[]): NewPurpose {
   // What only one sender writes may be their own: a name, a street, a firm.
   const words = (typical[0]?.group?.words ?? []).flatMap((_, place) => {
     const holders = typical.filter(({ group }) => group?.words[place]);

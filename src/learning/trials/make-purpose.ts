@@ -4,14 +4,14 @@ import { SYSTEM, type Caller } from '../../mesh/caller.js';
 import type { MeshStore } from '../../mesh/mesh.js';
 import { idOf, parentOf } from '../../mesh/paths.js';
 import { purposeNodes, purposePathOf, type NewNode } from '../purpose-nodes.js';
-import type { MadePurpose, PurposeDraft } from './reports.js';
+import type { MadePurpose, NewPurpose } from './reports.js';
 
 /** A purpose, and a page that hands its mail to a person until the team gives it steps. */
 export async function makePurpose(
   store: MeshStore,
   caller: Caller,
   space: string,
-  { name, description, examples }: PurposeDraft,
+  { name, description, examples }: NewPurpose,
 ): Promise<MadePurpose> {
   if (examples.length === 0)
     throw new MeshflowError('invalid_input', 'A purpose needs an example. Write a sentence as a sender would.');

@@ -3,7 +3,7 @@ import type { Collection, Db } from 'mongodb';
 import type { Services } from '../../hindsight/services.js';
 import type { Mail } from '../../mail/index.js';
 import type { Caller } from '../../mesh/caller.js';
-import { having } from '../../mesh/storage/partial-index.js';
+import { having } from '../../common/mongodb/partial-index.js';
 import type { Counts, MadePurpose, TrialOutcome, TriedMail } from './reports.js';
 
 export interface TrialRecord {

@@ -23,12 +23,12 @@ export const trialStartSchema = z.strictObject({
 export const outcomeSchema = z.enum(['handled', 'handedOver', 'noPurpose', 'setAside', 'unknown']);
 export type TrialOutcome = z.infer<typeof outcomeSchema>;
 
-export const purposeDraftSchema = z.strictObject({
+export const newPurposeSchema = z.strictObject({
   name: text.max(100),
   description: text.max(2_000),
   examples: z.array(text.max(2_000)).max(200),
 });
-export type PurposeDraft = z.infer<typeof purposeDraftSchema>;
+export type NewPurpose = z.infer<typeof newPurposeSchema>;
 
 export const madePurposeSchema = z.object({ purpose: z.string(), instructions: z.string() });
 export type MadePurpose = z.infer<typeof madePurposeSchema>;
@@ -38,7 +38,7 @@ const heading = { id: z.string(), from: z.string().optional(), subject: z.string
 const groupSchema = z.object({
   number: z.int(),
   count: z.int(),
-  draft: purposeDraftSchema.describe('The purpose that it would become'),
+  draft: newPurposeSchema.describe('The purpose that it would become'),
   samples: z.array(z.object({ ...heading, text: z.string() })),
   made: madePurposeSchema.optional(),
 });

@@ -2,7 +2,7 @@
 import type { Page } from '../../common/page.js';
 import { paced } from '../../common/paced.js';
 import { cut } from '../../mail/parsing/message.js';
-import type { Viewer } from '../../runs/viewer.js';
+import type { Viewer } from '../../runs/visibility.js';
 import { describeGroup, headingOf, TYPICAL_MAIL } from './groups.js';
 import { TO_TRY, type Details, type HeldMail, type Result, type TrialParts, type TrialRecord } from './records.js';
 import type { Trial, TrialGroup, TrialOutcome, TriedMail } from './reports.js';

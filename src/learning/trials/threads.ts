@@ -1,5 +1,5 @@
 // Tells the team's answers from inbound mail, and puts both in threads as intake would have.
-import { inSlices } from '../../common/in-slices.js';
+import { inSlices } from '../../common/paced.js';
 import { hasPrefix, topicOf } from '../../common/subject.js';
 import { SUBJECT_MATCH_MS } from '../../mail/inbound/threading.js';
 import { isDated, type HeldMail, type Place } from './records.js';

@@ -9,7 +9,7 @@ import { emailNamespace, MAX_MESSAGE_BYTES } from '../../mail/email.js';
 import type { Mailbox } from '../../mail/mailbox.js';
 import { isUnrestricted, personKey, type Caller } from '../../mesh/caller.js';
 import { partitionOf } from '../../mesh/paths.js';
-import { unlessDuplicate } from '../../mesh/storage/duplicate-key.js';
+import { unlessDuplicate } from '../../common/mongodb/duplicate-key.js';
 import { KEPT_SECONDS } from '../../runs/jobs.js';
 import { hold, remove } from './archive.js';
 import { estimate } from './estimate.js';
@@ -18,7 +18,7 @@ import { GiveWay } from './give-way.js';
 import { MAX_TRIALS } from './limits.js';
 import { makePurpose } from './make-purpose.js';
 import { openRecords, type Records, type TrialParts, type TrialRecord } from './records.js';
-import type { MadePurpose, PurposeDraft, Trial, TrialHead, TrialRequest, TriedMail } from './reports.js';
+import type { MadePurpose, NewPurpose, Trial, TrialHead, TrialRequest, TriedMail } from './reports.js';
 import { jobIdOf, Rounds, type RoundJob } from './rounds.js';
 import { countsOf, findingsOf, groupsIn, nothingTried, triedMail, type MailFilter } from './summary.js';
 
@@ -153,7 +153,7 @@ export class Trials {
   }
 
   /** What `edits` leaves out is as the report proposes it. */
-  async makePurpose(caller: Caller, id: string, number: number, edits: Partial<PurposeDraft>): Promise<MadePurpose> {
+  async makePurpose(caller: Caller, id: string, number: number, edits: Partial<NewPurpose>): Promise<MadePurpose> {
     const { trials, mail, store } = this.parts;
     const trial = await this.find(caller, id);
     const groups = (await this.statusOf(trial)) === 'running' ? [] : await groupsIn(this.parts, trial);

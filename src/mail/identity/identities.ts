@@ -4,7 +4,7 @@ import { MeshflowError } from '../../common/errors.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import type { Mesh, MeshStore } from '../../mesh/mesh.js';
 import { partitionOf, pathKey, samePath } from '../../mesh/paths.js';
-import { unlessDuplicate } from '../../mesh/storage/duplicate-key.js';
+import { unlessDuplicate } from '../../common/mongodb/duplicate-key.js';
 import type { Rename } from '../../mesh/storage/renamed.js';
 import type { Identity, Mailbox, MailboxNode } from '../mailbox.js';
 import { imapPlaceOf } from './imap-place.js';

@@ -1,7 +1,7 @@
 import type { Mesh } from '../../mesh/mesh.js';
 import type { MeshNode } from '../../mesh/node.js';
-import { isOfType } from '../../mesh/types/type-name.js';
-import { searchAll } from '../../mesh/unified/search-all.js';
+import { isOfType } from '../../mesh/type-name.js';
+import { searchAll } from '../../mesh/search-all.js';
 import type { MailboxNode } from '../mailbox.js';
 
 export async function listMailboxNodes(mesh: Mesh): Promise<MailboxNode[]> {

@@ -1,12 +1,12 @@
 // Where reading begins in a folder: at `since`, or else at the moment when the mailbox was added.
 import type { SearchObject } from 'imapflow';
+import { DAY_MS } from '../../common/durations.js';
 import { stableId } from '../../common/hash.js';
 import { folderOf, type ImapSettings, type Mailbox } from '../mailbox.js';
 import type { Folder } from '../servers/imap.js';
 import type { Entry } from './open-folder.js';
 import type { Cursor, Progress } from './watch-state.js';
 
-const DAY_MS = 24 * 60 * 60 * 1000;
 /** How far the server's clock may be behind, where only its dates can tell old mail from new. */
 const CLOCK_ALLOWANCE_MS = 15 * 60 * 1000;
 

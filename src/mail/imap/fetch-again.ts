@@ -1,6 +1,6 @@
 import { MeshflowError } from '../../common/errors.js';
-import type { Whereabouts } from '../../runs/record.js';
-import type { FetchAgain } from '../../runs/runs.js';
+import type { Whereabouts } from '../../runs/run-record.js';
+import type { FetchAgain } from '../../runs/run-service.js';
 import { folderOf } from '../mailbox.js';
 import { readMessage } from '../parsing/message.js';
 import { ImapFault } from '../servers/imap-fault.js';

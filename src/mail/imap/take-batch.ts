@@ -1,9 +1,9 @@
 import pLimit from 'p-limit';
 import { hasCode, isRefusal, messageOf } from '../../common/errors.js';
 import { sha256 } from '../../common/hash.js';
-import { isOutage } from '../../mesh/storage/outage.js';
+import { isOutage } from '../../common/mongodb/outage.js';
 import type { Intake } from '../inbound/intake.js';
-import { createKeyedQueue } from '../keyed-queue.js';
+import { createKeyedQueue } from '../../common/keyed-queue.js';
 import { folderOf, type Mailbox } from '../mailbox.js';
 import { readMessage } from '../parsing/message.js';
 import { askFor, MessageFault, unlessThrottled } from './blame.js';

@@ -5,12 +5,12 @@ import { SYSTEM } from '../../mesh/caller.js';
 import type { Alongside, MeshStore } from '../../mesh/mesh.js';
 import type { NodeInput } from '../../mesh/node.js';
 import { idOf, parentOf, samePath } from '../../mesh/paths.js';
-import { unlessDuplicate } from '../../mesh/storage/duplicate-key.js';
+import { unlessDuplicate } from '../../common/mongodb/duplicate-key.js';
 import type { MailRuns } from '../../runs/mail-runs.js';
-import type { Whereabouts } from '../../runs/record.js';
-import type { Run } from '../../runs/run.js';
+import type { Whereabouts } from '../../runs/run-record.js';
+import type { Run } from '../../runs/run-schema.js';
 import { titleOf, type EmailContent } from '../email.js';
-import { createKeyedQueue } from '../keyed-queue.js';
+import { createKeyedQueue } from '../../common/keyed-queue.js';
 import type { Mailbox } from '../mailbox.js';
 import type { Mailboxes } from '../mailboxes.js';
 import { mandateOf } from '../mandate.js';
@@ -53,7 +53,7 @@ interface Dependencies {
 }
 
 /** Another process has stored this message, or another of its sender's, since its thread was looked for. Or its wait has ended. */
-class TurnTaken extends Error {}
+class RivalWasFirst extends Error {}
 
 export function createIntake({ store, db, runs, records, mailboxes, outbox, place }: Dependencies): Intake {
   const [inOrder, bySender] = [createKeyedQueue(), createKeyedQueue()];
@@ -83,13 +83,13 @@ export function createIntake({ store, db, runs, records, mailboxes, outbox, plac
             isSendersFirst: arrival.turn === 1 && !request.cause,
             store: (insertRun) =>
               commit(received, raw, async (session) => {
-                if (claim && !(await claim(session))) throw new TurnTaken();
+                if (claim && !(await claim(session))) throw new RivalWasFirst();
                 await takeover?.useUp?.(session);
                 await insertRun(session);
               }),
           });
         } catch (error) {
-          if (!(error instanceof TurnTaken)) throw error;
+          if (!(error instanceof RivalWasFirst)) throw error;
         }
       }
     });
@@ -102,7 +102,7 @@ export function createIntake({ store, db, runs, records, mailboxes, outbox, plac
   ): Promise<void> {
     const { arrival, message, found } = received;
     const storeRecords = async (session: ClientSession): Promise<void> => {
-      if (!(await unlessDuplicate(records.arrivals.insertOne(arrival, { session })))) throw new TurnTaken();
+      if (!(await unlessDuplicate(records.arrivals.insertOne(arrival, { session })))) throw new RivalWasFirst();
       await insertRun(session);
     };
     const alongside: Alongside = async (changes, session) => {

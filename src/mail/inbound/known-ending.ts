@@ -1,4 +1,4 @@
-import type { Ending } from '../../runs/record.js';
+import type { Ending } from '../../runs/run-record.js';
 import { RAW_FILE } from '../email.js';
 import type { Message } from '../parsing/message.js';
 import type { Bounce } from './bounces.js';

@@ -1,5 +1,5 @@
 import type { ClientSession } from 'mongodb';
-import type { MailRunRequest } from '../../runs/runs.js';
+import type { MailRunRequest } from '../../runs/run-service.js';
 import type { Dispatch } from '../records.js';
 import type { Received } from './run-request.js';
 

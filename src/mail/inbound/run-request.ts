@@ -1,5 +1,5 @@
 import { idOf } from '../../mesh/paths.js';
-import type { MailRunRequest } from '../../runs/runs.js';
+import type { MailRunRequest } from '../../runs/run-service.js';
 import { titleOf } from '../email.js';
 import type { Mailbox } from '../mailbox.js';
 import { mandateOf } from '../mandate.js';

@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../common/durations.js';
 import { MeshflowError } from '../../common/errors.js';
 import { idOf, joinPath, partitionOf } from '../../mesh/paths.js';
 import { type EmailContent, threadNamespace } from '../email.js';
@@ -5,7 +6,6 @@ import { limitsOf, type Mailbox } from '../mailbox.js';
 import { withoutTag } from '../mailboxes.js';
 import { type Dispatch, keyIn, type Records } from '../records.js';
 
-const DAY_MS = 24 * 60 * 60 * 1000;
 
 export const refusal = (why: string): MeshflowError =>
   new MeshflowError('forbidden', `${why} A person has to answer this one.`);

@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import { hasCode, isRefusal, MeshflowError, messageOf } from '../../common/errors.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import type { MeshStore } from '../../mesh/mesh.js';
-import { isOutage } from '../../mesh/storage/outage.js';
+import { isOutage } from '../../common/mongodb/outage.js';
 import type { EmailContent } from '../email.js';
 import type { Mailbox } from '../mailbox.js';
 import type { Mailboxes } from '../mailboxes.js';

@@ -7,7 +7,7 @@ import { SYSTEM } from '../../mesh/caller.js';
 import type { MeshStore } from '../../mesh/mesh.js';
 import type { NodeInput } from '../../mesh/node.js';
 import { idOf, joinPath, parentOf, samePath } from '../../mesh/paths.js';
-import { isDuplicateKey, unlessDuplicate } from '../../mesh/storage/duplicate-key.js';
+import { isDuplicateKey, unlessDuplicate } from '../../common/mongodb/duplicate-key.js';
 import { takesReplies, type EmailContent } from '../email.js';
 import type { Mailbox } from '../mailbox.js';
 import type { Mailboxes } from '../mailboxes.js';

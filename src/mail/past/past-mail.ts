@@ -4,7 +4,7 @@ import { SYSTEM, type Caller } from '../../mesh/caller.js';
 import type { MeshStore, View } from '../../mesh/mesh.js';
 import type { NodeInput } from '../../mesh/node.js';
 import { joinPath, partitionOf } from '../../mesh/paths.js';
-import type { MailRunRequest } from '../../runs/runs.js';
+import type { MailRunRequest } from '../../runs/run-service.js';
 import { emailNamespace, RAW_FILE, threadNamespace, type EmailContent } from '../email.js';
 import { layOut } from '../inbound/email-files.js';
 import { emailNode, nobody, originOf, threadNode } from '../inbound/intake.js';

@@ -1,8 +1,8 @@
 // The replies of a mailbox's last hour, counted by the minute in its gate.
+import { MINUTE_MS } from '../../common/durations.js';
 import { MeshflowError } from '../../common/errors.js';
 import { limitsOf, type Mailbox } from '../mailbox.js';
 
-const MINUTE_MS = 60_000;
 
 /** The replies of one minute, which count until an hour after its end. */
 export interface Minute {

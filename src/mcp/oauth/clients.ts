@@ -2,9 +2,10 @@
 import type { OAuthRegisteredClientsStore } from '@modelcontextprotocol/sdk/server/auth/clients.js';
 import { CustomOAuthError, InvalidClientMetadataError } from '@modelcontextprotocol/sdk/server/auth/errors.js';
 import type { OAuthClientInformationFull } from '@modelcontextprotocol/sdk/shared/auth.js';
+import { DAY_MS } from '../../common/durations.js';
 import { sha256 } from '../../common/hash.js';
 import { AUTH_METHODS, GRANT_TYPES } from './metadata.js';
-import { after, DAY_MS, unexpired, type OAuthRecords } from './records.js';
+import { after, unexpired, type OAuthRecords } from './records.js';
 import { redirectFault } from './redirect-uri.js';
 
 const MAX_REDIRECT_URIS = 10;

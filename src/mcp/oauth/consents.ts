@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import { MINUTE_MS } from '../../common/durations.js';
 import { MeshflowError } from '../../common/errors.js';
 import { sha256 } from '../../common/hash.js';
 import { newSecret } from '../../common/new-secret.js';
 import { personKey, type Caller } from '../../mesh/caller.js';
 import type { MeshStore } from '../../mesh/mesh.js';
 import { requireApiPermission } from '../../mesh/tokens.js';
-import { after, MINUTE_MS, unexpired, type OAuthRecords, type RequestRecord } from './records.js';
+import { after, unexpired, type OAuthRecords, type RequestRecord } from './records.js';
 import { destinationOf } from './redirect-uri.js';
 
 const PATIENCE_MS = 30 * MINUTE_MS;

@@ -7,13 +7,13 @@ import { revocationHandler } from '@modelcontextprotocol/sdk/server/auth/handler
 import { tokenHandler } from '@modelcontextprotocol/sdk/server/auth/handlers/token.js';
 import type { OAuthServerProvider } from '@modelcontextprotocol/sdk/server/auth/provider.js';
 import express, { Router, type ErrorRequestHandler, type RequestHandler } from 'express';
+import { MINUTE_MS } from '../../common/durations.js';
 import { MeshflowError, messageOf } from '../../common/errors.js';
 import * as paths from './addresses.js';
 import { hashClientSecret } from './client-secret.js';
 import { returnAddress } from './consents.js';
 import { resourceMetadataAt, serverMetadataAt } from './metadata.js';
 import { createProvider, type ProviderParts } from './provider.js';
-import { MINUTE_MS } from './records.js';
 import { redirectFault } from './redirect-uri.js';
 
 const BODY = { limit: '16kb', inflate: false };

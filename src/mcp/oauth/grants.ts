@@ -1,10 +1,11 @@
 import { z } from 'zod';
+import { MINUTE_MS } from '../../common/durations.js';
 import { MeshflowError } from '../../common/errors.js';
 import { sha256 } from '../../common/hash.js';
-import type { People } from '../../mesh/access/people.js';
+import type { People } from '../../mesh/rights/people.js';
 import { isUnrestricted, type Caller } from '../../mesh/caller.js';
 import type { MeshStore } from '../../mesh/mesh.js';
-import { MINUTE_MS, unexpired, type GrantRecord, type OAuthRecords } from './records.js';
+import { unexpired, type GrantRecord, type OAuthRecords } from './records.js';
 import { destinationOf } from './redirect-uri.js';
 
 export const grantInfoSchema = z.object({

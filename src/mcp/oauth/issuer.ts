@@ -2,12 +2,13 @@ import { InvalidGrantError, InvalidTargetError } from '@modelcontextprotocol/sdk
 import type { OAuthTokens } from '@modelcontextprotocol/sdk/shared/auth.js';
 import type { Filter } from 'mongodb';
 import type { Logger } from 'pino';
+import { DAY_MS, MINUTE_MS } from '../../common/durations.js';
 import { sha256 } from '../../common/hash.js';
 import { newSecret } from '../../common/new-secret.js';
 import type { MeshStore } from '../../mesh/mesh.js';
 import { asksOnlyToRead, namesResource, SCOPES } from './addresses.js';
 import { hasOwner } from './grants.js';
-import { after, DAY_MS, MINUTE_MS, unexpired, type GrantRecord, type OAuthRecords, type Pair } from './records.js';
+import { after, unexpired, type GrantRecord, type OAuthRecords, type Pair } from './records.js';
 import { familyOf, newAccessToken, newRefreshToken } from './secrets.js';
 
 const ACCESS_MS = 60 * MINUTE_MS;

@@ -2,8 +2,6 @@
 import type { Collection, Db } from 'mongodb';
 import type { Caller } from '../../mesh/caller.js';
 
-export const MINUTE_MS = 60_000;
-export const DAY_MS = 24 * 60 * MINUTE_MS;
 
 export const after = (milliseconds: number): Date => new Date(Date.now() + milliseconds);
 

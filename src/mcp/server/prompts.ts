@@ -9,7 +9,7 @@ import { MeshflowError } from '../../common/errors.js';
 import type { Mesh } from '../../mesh/mesh.js';
 import type { MeshNode } from '../../mesh/node.js';
 import { samePath } from '../../mesh/paths.js';
-import { isOfType } from '../../mesh/types/type-name.js';
+import { isOfType } from '../../mesh/type-name.js';
 import { hasSteps } from '../../rules/index.js';
 import type { Session } from './session.js';
 import { INCLUDED_MAIL_NOTICE, UNTRUSTED_META, watchForMail } from './untrusted.js';

@@ -8,7 +8,7 @@ import {
 import { unescape } from 'node:querystring';
 import type { Mesh } from '../../mesh/mesh.js';
 import { cleanPath } from '../../mesh/paths.js';
-import { pageUrl, readPath } from '../../mesh/unified/index.js';
+import { pageUrl, readPath } from '../../mesh/addresses/index.js';
 import { AREA_APP } from './area-app.js';
 import { REFERENCE, toolsReference } from './reference.js';
 import type { Session } from './session.js';

@@ -2,7 +2,7 @@ import { isWrittenByMail } from '../../mesh/access/senders.js';
 import type { Mesh } from '../../mesh/mesh.js';
 import type { MeshNode } from '../../mesh/node.js';
 import { isMailType } from '../../mesh/query/mail-text.js';
-import { isOfType } from '../../mesh/types/type-name.js';
+import { isOfType } from '../../mesh/type-name.js';
 import type { Session } from './session.js';
 
 /**

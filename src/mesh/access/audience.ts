@@ -1,7 +1,7 @@
 import { pathKey } from '../paths.js';
 import type { Storage } from '../storage/storage.js';
 import { anchorOf } from './readable.js';
-import type { AccessRules } from './rights.js';
+import type { AccessRules } from '../rights/rights.js';
 
 /** Whether everybody who may read `place` may also read all of `paths`, so that a text there may quote them. */
 export async function mayQuote(rules: AccessRules, storage: Storage, place: string, paths: string[]): Promise<boolean> {

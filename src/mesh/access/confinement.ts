@@ -9,7 +9,7 @@ import type { Type, TypeSet } from '../types/type-set.js';
 import { isSender, KeptFields } from './kept-fields.js';
 import { anchorOf } from './readable.js';
 import { decidingMark, goesByMark, mailedByOtherThan, markOf } from './senders.js';
-import { PLATFORM_PARTITIONS } from './people.js';
+import { PLATFORM_PARTITIONS } from '../rights/people.js';
 
 export function forbidden(problem: string): MeshflowError {
   return new MeshflowError('forbidden', problem);

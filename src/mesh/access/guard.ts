@@ -6,16 +6,16 @@ import type { MeshNode, NodeVersion } from '../node.js';
 import { hostOf, joinPath, partitionOf, pathKey, samePath } from '../paths.js';
 import { allOf, EVERYTHING, type Condition } from '../query/index.js';
 import type { Storage } from '../storage/storage.js';
-import { isOfType } from '../types/type-name.js';
+import { isOfType } from '../type-name.js';
 import type { BuiltIns, TypeSet } from '../types/type-set.js';
-import { placeNode, type Draft } from '../writes/draft.js';
-import { isSegment, slugOf } from '../writes/parse-node.js';
-import { governedScope, GRANTS_SEGMENT, isAccessNode, membershipSchema, tokenSchema } from './access-types.js';
+import { placeNode, type PlannedChange } from '../storage/planned-change.js';
+import { isSegment, slugOf } from '../types/parse-node.js';
+import { governedScope, GRANTS_SEGMENT, isAccessNode, membershipSchema, tokenSchema } from '../types/access-types.js';
 import { Confined, forbidden } from './confinement.js';
 import { checkNewcomer } from './newcomer.js';
-import { isHome, type People } from './people.js';
+import { isHome, type People } from '../rights/people.js';
 import { anchorOf, readableWith } from './readable.js';
-import { ADMINISTRATION, ALL_RIGHTS, type Rights } from './rights.js';
+import { ADMINISTRATION, ALL_RIGHTS, type Rights } from '../rights/rights.js';
 import { checkSameSender } from './senders.js';
 
 export type Action = 'save' | 'import' | 'restore' | 'move' | 'copy' | 'delete';
@@ -206,12 +206,12 @@ export class Guard {
     return this.parts.builtIns.find(node.nodeType)?.platformOnly !== undefined;
   }
 
-  /** The grants that make the caller Admin of the partitions that these drafts create. */
-  foundersGrants(drafts: Draft[]): Draft[] {
+  /** The grants that make the caller Admin of the partitions that these changes create. */
+  foundersGrants(planned: PlannedChange[]): PlannedChange[] {
     if (this.founded.size === 0) return [];
     const { userId } = this.caller;
     const id = (isSegment(userId) ? userId : slugOf(userId)) + GRANTS_SEGMENT;
-    const saved = drafts.flatMap(({ after }) => after ?? []);
+    const saved = planned.flatMap(({ after }) => after ?? []);
     const content = { accessObject: userId, roles: [{ role: 'Admin' }] };
     const grant = { name: `Access of ${userId}`, nodeType: 'AccessAssignment', content };
     return saved

@@ -4,8 +4,8 @@ import type { MeshNode } from '../node.js';
 import { pathKey } from '../paths.js';
 import { within } from '../query/index.js';
 import type { Storage } from '../storage/storage.js';
-import { slugOf } from '../writes/parse-node.js';
-import { isHome, reservationOf, type People } from './people.js';
+import { slugOf } from '../types/parse-node.js';
+import { isHome, reservationOf, type People } from '../rights/people.js';
 
 /** A person owns all that is stored under their id, and has all that is granted to it. So the id must be free. */
 export async function checkNewcomer(

@@ -1,7 +1,7 @@
 import type { MeshNode } from '../node.js';
 import { isWithin, parentOf } from '../paths.js';
 import { allOf, anyOf, not, within, type Condition } from '../query/index.js';
-import type { Rights } from './rights.js';
+import type { Rights } from '../rights/rights.js';
 
 /** The path whose permissions a node has. */
 export function anchorOf(node: MeshNode): string {

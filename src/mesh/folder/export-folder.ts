@@ -8,8 +8,8 @@ import type { Mesh } from '../mesh.js';
 import type { MeshNode } from '../node.js';
 import { literal, MAX_LIMIT } from '../query/index.js';
 import { plainPath } from '../query/parse.js';
-import { isOfType } from '../types/type-name.js';
-import { mediaTypeOf } from '../unified/file-text.js';
+import { isOfType } from '../type-name.js';
+import { mediaTypeOf } from '../file-reading/file-text.js';
 import { fileOf, locationOf, namesFor } from './file-form.js';
 import { FILES_FOLDER, MEDIA_TYPES_FILE } from './layout.js';
 

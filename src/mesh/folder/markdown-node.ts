@@ -2,7 +2,7 @@ import { stringify } from 'yaml';
 import { isObject, type JsonObject } from '../../common/json.js';
 import { nodeInputSchema } from '../node-schema.js';
 import type { NodeInput } from '../node.js';
-import { isOfType } from '../types/type-name.js';
+import { isOfType } from '../type-name.js';
 import { splitFrontMatter, type Entry, type Warn } from './front-matter.js';
 
 /** Front matter by key in any case. What is not taken for the node goes to the content. */

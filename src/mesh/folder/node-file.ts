@@ -3,7 +3,7 @@ import { MeshflowError, messageOf } from '../../common/errors.js';
 import { isObject, type JsonObject } from '../../common/json.js';
 import type { NodeInput } from '../node.js';
 import { cleanPath, hostOf, idOf, isWithin, joinPath, parentOf, samePath } from '../paths.js';
-import { checkDepth, checkNewId, isSegment } from '../writes/parse-node.js';
+import { checkDepth, checkNewId, isSegment } from '../types/parse-node.js';
 import { readCode } from './code-node.js';
 import type { Warn } from './front-matter.js';
 import { CODE_LANGUAGES } from './layout.js';

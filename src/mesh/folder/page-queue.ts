@@ -1,6 +1,6 @@
 import { isObject } from '../../common/json.js';
 import { cleanPath, lineageOf, pathKey } from '../paths.js';
-import { isOfType } from '../types/type-name.js';
+import { isOfType } from '../type-name.js';
 import { pathOf, type FolderNode } from './node-file.js';
 
 type Typed = { nodeType: string };

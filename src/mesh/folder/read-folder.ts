@@ -4,8 +4,8 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { MeshflowError, messageOf } from '../../common/errors.js';
 import { isWithin, joinPath, lineageOf, parentOf, pathKey, samePath } from '../paths.js';
-import { isOfType } from '../types/type-name.js';
-import { isSegment, MAX_NODE_BYTES } from '../writes/parse-node.js';
+import { isOfType } from '../type-name.js';
+import { isSegment, MAX_NODE_BYTES } from '../types/parse-node.js';
 import { extensionOf, filesIn, FILES_FOLDER, isVisible, MEDIA_TYPES_FILE, slotsOf, type Slot } from './layout.js';
 import { pathOf, readNodeFile, type FolderNode, type ReadOptions } from './node-file.js';
 

@@ -1,6 +1,6 @@
 // Cuts Markdown into passages, each of one section and one page.
-import type { FileParts } from '../unified/file-parts.js';
-import type { Cut } from './passage.js';
+import type { FileParts } from '../file-reading/file-parts.js';
+import type { Cut } from '../passage.js';
 
 const MAX_CHARACTERS = 1200;
 const MAX_HEADING_CHARACTERS = 120;

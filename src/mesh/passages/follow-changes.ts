@@ -2,7 +2,7 @@
 import { isRefusal } from '../../common/errors.js';
 import { withClaim } from '../storage/claims.js';
 import { PassageWriter, type Indexing } from './indexing.js';
-import { dropPassages, prefixAt, sourceOfId, startingWith, type SourceDocument } from './records.js';
+import { dropPassages, prefixAt, sourceOfId, startingWith, type SourceDocument } from '../storage/passage-records.js';
 import { readSource, type Source } from './sources.js';
 
 const CHANGES_AT_ONCE = 100;

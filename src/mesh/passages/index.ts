@@ -6,9 +6,9 @@ import { escapeRegex } from '../../common/escape-regex.js';
 import { followChanges } from './follow-changes.js';
 import type { Indexing } from './indexing.js';
 import { embedNext } from './meaning.js';
-import type { PassageOptions } from './passage.js';
+import type { PassageOptions } from '../passage.js';
 import { queueUnreadScans, readNextFile } from './read-files.js';
-import { prefixWithin, startingWith, type SourceDocument } from './records.js';
+import { prefixWithin, startingWith, type SourceDocument } from '../storage/passage-records.js';
 import { topOf } from './scope.js';
 
 const PATIENCE_MS = { search: 2_000, quoting: 20_000 };

@@ -3,12 +3,12 @@ import type { ClientSession, FindCursor } from 'mongodb';
 import type { Logger } from 'pino';
 import { paced } from '../../common/paced.js';
 import type { Blobs } from '../storage/blobs.js';
-import { unlessDuplicate } from '../storage/duplicate-key.js';
+import { unlessDuplicate } from '../../common/mongodb/duplicate-key.js';
 import type { LiveStorage } from '../storage/live-storage.js';
 import type { Embedder } from './embedder.js';
-import type { Cut } from './passage.js';
+import type { Cut } from '../passage.js';
 import { documentsOf, PASSAGES_IN_STRETCH, STRETCHES, type Placed } from './postings.js';
-import { startingWith, type PassageCollections, type PassageDocument } from './records.js';
+import { startingWith, type PassageCollections, type PassageDocument } from '../storage/passage-records.js';
 import { sourcesOf, type Source } from './sources.js';
 
 const PASSAGES_AT_ONCE = 300;

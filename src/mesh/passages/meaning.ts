@@ -4,7 +4,7 @@ import { sha256 } from '../../common/hash.js';
 import { RELEASED, withClaim } from '../storage/claims.js';
 import type { Embedder } from './embedder.js';
 import type { Indexing } from './indexing.js';
-import { startingWith } from './records.js';
+import { startingWith } from '../storage/passage-records.js';
 import type { Scope } from './scope.js';
 
 const SOURCES_AT_ONCE = 50;
@@ -12,7 +12,7 @@ const TEXTS_AT_ONCE = 96;
 const MAX_QUERY_CHARACTERS = 2_000;
 const PATIENCE_MS = 20_000;
 
-/** Those of queries and drafts, which a rehearsal asks for again with every run. */
+/** Those of queries and edits, which a rehearsal asks for again with every run. */
 const passing = new LRUCache<string, Int8Array>({ max: 5_000 });
 
 /** A byte for each dimension. Only the direction matters. */

@@ -1,8 +1,8 @@
 // A passage's terms as the index keeps them: one number for a term and how much it weighs there.
 import { hash } from 'node:crypto';
 import { languageOfText } from '../../common/language.js';
-import type { Cut } from './passage.js';
-import type { PassageDocument } from './records.js';
+import type { Cut } from '../passage.js';
+import type { PassageDocument } from '../storage/passage-records.js';
 import { countTerms, TERM_RANGE } from './terms.js';
 
 /** Those of BM25. The usual length is fixed, so that a passage is weighed without looking at any other. */

@@ -1,10 +1,10 @@
 // Reads the files that wait for it. Scans have a queue of their own, since one may take minutes.
 import type { ClientSession } from 'mongodb';
 import { isRefusal, MeshflowError } from '../../common/errors.js';
-import { canReadScans } from '../unified/file-parts.js';
+import { canReadScans } from '../file-reading/file-parts.js';
 import { RELEASED, withClaim } from '../storage/claims.js';
 import { PassageWriter, type Indexing } from './indexing.js';
-import type { SourceDocument } from './records.js';
+import type { SourceDocument } from '../storage/passage-records.js';
 import { readSource } from './sources.js';
 
 const MAX_ATTEMPTS = 5;

@@ -7,11 +7,11 @@ import { anchorOf, edgesOfReading } from '../access/readable.js';
 import type { Context } from '../context.js';
 import type { MeshNode } from '../node.js';
 import { isWithin, pathKey, samePath } from '../paths.js';
-import { parseFilePath } from '../unified/unified-path.js';
+import { parseFilePath } from '../addresses/unified-path.js';
 import type { Indexing } from './indexing.js';
-import type { PassageOptions } from './passage.js';
+import type { PassageOptions } from '../passage.js';
 import { documentsOf } from './postings.js';
-import { keyOfId, prefixWithin, sourceOfId, type PassageDocument, type SourceDocument } from './records.js';
+import { keyOfId, prefixWithin, sourceOfId, type PassageDocument, type SourceDocument } from '../storage/passage-records.js';
 import { readSource, sourcesOf, type Source } from './sources.js';
 
 export type AsidePassage = PassageDocument & { isQuotable: boolean };
@@ -20,13 +20,13 @@ export interface Scope {
   /** The ids in the index that start so. The caller may read most of them, and the guard has the last word. */
   prefixes: string[];
   toQuote: boolean;
-  /** The passages of drafts and of earlier states, which the index does not hold. */
+  /** The passages of edits and of earlier states, which the index does not hold. */
   aside: AsidePassage[];
   /** False for a passage in the index that is known not to stand for this caller. */
   admits(id: string): boolean;
 }
 
-/** A rehearsal reads the same draft for each of its runs. */
+/** A rehearsal reads the same edit for each of its runs. */
 const readAside = new LRUCache<string, PassageDocument[]>({
   maxSize: 30_000,
   sizeCalculation: (passages) => passages.length + 1,

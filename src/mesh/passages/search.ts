@@ -12,9 +12,9 @@ import {
   type Cut,
   type FoundPassage,
   type Passage,
-} from './passage.js';
+} from '../passage.js';
 import { isQuotableIn, passageId } from './postings.js';
-import { indexOfId, keyOfId, sourceOfId } from './records.js';
+import { indexOfId, keyOfId, sourceOfId } from '../storage/passage-records.js';
 import { asideOf, scopeOf, standing, type AsidePassage, type Searching } from './scope.js';
 import type { Source } from './sources.js';
 import { WordSearch, type Ranked } from './words.js';

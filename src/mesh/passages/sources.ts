@@ -8,13 +8,13 @@ import type { MeshNode } from '../node.js';
 import { pathKey } from '../paths.js';
 import type { Blobs } from '../storage/blobs.js';
 import type { Attachment, FileRef } from '../storage/storage.js';
-import { isOfType } from '../types/type-name.js';
+import { isOfType } from '../type-name.js';
 import type { BuiltIns } from '../types/type-set.js';
-import { partsOfFile, type PartsOptions } from '../unified/file-parts.js';
+import { partsOfFile, type PartsOptions } from '../file-reading/file-parts.js';
 import { cut } from './cut.js';
-import type { Cut } from './passage.js';
-import { prefixAt } from './records.js';
-import { isSearched, pageTextOf } from './searched.js';
+import type { Cut } from '../passage.js';
+import { prefixAt } from '../storage/passage-records.js';
+import { isSearched, pageTextOf } from '../storage/has-passages.js';
 
 const MAX_FILE_MB = 50;
 const MAX_CHARACTERS = 5_000_000;

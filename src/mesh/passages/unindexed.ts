@@ -1,7 +1,7 @@
 // The texts that a search does not find whole, and why.
 import { samePath } from '../paths.js';
-import type { Unindexed } from './passage.js';
-import { startingWith } from './records.js';
+import type { Unindexed } from '../passage.js';
+import { startingWith } from '../storage/passage-records.js';
 import { readablePrefixes, standing, topOf, type Searching } from './scope.js';
 import { isListed, type Held } from './search.js';
 

@@ -1,5 +1,5 @@
 // A passage as people are shown it.
-import type { Cut, Passage } from './passage.js';
+import type { Cut, Passage } from '../passage.js';
 
 /** Where it stands, in words. */
 export function placeOfPassage({

@@ -4,7 +4,7 @@
 // larger one, the index gives each word's best passages, and the best of all those are scored in full.
 import type { Indexing } from './indexing.js';
 import { postingsOf, postingsOfLots, rankOf, shareBefore, termOf, unpack, weightOf } from './postings.js';
-import { startingWith, type PassageDocument } from './records.js';
+import { startingWith, type PassageDocument } from '../storage/passage-records.js';
 import type { Scope } from './scope.js';
 import { termsOfQuery, type QueryTerm } from './terms.js';
 

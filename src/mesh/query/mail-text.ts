@@ -1,4 +1,4 @@
-import { typeNameOf } from '../types/type-name.js';
+import { typeNameOf } from '../type-name.js';
 import type { Field } from './ast.js';
 
 // Mail and chats are most of a mesh, and half of each is ids, paths and dates that nobody looks for as text.

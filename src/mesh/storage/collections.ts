@@ -1,10 +1,10 @@
 import { MongoServerError, type Collection, type Db } from 'mongodb';
 import { MeshflowError } from '../../common/errors.js';
-import type { Tenancy } from '../access/people.js';
+import type { Tenancy } from '../rights/people.js';
 import type { FileChange, Moment, NodeRef, Operation } from '../node.js';
-import { createPassageIndexes, passageCollections, type PassageCollections } from '../passages/records.js';
+import { createPassageIndexes, passageCollections, type PassageCollections } from './passage-records.js';
 import { NODE_INDEXES, UNCHECKED_INDEX, type NodeDocument } from './node-document.js';
-import { having } from './partial-index.js';
+import { having } from '../../common/mongodb/partial-index.js';
 import type { AssignedNumber, FileRef, Job } from './storage.js';
 
 /** Raise it when a release stores something that the one before would misread. */

@@ -1,4 +1,4 @@
-import { dropPassages, indexAnew, markDue, prefixWithin } from '../passages/records.js';
+import { dropPassages, indexAnew, markDue, prefixWithin } from './passage-records.js';
 import { pathKey } from '../paths.js';
 import type { Blobs } from './blobs.js';
 import { inSubtree, META } from './collections.js';

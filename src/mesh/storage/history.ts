@@ -1,5 +1,5 @@
 import type { Collection, Filter } from 'mongodb';
-import { GRANTS_SEGMENT, POLICY_ID } from '../access/access-types.js';
+import { GRANTS_SEGMENT, POLICY_ID } from '../types/access-types.js';
 import type { Change, RuleWrites } from '../mesh.js';
 import type { MeshNode, Moment, NodeVersion } from '../node.js';
 import { lineageOf, pathKey } from '../paths.js';

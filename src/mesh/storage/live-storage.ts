@@ -1,13 +1,13 @@
 import type { Document } from 'mongodb';
 import { escapeRegex } from '../../common/escape-regex.js';
 import type { Page } from '../../common/page.js';
-import { AccessRules } from '../access/rights.js';
+import { AccessRules } from '../rights/rights.js';
 import type { Change } from '../mesh.js';
 import type { MeshNode, Moment, NodeVersion } from '../node.js';
 import { pathKey } from '../paths.js';
 import { contentIs, EVERYTHING, parseQuery } from '../query/index.js';
 import { isTerm } from '../query/conditions.js';
-import { TYPES_HOME } from '../types/type-name.js';
+import { TYPES_HOME } from '../type-name.js';
 import { TypeSet } from '../types/type-set.js';
 import { inSubtree, type LiveDocument } from './collections.js';
 import { firstRead, type FirstRead } from './first-read.js';

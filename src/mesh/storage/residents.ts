@@ -2,7 +2,7 @@ import type { Page } from '../../common/page.js';
 import type { MeshNode, Moment } from '../node.js';
 import { pathKey } from '../paths.js';
 import { evaluate, parseQuery } from '../query/index.js';
-import { TYPES_HOME } from '../types/type-name.js';
+import { TYPES_HOME } from '../type-name.js';
 import { META } from './collections.js';
 import { fromDocument, NODE_ONLY } from './node-document.js';
 import { typesOf } from './search-routes.js';

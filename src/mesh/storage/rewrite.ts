@@ -1,6 +1,6 @@
 // The one exception to a history that never changes: taking a person out of it.
 import type { MeshNode } from '../node.js';
-import { indexAnew, markDue } from '../passages/records.js';
+import { indexAnew, markDue } from './passage-records.js';
 import { pathKey } from '../paths.js';
 import { META, type Collections } from './collections.js';
 import { ofKey } from './history.js';

@@ -97,8 +97,8 @@ export class ViewStorage implements Storage {
   }
 
   async departures(top: string): Promise<string[]> {
-    const drafted = (await this.log()).flatMap(({ attachments }) => attachments.map(({ key }) => key));
-    return [...new Set([...(await this.overlay()).keys(), ...drafted])].filter((key) => isWithin(key, top));
+    const edited = (await this.log()).flatMap(({ attachments }) => attachments.map(({ key }) => key));
+    return [...new Set([...(await this.overlay()).keys(), ...edited])].filter((key) => isWithin(key, top));
   }
 
   async scan(scan: Scan): Promise<Stretch> {

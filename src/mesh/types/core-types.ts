@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { isObject } from '../../common/json.js';
 import { calendarOf } from '../../common/working-time.js';
-import { ACCESS_TYPES } from '../access/access-types.js';
+import { ACCESS_TYPES } from './access-types.js';
 import type { BuiltInType } from '../node-type.js';
 import { NODE_TYPE } from './type-definition.js';
 

@@ -6,7 +6,7 @@ import { pathKey } from '../paths.js';
 import { bundledSchema } from './content-schema.js';
 import { changedReadOnly, type Edit } from './read-only.js';
 import { soundPart } from './type-definition.js';
-import { HOME_PREFIX, isOfType, typeNameOf } from './type-name.js';
+import { HOME_PREFIX, isOfType, typeNameOf } from '../type-name.js';
 import { compileValidator, type Fault, type Validator } from './validator.js';
 
 export class BuiltIns {

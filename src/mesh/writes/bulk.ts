@@ -4,9 +4,9 @@ import type { MeshNode } from '../node.js';
 import { pathKey } from '../paths.js';
 import { BATCH_BYTES, BATCH_SIZE, type AssignedNumber, type Attachment } from '../storage/storage.js';
 import { planCreations } from './create.js';
-import type { Save } from './draft.js';
+import type { Save } from '../storage/planned-change.js';
 import { planLoad } from './load.js';
-import { checkDepth } from './parse-node.js';
+import { checkDepth } from '../types/parse-node.js';
 import type { Planner, Writer } from './writer.js';
 
 /** What became of one node: its path, or a refusal. A schema is kept once, however many nodes failed it. */
@@ -24,7 +24,7 @@ export async function createOne(writer: Writer, input: unknown, namespaceKey?: s
     if (save instanceof MeshflowError) throw save;
     // If the assumption fails, the next attempt goes on with the same number.
     if (save.assumesUnused) spare = save.number;
-    return { drafts: [save], outcome: save.after.path };
+    return { planned: [save], outcome: save.after.path };
   };
   const { outcome, changes } = await writer.write(writer.nextOperationId(), planner, namespaceKey);
   return changes.find(({ path }) => path === outcome)?.after as MeshNode;
@@ -41,10 +41,10 @@ export async function createMany(
   const results: (MeshNode | MeshflowError)[] = [];
   for (const { operationId, batch } of batchesOf(writer, inputs)) {
     const { outcome, changes } = await writer.write(operationId, async (context) => {
-      const planned = await planCreations(context, batch);
-      const drafts = planned.filter((item): item is Save => !(item instanceof Error));
-      const attachments = files.filter(({ key }) => drafts.some(({ after }) => pathKey(after.path) === key));
-      return { drafts, attachments, outcome: toCreations(planned) };
+      const attempts = await planCreations(context, batch);
+      const planned = attempts.filter((item): item is Save => !(item instanceof Error));
+      const attachments = files.filter(({ key }) => planned.some(({ after }) => pathKey(after.path) === key));
+      return { planned, attachments, outcome: toCreations(attempts) };
     });
     const created = new Map(changes.map(({ path, after }) => [path, after as MeshNode]));
     const resultOf = (item: Creation): MeshNode | MeshflowError =>

@@ -7,10 +7,10 @@ import { joinPath, pathKey, samePath } from '../paths.js';
 import * as reading from '../reading.js';
 
 import { checkAgainstType, requireType } from './checks.js';
-import { changesNothing, placeNode, type Save } from './draft.js';
+import { changesNothing, placeNode, type Save } from '../storage/planned-change.js';
 import { attaching, filesLost, filesOfVersion } from './file-versions.js';
 import { departureOf } from './occupants.js';
-import { checkPath, InputFault, parseNode } from './parse-node.js';
+import { checkPath, InputFault, parseNode } from '../types/parse-node.js';
 import { claimValues } from './uniqueness.js';
 import type { Plan } from './writer.js';
 
@@ -109,8 +109,8 @@ export async function planRestore(
 
 async function planSave(context: Context, save: Save): Promise<ChangePlan> {
   const outcome = { path: save.after.path, version: save.after.version };
-  if (changesNothing(save) && !save.dropsFiles && !save.files?.length) return { drafts: [], outcome };
+  if (changesNothing(save) && !save.dropsFiles && !save.files?.length) return { planned: [], outcome };
   const refusal = (await claimValues(context, [save])).get(save);
   if (refusal) throw refusal;
-  return { drafts: [save], outcome };
+  return { planned: [save], outcome };
 }

@@ -7,10 +7,10 @@ import { isWithin } from '../paths.js';
 import { findType } from '../reading.js';
 import { suggestion } from '../suggestion.js';
 import { Surroundings } from '../surroundings.js';
-import { isOfType, typeNameOf, TYPES_HOME } from '../types/type-name.js';
+import { isOfType, typeNameOf, TYPES_HOME } from '../type-name.js';
 import type { Type } from '../types/type-set.js';
-import type { Save } from './draft.js';
-import { InputFault } from './parse-node.js';
+import type { Save } from '../storage/planned-change.js';
+import { InputFault } from '../types/parse-node.js';
 
 const MAX_FAULTS_SHOWN = 10;
 

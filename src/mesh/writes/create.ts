@@ -7,9 +7,9 @@ import { joinPath, pathKey } from '../paths.js';
 import type { AssignedNumber } from '../storage/storage.js';
 import type { Type } from '../types/type-set.js';
 import { checkAgainstType, requireType } from './checks.js';
-import { placeNode, type Save } from './draft.js';
+import { placeNode, type Save } from '../storage/planned-change.js';
 import { freePaths, Series } from './numbering.js';
-import { checkNewId, checkPathLength, explained, InputFault, parseNode, slugOf } from './parse-node.js';
+import { checkNewId, checkPathLength, explained, InputFault, parseNode, slugOf } from '../types/parse-node.js';
 import { claimsOf, claimValues, valuesIn } from './uniqueness.js';
 
 /** A larger batch is an import, which often meets its own nodes again. */

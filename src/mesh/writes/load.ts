@@ -8,10 +8,10 @@ import type { MeshNode, NodeInput } from '../node.js';
 import { idOf, joinPath, parentOf, pathKey } from '../paths.js';
 import type { Stored } from '../storage/storage.js';
 import { Surroundings } from '../surroundings.js';
-import { isOfType } from '../types/type-name.js';
+import { isOfType } from '../type-name.js';
 import { checkAgainstType, keepsSteps, requireType, stepsIn } from './checks.js';
-import { changesNothing, placeNode, type Save } from './draft.js';
-import { checkPath, checkReserved, InputFault, parseNode } from './parse-node.js';
+import { changesNothing, placeNode, type Save } from '../storage/planned-change.js';
+import { checkPath, checkReserved, InputFault, parseNode } from '../types/parse-node.js';
 import { claimValues } from './uniqueness.js';
 import type { Plan } from './writer.js';
 
@@ -70,7 +70,7 @@ export async function planLoad(context: Context, inputs: unknown[], keepExisting
     }
   }
   return {
-    drafts: [...accepted.values()].filter((save) => !refusals.has(save)),
+    planned: [...accepted.values()].filter((save) => !refusals.has(save)),
     outcome: items.map(({ result }) => result),
   };
 }

@@ -1,7 +1,7 @@
 import { MeshflowError } from '../../common/errors.js';
 import { isObject } from '../../common/json.js';
 import type { MeshNode, NodeInput } from '../node.js';
-import { checkDepth } from './parse-node.js';
+import { checkDepth } from '../types/parse-node.js';
 
 export const PATCHABLE = ['name', 'description', 'icon', 'category', 'order', 'mainNode', 'content'];
 

@@ -5,7 +5,7 @@ import { joinPath, pathKey } from '../paths.js';
 import { fold, isScalar, uniqueForm } from '../query/values.js';
 import { BATCH_SIZE, numbersAbove, type AssignedNumber } from '../storage/storage.js';
 import type { Type } from '../types/type-set.js';
-import { slugOf } from './parse-node.js';
+import { slugOf } from '../types/parse-node.js';
 import { holdersOf } from './uniqueness.js';
 
 const DIGITS = 4;

@@ -1,7 +1,7 @@
 import { isRefusal, MeshflowError } from '../../common/errors.js';
 import { anchorOf } from '../access/readable.js';
 import { forbidden } from '../access/confinement.js';
-import { isHome } from '../access/people.js';
+import { isHome } from '../rights/people.js';
 import type { Context } from '../context.js';
 import type { WriteOptions } from '../mesh.js';
 import type { MeshNode } from '../node.js';
@@ -13,9 +13,9 @@ import type { FileRef, Job, Scan, Stored, Stretch, SubtreeAction } from '../stor
 import { cacheOf } from '../storage/transaction.js';
 import { checkVersion } from './change.js';
 import { checkNamespace } from './checks.js';
-import { changesNothing, placeNode, type Draft, type Save } from './draft.js';
+import { changesNothing, placeNode, type PlannedChange, type Save } from '../storage/planned-change.js';
 import { attaching, type Attaching } from './file-versions.js';
-import { checkPathLength } from './parse-node.js';
+import { checkPathLength } from '../types/parse-node.js';
 import { claimValues } from './uniqueness.js';
 import type { Plan } from './writer.js';
 
@@ -80,7 +80,7 @@ async function planOf(
   { steps, leaving, end }: { steps: Step[]; leaving: Stored[]; end?: string },
 ): Promise<Plan<number> & { after?: Job }> {
   const { action } = job;
-  const deletionOf = (before: Stored): Draft =>
+  const deletionOf = (before: Stored): PlannedChange =>
     action.kind === 'move'
       ? { before, move: { movedTo: rebase(before.node.path, action.source, action.target) } }
       : { before };
@@ -91,7 +91,7 @@ async function planOf(
     .filter((save) => !changesNothing(save) || save.files.length > 0);
   const count = job.count + steps.length;
   return {
-    drafts: [...deletions, ...saves],
+    planned: [...deletions, ...saves],
     attachments: [...arriving.values()].flatMap(({ attachments }) => attachments),
     outcome: count,
     after: end === undefined ? undefined : { ...job, after: end, count },

@@ -8,7 +8,7 @@ import { FLAGS } from '../query/holds.js';
 import { MAX_LIMIT } from '../query/index.js';
 import { isScalar, uniqueForm } from '../query/values.js';
 import type { Type } from '../types/type-set.js';
-import type { Save } from './draft.js';
+import type { Save } from '../storage/planned-change.js';
 
 // Two things keep a value unique. Looking for it finds every holder that is stored, also one from before the field was
 // declared unique. Claims, which storage never lets two nodes share, settle writes that happen at the same moment.

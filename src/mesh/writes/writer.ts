@@ -5,7 +5,7 @@ import type { Context } from '../context.js';
 import type { Change, SessionOptions } from '../mesh.js';
 import type { MeshNode, NodeRef } from '../node.js';
 import type { Sources } from '../sources.js';
-import { reportingOutages } from '../storage/outage.js';
+import { reportingOutages } from '../../common/mongodb/outage.js';
 import { nextMoment } from '../storage/clock.js';
 import {
   changeOfWrite,
@@ -16,14 +16,14 @@ import {
   type Storage,
 } from '../storage/storage.js';
 import { withDepartures } from './departure.js';
-import { changesOnlyFiles, stamp, type Draft } from './draft.js';
+import { changesOnlyFiles, stamp, type PlannedChange } from '../storage/planned-change.js';
 import { type CommitWatcher, watch } from './watching.js';
 
 const PATIENCE_MS = 30_000;
 const MAX_PAUSE_MS = 200;
 
 export interface Plan<Outcome> {
-  drafts: Draft[];
+  planned: PlannedChange[];
   attachments?: Attachment[];
   detached?: Commit['detached'];
   /** The node that gets the attachments, if they make no version. */
@@ -124,10 +124,10 @@ export class Writer {
   private async commit<Outcome>(
     context: Context,
     id: string | undefined,
-    { drafts, attachments = [], detached, attachedTo, outcome, job }: Plan<Outcome>,
+    { planned, attachments = [], detached, attachedTo, outcome, job }: Plan<Outcome>,
   ): Promise<Written<Outcome> | undefined> {
     const { storage, guard, reads } = context;
-    const all = [...(await withDepartures(context, drafts)), ...guard.foundersGrants(drafts)];
+    const all = [...(await withDepartures(context, planned)), ...guard.foundersGrants(planned)];
     const moment = nextMoment(Math.max(0, ...all.map(({ before }) => before?.moment ?? 0)));
     const { runId, onBehalfOf, alongside, view } = this.options;
     const author = { changedBy: onBehalfOf ?? guard.caller.userId, runId, mailedBy: guard.confined?.mark };
@@ -142,7 +142,7 @@ export class Writer {
       this.announce([], [...reads.values()]);
       reads.clear();
       // Triggers and waits look at fields, and those are as they were.
-      const watched = writes.filter((_, index) => !changesOnlyFiles(all[index] as Draft));
+      const watched = writes.filter((_, index) => !changesOnlyFiles(all[index] as PlannedChange));
       const more = await watch(this.observers.commitWatchers, context, watched);
       if (alongside) more.unshift((transaction) => alongside(changes, transaction));
       await storage.commit({

@@ -3,7 +3,7 @@ import { imageSize } from 'image-size';
 import { LRUCache } from 'lru-cache';
 import { hasCode } from '../../common/errors.js';
 import { sha256 } from '../../common/hash.js';
-import { readPdf } from '../../mesh/unified/documents.js';
+import { readPdf } from '../../mesh/file-reading/documents.js';
 import { isHeic } from '../attachment-kind.js';
 import type { Attachment } from '../model.js';
 import { PICTURE_TOKENS, type Allowance } from './allowances.js';

@@ -1,5 +1,5 @@
 // Groups texts by likeness, with no labels: groups are joined in pairs, the most alike first.
-import { inSlices } from '../../common/in-slices.js';
+import { inSlices } from '../../common/paced.js';
 import type { ThreadMail } from '../../providers/model.js';
 import { featuresOf, type Features } from './purpose/features.js';
 import { flatten, isCommonWord } from './text/language.js';

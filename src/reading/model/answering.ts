@@ -1,7 +1,7 @@
 // Asks a model what to look for in the team's documents, and then for an answer from what was found.
 import { z } from 'zod';
 import type { JsonObject } from '../../common/json.js';
-import type { Passage } from '../../mesh/passages/passage.js';
+import type { Passage } from '../../mesh/passage.js';
 import { withoutOthers } from '../quoting.js';
 import type { Post, Prose, Question, ReadingTask } from '../reading.js';
 import { writingsOf, type Writings } from '../writings.js';

@@ -2,13 +2,13 @@
 import { messageOf } from '../../common/errors.js';
 import { isObject } from '../../common/json.js';
 import { durationOf } from '../../common/working-time.js';
-import { PLATFORM_PARTITIONS } from '../../mesh/access/people.js';
+import { PLATFORM_PARTITIONS } from '../../mesh/rights/people.js';
 import type { TypeNode } from '../../mesh/node-type.js';
 import { partitionOf, samePath } from '../../mesh/paths.js';
 import { NODE_FIELDS } from '../../mesh/query/fields.js';
 import type { Surroundings } from '../../mesh/surroundings.js';
 import { closedFieldsOf } from '../../mesh/types/content-schema.js';
-import { isOfType, TYPES_HOME } from '../../mesh/types/type-name.js';
+import { isOfType, TYPES_HOME } from '../../mesh/type-name.js';
 import type { Step } from '../schema.js';
 import { isTemplate } from '../template.js';
 import { termsOf } from './conditions.js';

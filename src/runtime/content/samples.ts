@@ -2,7 +2,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Db } from 'mongodb';
 import { ADMIN } from '../../mesh/caller.js';
-import type { Run } from '../../runs/run.js';
+import type { Run } from '../../runs/run-schema.js';
 import { packagePath } from '../package-path.js';
 import type { Platform } from '../platform.js';
 import { milestone } from './milestone.js';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { MeshflowError } from '../../common/errors.js';
-import { DISK_REMEDY } from '../../mesh/storage/outage.js';
+import { DISK_REMEDY } from '../../common/mongodb/outage.js';
 import { isFull, requireSpace } from '../disk-space.js';
 import { formatMark, isRunning, markOf, parseMark, type ProcessMark } from '../processes.js';
 import type { Stoppable } from '../teardown.js';

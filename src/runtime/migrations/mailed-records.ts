@@ -4,7 +4,7 @@ import type { MeshNode } from '../../mesh/node.js';
 import { pathKey } from '../../mesh/paths.js';
 import type { LiveDocument, VersionDocument } from '../../mesh/storage/collections.js';
 import { toDocument } from '../../mesh/storage/node-document.js';
-import type { RunRecord } from '../../runs/record.js';
+import type { RunRecord } from '../../runs/run-record.js';
 import type { Migration } from './migrate.js';
 
 const BATCH = 200;

@@ -5,7 +5,7 @@ import type { Logger } from 'pino';
 import { MeshflowError } from '../../common/errors.js';
 import { VERSION } from '../../common/version.js';
 import type { MeshStore } from '../../mesh/mesh.js';
-import { unlessDuplicate } from '../../mesh/storage/duplicate-key.js';
+import { unlessDuplicate } from '../../common/mongodb/duplicate-key.js';
 
 export interface MigrationContext {
   db: Db;

@@ -1,5 +1,5 @@
-import { markDue, passageCollections } from '../../mesh/passages/records.js';
-import { isSearched, pageTextOf } from '../../mesh/passages/searched.js';
+import { markDue, passageCollections } from '../../mesh/storage/passage-records.js';
+import { isSearched, pageTextOf } from '../../mesh/storage/has-passages.js';
 import type { FileDocument } from '../../mesh/storage/collections.js';
 import { fromDocument, NODE_ONLY, type NodeDocument } from '../../mesh/storage/node-document.js';
 import type { Migration } from './migrate.js';

@@ -10,8 +10,8 @@ import { Outbox } from '../../mail/outbound/outbox.js';
 import { readMessage } from '../../mail/parsing/message.js';
 import { openRecords, type Arrival } from '../../mail/records.js';
 import { SYSTEM } from '../../mesh/caller.js';
-import { openRunCollection } from '../../runs/record.js';
-import type { MailRunRequest } from '../../runs/runs.js';
+import { openRunCollection } from '../../runs/run-record.js';
+import type { MailRunRequest } from '../../runs/run-service.js';
 import { mailRecord } from '../../runs/starter.js';
 import type { Migration } from './migrate.js';
 

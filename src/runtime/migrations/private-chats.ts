@@ -1,5 +1,5 @@
 import { makePrivate } from '../../runs/place.js';
-import type { RunRecord } from '../../runs/record.js';
+import type { RunRecord } from '../../runs/run-record.js';
 import type { Migration } from './migrate.js';
 
 /** 0.1.0 showed all runs of a thread in a user's home to the readers of the node that its first question was about. */

@@ -1,14 +1,14 @@
 import type { Db } from 'mongodb';
 import type { Logger } from 'pino';
-import { tokenSchema, TOKENS_NAMESPACE } from '../../mesh/access/access-types.js';
-import { isHome, PUBLIC, reservationOf, type Tenancy } from '../../mesh/access/people.js';
+import { tokenSchema, TOKENS_NAMESPACE } from '../../mesh/types/access-types.js';
+import { isHome, PUBLIC, reservationOf, type Tenancy } from '../../mesh/rights/people.js';
 import { ADMIN, SYSTEM } from '../../mesh/caller.js';
 import type { Mesh, MeshStore } from '../../mesh/mesh.js';
 import type { MeshNode, Moment, NodeVersion } from '../../mesh/node.js';
 import { pathKey, samePath } from '../../mesh/paths.js';
 import { dateOf } from '../../mesh/storage/clock.js';
 import { META, type MetaDocument, type VersionDocument } from '../../mesh/storage/collections.js';
-import { searchAll } from '../../mesh/unified/search-all.js';
+import { searchAll } from '../../mesh/search-all.js';
 import type { Migration, MigrationContext } from './migrate.js';
 
 /**

@@ -1,5 +1,6 @@
 import type { Db } from 'mongodb';
 import pLimit from 'p-limit';
+import { HOUR_MS } from '../../common/durations.js';
 import type { EmailContent, ReplyStatus } from '../../mail/email.js';
 import { UNKNOWN_OUTCOME } from '../../mail/outbound/delivery.js';
 import { queued } from '../../mail/outbound/outbox.js';
@@ -13,7 +14,6 @@ import type { Migration } from './migrate.js';
 
 const BATCH = 200;
 const EDITS_AT_ONCE = 8;
-const HOUR_MS = 60 * 60 * 1000;
 const OLD_FIELDS = { status: 1, problem: 1, release: 1, editedBody: 1, slot: 1, retry: 1, chainKey: 1 } as const;
 
 interface OldDispatch extends Dispatch {

@@ -4,8 +4,8 @@ import type { Mesh } from '../../mesh/mesh.js';
 import type { TypeNode } from '../../mesh/node-type.js';
 import type { MeshNode } from '../../mesh/node.js';
 import { literal } from '../../mesh/query/index.js';
-import { isOfType } from '../../mesh/types/type-name.js';
-import { searchAll } from '../../mesh/unified/search-all.js';
+import { isOfType } from '../../mesh/type-name.js';
+import { searchAll } from '../../mesh/search-all.js';
 import { resolvePath } from '../path-argument.js';
 import type { ToolContext } from '../tool.js';
 

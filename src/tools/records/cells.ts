@@ -2,7 +2,7 @@ import { isObject } from '../../common/json.js';
 import { numberReadings, type DecimalMark } from '../../common/numbers.js';
 import { fitPattern } from '../../common/patterns.js';
 import { fold, wordsOf } from '../../common/words.js';
-import { ERROR_FAULT, plainValue, type Faulty, type Formatted } from '../../mesh/unified/workbook/sheet-cell.js';
+import { ERROR_FAULT, plainValue, type Faulty, type Formatted } from '../../mesh/file-reading/workbook/sheet-cell.js';
 import { dateReadings, timeOf, type DateOrder } from './dates.js';
 import type { Shape } from './fields.js';
 

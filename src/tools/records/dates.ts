@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../common/durations.js';
 import { fold } from '../../common/words.js';
 
 export type DateOrder = 'dmy' | 'mdy' | 'ymd';
@@ -7,7 +8,6 @@ export type DateReadings = Partial<Record<DateOrder, string>>;
 
 const LANGUAGES = ['en', 'de', 'fr', 'es'];
 const MAX_LENGTH = 60;
-const DAY_MS = 86_400_000;
 const SPREADSHEET_EPOCH = Date.UTC(1899, 11, 30);
 
 const TIME =

@@ -2,7 +2,7 @@ import { hasCode, MeshflowError } from '../../common/errors.js';
 import type { JsonObject } from '../../common/json.js';
 import type { Mesh, StoredFile } from '../../mesh/mesh.js';
 import { suggestion } from '../../mesh/suggestion.js';
-import { MAX_NODE_BYTES } from '../../mesh/writes/parse-node.js';
+import { MAX_NODE_BYTES } from '../../mesh/types/parse-node.js';
 import { textOf } from './cells.js';
 import { namesColumn, type Column, type Target } from './columns.js';
 import { surveyConventions, type StatedConventions } from './conventions.js';

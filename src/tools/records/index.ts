@@ -4,7 +4,7 @@ import { MeshflowError } from '../../common/errors.js';
 import type { Caller } from '../../mesh/caller.js';
 import type { Mesh, StoredFile } from '../../mesh/mesh.js';
 import { cleanPath } from '../../mesh/paths.js';
-import { parseFilePath } from '../../mesh/unified/index.js';
+import { parseFilePath } from '../../mesh/addresses/index.js';
 import { jsonArgument, offsetArgument, parseObjectArgument } from '../arguments.js';
 import { requiredPaths, resolvePath } from '../path-argument.js';
 import { defineTool, type Tool, type ToolContext } from '../tool.js';

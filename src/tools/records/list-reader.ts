@@ -1,6 +1,6 @@
 import { textChunks } from '../../common/decode-text.js';
 import { serveJobs } from '../../common/process-pool.js';
-import { partsOfTables } from '../../mesh/unified/packed-table.js';
+import { partsOfTables } from '../../mesh/file-reading/packed-table.js';
 import { jsonItems, listTables, type ListItem } from './list-tables.js';
 import { xmlItems } from './xml.js';
 

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from '../../common/json.js';
-import { packRows, type PackedTable } from '../../mesh/unified/packed-table.js';
-import { MAX_DEPTH, MAX_NODE_BYTES } from '../../mesh/writes/parse-node.js';
+import { packRows, type PackedTable } from '../../mesh/file-reading/packed-table.js';
+import { MAX_DEPTH, MAX_NODE_BYTES } from '../../mesh/types/parse-node.js';
 import { MAX_COLUMNS, type Row } from './table.js';
 
 const MAX_LISTS = 100;

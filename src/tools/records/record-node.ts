@@ -2,7 +2,7 @@ import { stableId } from '../../common/hash.js';
 import type { JsonObject } from '../../common/json.js';
 import type { TypeNode } from '../../mesh/node-type.js';
 import type { NodeInput } from '../../mesh/node.js';
-import { slugOf } from '../../mesh/writes/parse-node.js';
+import { slugOf } from '../../mesh/types/parse-node.js';
 import { readCell, textOf, type Convention } from './cells.js';
 import type { Column } from './columns.js';
 import type { Row } from './table.js';

@@ -2,7 +2,7 @@ import { stableId } from '../../common/hash.js';
 import { isObject, type JsonObject } from '../../common/json.js';
 import type { Mesh } from '../../mesh/mesh.js';
 import { joinPath } from '../../mesh/paths.js';
-import { slugOf } from '../../mesh/writes/parse-node.js';
+import { slugOf } from '../../mesh/types/parse-node.js';
 import { textOf } from './cells.js';
 import type { Destination, RecordRow } from './record-node.js';
 

@@ -1,4 +1,4 @@
-import type { Row } from '../../mesh/unified/packed-table.js';
+import type { Row } from '../../mesh/file-reading/packed-table.js';
 
 export type { Row };
 

@@ -1,6 +1,6 @@
 import { SaxesParser } from 'saxes';
 import type { JsonObject } from '../../common/json.js';
-import { MAX_DEPTH, MAX_NODE_BYTES } from '../../mesh/writes/parse-node.js';
+import { MAX_DEPTH, MAX_NODE_BYTES } from '../../mesh/types/parse-node.js';
 import type { ListItem } from './list-tables.js';
 
 interface OpenElement {

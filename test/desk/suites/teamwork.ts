@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import type { Run } from '../../../src/runs/run.js';
+import type { Run } from '../../../src/runs/run-schema.js';
 import { answering, FAULT, MAILBOX, PLUMBER } from '../../cases/homes.js';
 import { multipart, part } from '../../support/letter.js';
 import { GAS, UNCLEAR, type Office } from '../office.js';

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { ADMIN } from '../../../src/mesh/caller.js';
-import type { Run } from '../../../src/runs/run.js';
+import type { Run } from '../../../src/runs/run-schema.js';
 import { privateChats } from '../../../src/runtime/migrations/private-chats.js';
 import { apiAt, type Api } from '../../support/api-client.js';
 import { until } from '../../support/work.js';

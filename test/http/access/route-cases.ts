@@ -1,6 +1,6 @@
 import { ADMIN } from '../../../src/mesh/caller.js';
 import { idOf } from '../../../src/mesh/paths.js';
-import type { Run } from '../../../src/runs/run.js';
+import type { Run } from '../../../src/runs/run-schema.js';
 import { OAUTH_CLIENT } from '../../support/oauth.js';
 import { oauthClientAt } from '../../support/oauth-client.js';
 import { consentAt } from '../../support/oauth-mcp-server.js';

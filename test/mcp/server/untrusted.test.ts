@@ -3,7 +3,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { UNTRUSTED_META, UNTRUSTED_NOTICE } from '../../../src/mcp/server/untrusted.js';
-import type { Run } from '../../../src/runs/run.js';
+import type { Run } from '../../../src/runs/run-schema.js';
 import { startTestPlatform, type TestPlatform } from '../../support/platform.js';
 import { workAt } from '../../support/work.js';
 

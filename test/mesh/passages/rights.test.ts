@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import type { Caller } from '../../../src/mesh/caller.js';
 import type { Mesh } from '../../../src/mesh/mesh.js';
-import { readPath } from '../../../src/mesh/unified/index.js';
+import { readPath } from '../../../src/mesh/addresses/index.js';
 import { openTestMesh, type TestMesh } from '../../support/mesh.js';
 import { createAll, grant, node, page, policy, textFile, times, type } from '../fixtures.js';
 

@@ -10,7 +10,7 @@ import { openCollections } from '../../../src/mesh/storage/collections.js';
 import { LiveStorage } from '../../../src/mesh/storage/live-storage.js';
 import { createTokens } from '../../../src/mesh/tokens.js';
 import { BuiltIns } from '../../../src/mesh/types/type-set.js';
-import { placeNode, stamp } from '../../../src/mesh/writes/draft.js';
+import { placeNode, stamp } from '../../../src/mesh/storage/planned-change.js';
 import { oneTimeLinks } from '../../../src/runtime/migrations/one-time-links.js';
 import { removedPeople } from '../../../src/runtime/migrations/removed-people.js';
 import { grant, node, page, pathsOf } from '../../mesh/fixtures.js';

@@ -1,6 +1,6 @@
 import { beforeAll, expect, it } from '@jest/globals';
 import { readFile } from 'node:fs/promises';
-import type { Run } from '../../../src/runs/run.js';
+import type { Run } from '../../../src/runs/run-schema.js';
 import { packagePath } from '../../../src/runtime/package-path.js';
 import { faultsOf } from '../axe.js';
 import { ask, button, MAILBOX, sees, type Portal } from '../portal.js';

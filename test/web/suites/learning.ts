@@ -1,5 +1,5 @@
 import { beforeAll, expect, it } from '@jest/globals';
-import type { Run } from '../../../src/runs/run.js';
+import type { Run } from '../../../src/runs/run-schema.js';
 import { HOURS, openLibrary, RENEW, RENEWING, type Library } from '../../support/library.js';
 import { until } from '../../support/work.js';
 import { faultsOf } from '../axe.js';

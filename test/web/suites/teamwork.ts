@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
 import type { MeshNode } from '../../../src/mesh/node.js';
-import type { Run } from '../../../src/runs/run.js';
+import type { Run } from '../../../src/runs/run-schema.js';
 import { apiAt } from '../../support/api-client.js';
 import { ask, button, confirm, link, sees, UNCONFIRMED, type Portal } from '../portal.js';
 

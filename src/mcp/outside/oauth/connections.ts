@@ -9,7 +9,7 @@ import { Vault } from '../../../mail/servers/vault.js';
 import { requireAdmin, SYSTEM, type Caller } from '../../../mesh/caller.js';
 import type { MeshStore } from '../../../mesh/mesh.js';
 import { pathKey } from '../../../mesh/paths.js';
-import { isOfType } from '../../../mesh/types/type-name.js';
+import { isOfType } from '../../../mesh/type-name.js';
 import { AccessTokens } from './access-tokens.js';
 import { causeOf } from './failure.js';
 import { consentPage, discover, exchange, revoke } from './protocol.js';

@@ -1,4 +1,4 @@
-import { inSlices } from '../../../common/in-slices.js';
+import { inSlices } from '../../../common/paced.js';
 import type { Features } from './features.js';
 
 const PASSES = 6;

@@ -1,5 +1,5 @@
 // Which sentences a purpose should gain, so that the word matcher sorts known mail as people did.
-import { inSlices } from '../../../common/in-slices.js';
+import { inSlices } from '../../../common/paced.js';
 import type { SortingTask } from '../../reading.js';
 import { stemsOf } from './features.js';
 import { prepare, requestsOf, type Prepared } from './index.js';

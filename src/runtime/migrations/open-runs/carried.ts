@@ -1,4 +1,4 @@
-import type { RunRecord } from '../../../runs/record.js';
+import type { RunRecord } from '../../../runs/run-record.js';
 import type { NewStep } from '../../../runs/step-log.js';
 import type { OldStep } from './old-steps.js';
 

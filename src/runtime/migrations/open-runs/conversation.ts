@@ -1,6 +1,6 @@
 import type { Setup } from '../../../execution/agent/set-up.js';
 import type { Prompts } from '../../../runs/prompts.js';
-import type { RunRecord } from '../../../runs/record.js';
+import type { RunRecord } from '../../../runs/run-record.js';
 import type { Carried } from './carried.js';
 import { callsOf, powersIn, type OldSetup, type OldStep } from './old-steps.js';
 

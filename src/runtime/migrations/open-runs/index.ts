@@ -6,7 +6,7 @@ import type { MailboxContent } from '../../../mail/mailbox.js';
 import { Outbox } from '../../../mail/outbound/outbox.js';
 import { openRecords } from '../../../mail/records.js';
 import { Prompts } from '../../../runs/prompts.js';
-import { isOpen, openRunCollection, type RunCollection, type RunRecord, workflowIdOf } from '../../../runs/record.js';
+import { isOpen, openRunCollection, type RunCollection, type RunRecord, workflowIdOf } from '../../../runs/run-record.js';
 import { SORTING_KEY, type SortingData } from '../../../runs/step-data.js';
 import { StepLog, type StoredStep, tallyOf } from '../../../runs/step-log.js';
 import type { Migration, MigrationContext } from '../migrate.js';

@@ -6,7 +6,7 @@ import { stepOfCall } from '../../../execution/calls/call-step.js';
 import type { Terms } from '../../../execution/calls/make-call.js';
 import type { MeshNode } from '../../../mesh/node.js';
 import type { ModelTier, ThreadMail, ToolCall, ToolOffer, Turn, Unusable } from '../../../providers/model.js';
-import type { Ending } from '../../../runs/record.js';
+import type { Ending } from '../../../runs/run-record.js';
 import type { CallData } from '../../../runs/step-data.js';
 import type { StoredStep } from '../../../runs/step-log.js';
 

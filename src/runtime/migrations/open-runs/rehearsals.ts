@@ -1,6 +1,6 @@
 import type { MigrationContext } from '../migrate.js';
 import { replacedWorkflows } from './old-workflows.js';
-import { type RunCollection, workflowIdOf } from '../../../runs/record.js';
+import { type RunCollection, workflowIdOf } from '../../../runs/run-record.js';
 import type { StepLog } from '../../../runs/step-log.js';
 
 interface OldJob {

@@ -3,7 +3,7 @@ import type { Outbox } from '../../../mail/outbound/outbox.js';
 import { stableId } from '../../../common/hash.js';
 import type { Mesh } from '../../../mesh/mesh.js';
 import { idOf, joinPath, parentOf } from '../../../mesh/paths.js';
-import { isOpen, type RunRecord } from '../../../runs/record.js';
+import { isOpen, type RunRecord } from '../../../runs/run-record.js';
 import { stepId } from '../../../runs/step-log.js';
 import { callsOf, type OldStep } from './old-steps.js';
 

@@ -2,7 +2,7 @@ import { Check } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Card } from '../../../review/card.js';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { runPage } from '../addresses.js';
 import { post } from '../api/client.js';
 import { useAction } from '../api/use-action.js';

@@ -1,9 +1,9 @@
 import { MessagesSquare, SquarePen, X } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Place } from '../../../mesh/unified/locate.js';
+import type { Place } from '../../../mesh/addresses/locate.js';
 import { BUILT_IN } from '../../../providers/model.js';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { locateApi, searchApi } from '../addresses.js';
 import { post, request, type Items } from '../api/client.js';
 import { SUMMARY, useMe, type NodeSummary } from '../api/lookups.js';

@@ -3,7 +3,7 @@ import { Fragment, type VNode } from 'preact';
 import type { MeshNode } from '../../../mesh/node.js';
 import { idOf } from '../../../mesh/paths.js';
 import type { ThreadMessageContent } from '../../../runs/node-types.js';
-import type { Run, Step } from '../../../runs/run.js';
+import type { Run, Step } from '../../../runs/run-schema.js';
 import { runPage, searchApi, withQuery } from '../addresses.js';
 import { post, type Items } from '../api/client.js';
 import { useAction } from '../api/use-action.js';

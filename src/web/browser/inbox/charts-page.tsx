@@ -1,7 +1,7 @@
 import { ChartColumn } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
-import type { RunDay } from '../../../runs/run.js';
+import type { RunDay } from '../../../runs/run-schema.js';
 import { withQuery } from '../addresses.js';
 import type { Items } from '../api/client.js';
 import { useGet } from '../api/use-load.js';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { formatMoment, formatSpan } from '../format.js';
 import { Badge } from '../ui/layout.js';
 

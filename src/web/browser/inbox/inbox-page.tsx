@@ -1,6 +1,6 @@
 import { Inbox } from 'lucide-preact';
 import type { VNode } from 'preact';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { useIsEditor, useMailboxes } from '../api/lookups.js';
 import { WaitingChecks } from '../autonomy/checks.js';
 import { MailboxState } from '../mail/mailbox-state.js';

@@ -1,6 +1,6 @@
 import { CircleCheck, Hand } from 'lucide-preact';
 import type { VNode } from 'preact';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { runPage, withQuery } from '../addresses.js';
 import type { Items } from '../api/client.js';
 import { useMe } from '../api/lookups.js';

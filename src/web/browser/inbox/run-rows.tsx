@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { idOf } from '../../../mesh/paths.js';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { runPage } from '../addresses.js';
 import { awaitsReview } from '../review/queue.js';
 import { ReviewBadge, RunBadge } from '../run/run-status.js';

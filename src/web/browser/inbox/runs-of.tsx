@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { withQuery } from '../addresses.js';
 import { RunRows } from './run-rows.js';
 import { Section } from '../ui/layout.js';

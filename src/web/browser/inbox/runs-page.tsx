@@ -1,7 +1,7 @@
 import { Inbox } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { withQuery } from '../addresses.js';
 import { useMe } from '../api/lookups.js';
 import { RUN_STATES } from '../run/run-status.js';

@@ -1,6 +1,6 @@
 import { Inbox } from 'lucide-preact';
 import type { VNode } from 'preact';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { runPage } from '../addresses.js';
 import { HandleAnyway } from '../run/run-attention.js';
 import { Age, PageHeader } from '../ui/layout.js';

@@ -2,7 +2,7 @@ import { Play } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
 import type { MailboxHealth } from '../../../mail/imap/watch-state.js';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { runPage, withQuery } from '../addresses.js';
 import { problemOf, request } from '../api/client.js';
 import { WithOwnMailboxes } from './own-mailboxes.js';

@@ -1,7 +1,7 @@
 import { Send } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { reviewPage, runPage, withQuery } from '../addresses.js';
 import { post, type Items } from '../api/client.js';
 import { useAction } from '../api/use-action.js';

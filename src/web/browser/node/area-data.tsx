@@ -1,6 +1,6 @@
 import { Table2 } from 'lucide-preact';
 import type { VNode } from 'preact';
-import type { AreaPayload } from '../../../mesh/unified/areas.js';
+import type { AreaPayload } from '../../../mesh/addresses/areas.js';
 import { nodePage, searchPage } from '../addresses.js';
 import { humanise } from '../format.js';
 import { UncheckedBadge } from '../review/unchecked.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { AreaPayload } from '../../../mesh/unified/areas.js';
-import type { Place } from '../../../mesh/unified/locate.js';
+import type { AreaPayload } from '../../../mesh/addresses/areas.js';
+import type { Place } from '../../../mesh/addresses/locate.js';
 import { fileApi, locateApi, nodeApi, nodePage } from '../addresses.js';
 import { request } from '../api/client.js';
 import { useGet, useLoad } from '../api/use-load.js';

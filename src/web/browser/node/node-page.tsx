@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
 import type { MeshNode } from '../../../mesh/node.js';
 import { idOf, parentOf } from '../../../mesh/paths.js';
-import type { Place } from '../../../mesh/unified/locate.js';
+import type { Place } from '../../../mesh/addresses/locate.js';
 import { isMailType } from '../../../mesh/query/mail-text.js';
 import { locateApi, nodeApi, nodePage, pathOfPage, searchPage, withQuery } from '../addresses.js';
 import { request } from '../api/client.js';

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
-import { checkDraftBytes } from '../../../hindsight/file-limit.js';
+import { checkEditBytes } from '../../../hindsight/file-limit.js';
 import type { RehearsalRequest } from '../../../hindsight/reports.js';
 import { fileApi } from '../addresses.js';
 import { problemOf, request } from '../api/client.js';
@@ -61,7 +61,7 @@ export function start(upload: Upload, clash: Clash): void {
 
 /** The upload as a draft, with the type that it would be stored under. */
 export async function draftOf({ path, file }: Upload): Promise<RehearsalRequest> {
-  checkDraftBytes(file.size);
+  checkEditBytes(file.size);
   const url = await new Promise<string>((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve(reader.result as string);

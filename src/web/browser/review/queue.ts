@@ -1,6 +1,6 @@
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { withQuery } from '../addresses.js';
 import type { Items } from '../api/client.js';
 import type { Loading } from '../api/use-load.js';

@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Card, Verdict } from '../../../review/card.js';
 import { isReleased } from '../../../review/card-edits.js';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { nodePage, runPage } from '../addresses.js';
 import { useAction } from '../api/use-action.js';
 import { humanise } from '../format.js';

@@ -2,7 +2,7 @@ import { CircleCheck } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { reviewPage } from '../addresses.js';
 import type { Items } from '../api/client.js';
 import { useMe } from '../api/lookups.js';

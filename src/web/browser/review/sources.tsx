@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
-import type { Passage } from '../../../mesh/passages/passage.js';
+import type { Passage } from '../../../mesh/passage.js';
 import { placeOfPassage, withoutHeading } from '../../../mesh/passages/wording.js';
 import { Markdown } from '../markdown/markdown.js';
 import { PassageLink } from '../search/passages.js';

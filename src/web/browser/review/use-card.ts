@@ -1,7 +1,7 @@
 import { useRef, useState } from 'preact/hooks';
 import type { Card, Verdict } from '../../../review/card.js';
 import { changesAmong, confirmationOf, isReleased, isSameField, type ValueEdit } from '../../../review/card-edits.js';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { ApiError, post, request } from '../api/client.js';
 import { useKept } from '../api/use-kept.js';
 import { useGet, type Loading } from '../api/use-load.js';

@@ -1,6 +1,6 @@
 import { Pin, PinOff } from 'lucide-preact';
 import type { VNode } from 'preact';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { post } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
 import { Section } from '../ui/layout.js';

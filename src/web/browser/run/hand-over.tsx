@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Card } from '../../../review/card.js';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { post } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
 import { useGet } from '../api/use-load.js';

@@ -15,7 +15,7 @@ import {
 } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { idOf } from '../../../mesh/paths.js';
-import type { Run, Step } from '../../../runs/run.js';
+import type { Run, Step } from '../../../runs/run-schema.js';
 import { searchApi } from '../addresses.js';
 import type { Items } from '../api/client.js';
 import { SUMMARY, type NodeSummary } from '../api/lookups.js';

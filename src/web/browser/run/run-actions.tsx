@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { post } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
 import { ConfirmButton } from '../ui/controls.js';

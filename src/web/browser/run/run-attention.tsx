@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { idOf } from '../../../mesh/paths.js';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { checkPage, nodePage, reviewPage } from '../addresses.js';
 import { post } from '../api/client.js';
 import { useAction } from '../api/use-action.js';

@@ -4,7 +4,7 @@ import { useLocation } from 'preact-iso/router';
 import { idOf } from '../../../mesh/paths.js';
 import { BUILT_IN } from '../../../providers/model.js';
 import type { Card } from '../../../review/card.js';
-import type { Run, Step } from '../../../runs/run.js';
+import type { Run, Step } from '../../../runs/run-schema.js';
 import { nodePage, runPage } from '../addresses.js';
 import { useGet } from '../api/use-load.js';
 import { formatCost, formatMoment, formatSeconds, humanise, plural } from '../format.js';

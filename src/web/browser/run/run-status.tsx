@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { ReviewState, Run, RunStatus } from '../../../runs/run.js';
+import type { ReviewState, Run, RunStatus } from '../../../runs/run-schema.js';
 import { Badge } from '../ui/layout.js';
 import type { Tone } from '../ui/states.js';
 

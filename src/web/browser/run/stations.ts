@@ -2,7 +2,7 @@ import { isObject } from '../../../common/json.js';
 import type { ReplyStatus } from '../../../mail/email.js';
 import type { NodeRef } from '../../../mesh/node.js';
 import { isRule } from '../../../hindsight/rules.js';
-import type { Run, Step } from '../../../runs/run.js';
+import type { Run, Step } from '../../../runs/run-schema.js';
 import { nodePage, reviewPage, runPage } from '../addresses.js';
 import { typeIdOf, type NodeSummary } from '../api/lookups.js';
 import { humanise, OPERATIONS, plural } from '../format.js';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { isObject } from '../../../common/json.js';
-import type { Step } from '../../../runs/run.js';
+import type { Step } from '../../../runs/run-schema.js';
 import { formatCost } from '../format.js';
 import { Badge } from '../ui/layout.js';
 import { Facts, unpacked, Value } from '../ui/value.js';

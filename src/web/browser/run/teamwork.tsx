@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { Colleague } from '../../../desk/reports.js';
 import { idOf, partitionOf } from '../../../mesh/paths.js';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { withQuery } from '../addresses.js';
 import { post, type Items } from '../api/client.js';
 import { useMe } from '../api/lookups.js';

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { Run, RunEvent, Step } from '../../../runs/run.js';
+import type { Run, RunEvent, Step } from '../../../runs/run-schema.js';
 import { refreshAll, useGet, type Loading } from '../api/use-load.js';
 import { isOpen } from './run-status.js';
 

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Passage, Unindexed } from '../../../mesh/passages/passage.js';
+import type { Passage, Unindexed } from '../../../mesh/passage.js';
 import { placeOfPassage, withoutHeading } from '../../../mesh/passages/wording.js';
 import { fileApi, nodePage, withQuery } from '../addresses.js';
 import { useGet } from '../api/use-load.js';

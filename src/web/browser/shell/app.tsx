@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { LocationProvider, Route, Router, useLocation } from 'preact-iso/router';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ShownNotice } from '../../../desk/reports.js';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { pathOfPage } from '../addresses.js';
 import type { Items } from '../api/client.js';
 import { MeContext, useMe, type Me } from '../api/lookups.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
-import type { Place } from '../../../mesh/unified/locate.js';
+import type { Place } from '../../../mesh/addresses/locate.js';
 import { locateApi, pathOfPage } from '../addresses.js';
 import { useGet } from '../api/use-load.js';
 import { Area } from '../node/document.js';

@@ -14,7 +14,7 @@ import {
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
 import { BUILT_IN } from '../../../providers/model.js';
-import type { Run } from '../../../runs/run.js';
+import type { Run } from '../../../runs/run-schema.js';
 import { ApiError, problemOf, request, type Items } from '../api/client.js';
 import { useIsEditor, useMe } from '../api/lookups.js';
 import { useAction } from '../api/use-action.js';

@@ -1,8 +1,8 @@
 import { describe, expect, it } from '@jest/globals';
 import { strToU8, zipSync } from 'fflate';
 import { PDFDocument } from 'pdf-lib';
-import { readPdf } from '../../../src/mesh/unified/documents.js';
-import { partsOfFile } from '../../../src/mesh/unified/file-parts.js';
+import { readPdf } from '../../../src/mesh/file-reading/documents.js';
+import { partsOfFile } from '../../../src/mesh/file-reading/file-parts.js';
 import { addScan, encrypted, pictureOf, printed, stored, type Printed } from '../../support/scans.js';
 
 const read = (...file: Parameters<typeof stored>) => partsOfFile(stored(...file), { readsScans: false });

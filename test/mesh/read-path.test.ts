@@ -2,9 +2,9 @@ import { beforeAll, describe, expect, it } from '@jest/globals';
 import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate';
 import { PDFDocument } from 'pdf-lib';
 import writeWorkbook from 'write-excel-file/node';
-import { longestNode, readPath } from '../../../src/mesh/unified/index.js';
-import { locate } from '../../../src/mesh/unified/locate.js';
-import { BASE_URL, node, useTools } from '../../tools/fixture.js';
+import { longestNode, readPath } from '../../src/mesh/addresses/index.js';
+import { locate } from '../../src/mesh/addresses/locate.js';
+import { BASE_URL, node, useTools } from '../tools/fixture.js';
 
 const object = (properties: object) => ({ type: 'object', properties });
 const ADDRESS = object({ city: { type: 'string' } });

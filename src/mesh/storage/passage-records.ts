@@ -2,9 +2,9 @@
 import { randomUUID } from 'node:crypto';
 import type { ClientSession, Collection, Db } from 'mongodb';
 import { escapeRegex } from '../../common/escape-regex.js';
-import { having } from '../storage/partial-index.js';
-import type { Cut } from './passage.js';
-import type { Claimable } from '../storage/claims.js';
+import { having } from '../../common/mongodb/partial-index.js';
+import type { Cut } from '../passage.js';
+import type { Claimable } from './claims.js';
 
 /** Keys whose text or files have changed. It is stored with the change. */
 export interface DueDocument extends Claimable {

@@ -3,7 +3,7 @@ import { MeshflowError } from '../../common/errors.js';
 import type { BuiltInType } from '../node-type.js';
 import type { MeshNode } from '../node.js';
 import { idOf, parentOf, samePath } from '../paths.js';
-import { isOfType } from '../types/type-name.js';
+import { isOfType } from '../type-name.js';
 
 export const GRANTS_SEGMENT = '_Access';
 export const POLICY_ID = '_Policy';

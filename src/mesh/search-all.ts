@@ -1,6 +1,6 @@
-import type { Mesh } from '../mesh.js';
-import type { MeshNode } from '../node.js';
-import { MAX_LIMIT } from '../query/index.js';
+import type { Mesh } from './mesh.js';
+import type { MeshNode } from './node.js';
+import { MAX_LIMIT } from './query/index.js';
 
 /** Pages through a search until it ends or `max` nodes are found. */
 export async function searchAll(

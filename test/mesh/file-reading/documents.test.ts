@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { PDFDocument, PDFName, type PDFRef } from 'pdf-lib';
-import { readPdf } from '../../../src/mesh/unified/documents.js';
+import { readPdf } from '../../../src/mesh/file-reading/documents.js';
 
 /** A few kilobytes in which each form draws the one before it ten times. */
 async function endlessPdf() {

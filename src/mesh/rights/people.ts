@@ -2,8 +2,8 @@ import { MeshflowError } from '../../common/errors.js';
 import { ADMIN, isUnrestricted, SYSTEM, type Caller } from '../caller.js';
 import type { MeshNode, Moment } from '../node.js';
 import { partitionOf, pathKey } from '../paths.js';
-import { isOfType } from '../types/type-name.js';
-import { grantSchema, membershipSchema } from './access-types.js';
+import { isOfType } from '../type-name.js';
+import { grantSchema, membershipSchema } from '../types/access-types.js';
 
 export const PUBLIC = 'Public';
 export const ANONYMOUS = 'Anonymous';

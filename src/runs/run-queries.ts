@@ -5,11 +5,11 @@ import type { Page } from '../common/page.js';
 import { SYSTEM } from '../mesh/caller.js';
 import type { MeshStore } from '../mesh/mesh.js';
 import { cleanPath, pathKey } from '../mesh/paths.js';
-import { isOpen, LIVE, NEWEST_FIRST, type RunCollection, type RunRecord } from './record.js';
-import type { Run, RunEvent, Step } from './run.js';
-import type { RunFilter } from './runs.js';
+import { isOpen, LIVE, NEWEST_FIRST, type RunCollection, type RunRecord } from './run-record.js';
+import type { Run, RunEvent, Step } from './run-schema.js';
+import type { RunFilter } from './run-service.js';
 import type { StepLog } from './step-log.js';
-import { startedBy, type Viewer } from './viewer.js';
+import { startedBy, type Viewer } from './visibility.js';
 import type { Waiters } from './waiters.js';
 import { wordSearch } from './word-search.js';
 
@@ -24,7 +24,7 @@ const OLDEST_FIRST = { order: 1, _id: 1 } as const;
 const URGENT = 'u';
 
 /** Finds runs, and shows them through a `Viewer`. */
-export class Reader {
+export class RunQueries {
   constructor(
     private readonly runs: RunCollection,
     private readonly steps: StepLog,

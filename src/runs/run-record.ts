@@ -5,10 +5,10 @@ import type { Caller } from '../mesh/caller.js';
 import type { View } from '../mesh/mesh.js';
 import type { Moment, NodeRef, WriteRef } from '../mesh/node.js';
 import { idOf, partitionOf, pathKey } from '../mesh/paths.js';
-import { having } from '../mesh/storage/partial-index.js';
+import { having } from '../common/mongodb/partial-index.js';
 import { NO_USAGE, type Usage } from '../providers/model.js';
 import { redoOf } from './redo.js';
-import type { ReviewState, Run, RunStatus } from './run.js';
+import type { ReviewState, Run, RunStatus } from './run-schema.js';
 import type { Verdict } from './verdicts.js';
 import type { Execution } from './workflows.js';
 

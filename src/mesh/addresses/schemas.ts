@@ -7,8 +7,8 @@ import type { MeshNode } from '../node.js';
 import { isWithin, lineageOf, partitionOf, pathKey, samePath } from '../paths.js';
 import { literal } from '../query/index.js';
 import { bundledSchema } from '../types/content-schema.js';
-import { isOfType } from '../types/type-name.js';
-import { searchAll } from './search-all.js';
+import { isOfType } from '../type-name.js';
+import { searchAll } from '../search-all.js';
 
 const ANY_OBJECT = { type: 'object' };
 const MAX_TYPES = 1000;

@@ -1,4 +1,4 @@
-import { pathKey } from '../paths.js';
+import { pathKey } from './paths.js';
 
 export const TYPES_HOME = 'NodeType';
 

@@ -7,7 +7,7 @@ import {
   MongoServerSelectionError,
   MongoTopologyClosedError,
 } from 'mongodb';
-import { MeshflowError } from '../../common/errors.js';
+import { MeshflowError } from '../errors.js';
 import { isDuplicateKey } from './duplicate-key.js';
 
 const CONNECTION_ERRORS = [

@@ -4,8 +4,8 @@ import type { MeshNode } from '../node.js';
 import { joinPath, pathKey, samePath } from '../paths.js';
 import { literal, MAX_LIMIT } from '../query/index.js';
 import { areasOf, renderArea } from './areas.js';
-import { textOfFile } from './file-text.js';
-import { markedText, textWithScans } from './scanned-text.js';
+import { textOfFile } from '../file-reading/file-text.js';
+import { markedText, textWithScans } from '../file-reading/scanned-text.js';
 import { modelAt, namedSchemaAt, schemaAt } from './schemas.js';
 import { parseFilePath, parseUnifiedPath, type UnifiedPath } from './unified-path.js';
 

@@ -2,12 +2,12 @@ import { types } from 'node:util';
 import { MeshflowError } from '../../common/errors.js';
 import { isObject, type JsonObject } from '../../common/json.js';
 import { latinSlugOf } from '../../common/slug.js';
-import { GRANTS_SEGMENT, POLICY_ID } from '../access/access-types.js';
+import { GRANTS_SEGMENT, POLICY_ID } from './access-types.js';
 import { nodeInputSchema, nodeSchema } from '../node-schema.js';
 import type { NodeInput } from '../node.js';
 import { cleanPath, idOf, joinPath, MAX_PATH_LENGTH, parentOf, partitionOf, pathKey } from '../paths.js';
 import { suggestion } from '../suggestion.js';
-import { isOfType } from '../types/type-name.js';
+import { isOfType } from '../type-name.js';
 
 export const MAX_NODE_BYTES = 4 * 1024 * 1024;
 export const MAX_DEPTH = 32;

@@ -2,8 +2,8 @@ import type { ApprovalRule } from '../agents/agent.js';
 import type { Page } from '../common/page.js';
 import type { Caller } from '../mesh/caller.js';
 import type { Rename } from '../mesh/storage/renamed.js';
-import type { Cause, Ending, Whereabouts } from './record.js';
-import type { ReviewState, Run, RunDay, RunEvent, RunStatus, Step } from './run.js';
+import type { Cause, Ending, Whereabouts } from './run-record.js';
+import type { ReviewState, Run, RunDay, RunEvent, RunStatus, Step } from './run-schema.js';
 
 export interface TaskRequest {
   task: string;

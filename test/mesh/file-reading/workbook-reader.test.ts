@@ -1,5 +1,5 @@
 import { expect, it } from '@jest/globals';
-import { textOfWorkbook } from '../../../src/mesh/unified/workbook/index.js';
+import { textOfWorkbook } from '../../../src/mesh/file-reading/workbook/index.js';
 import { patched, sheet, workbook } from '../../tools/records/lists.js';
 
 const small = workbook({ List: sheet([['name'], ['Bolt']]) });

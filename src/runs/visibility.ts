@@ -1,12 +1,12 @@
 import type { Filter } from 'mongodb';
 import { filterAsync } from '../common/filter-async.js';
-import type { People } from '../mesh/access/people.js';
+import type { People } from '../mesh/rights/people.js';
 import { isUnrestricted, personKey, type Caller } from '../mesh/caller.js';
 import type { Mesh, MeshStore, Permission } from '../mesh/mesh.js';
 import type { Moment, NodeRef } from '../mesh/node.js';
 import { cleanPath, pathKey } from '../mesh/paths.js';
-import { isExample, workflowIdOf, type RunRecord } from './record.js';
-import type { Run, Step } from './run.js';
+import { isExample, workflowIdOf, type RunRecord } from './run-record.js';
+import type { Run, Step } from './run-schema.js';
 import type { StoredStep } from './step-log.js';
 import { Targets } from './targets.js';
 

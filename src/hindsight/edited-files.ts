@@ -1,17 +1,17 @@
 // From the bytes in a request to the references in a rehearsal's plan.
 import { decodeBase64 } from '../common/base64.js';
 import { MeshflowError } from '../common/errors.js';
-import type { DraftEdit, MeshStore, NewFile } from '../mesh/mesh.js';
+import type { ViewEdit, MeshStore, NewFile } from '../mesh/mesh.js';
 import { samePath } from '../mesh/paths.js';
 import type { FileRef } from '../mesh/storage/storage.js';
-import { mediaTypeOf } from '../mesh/unified/index.js';
-import { checkDraftBytes } from './file-limit.js';
+import { mediaTypeOf } from '../mesh/file-reading/file-text.js';
+import { checkEditBytes } from './file-limit.js';
 import type { RequestedEdit } from './reports.js';
 
 /** The plan is one document, which MongoDB limits to 16 MB. */
 const MAX_FIELD_BYTES = 15 * 1024 * 1024;
 
-interface GivenEdit extends Omit<DraftEdit, 'files'> {
+interface GivenEdit extends Omit<ViewEdit, 'files'> {
   files: NewFile[];
 }
 
@@ -28,7 +28,7 @@ export function decodeEdits(edits: RequestedEdit[]): GivenEdit[] {
     const decoded = files.map(({ name, base64Content, mediaType }) => {
       const data = decodeBase64(base64Content, `The base64Content of ${name}`);
       bytes += data.length;
-      checkDraftBytes(bytes);
+      checkEditBytes(bytes);
       return { name, mediaType: mediaType || mediaTypeOf(name), data };
     });
     return { path, fields, files: decoded, removeFiles };
@@ -45,14 +45,14 @@ function checkDistinct(path: string, names: string[]): void {
 }
 
 /** With `until` their bytes are stored. Without it the edits can be checked, but their files not read. */
-export async function withFiles(store: MeshStore, given: GivenEdit[], until?: Date): Promise<DraftEdit[]> {
-  const edits: DraftEdit[] = [];
+export async function withFiles(store: MeshStore, given: GivenEdit[], until?: Date): Promise<ViewEdit[]> {
+  const edits: ViewEdit[] = [];
   for (const edit of given) {
     edits.push({ ...edit, files: await Promise.all(edit.files.map((file) => store.holdFile(file, until))) });
   }
   return edits;
 }
 
-export function filesIn(edits: DraftEdit[]): FileRef[] {
+export function filesIn(edits: ViewEdit[]): FileRef[] {
   return edits.flatMap(({ files = [] }) => files);
 }

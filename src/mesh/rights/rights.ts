@@ -4,8 +4,8 @@ import { isUnrestricted, personKey, type Caller } from '../caller.js';
 import type { Permission } from '../mesh.js';
 import type { MeshNode } from '../node.js';
 import { lineageOf, pathKey } from '../paths.js';
-import { isOfType } from '../types/type-name.js';
-import { governedScope, grantSchema, membershipSchema, policySchema } from './access-types.js';
+import { isOfType } from '../type-name.js';
+import { governedScope, grantSchema, membershipSchema, policySchema } from '../types/access-types.js';
 import { ANONYMOUS, isHome, People, PLATFORM_PARTITIONS, PUBLIC, type Tenancy } from './people.js';
 
 const VIEWER: Permission[] = ['Read', 'Execute', 'Api'];

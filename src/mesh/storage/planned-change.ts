@@ -3,11 +3,11 @@ import type { SessionOptions } from '../mesh.js';
 import { nodeInputSchema } from '../node-schema.js';
 import type { FileChange, MeshNode, MoveMarks, NodeInput, NodeVersion } from '../node.js';
 import { hostOf, idOf, parentOf, pathKey } from '../paths.js';
-import { dateOf } from '../storage/clock.js';
-import type { AssignedNumber, Marked, Storage, Stored, Write } from '../storage/storage.js';
+import { dateOf } from './clock.js';
+import type { AssignedNumber, Marked, Storage, Stored, Write } from './storage.js';
 
 /** A change that is planned. With no `after` it is a deletion, with no `before` a creation. */
-export interface Draft {
+export interface PlannedChange {
   before?: Stored;
   after?: MeshNode;
   claims?: string[];
@@ -23,7 +23,7 @@ export interface Draft {
   inherits?: Marked[];
 }
 
-export type Save = Draft & { after: MeshNode };
+export type Save = PlannedChange & { after: MeshNode };
 
 type Signature = Pick<NodeVersion, 'moment' | 'changedBy' | 'runId'> &
   Pick<MeshNode, 'mailedBy'> &
@@ -64,20 +64,20 @@ export function changesNothing({ before, after }: Save): boolean {
   return before !== undefined && keys.every((key) => isDeepStrictEqual(before.node[key], after[key]));
 }
 
-export function changesOnlyFiles({ before, after, files, dropsFiles }: Draft): boolean {
+export function changesOnlyFiles({ before, after, files, dropsFiles }: PlannedChange): boolean {
   return Boolean(files?.length) && !dropsFiles && after !== undefined && changesNothing({ before, after });
 }
 
-/** Gives drafts their versions. A path that was used before goes on counting, so that its history stays one line. */
-export async function stamp(drafts: Draft[], storage: Storage, signature: Signature): Promise<Write[]> {
+/** Gives the changes their versions. A path that was used before goes on counting, so that its history stays one line. */
+export async function stamp(planned: PlannedChange[], storage: Storage, signature: Signature): Promise<Write[]> {
   const { moment, changedBy, runId, mailedBy } = signature;
-  const created = drafts.flatMap(({ before, after, assumesUnused }) =>
+  const created = planned.flatMap(({ before, after, assumesUnused }) =>
     after && !before && !assumesUnused ? [pathKey(after.path)] : [],
   );
   const deletions = await storage.deletions(created);
   const changedAt = dateOf(moment).toISOString();
-  return drafts.map((draft): Write => {
-    const { before, after, claims, number, move, restores, files, dropsFiles, inherits } = draft;
+  return planned.map((change): Write => {
+    const { before, after, claims, number, move, restores, files, dropsFiles, inherits } = change;
     const { unchecked, ...last } = (after ?? before?.node) as MeshNode;
     const version = (before?.node.version ?? deletions.get(pathKey(last.path)) ?? 0) + 1;
     const node = after && {
@@ -86,7 +86,7 @@ export async function stamp(drafts: Draft[], storage: Storage, signature: Signat
       createdDate: after.createdDate || changedAt,
       createdBy: after.createdBy || changedBy,
       // Whoever last set the fields answers for them, as for what a mailbox may reach. A file must not shift that.
-      ...(!changesOnlyFiles(draft) && { lastModified: changedAt, lastModifiedBy: changedBy }),
+      ...(!changesOnlyFiles(change) && { lastModified: changedAt, lastModifiedBy: changedBy }),
       ...(mailedBy && !before && { mailedBy }),
     };
     const operation = !after ? 'delete' : before ? 'update' : 'create';
@@ -97,13 +97,13 @@ export async function stamp(drafts: Draft[], storage: Storage, signature: Signat
       number,
       dropsFiles,
       inherits,
-      uncheckedBy: marksAfter(draft, signature.uncheckedBy),
+      uncheckedBy: marksAfter(change, signature.uncheckedBy),
       version: { path: last.path, version, operation, node: node ?? last, ...signed, ...(files?.length && { files }) },
     };
   });
 }
 
-function marksAfter({ before, after, inherits = [] }: Draft, runId?: string): string[] | undefined {
+function marksAfter({ before, after, inherits = [] }: PlannedChange, runId?: string): string[] | undefined {
   const all = [before?.uncheckedBy, ...inherits.map((source) => source.uncheckedBy), runId];
   const runIds = new Set(all.flatMap((marks) => marks ?? []));
   return after && runIds.size > 0 ? [...runIds] : undefined;

@@ -11,16 +11,16 @@ import { Jobs } from './jobs.js';
 import { Ledger } from './ledger.js';
 import { Lifecycle } from './lifecycle.js';
 import { Prompts } from './prompts.js';
-import { Reader } from './reader.js';
-import { openRunCollection, type RunCollection, type RunRecord } from './record.js';
-import type { Run } from './run.js';
-import type { FetchAgain, Runs } from './runs.js';
+import { RunQueries } from './run-queries.js';
+import { openRunCollection, type RunCollection, type RunRecord } from './run-record.js';
+import type { Run } from './run-schema.js';
+import type { FetchAgain, Runs } from './run-service.js';
 import { Starter } from './starter.js';
 import { Statistics } from './statistics.js';
 import { Steering } from './steering.js';
 import { StepLog } from './step-log.js';
 import { Threads } from './threads.js';
-import { Viewer } from './viewer.js';
+import { Viewer } from './visibility.js';
 import { Waiters } from './waiters.js';
 import { checkTemporal, Workflows } from './workflows.js';
 
@@ -51,7 +51,7 @@ export interface RunParts {
   lifecycle: Lifecycle;
   starter: Starter;
   providers: Providers;
-  reader: Reader;
+  queries: RunQueries;
   steering: Steering;
   statistics: Statistics;
   restoredAt?: Date;
@@ -79,18 +79,18 @@ export async function openRunParts(options: RunOptions): Promise<RunParts> {
       checkTemporal: () => checkTemporal(temporal, taskQueue),
     }),
     starter: new Starter({ runs, steps, store, threads, dispatcher, providers }),
-    reader: new Reader(runs, steps, store, waiters),
+    queries: new RunQueries(runs, steps, store, waiters),
     steering: new Steering({ runs, steps, store, lifecycle, dispatcher }),
     viewerFor: (caller) => new Viewer(caller, store, options.workflowsUrl),
   };
 }
 
 export function createRuns(parts: RunParts, fetchAgain: FetchAgain): Runs {
-  const { runs, starter, reader, steering } = parts;
+  const { runs, starter, queries, steering } = parts;
 
   async function get(caller: Caller, id: string): Promise<Run> {
     const viewer = parts.viewerFor(caller);
-    return viewer.run(await reader.record(viewer, id));
+    return viewer.run(await queries.record(viewer, id));
   }
 
   async function steer(
@@ -99,7 +99,7 @@ export function createRuns(parts: RunParts, fetchAgain: FetchAgain): Runs {
     act: (viewer: Viewer, run: RunRecord) => Promise<void>,
   ): Promise<Run> {
     const viewer = parts.viewerFor(caller);
-    await act(viewer, await reader.record(viewer, id));
+    await act(viewer, await queries.record(viewer, id));
     return get(caller, id);
   }
 
@@ -107,10 +107,10 @@ export function createRuns(parts: RunParts, fetchAgain: FetchAgain): Runs {
     get,
     start: async (caller, request) => parts.viewerFor(caller).run(await starter.startTask(caller, request)),
     startMail: async (request) => parts.viewerFor(ADMIN).run(await starter.startMail(request)),
-    wait: (caller, id, seconds, signal) => reader.wait(parts.viewerFor(caller), id, seconds, signal),
-    list: (caller, filter = {}) => reader.list(parts.viewerFor(caller), filter),
-    steps: (caller, id) => reader.stepsOf(parts.viewerFor(caller), id),
-    events: (caller, id, signal) => reader.events(parts.viewerFor(caller), id, signal),
+    wait: (caller, id, seconds, signal) => queries.wait(parts.viewerFor(caller), id, seconds, signal),
+    list: (caller, filter = {}) => queries.list(parts.viewerFor(caller), filter),
+    steps: (caller, id) => queries.stepsOf(parts.viewerFor(caller), id),
+    events: (caller, id, signal) => queries.events(parts.viewerFor(caller), id, signal),
     days: (caller, count, timeZone = 'UTC') => parts.statistics.days(parts.viewerFor(caller), count, timeZone),
     countNeedingPerson: () => runs.countDocuments({ needsPerson: true }),
     countOpen: async () => ({

@@ -9,7 +9,7 @@ import type { MeshNode } from '../node.js';
 import { samePath } from '../paths.js';
 import { renderQuery } from '../query-template.js';
 import { parseQuery, project } from '../query/index.js';
-import { searchAll } from './search-all.js';
+import { searchAll } from '../search-all.js';
 import { pageUrl } from './unified-path.js';
 
 const MAX_TABLE_ROWS = 200;
