@@ -3,7 +3,6 @@ import type { JsonObject } from '../common/json.js';
 import type { TypeNode } from '../mesh/node-type.js';
 import type { MeshNode, NodeInput } from '../mesh/node.js';
 import type { Prose, Reading, ReadingTask } from '../reading/index.js';
-import type { Act } from './case-steps.js';
 import type { Step } from './schema.js';
 
 export interface Page {
@@ -100,6 +99,12 @@ export interface AnswerTask {
 
 /** The answer, or why a person has to give it. */
 export type AnswerOutcome = { text: string } | { reason: string };
+
+/** A call of a tool that reaches other people. */
+export interface Act {
+  tool: string;
+  input: JsonObject;
+}
 
 export interface CallAnswer {
   answer?: unknown;

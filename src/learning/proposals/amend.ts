@@ -6,7 +6,7 @@ import type { PurposeContent } from '../../mail/node-types.js';
 import { bodyOf, type MeshNode } from '../../mesh/node.js';
 import { isOfType } from '../../mesh/type-name.js';
 import { judgesOf } from '../../rules/readings.js';
-import { ACTIONS, stepsSchema, type Action, type Step } from '../../rules/schema.js';
+import { actionOf, stepsSchema, type Action, type Step } from '../../rules/schema.js';
 import type { Amendment } from './reports.js';
 
 const MAX_CHARACTERS = { examples: 3_000, other: 1_000 };
@@ -89,13 +89,13 @@ const AMENDERS: Record<Amendment['kind'], (page: MeshNode, amendment: Amendment)
     if (steps.length === 0) refuse(`${page.path} has no steps. Add a line of prose.`);
     const next = stepAt(page, number);
     const fields = { content: { steps: steps.toSpliced(number - 1, 0, ...added) } };
-    return { fields, where: `its steps, before step ${number} (${actionOf(next)})`, adds: asYaml(added) };
+    return { fields, where: `its steps, before step ${number} (${actionOf(next).action})`, adds: asYaml(added) };
   },
 
   change_step(page, { text, step: number = 0 }) {
     const [old, [step, ...more]] = [stepAt(page, number), stepsIn(text)];
-    if (!step || more.length > 0 || actionOf(step) !== actionOf(old))
-      return refuse(`Step ${number} is a \`${actionOf(old)}\`, and has to stay one step of that kind.`);
+    if (!step || more.length > 0 || actionOf(step).action !== actionOf(old).action)
+      return refuse(`Step ${number} is a \`${actionOf(old).action}\`, and has to stay one step of that kind.`);
     const fields = { content: { steps: stepsOf(page).with(number - 1, step) } };
     return { fields, where: `step ${number}`, removes: asYaml([old]), adds: asYaml([step]) };
   },
@@ -151,16 +151,13 @@ function stepsIn(yaml: string): Step[] {
   }
   const { data: steps, error } = stepsSchema.safeParse([given].flat());
   if (!steps) return refuse(`\`text\` holds no steps: ${error.issues.map(({ message }) => message).join(' ')}`);
-  if (steps.length === 0 || steps.length > MAX_STEPS || steps.some((step) => !HARMLESS.includes(actionOf(step))))
+  if (steps.length === 0 || steps.length > MAX_STEPS || steps.some((step) => !HARMLESS.includes(actionOf(step).action)))
     refuse(
       `A proposal has one to ${MAX_STEPS} steps, each one of ${HARMLESS.join(', ')}. A person has to write any other.`,
     );
   return steps;
 }
 
-function actionOf(step: Step): Action {
-  return ACTIONS.find((action) => step[action] !== undefined) ?? 'set';
-}
 
 export function asYaml(steps: Step[]): string {
   return stringify(steps, { lineWidth: 0 }).trimEnd();

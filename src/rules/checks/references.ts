@@ -1,14 +1,14 @@
 // Types, tools, paths and fields that a step names, and that are not there.
-import { isObject } from '../../common/json.js';
+import { isObject, type JsonObject } from '../../common/json.js';
 import { cleanPath, idOf, isWithin, joinPath, lineageOf, parentOf, partitionOf, samePath } from '../../mesh/paths.js';
 import type { Surroundings } from '../../mesh/surroundings.js';
 import { closedFieldsOf } from '../../mesh/types/content-schema.js';
 import { isOfType, TYPES_HOME } from '../../mesh/type-name.js';
 import { parseUnifiedPath } from '../../mesh/addresses/unified-path.js';
 import { PATCHABLE } from '../../mesh/writes/merge-patch.js';
-import type { Step } from '../schema.js';
+import { actionOf, type Step } from '../schema.js';
 import { isTemplate } from '../template.js';
-import { caseFaults } from './cases.js';
+import { caseFieldFaults, roleFault, webhookFault } from './cases.js';
 import { termsOf, valuesOf } from './conditions.js';
 import { didYouMean } from './did-you-mean.js';
 import { allPages, cycleFrom, nodeAt, soundSteps, writtenSteps, type Page } from './pages.js';
@@ -34,24 +34,48 @@ const SERVERS_HOME = 'McpServer';
 const AGENTS_HOME = 'Agent';
 
 export async function referenceFaults(step: Step, scope: Scope, setting: Setting): Promise<string[]> {
-  const faults: (string | undefined)[] = [];
-  if (isFixed(step.extract)) faults.push(await extractFault(step.extract, scope, setting));
-  if (isFixed(step.create?.nodeType)) faults.push(await typeFault('create', step.create.nodeType, setting));
-  if (isFixed(step.load)) faults.push(await loadFault(step.load, step, setting));
-  if (isFixed(step.answer?.from)) faults.push(await documentsFault(step.answer.from, setting));
-  if (isFixed(step.call?.tool)) faults.push(await toolFault(step.call.tool, setting));
-  if (typeof step.agent === 'object' && isFixed(step.agent.agent)) {
-    faults.push(await agentFault(step.agent.agent, setting));
-  }
-  for (const page of [step.expect?.then, step.expect?.otherwise])
-    if (isFixed(page)) faults.push(await pageFault('expect', page, setting));
-  faults.push(...(await caseFaults(step, setting.page, setting.around)));
-  if (step.update) faults.push(...(await updateFaults(step.update, scope, setting)));
+  const { kind, given } = actionOf(step);
+  const faults = (await kind.faults?.(given, referencesIn(scope, setting))) ?? [];
+  faults.push(...(await caseFieldFaults(step, setting.page, setting.around)));
   for (const [place, query] of queriesOf({ ...step, when: undefined })) {
     const names = termsOf(query).flatMap((term) => (term.field?.toLowerCase() === 'nodetype' ? valuesOf(term) : []));
     for (const name of names) faults.push(await typeFault(place, name, setting));
   }
   return faults.filter((fault) => fault !== undefined);
+}
+
+type Fault = Promise<string | undefined>;
+
+/** Each says what is wrong with a name. One that a template gives is checked only when its step runs. */
+export interface References {
+  type(place: string, name: string): Fault;
+  extractable(name: string): Fault;
+  page(place: string, path?: string): Fault;
+  cycle(load: string): Fault;
+  documents(from: string): Fault;
+  tool(name: string): Fault;
+  agent(name?: string): Fault;
+  role(place: string, name?: string): Fault;
+  webhook(place: string, path: string): Fault;
+  patch(path: string, fields: JsonObject): Promise<string[]>;
+}
+
+function referencesIn(scope: Scope, setting: Setting): References {
+  const { page, around } = setting;
+  const ifFixed = (name: string | undefined, check: (name: string) => Fault): Fault =>
+    isFixed(name) ? check(name) : Promise.resolve(undefined);
+  return {
+    type: (place, name) => ifFixed(name, () => typeFault(place, name, setting)),
+    extractable: (name) => ifFixed(name, () => extractFault(name, scope, setting)),
+    page: (place, path) => ifFixed(path, (fixed) => pageFault(place, fixed, setting)),
+    cycle: (load) => cycleFault(load, setting),
+    documents: (from) => ifFixed(from, () => documentsFault(from, setting)),
+    tool: (name) => ifFixed(name, () => toolFault(name, setting)),
+    agent: (name) => ifFixed(name, (fixed) => agentFault(fixed, setting)),
+    role: (place, name) => ifFixed(name, (fixed) => roleFault(place, fixed, page, around)),
+    webhook: (place, path) => ifFixed(path, () => webhookFault(place, path, around)),
+    patch: (path, fields) => updateFaults({ path, fields }, scope, setting),
+  };
 }
 
 function isFixed(text?: string): text is string {
@@ -88,11 +112,9 @@ async function typeFault(
   return `${place}: there is no type '${name}'.${guess || ' Create it first. A type in a space goes by its path.'}`;
 }
 
-async function loadFault(path: string, step: Step, setting: Setting): Promise<string | undefined> {
-  const { around, page } = setting;
-  const cycle = await cycleFrom(around, page, step);
-  if (cycle) return `load makes a cycle (${cycle.join(' → ')}). Remove one of these loads.`;
-  return pageFault('load', path, setting);
+async function cycleFault(load: string, { around, page }: Setting): Promise<string | undefined> {
+  const cycle = await cycleFrom(around, page, { load });
+  return cycle && `load makes a cycle (${cycle.join(' → ')}). Remove one of these loads.`;
 }
 
 async function pageFault(place: string, path: string, setting: Setting): Promise<string | undefined> {

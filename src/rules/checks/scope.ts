@@ -6,7 +6,7 @@ import type { Surroundings } from '../../mesh/surroundings.js';
 import { bundledSchema, declaredKeys } from '../../mesh/types/content-schema.js';
 import { addressFieldsOf } from '../../mesh/types/parties.js';
 import { propertiesOf } from '../../mesh/types/properties.js';
-import { ACTIONS, type Step } from '../schema.js';
+import { actionOf, ACTIONS, type Step } from '../schema.js';
 import { isTemplate } from '../template.js';
 import { termsOf, valuesOf } from './conditions.js';
 import { nearest } from './did-you-mean.js';
@@ -51,20 +51,14 @@ export class Scope {
 
   /** `isSure` if the step runs whenever the next one does. */
   async take(step: Step, isSure = step.when === undefined): Promise<void> {
-    const set = (name?: string, type?: TypeNode): void => {
-      if (name === undefined) return;
-      const isOnly = isSure || !this.facts.has(name) || this.facts.get(name) === type;
-      this.facts.set(name, isOnly ? type : undefined);
-    };
-    for (const name of Object.keys({ ...step.judge, ...step.list, ...step.set })) set(name);
-    for (const [name, query] of Object.entries(step.find ?? {})) set(name, await this.typeFoundBy(query));
-    set(step.call?.as);
-    set(step.answer?.as);
-    if (typeof step.agent === 'object') set(step.agent.as);
-    if (step.update) set('updated');
-    if (step.create) set('created', await this.use(step.create.nodeType));
-    if (step.extract !== undefined) await this.extract(step.extract);
-    if (step.load !== undefined) await this.load(step.load);
+    const { kind, given } = actionOf(step);
+    await kind.sets?.(given, this, isSure);
+  }
+
+  set(name: string | undefined, isSure: boolean, type?: TypeNode): void {
+    if (name === undefined) return;
+    const isOnly = isSure || !this.facts.has(name) || this.facts.get(name) === type;
+    this.facts.set(name, isOnly ? type : undefined);
   }
 
   /** Credits a malformed step with what it was meant to set, so that one mistake is reported once. */
@@ -82,14 +76,14 @@ export class Scope {
     this.hasUnknownTypes = true;
   }
 
-  private async use(name: string): Promise<TypeNode | undefined> {
+  async use(name: string): Promise<TypeNode | undefined> {
     const type = isTemplate(name) ? undefined : await this.around.type(cleanPath(name));
     if (type) this.types.add(type);
     else this.hasUnknownTypes = true;
     return type;
   }
 
-  private async extract(name: string): Promise<void> {
+  async extract(name: string): Promise<void> {
     const type = await this.extractable(name);
     if (!type) return this.loseTrack();
     const schema = bundledSchema(type) ?? {};
@@ -100,7 +94,7 @@ export class Scope {
     }
   }
 
-  private async load(path: string): Promise<void> {
+  async load(path: string): Promise<void> {
     const pages = await loadedBy(this.around, path);
     if (pages.length === 0) this.loseTrack();
     for (const page of pages.filter(({ path }) => !this.followed.has(pathKey(path)))) {
@@ -116,7 +110,7 @@ export class Scope {
     }
   }
 
-  private async typeFoundBy(query: string): Promise<TypeNode | undefined> {
+  async typeFoundBy(query: string): Promise<TypeNode | undefined> {
     const terms = termsOf(query);
     const [term, ...others] = terms.filter(({ field }) => field?.toLowerCase() === 'nodetype');
     const isPlain = term && others.length === 0 && !/\{%|\bor\b|-\(/i.test(query) && !/^-|[|*{]/.test(term.text);

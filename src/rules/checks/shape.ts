@@ -4,34 +4,17 @@ import { messageOf } from '../../common/errors.js';
 import { isObject } from '../../common/json.js';
 import { checkQuery } from '../../mesh/query-template.js';
 import { parseFactQuery, parseQuery } from '../../mesh/query/index.js';
-import { ACTIONS, stepsSchema, type Action, type Step } from '../schema.js';
+import { actionOf, ACTIONS, kindOf, stepsSchema, type Action, type Step } from '../schema.js';
 import { checkTemplates } from '../template.js';
 import { slipsIn } from './conditions.js';
 import { didYouMean } from './did-you-mean.js';
 
 export const CURLY_QUOTES = 'a query has curly quotes, which would be searched for. Write straight ones: "…"';
 
-const FORMS: Record<Action | 'when' | 'comment', string> = {
-  comment: 'comment: text',
-  when: "when: 'amount:>3000'",
-  extract: 'extract: Type',
-  judge: 'judge: {name: question}, or judge: {name: {ask, examples, choices}}',
-  find: 'find: {name: query}',
-  list: 'list: {name: query}',
-  set: 'set: {name: value}',
-  load: 'load: path',
-  create: 'create: {nodeType, namespace, name}, where name is optional',
-  update: 'update: {path, fields}',
-  call: 'call: {tool, arguments, as}, where only tool is required',
-  agent: 'agent: task, or agent: {task, agent, as}',
-  answer: 'answer: {from: path}, or answer: {from: path, as: name}',
-  reply: 'reply: text, or reply: {en: text, de: text}',
-  escalate: 'escalate: reason, or escalate: {reason, reply, urgent}',
-  send: 'send: {to, text, cc, subject, files, case}, where only to and text are required',
-  expect: 'expect: {within, from, then, otherwise, until, case}, where only within is required',
-  notify: 'notify: {to, text}',
-  assign: 'assign: user, or assign: path of a group',
-};
+function formOf(key: Action | 'when' | 'comment'): string {
+  if (key === 'when') return "when: 'amount:>3000'";
+  return key === 'comment' ? 'comment: text' : kindOf(key).form;
+}
 
 /** The step, if it has the shape of one, and what is wrong with that shape. */
 export function readStep(written: unknown): { step?: Step; faults: string[] } {
@@ -56,7 +39,7 @@ export function describeIssue(issue: z.core.$ZodIssue): string {
     const guess = didYouMean(issue.keys[0] ?? '', [...ACTIONS, 'when']);
     return `unknown step '${issue.keys.join("', '")}'.${guess} Use one of ${ACTIONS.join(', ')}, with an optional when.`;
   }
-  return `${issue.path.join('.')}: ${problemOf(issue)}. The form is ${FORMS[action as Action]}.`;
+  return `${issue.path.join('.')}: ${problemOf(issue)}. The form is ${formOf(action as Action)}.`;
 }
 
 function problemOf(issue: z.core.$ZodIssue): string {
@@ -77,15 +60,10 @@ function unquotedTemplates(value: unknown, keys: string[]): string[] {
 }
 
 /** Each query of a step, under the name of its place. */
-export function queriesOf({ when, find = {}, list = {}, expect }: Step): [place: string, query: string][] {
-  const named = (action: string, queries: Record<string, string>): [string, string][] =>
-    Object.entries(queries).map(([fact, query]) => [`${action}.${fact}`, query]);
-  return [
-    ...(when === undefined ? [] : [['when', when] as [string, string]]),
-    ...named('find', find),
-    ...named('list', list),
-    ...named('expect', expect?.until === undefined ? {} : { until: expect.until }),
-  ];
+export function queriesOf(step: Step): [place: string, query: string][] {
+  const { action, kind, given } = actionOf(step);
+  const own = Object.entries(kind.queries?.(given) ?? {}).map(([name, query]): [string, string] => [`${action}.${name}`, query]);
+  return step.when === undefined ? own : [['when', step.when], ...own];
 }
 
 /** Word processors type them unasked, and a `when` in them is valid but never holds. */
