@@ -1,11 +1,9 @@
 import { isRefusal } from '../common/errors.js';
 import type { Place } from '../mail/inbound/placement.js';
 import { senderKeyOf } from '../mail/records.js';
-import { type Environment, readSecret } from '../mail/servers/secrets.js';
+import type { Environment } from '../mail/servers/secrets.js';
 import { type Caller, SYSTEM } from '../mesh/caller.js';
 import type { MeshNode } from '../mesh/node.js';
-import { parseQuery } from '../mesh/query/index.js';
-import { typesOf } from '../mesh/storage/search-routes.js';
 import { isOfType } from '../mesh/type-name.js';
 import { cleanPath, partitionOf } from '../mesh/paths.js';
 import { LIVE, NEWEST_FIRST, type RunRecord } from '../runs/run-record.js';
@@ -16,7 +14,7 @@ import { mandateFor } from './events.js';
 import type { CaseParts } from './parts.js';
 import type { Standing } from './reports.js';
 import { Schedules } from './schedules.js';
-import { faultOfTrigger, type Trigger } from './trigger-type.js';
+import { faultOfTrigger, kindOf, type Trigger } from './trigger-type.js';
 import { endWaits } from './waits.js';
 import { type Delivery, receiveHook } from './webhooks.js';
 
@@ -111,12 +109,9 @@ export class Cases {
 
   private async hindranceOf({ path, content: { on, instructions } }: Trigger): Promise<string | undefined> {
     try {
-      if (on.webhook) readSecret(this.env, on.webhook.secretEnv);
+      const { kind, given } = kindOf(on);
+      await kind.checkReady?.(given, { mesh: this.parts.store.as(SYSTEM), env: this.env });
       await mandateFor(this.parts, { trigger: path }, partitionOf(path));
-      for (const name of (on.change && typesOf(parseQuery(on.change).condition)) || []) {
-        if (!(await this.parts.store.as(SYSTEM).type(name)))
-          return `on.change: there is no type '${name}'. Correct it.`;
-      }
       const isDangling = instructions && !(await this.parts.store.as(SYSTEM).get(cleanPath(instructions)));
       return isDangling ? `There is no page at ${instructions}. Correct the path, or add the page.` : undefined;
     } catch (error) {

@@ -11,7 +11,7 @@ import { startEvent } from './events.js';
 import type { CaseParts } from './parts.js';
 import { OVERDUE_MS } from './timing.js';
 import { eventOfTrigger } from './trigger-event.js';
-import { isInForce, nextTimeOf, type Trigger } from './trigger-type.js';
+import { isInForce, kindOf, nextTimeOf, type Trigger } from './trigger-type.js';
 
 interface Schedule {
   _id: string;
@@ -95,7 +95,7 @@ export class Schedules {
   private async planOf({ path, content: { on } }: Trigger): Promise<Pick<Schedule, 'basis' | 'nextAt'>> {
     const space = (await this.parts.store.as(SYSTEM).get(partitionOf(path)))?.content;
     const zone = calendarSchema.safeParse(isObject(space) ? space.calendar : undefined).data?.timeZone ?? 'UTC';
-    return { basis: JSON.stringify([on, zone]), nextAt: nextTimeOf(on, new Date(), zone) };
+    return { basis: JSON.stringify([on, zone]), nextAt: nextTimeOf(on, new Date(), zone)! };
   }
 
   private async setTimer(_id: string, nextAt: Date): Promise<void> {
@@ -107,5 +107,5 @@ export class Schedules {
 const idOfTimer = (path: string): string => stableId(pathKey(path));
 
 function timedAmong(nodes: MeshNode[]): Trigger[] {
-  return nodes.filter(isInForce).filter(({ content: { on } }) => on.schedule ?? on.every);
+  return nodes.filter(isInForce).filter(({ content: { on } }) => kindOf(on).kind.nextTime !== undefined);
 }

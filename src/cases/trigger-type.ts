@@ -1,27 +1,35 @@
-import { CronExpressionParser } from 'cron-parser';
 import { z } from 'zod';
 import { approvalRulesSchema, checkApprovalRules } from '../agents/approval-rules.js';
 import { MeshflowError, messageOf } from '../common/errors.js';
 import { isObject } from '../common/json.js';
-import { secretName } from '../common/variables.js';
-import { durationOf, timeZoneSchema } from '../common/working-time.js';
+import { timeZoneSchema } from '../common/working-time.js';
 import type { BuiltInType } from '../mesh/node-type.js';
 import type { MeshNode } from '../mesh/node.js';
 import { cleanPath } from '../mesh/paths.js';
-import { parseQuery } from '../mesh/query/index.js';
 import type { Surroundings } from '../mesh/surroundings.js';
-import { slipsIn } from '../rules/checks/conditions.js';
+import * as KINDS from './trigger-kinds/index.js';
+import type { TriggerKind } from './trigger-kinds/kind.js';
 
-const OCCASIONS = ['schedule', 'every', 'change', 'webhook'] as const;
+type KindName = keyof typeof KINDS;
+const KIND_NAMES = Object.keys(KINDS) as KindName[];
+
+type On = { timeZone?: string } & { [Name in KindName]?: z.output<(typeof KINDS)[Name]['schema']> };
+
+const onSchema: z.ZodType<On> = z.strictObject({
+  ...Object.fromEntries(KIND_NAMES.map((name) => [name, KINDS[name].schema.optional()])),
+  timeZone: z.string().optional().describe("For the schedule. By default that of the space's calendar"),
+});
+
+const namesIn = (on: On): KindName[] => KIND_NAMES.filter((name) => on[name] !== undefined);
+
+/** For a trigger that has no fault, and so has exactly one. */
+export function kindOf(on: On): { name: KindName; kind: TriggerKind; given: unknown } {
+  const name = namesIn(on)[0]!;
+  return { name, kind: KINDS[name], given: on[name] };
+}
 
 const triggerSchema = z.strictObject({
-  on: z.strictObject({
-    schedule: z.string().optional().describe('A cron line, such as 0 8 * * 1-5'),
-    timeZone: z.string().optional().describe("For the schedule. By default that of the space's calendar"),
-    every: z.string().optional().describe('A duration, such as 15m'),
-    change: z.string().optional().describe('A query. It runs when a checked record comes to match it'),
-    webhook: z.strictObject({ secretEnv: secretName }).optional(),
-  }),
+  on: onSchema,
   instructions: z.string().optional().meta({
     description: 'The path of the page to run. A webhook that only answers waits needs none',
     pathOf: 'Instructions',
@@ -47,22 +55,19 @@ export function faultOfTrigger({ content }: MeshNode): string | undefined {
   const { data, error } = triggerSchema.safeParse(content);
   if (!data) return z.prettifyError(error);
   const { on, instructions } = data;
-  if (OCCASIONS.filter((name) => on[name] !== undefined).length !== 1)
-    return `on takes exactly one of ${OCCASIONS.join(', ')}.`;
-  if (!instructions && !on.webhook) return 'instructions is missing. Name the page to run.';
+  if (namesIn(on).length !== 1) return `on takes exactly one of ${KIND_NAMES.join(', ')}.`;
+  const { name, kind, given } = kindOf(on);
+  if (!instructions && !kind.needsNoPage) return 'instructions is missing. Name the page to run.';
   if (on.timeZone !== undefined && !timeZoneSchema.safeParse(on.timeZone).success) {
     return `on.timeZone: '${on.timeZone}' is no time zone. Write one such as Europe/London.`;
   }
   try {
-    if (on.change !== undefined) parseQuery(on.change);
-    else if (!on.webhook) nextTimeOf(on, new Date(), 'UTC');
+    kind.check?.(given);
+    nextTimeOf(on, new Date(), 'UTC');
+    return undefined;
   } catch (cause) {
-    return on.schedule === undefined
-      ? `on: ${messageOf(cause)}`
-      : `on.schedule: ${messageOf(cause)}. Write five fields, such as 0 8 * * 1-5.`;
+    return `on.${name}: ${messageOf(cause)}`;
   }
-  if (on.change?.trim() === '') return 'on.change is empty. Write a query, such as nodeType:Order status:Done.';
-  return slipsIn(on.change ?? '', { overFacts: false }).map((slip) => `on.change: ${slip}`)[0];
 }
 
 const inForce = new WeakMap<MeshNode, boolean>();
@@ -76,20 +81,10 @@ export function isInForce(node: MeshNode): node is Trigger {
   return answer;
 }
 
-export function nextTimeOf(
-  { schedule = '', every, timeZone }: TriggerContent['on'],
-  after: Date,
-  spaceZone: string,
-): Date {
-  if (every !== undefined) {
-    const { count, unit, isWorking } = durationOf(every);
-    if (isWorking) throw new Error('every takes no working time. Write a schedule instead.');
-    return new Date(after.getTime() + count * unit * 1000);
-  }
-  if (!/^@|^(?:\S+\s+){4}\S/.test(schedule.trim())) throw new Error('It has too few fields');
-  return CronExpressionParser.parse(schedule, { currentDate: after, tz: timeZone ?? spaceZone })
-    .next()
-    .toDate();
+/** Nothing for a kind that does not run on time. */
+export function nextTimeOf(on: On, after: Date, spaceZone: string): Date | undefined {
+  const { kind, given } = kindOf(on);
+  return kind.nextTime?.(given, after, on.timeZone ?? spaceZone);
 }
 
 function checkTrigger(node: MeshNode): void {
@@ -116,7 +111,7 @@ export const TRIGGER_TYPE: BuiltInType = {
   isResident: true,
   isRule: true,
   hiddenWhenConfined: true,
-  needsAdmin: ({ content }) => isObject(content) && isObject(content.on) && content.on.webhook !== undefined,
+  needsAdmin: ({ content }) => isObject(content) && isObject(content.on) && namesIn(content.on).some((name) => KINDS[name].needsAdmin),
   check: checkTrigger,
   importWarning: danglingPaths,
 };
