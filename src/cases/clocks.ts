@@ -3,6 +3,7 @@ import type { Filter } from 'mongodb';
 import { isRefusal } from '../common/errors.js';
 import { stableId } from '../common/hash.js';
 import { isObject } from '../common/json.js';
+import { sweepEach } from '../common/mongodb/sweep.js';
 import { calendarOf, deadlineOf, durationOf } from '../common/working-time.js';
 import { senderKeyOf } from '../mail/records.js';
 import { SYSTEM } from '../mesh/caller.js';
@@ -48,7 +49,7 @@ async function lookAt(parts: CaseParts, wait: Wait): Promise<void> {
 export async function sweepWaits(parts: CaseParts): Promise<void> {
   while ((await lookAtWaits(parts, { lookAt: { $lte: new Date() } })) === SWEEP_BATCH);
   const overdue = { state: 'running', dueAt: { $lt: new Date(Date.now() - OVERDUE_MS) } } as const;
-  for await (const { _id } of parts.waits.find(overdue, { limit: SWEEP_BATCH })) await reachDeadline(parts, _id);
+  await sweepEach(parts.waits.find(overdue, { limit: SWEEP_BATCH }), ({ _id }) => reachDeadline(parts, _id));
 }
 
 async function startClock(parts: CaseParts, wait: Wait): Promise<Date | undefined> {

@@ -1,4 +1,5 @@
 import { MeshflowError } from '../common/errors.js';
+import { sweepEach } from '../common/mongodb/sweep.js';
 import { checkedBody } from '../mail/outbound/outbox.js';
 import { purposesOf } from '../mail/purposes.js';
 import { getEmail, type EmailNode } from '../mail/read-thread.js';
@@ -159,12 +160,9 @@ export class Reviews {
   /** Finishes what a crash has left of any verdict. Safe to call often, from any process. */
   async sweep(): Promise<void> {
     const due = await this.parts.runs.find({ settleAt: { $lte: new Date() } }).toArray();
-    for (const run of due) {
-      await settle(this.parts, run).catch((error: unknown) =>
-        this.parts.logger.warn({ runId: run._id, err: error }, 'A verdict is not settled yet'),
-      );
-    }
-    await startThoseBehind(this.parts, { behind: { $exists: true } });
+    await sweepEach(due, (run) => settle(this.parts, run)).finally(() =>
+      startThoseBehind(this.parts, { behind: { $exists: true } }),
+    );
   }
 
   private async confirming(viewer: Viewer, run: RunRecord, verdict: Verdict, reviewed: Signed): Promise<Transition> {

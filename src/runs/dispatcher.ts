@@ -1,4 +1,5 @@
 import { unlessDuplicate } from '../common/mongodb/duplicate-key.js';
+import { sweepEach } from '../common/mongodb/sweep.js';
 import { OPEN, workflowIdOf, type RunCollection, type RunRecord } from './run-record.js';
 import type { Expected, Workflows } from './workflows.js';
 
@@ -47,11 +48,12 @@ export class Dispatcher {
   }
 
   async sweep(): Promise<void> {
-    for await (const run of this.runs.find({ owed: { $exists: true } })) await this.tell(run, run.owed ?? 'wake');
+    await sweepEach(this.runs.find({ owed: { $exists: true } }), (run) => this.tell(run, run.owed ?? 'wake'));
     await this.replaceLostWorkflows();
     const lanes = await this.runs.distinct('lane', { lane: { $exists: true }, launched: false });
     const busy = new Set(await this.runs.distinct('holds', { holds: { $exists: true }, launched: true }));
-    for (const lane of lanes) if (lane && !busy.has(lane)) await this.advance(lane);
+    const idle = lanes.flatMap((lane) => (lane && !busy.has(lane) ? lane : []));
+    await sweepEach(idle, (lane) => this.advance(lane));
   }
 
   /** The one workflow that may act for a run. */

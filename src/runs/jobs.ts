@@ -4,6 +4,7 @@ import { MeshflowError } from '../common/errors.js';
 import { escapeRegex } from '../common/escape-regex.js';
 import { isUnrestricted, personKey, type Caller } from '../mesh/caller.js';
 import { unlessDuplicate } from '../common/mongodb/duplicate-key.js';
+import { sweepEach } from '../common/mongodb/sweep.js';
 import { CHECK_ALIVE_EVERY_MS, PROMPT_REPLACEMENTS } from './dispatcher.js';
 import type { Execution, Expected, Workflows } from './workflows.js';
 
@@ -159,13 +160,13 @@ export class Jobs {
   }
 
   async sweep(): Promise<void> {
-    for await (const job of this.jobs.find({ launched: false, status: 'running' })) await this.launch(job);
+    await sweepEach(this.jobs.find({ launched: false, status: 'running' }), (job) => this.launch(job));
     const due = { status: 'running' as const, checkedAt: { $lt: new Date(Date.now() - CHECK_ALIVE_EVERY_MS) } };
-    for await (const job of this.jobs.find(due)) {
+    await sweepEach(this.jobs.find(due), async (job) => {
       const workflow = await this.workflows.check(workflowOf(job));
       if (workflow === 'lost') await this.disown(job);
       else if (workflow) await this.jobs.updateOne(current(job), { $set: { workflow, checkedAt: new Date() } });
-    }
+    });
   }
 
   /** The next sweep starts another workflow. A recall that does not know how far it has come cannot be taken up. */

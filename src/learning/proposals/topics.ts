@@ -1,5 +1,6 @@
 // Sorts what people have corrected into topics.
 import { stableId } from '../../common/hash.js';
+import { sweepEach } from '../../common/mongodb/sweep.js';
 import { fieldsOf } from '../../hindsight/fields.js';
 import { answersByHand } from '../../mail/thread-since.js';
 import { SYSTEM } from '../../mesh/caller.js';
@@ -25,15 +26,12 @@ export async function noteCorrections(parts: ProposalParts): Promise<boolean> {
   const due = await runs
     .find({ learnAt: { $lte: new Date() }, status: { $ne: 'running' } }, { limit: BATCH, sort: { learnAt: 1 } })
     .toArray();
-  for (const run of due) {
+  await sweepEach(due, async (run) => {
     const isMail = run.kind === 'mail' && !run.rehearsal && run.email !== undefined;
     for (const subject of isMail ? await subjectsOf(parts, run) : []) await addToTopic(parts, run, subject);
-  }
-  if (due.length === 0) return false;
-  await runs.bulkWrite(
-    due.map(({ _id, learnAt }) => ({ updateOne: { filter: { _id, learnAt }, update: { $unset: { learnAt: true } } } })),
-  );
-  return true;
+    await runs.updateOne({ _id: run._id, learnAt: run.learnAt }, { $unset: { learnAt: true } });
+  });
+  return due.length > 0;
 }
 
 async function addToTopic(

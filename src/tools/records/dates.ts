@@ -1,3 +1,4 @@
+import { dayOf } from '../../common/calendar.js';
 import { DAY_MS } from '../../common/durations.js';
 import { fold } from '../../common/words.js';
 
@@ -78,7 +79,6 @@ function fromWords(text: string): string | undefined {
 /** Two digits mean a year from 1950 to 2049, as they do in Windows. */
 function isoDate(year: string, month: string, day: string): string | undefined {
   const century = year.length === 2 ? (Number(year) < 50 ? '20' : '19') : '';
-  const date = `${century}${year}-${month.padStart(2, '0')}-${day.padStart(2, '0')}`;
-  const time = /^[12]\d{3}-\d\d-\d\d$/.test(date) ? Date.parse(date) : NaN;
-  return !Number.isNaN(time) && new Date(time).toISOString().startsWith(date) ? date : undefined;
+  const fullYear = century + year;
+  return /^[12]\d{3}$/.test(fullYear) && /^\d\d?$/.test(day) ? dayOf(Number(fullYear), Number(month), Number(day)) : undefined;
 }
