@@ -35,7 +35,7 @@ export function createJobActivities(
 
   async function finish(job: Job<unknown>, status: 'done' | 'failed'): Promise<void> {
     const { _id, kind } = job;
-    // First, since a job that has ended takes no further step.
+    // First, since a job that has ended does nothing more.
     if (kind === 'rehearse') await rehearsals.releaseFiles(_id);
     if (kind === 'trial') await rounds.tidy(job as RoundJob);
     await jobs.finish(_id, status);

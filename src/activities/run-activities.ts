@@ -4,7 +4,7 @@ import { hasCode, MeshflowError, messageOf } from '../common/errors.js';
 import { replaceDelegate } from '../execution/calls/delegate.js';
 import { Courses } from '../execution/courses.js';
 import type { Services } from '../execution/services.js';
-import { ENDED, type DueStep, type Next, type RunRef } from '../execution/wire.js';
+import { ENDED, type DueEntry, type Next, type RunRef } from '../execution/wire.js';
 import { byId } from '../common/mongodb/by-id.js';
 import { PERSON_REMOVED, worksForLeaver } from '../runs/leavers.js';
 import { isOpen, workflowIdOf, type Ending, type RunRecord } from '../runs/run-record.js';
@@ -16,8 +16,8 @@ const UNKNOWN_RUN =
   'This database has no such run. Give all servers and workers the same MONGODB_URI and MESHFLOW_DATABASE.';
 
 export interface RunActivities {
-  /** Takes the run's next step, whichever that is: the journal decides, and not the workflow. */
-  takeStep(ref: RunRef, due: DueStep): Promise<Next>;
+  /** Makes the run's next entry, whichever that is: the journal decides, and not the workflow. */
+  advanceRun(ref: RunRef, due: DueEntry): Promise<Next>;
   replaceDelegate(ref: RunRef, childId: string): Promise<RunRef | undefined>;
   /** The workflow is stopping. A run ends by what MongoDB says, so an open one gets another. */
   giveUp(ref: RunRef): Promise<void>;
@@ -53,7 +53,7 @@ export function createRunActivities(services: Services, logger: Logger): RunActi
   }
 
   return {
-    takeStep(ref, due) {
+    advanceRun(ref, due) {
       let run: RunRecord | undefined;
       const work = async (signal: AbortSignal): Promise<Next> => {
         const workflow = callingWorkflow()?.runId ?? '';
@@ -67,7 +67,7 @@ export function createRunActivities(services: Services, logger: Logger): RunActi
         const isRepeat = Context.current().info.attempt > 1;
         const isFirst = !run.beganAt && run.execution === 1 && !isRepeat;
         try {
-          const next = await courses.takeStep(workflow, run, { due, signal, isFirst, isRepeat });
+          const next = await courses.advanceRun(workflow, run, { due, signal, isFirst, isRepeat });
           if (wasHindered) await heldUp.goesOn(run);
           return next;
         } catch (error) {

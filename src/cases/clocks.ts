@@ -85,12 +85,12 @@ async function startClock(parts: CaseParts, wait: Wait): Promise<Date | undefine
 
 /** What its run wrote to the awaited role or, if nothing, to anybody. */
 async function mailsOf(
-  { steps, mail }: CaseParts,
+  { entries, mail }: CaseParts,
   run: RunRecord,
   { from }: Wait,
   { node, roles }: Case,
 ): ReturnType<typeof mail.statesOf> {
-  const own = (await steps.heads(run._id)).filter(({ pass }) => pass === run.pass);
+  const own = (await entries.heads(run._id)).filter(({ pass }) => pass === run.pass);
   const all = await mail.statesOf(own.flatMap(({ mails = [], reply }) => [...mails, reply ?? []].flat()));
   const awaited = addressesAt(node, roles.find(({ name }) => name === from)?.field ?? '').map(senderKeyOf);
   const theirs = all.filter(({ senderKey }) => awaited.includes(senderKey));

@@ -111,7 +111,8 @@ export const TRIGGER_TYPE: BuiltInType = {
   isResident: true,
   isRule: true,
   hiddenWhenConfined: true,
-  needsAdmin: ({ content }) => isObject(content) && isObject(content.on) && namesIn(content.on).some((name) => KINDS[name].needsAdmin),
+  needsAdmin: ({ content }) =>
+    isObject(content) && isObject(content.on) && namesIn(content.on).some((name) => KINDS[name].needsAdmin),
   check: checkTrigger,
   importWarning: danglingPaths,
 };

@@ -1,7 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { DAY_MS } from './durations.js';
 
-
 /** `YYYY-MM-DD`, or `undefined` if there is no such day. */
 export function dayOf(year: number, month: number, day: number): string | undefined {
   const date = new Date(Date.UTC(year, month - 1, day));

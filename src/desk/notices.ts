@@ -99,8 +99,8 @@ export async function wordsFor(
 }
 
 /** A running run's record does not list what it has read yet. */
-export async function withTally({ steps }: DeskParts, run: RunRecord): Promise<RunRecord> {
-  return run.status === 'running' ? { ...run, ...(await steps.tally(run)) } : run;
+export async function withTally({ entries }: DeskParts, run: RunRecord): Promise<RunRecord> {
+  return run.status === 'running' ? { ...run, ...(await entries.tally(run)) } : run;
 }
 
 /** Those that the caller has not dismissed, newest first. One goes by itself once its run is dealt with. */

@@ -28,7 +28,7 @@ export interface Powers {
 /** Fixes what holds for the whole run: the moment of its rules, its agent, and its budget. */
 export async function begin(course: Course): Promise<Powers> {
   const label = course.run.kind === 'mail' ? 'Take in the message' : 'Take in the task';
-  const step = await course.step<Powers>('begin', { label, pace: 'read' }, async () => {
+  const entry = await course.enter<Powers>('begin', { label, pace: 'read' }, async () => {
     const { services, run } = course;
     const beganAt = run.beganAt ?? services.store.now();
     const fixed = { ...(await renewedMandate(course)), beganAt, rulesAsOf: run.rulesAsOf ?? beganAt };
@@ -53,7 +53,7 @@ export async function begin(course: Course): Promise<Powers> {
     if (run.kind === 'task') await services.threads.markExecuting(run);
     return { data: await powersOf(course, agent, scope), read: session.read };
   });
-  return step.data;
+  return entry.data;
 }
 
 export async function powersOf(course: Course, agent: Agent, scope: Scope): Promise<Powers> {

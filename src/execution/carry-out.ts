@@ -7,7 +7,7 @@ import { handleTask } from './handle-task.js';
 import { handleMail } from './mail/handle-mail.js';
 import { noteVerdict } from './mail/redo.js';
 
-/** A run from its first step to its last. */
+/** A run from its start to its end. */
 export async function carryOut(course: Course): Promise<void> {
   const ending = await endingOf(course).catch((error: unknown) => {
     if (error instanceof Stop) return error.ending;

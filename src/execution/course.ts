@@ -6,17 +6,17 @@ import type { NodeRef } from '../mesh/node.js';
 import type { Models } from '../providers/model.js';
 import { Journal } from '../runs/journal.js';
 import type { Ending, RunRecord } from '../runs/run-record.js';
-import type { NewStep, StepHead, StoredStep } from '../runs/step-log.js';
+import type { NewEntry, EntryHead, Entry } from '../runs/entry-log.js';
 import { apply, type Transition } from '../runs/transitions.js';
 import { watchedForMail } from './after-mail/watch-mesh.js';
 import type { Services } from './services.js';
 import { openSession, type Session } from './session.js';
 import { buildOn, markOf } from './under-review.js';
-import { ENDED, type DueStep, type Next } from './wire.js';
+import { ENDED, type DueEntry, type Next } from './wire.js';
 import type { World } from './worlds/world.js';
 
 /**
- * - `read` has no effect, and is stored with the next step that has.
+ * - `read` has no effect, and is stored with the next entry that has.
  * - `quick` touches only the mesh, and takes milliseconds.
  * - `slow` reaches a model or another system, or may take long.
  */
@@ -28,8 +28,8 @@ export interface Plan {
   pace: Pace;
 }
 
-/** A step that is yet to be stored, or one that was stored with its effect. */
-export type Performed<Data> = Omit<NewStep<Data>, 'key'> | StoredStep<Data>;
+/** An entry that is yet to be stored, or one that was stored with its effect. */
+export type Performed<Data> = Omit<NewEntry<Data>, 'key'> | Entry<Data>;
 
 /** Ends the run from wherever it is thrown. */
 export class Stop extends Error {
@@ -38,9 +38,9 @@ export class Stop extends Error {
   }
 }
 
-/** One activity's leave to take a step. */
+/** One activity's leave to make an entry. */
 interface Leave {
-  due: DueStep;
+  due: DueEntry;
   signal: AbortSignal;
   isUsed: boolean;
   resolve(next: Next): void;
@@ -48,15 +48,15 @@ interface Leave {
 }
 
 /**
- * A run is a plain program, and this is its way through the journal. A step that is stored gives what it gave before.
+ * A run is a plain program, and this is its way through the journal. An entry that is stored gives what it gave before.
  * Any other waits until the workflow asks for it, so that each is an activity of its own. A worker that has not
  * followed the run from its start runs the program again, and so comes to the same place.
  */
 export class Course {
   readonly journal: Journal;
-  /** That of the step which it waits to take. Absent if it cannot go on from where it is. */
+  /** That of the entry which it waits to make. Absent if it cannot go on from where it is. */
   waitsFor?: Pace;
-  /** Records that the step at hand must not find. */
+  /** Records that the entry at hand must not find. */
   hidden: string[] = [];
   /** The files of its mail, which go with the records that it writes. */
   files: FileCopy[] = [];
@@ -64,9 +64,9 @@ export class Course {
   isOutsideOwners = false;
   /** The values that its steps have tested and written. */
   readonly sealed: Sealed[] = [];
-  /** Its brief sessions share the rights and types that they look up, until a step has had an effect or taken long. */
+  /** Its brief sessions share the rights and types that they look up, until an entry has had an effect or taken long. */
   sharedLookup = {};
-  /** The mail that the step at hand has met, until it is stored with that step. */
+  /** The mail that the entry at hand has met, until it is stored with that entry. */
   metMail?: NodeRef;
   /** The paths of the pages that its agents have had run, by the key of the call. */
   readonly pagesRun = new Map<string, string>();
@@ -80,7 +80,7 @@ export class Course {
     readonly world: World,
     program: (course: Course) => Promise<void>,
   ) {
-    this.journal = new Journal(services.steps, { _id: run._id, pass: run.pass }, () => services.store.now());
+    this.journal = new Journal(services.entries, { _id: run._id, pass: run.pass }, () => services.store.now());
     this.goOn = () =>
       void program(this).then(
         () => this.leave.resolve(ENDED),
@@ -105,8 +105,8 @@ export class Course {
     return caller.confinement ? undefined : (inheritedMail ?? this.journal.mailRead ?? this.metMail);
   }
 
-  /** Takes one step, and says what comes after it. */
-  advance(due: DueStep, signal: AbortSignal): Promise<Next> {
+  /** Makes one entry, and says what comes after it. */
+  advance(due: DueEntry, signal: AbortSignal): Promise<Next> {
     this.waitsFor = undefined;
     return new Promise((resolve, reject) => {
       this.leave = { due, signal, isUsed: false, resolve, reject };
@@ -115,18 +115,18 @@ export class Course {
   }
 
   /** What `perform` throws fails the activity and never reaches the program, which is run again for the next try. */
-  async step<Data>(key: string, plan: Plan, perform: () => Promise<Performed<Data>>): Promise<StoredStep<Data>> {
-    await this.turn(plan, () => this.journal.has(key));
-    const step = this.journal.take<Data>(key) ?? (await this.perform(key, plan, perform));
-    if (step.unchecked?.length) await buildOn(this, step.unchecked);
-    return step;
+  async enter<Data>(key: string, plan: Plan, perform: () => Promise<Performed<Data>>): Promise<Entry<Data>> {
+    await this.awaitLeave(plan, () => this.journal.has(key));
+    const entry = this.journal.take<Data>(key) ?? (await this.perform(key, plan, perform));
+    if (entry.unchecked?.length) await buildOn(this, entry.unchecked);
+    return entry;
   }
 
-  /** Waits until the workflow asks for a step of this pace, or there is no more need of one. */
-  async turn({ label, pace }: Plan, isNeedless = (): boolean => false): Promise<void> {
+  /** Waits until the workflow asks for an entry of this pace, or there is no more need of one. */
+  async awaitLeave({ label, pace }: Plan, isNeedless = (): boolean => false): Promise<void> {
     while (!isNeedless()) {
       const { leave, journal } = this;
-      // Another worker has taken this step, and had not stored it yet.
+      // Another worker has made this entry, and had not stored it yet.
       if (pace === 'read' && journal.size < leave.due.done) return;
       if (!leave.isUsed && (leave.due.isSlow || pace !== 'slow')) {
         leave.isUsed = true;
@@ -140,9 +140,9 @@ export class Course {
     }
   }
 
-  /** Adds a step that takes no doing, unless it is there. */
-  note<Data>(step: NewStep<Data>): void {
-    if (!this.journal.has(step.key)) this.journal.add(step);
+  /** Adds an entry that takes no doing, unless it is there. */
+  note<Data>(entry: NewEntry<Data>): void {
+    if (!this.journal.has(entry.key)) this.journal.add(entry);
   }
 
   /** Hands back to the workflow for a long time. The program is run again afterwards, so this never returns. */
@@ -151,19 +151,19 @@ export class Course {
     return new Promise(() => undefined);
   }
 
-  /** Whether a person has retried the run since this step, which therefore must not end it again. */
-  isOverruled({ moment }: StepHead): boolean {
+  /** Whether a person has retried the run since this entry, which therefore must not end it again. */
+  isOverruled({ moment }: EntryHead): boolean {
     return moment < (this.run.resumed?.moment ?? 0);
   }
 
-  /** Takes a step, and again under another key for each time that it failed and a person retried the run. */
-  async retrying<Taken extends StepHead>(
+  /** Makes an entry, and again under another key for each time that it failed and a person retried the run. */
+  async retrying<Taken extends EntryHead>(
     key: string,
-    hasFailed: (step: Taken) => boolean,
+    hasFailed: (entry: Taken) => boolean,
     take: (key: string) => Promise<Taken>,
   ): Promise<Taken> {
-    const step = await take(key);
-    return hasFailed(step) && this.isOverruled(step) ? this.retrying(`${key}+`, hasFailed, take) : step;
+    const entry = await take(key);
+    return hasFailed(entry) && this.isOverruled(entry) ? this.retrying(`${key}+`, hasFailed, take) : entry;
   }
 
   change(transition: Transition): Promise<boolean> {
@@ -181,29 +181,29 @@ export class Course {
     return { ...session, mesh: watchedForMail(this, session.mesh, options.isStep) };
   }
 
-  /** For what is the same whenever it is read, and so needs no step. The next step counts it as read. */
+  /** For what is the same whenever it is read, and so needs no entry. The next entry counts it as read. */
   glance(): Mesh {
     return this.session({ isBrief: true, onRead: ({ path, version }) => this.glanced.push({ path, version }) }).mesh;
   }
 
-  /** Stores a step in the transaction of its effect. Call what it returns once that has committed. */
-  saveIn<Data>(transaction: ClientSession, step: NewStep<Data>): Promise<() => StoredStep<Data>> {
-    return this.journal.saveIn(transaction, this.withGlances(step));
+  /** Stores an entry in the transaction of its effect. Call what it returns once that has committed. */
+  saveIn<Data>(transaction: ClientSession, entry: NewEntry<Data>): Promise<() => Entry<Data>> {
+    return this.journal.saveIn(transaction, this.withGlances(entry));
   }
 
   private async perform<Data>(
     key: string,
     { label, pace }: Plan,
     work: () => Promise<Performed<Data>>,
-  ): Promise<StoredStep<Data>> {
+  ): Promise<Entry<Data>> {
     try {
       const performed = await this.traced(label, work);
-      const step = 'seq' in performed ? performed : this.journal.add(this.withGlances({ ...performed, key }));
+      const entry = 'seq' in performed ? performed : this.journal.add(this.withGlances({ ...performed, key }));
       this.glanced.length = 0;
-      if (pace === 'read') return step;
+      if (pace === 'read') return entry;
       await this.journal.save();
       this.sharedLookup = {};
-      return step;
+      return entry;
     } catch (error) {
       if (error instanceof Stop) throw error;
       this.leave.reject(error);
@@ -211,11 +211,11 @@ export class Course {
     }
   }
 
-  private withGlances<Data>(step: NewStep<Data>): NewStep<Data> {
-    const { read = [] } = step;
+  private withGlances<Data>(entry: NewEntry<Data>): NewEntry<Data> {
+    const { read = [] } = entry;
     const unnamed = new Map(this.glanced.map((node) => [node.path, node]));
     for (const { path } of read) unnamed.delete(path);
     const mailRead = this.journal.mailRead ? undefined : this.metMail;
-    return { ...step, read: [...read, ...unnamed.values()], mailRead };
+    return { ...entry, read: [...read, ...unnamed.values()], mailRead };
   }
 }

@@ -3,9 +3,9 @@ import type { HandOver } from '../rules/effects.js';
 import type { Ending } from '../runs/run-record.js';
 import type { Course } from './course.js';
 
-/** Stores the steps that only read. The run may have been erased since it was last looked at, so this takes a turn. */
+/** Stores the entries that only read. The run may have been erased since it was last looked at, so this waits for leave. */
 export async function saveAll(course: Course): Promise<void> {
-  await course.turn({ label: 'Finish', pace: 'quick' }, () => course.journal.isSaved);
+  await course.awaitLeave({ label: 'Finish', pace: 'quick' }, () => course.journal.isSaved);
   await course.journal.save();
 }
 
@@ -14,9 +14,9 @@ export function endingFor({ cause, reason }: Pick<Unusable, 'cause' | 'reason'>)
   return { status: cause === 'refusal' || cause === 'malformed' ? 'escalated' : 'failed', summary: reason };
 }
 
-/** Shows a hand-over among the steps, unless a call stands for it. */
+/** Shows a hand-over among the entries, unless a call stands for it. */
 export function noteHandOver(course: Course, { key, reason }: HandOver): void {
-  if (course.journal.all().some((step) => step.key === key && step.handsOver)) return;
+  if (course.journal.all().some((entry) => entry.key === key && entry.handsOver)) return;
   const shown = { kind: 'tool', label: 'Escalate', tool: 'Escalate', input: { reason }, text: 'Escalated.' } as const;
   course.note({ key: `${key}/hand-over`, shown, data: null });
 }

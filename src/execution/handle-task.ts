@@ -32,7 +32,7 @@ interface Assignment {
 /** A user's message, a delegated task, or the check of an imported record. */
 export async function handleTask(course: Course, powers: Powers): Promise<Ending> {
   const { services, run } = course;
-  const { data } = await course.step('skill', { label: 'Load the instructions', pace: 'read' }, () =>
+  const { data } = await course.enter('skill', { label: 'Load the instructions', pace: 'read' }, () =>
     assign(course, powers),
   );
   const page = data.page ? await services.prompts.get<Page>(data.page) : FREE_TEXT;

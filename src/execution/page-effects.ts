@@ -8,7 +8,7 @@ import type { Effects, Origins } from '../rules/effects.js';
 import { converse } from './agent/converse.js';
 import { answerQuestion } from './answering/answer-question.js';
 import type { Powers } from './begin.js';
-import { startCall, type CallStep, type Terms } from './calls/make-call.js';
+import { startCall, type CallEntry, type Terms } from './calls/make-call.js';
 import type { Course } from './course.js';
 import { noteFindings, readMail } from './mail/read-mail.js';
 import { loadPage } from './pages.js';
@@ -31,17 +31,17 @@ const MAX_SHOWN_CHARACTERS = 500;
 
 export function pageEffects(course: Course, matter: Matter): Effects {
   /** A call that fails hands over, and is made anew when a person retries the run. */
-  async function call(key: string, name: string, input: JsonObject, terms: Partial<Terms>): Promise<CallStep> {
-    const step = await course.retrying(
+  async function call(key: string, name: string, input: JsonObject, terms: Partial<Terms>): Promise<CallEntry> {
+    const entry = await course.retrying(
       key,
-      ({ shown, data }: CallStep) => shown?.isError === true && !data.isUnknown,
+      ({ shown, data }: CallEntry) => shown?.isError === true && !data.isUnknown,
       async (own) =>
         (await startCall(course, own, { name, input }, { powers: matter.powers, isStep: true, ...terms }))(),
     );
-    if (!step.shown?.isError || step.data.handOver !== undefined) return step;
+    if (!entry.shown?.isError || entry.data.handOver !== undefined) return entry;
     throw new MeshflowError(
       'invalid_input',
-      `${name} failed. ${firstBlockOf(step)
+      `${name} failed. ${firstBlockOf(entry)
         .replace(/^Error: /, '')
         .slice(0, MAX_SHOWN_CHARACTERS)}`,
     );
@@ -65,11 +65,11 @@ export function pageEffects(course: Course, matter: Matter): Effects {
       write(key, 'Patch', { path: `@/${path}`, fields: JSON.stringify(fields) }, origins),
     seal: (path, fields) => void course.sealed.push({ path, fields }),
     async call(key, { tool, input, needsAnswer }) {
-      const step = await call(key, tool, input, { needsAnswer });
-      const { reply, handOver, held, isUnknown } = step.data;
+      const entry = await call(key, tool, input, { needsAnswer });
+      const { reply, handOver, held, isUnknown } = entry.data;
       // A person who retries the run has looked into the other system.
-      const isSettled = isUnknown && course.isOverruled(step);
-      return held || isSettled ? {} : { answer: answerOf(step), reply, handOver };
+      const isSettled = isUnknown && course.isOverruled(entry);
+      return held || isSettled ? {} : { answer: answerOf(entry), reply, handOver };
     },
     async act(key, { tool, input }) {
       const { data } = await call(key, tool, JSON.parse(JSON.stringify(input)) as JsonObject, {
@@ -85,7 +85,7 @@ export function pageEffects(course: Course, matter: Matter): Effects {
 
 async function search(course: Course, key: string, query: string, limit: number): ReturnType<Effects['search']> {
   type Found = Awaited<ReturnType<Effects['search']>>;
-  const { data, shown } = await course.step<Found | null>(key, { label: 'Search', pace: 'read' }, async () => {
+  const { data, shown } = await course.enter<Found | null>(key, { label: 'Search', pace: 'read' }, async () => {
     const session = course.session({ isBrief: true, isStep: true });
     const call = { kind: 'tool', label: 'Search', tool: 'Search', input: { query, limit } } as const;
     try {
@@ -102,15 +102,15 @@ async function search(course: Course, key: string, query: string, limit: number)
   throw new MeshflowError('invalid_input', `Search failed. ${shown?.text}`);
 }
 
-function firstBlockOf({ shown }: CallStep): string {
+function firstBlockOf({ shown }: CallEntry): string {
   return shown?.text?.split('\n\n', 1)[0] ?? '';
 }
 
 /** A tool answers in text, and notes may follow it. */
-function answerOf(step: CallStep): unknown {
+function answerOf(entry: CallEntry): unknown {
   try {
-    return JSON.parse(firstBlockOf(step));
+    return JSON.parse(firstBlockOf(entry));
   } catch {
-    return step.shown?.text;
+    return entry.shown?.text;
   }
 }

@@ -4,14 +4,14 @@ import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import type { Page } from '../rules/effects.js';
 import { stepsOf } from '../rules/index.js';
-import type { NewStep } from '../runs/step-log.js';
+import type { NewEntry } from '../runs/entry-log.js';
 import type { Course } from './course.js';
 
 /** Nothing if there is no such node. Throws a refusal if its steps are malformed. */
 export async function loadPage(course: Course, key: string, path: string): Promise<Page | undefined> {
   const { prompts } = course.services;
   const plan = { label: 'Load the instructions', pace: 'read' } as const;
-  const { data } = await course.step<{ page?: string; fault?: string }>(key, plan, async () => {
+  const { data } = await course.enter<{ page?: string; fault?: string }>(key, plan, async () => {
     const { mesh, read } = course.session({ isBrief: true });
     try {
       const node = await mesh.get(path);
@@ -27,7 +27,7 @@ export async function loadPage(course: Course, key: string, path: string): Promi
   return data.page ? prompts.get<Page>(data.page) : undefined;
 }
 
-export async function pageOf(mesh: Mesh, node: MeshNode): Promise<{ page: Page; shown: NewStep<unknown>['shown'] }> {
+export async function pageOf(mesh: Mesh, node: MeshNode): Promise<{ page: Page; shown: NewEntry<unknown>['shown'] }> {
   const steps = stepsOf(node);
   const { text, unresolved } = await proseOf(mesh, node);
   const warnings = unresolved.map((reference) => `Warning: ${node.path} includes ${reference}, which was not found.`);

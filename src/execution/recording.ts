@@ -3,8 +3,8 @@ import { sha256 } from '../common/hash.js';
 import { isObject } from '../common/json.js';
 import type { ToolCall } from '../providers/model.js';
 import type { RunRecord } from '../runs/run-record.js';
-import type { CallData } from '../runs/step-data.js';
-import type { StoredStep } from '../runs/step-log.js';
+import type { CallData } from '../runs/entry-data.js';
+import type { Entry } from '../runs/entry-log.js';
 import type { Services } from './services.js';
 
 /** Times of writing, the ids of runs and replies, and a review's marks differ between any two runs, and decide nothing. */
@@ -18,65 +18,68 @@ export function fingerprintOf(request: object, ...about: string[]): string {
   return sha256(JSON.stringify([sent.replace(NOISE, ''), ...about]));
 }
 
-/** Steps that a run may take over: those of the run that it rehearses, or of its own passes before a verdict. */
+/** Entries that a run may take over: those of the run that it rehearses, or of its own passes before a verdict. */
 export class Recording {
-  private readonly used = new Set<StoredStep>();
+  private readonly used = new Set<Entry>();
 
   private constructor(
-    private readonly steps: StoredStep[],
+    private readonly entries: Entry[],
     /** Those of the original's earlier passes and of the baseline. No person has decided on their calls. */
-    private readonly others: StoredStep[] = [],
+    private readonly others: Entry[] = [],
   ) {}
 
-  static async of({ steps }: Services, { _id, pass, redo, original, recordings = [] }: RunRecord): Promise<Recording> {
+  static async of(
+    { entries }: Services,
+    { _id, pass, redo, original, recordings = [] }: RunRecord,
+  ): Promise<Recording> {
     if (redo) {
-      const earlier = (await steps.all(_id)).filter((step) => step.pass < pass);
+      const earlier = (await entries.all(_id)).filter((entry) => entry.pass < pass);
       return new Recording(earlier.sort((one, other) => other.pass - one.pass));
     }
-    const past = original ? await steps.all(original._id) : [];
-    const baseline = await Promise.all(recordings.map((id) => steps.all(id)));
+    const past = original ? await entries.all(original._id) : [];
+    const baseline = await Promise.all(recordings.map((id) => entries.all(id)));
     return new Recording(
-      past.filter((step) => step.pass === original?.pass),
-      [...past.filter((step) => step.pass !== original?.pass).reverse(), ...baseline.flat()],
+      past.filter((entry) => entry.pass === original?.pass),
+      [...past.filter((entry) => entry.pass !== original?.pass).reverse(), ...baseline.flat()],
     );
   }
 
   get isEmpty(): boolean {
-    return this.steps.length + this.others.length === 0;
+    return this.entries.length + this.others.length === 0;
   }
 
-  at<Data>(key: string): StoredStep<Data> | undefined {
-    return this.steps.find((step) => step.key === key) as StoredStep<Data> | undefined;
+  at<Data>(key: string): Entry<Data> | undefined {
+    return this.entries.find((entry) => entry.key === key) as Entry<Data> | undefined;
   }
 
-  all<Data>(matches: (step: StoredStep) => boolean): StoredStep<Data>[] {
-    return this.steps.filter(matches) as StoredStep<Data>[];
+  all<Data>(matches: (entry: Entry) => boolean): Entry<Data>[] {
+    return this.entries.filter(matches) as Entry<Data>[];
   }
 
-  answerTo<Data>(fingerprint: string): StoredStep<Data> | undefined {
-    return [...this.steps, ...this.others].find(
+  answerTo<Data>(fingerprint: string): Entry<Data> | undefined {
+    return [...this.entries, ...this.others].find(
       ({ data, shown }) => isObject(data) && data.fingerprint === fingerprint && !shown?.isError,
-    ) as StoredStep<Data> | undefined;
+    ) as Entry<Data> | undefined;
   }
 
   /** The same call as it was made: the one in the same place, or else the first that has not been taken over. */
-  call(key: string, call: Call): StoredStep<CallData> | undefined {
-    const same = this.steps.filter(isCall(call));
+  call(key: string, call: Call): Entry<CallData> | undefined {
+    const same = this.entries.filter(isCall(call));
     const made = same.filter(({ data }) => !data.held);
     const found =
-      made.find((step) => step.key === key) ?? made.find((step) => !this.used.has(step)) ?? made[0] ?? same[0];
+      made.find((entry) => entry.key === key) ?? made.find((entry) => !this.used.has(entry)) ?? made[0] ?? same[0];
     if (found) this.used.add(found);
     return found;
   }
 
   /** The same call, where it was held back for a verdict: in this place, or in another take of the run. */
-  heldCall(key: string, call: Call): StoredStep<CallData> | undefined {
-    const steps = [...this.steps.filter((step) => step.key === key), ...this.others];
-    return steps.filter(isCall(call)).find(({ data }) => data.held);
+  heldCall(key: string, call: Call): Entry<CallData> | undefined {
+    const entries = [...this.entries.filter((entry) => entry.key === key), ...this.others];
+    return entries.filter(isCall(call)).find(({ data }) => data.held);
   }
 }
 
-function isCall({ name, input }: Call): (step: StoredStep) => step is StoredStep<CallData> {
-  return (step): step is StoredStep<CallData> =>
-    step.shown?.tool === name && isObject(step.data) && isDeepStrictEqual(step.shown.input, input);
+function isCall({ name, input }: Call): (entry: Entry) => entry is Entry<CallData> {
+  return (entry): entry is Entry<CallData> =>
+    entry.shown?.tool === name && isObject(entry.data) && isDeepStrictEqual(entry.shown.input, input);
 }

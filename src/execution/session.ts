@@ -2,7 +2,7 @@ import type { Caller } from '../mesh/caller.js';
 import type { Change, Mesh, MeshStore, SessionOptions } from '../mesh/mesh.js';
 import type { NodeRef, WriteRef } from '../mesh/node.js';
 import type { RunRecord } from '../runs/run-record.js';
-import type { NewStep } from '../runs/step-log.js';
+import type { NewEntry } from '../runs/entry-log.js';
 
 export interface Session {
   mesh: Mesh;
@@ -45,13 +45,13 @@ export function openSession(store: MeshStore, run: RunRecord, options: SessionOp
   return { mesh, read, wrote, unchecked, searched, note };
 }
 
-/** What a step keeps of its session. */
+/** What an entry keeps of its session. */
 export function tracesOf({
   read,
   wrote,
   unchecked,
   searched,
-}: Session): Pick<NewStep<unknown>, 'read' | 'wrote' | 'unchecked' | 'searched'> {
+}: Session): Pick<NewEntry<unknown>, 'read' | 'wrote' | 'unchecked' | 'searched'> {
   return {
     read,
     wrote,

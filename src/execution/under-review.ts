@@ -38,7 +38,7 @@ export async function requireReview(course: Course, reason: string, dependsOn: s
     const others = [reviewed, ...delegates].filter(
       (other) => other._id !== run._id && reviewedRunOf(other) === reviewedId,
     );
-    const tallies = [journal.tally(), ...(await Promise.all(others.map((other) => services.steps.tally(other))))];
+    const tallies = [journal.tally(), ...(await Promise.all(others.map((other) => services.entries.tally(other))))];
     await services.store.markUnchecked(
       reviewed._id,
       tallies.flatMap(({ wrote }) => wrote.map(({ path }) => path)),

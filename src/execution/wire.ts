@@ -5,23 +5,23 @@ export interface RunRef {
   execution: number;
 }
 
-/** The step that a run is about to take. */
-export interface DueStep {
+/** The entry that a run is about to make. */
+export interface DueEntry {
   label: string;
   /** It reaches a model, a mail server or an outside tool, or may take long. */
   isSlow: boolean;
-  /** How many steps lie behind it. */
+  /** How many entries lie behind it. */
   done: number;
 }
 
 export interface RunInput extends RunRef {
   /** Set when continuing as new. */
-  due?: DueStep;
+  due?: DueEntry;
 }
 
 /** What the workflow does next. An activity that ends the run stores the ending itself, and then says so. */
 export type Next =
-  | { next: 'step'; due: DueStep }
+  | { next: 'step'; due: DueEntry }
   | { next: 'wait'; done: number }
   | { next: 'delegates'; delegates: RunRef[]; done: number }
   | { next: 'ended' };

@@ -4,7 +4,7 @@ import { isObject } from '../common/json.js';
 import { SYSTEM } from '../mesh/caller.js';
 import { idOf } from '../mesh/paths.js';
 import { DESCRIPTION, fieldsOf } from '../reading/matcher/extract/fields.js';
-import { findingsOf, sortingOf } from '../runs/step-data.js';
+import { findingsOf, sortingOf } from '../runs/entry-data.js';
 import { withoutTimes } from './compare.js';
 import type { Family } from './family.js';
 import type { Fields } from './fields.js';
@@ -24,11 +24,11 @@ type Value = readonly [field: string, name: string, value: unknown];
 /** Its purposes, whether it needed a person, and the values that it read and wrote. */
 export async function decisionsOf(services: Services, family: Family): Promise<Fields> {
   const [run] = family;
-  const steps = await services.steps.of(run);
-  const purposes = sortingOf(steps)?.requests.map(({ purpose }) => purpose) ?? [];
+  const entries = await services.entries.of(run);
+  const purposes = sortingOf(entries)?.requests.map(({ purpose }) => purpose) ?? [];
   const read = purposes.flatMap((purpose, place) => {
     const prefix = purposes.length > 1 ? `${purpose} ${countOf(purpose, purposes.slice(0, place + 1))}.` : '';
-    return findingsOf(steps, place).map(({ name, value }) => [name, prefix + name, value] as const);
+    return findingsOf(entries, place).map(({ name, value }) => [name, prefix + name, value] as const);
   });
   const { types, values: written } = await writtenBy(services, family);
   const values = [...read, ...written];

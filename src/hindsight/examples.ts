@@ -3,7 +3,7 @@ import type { Filter } from 'mongodb';
 import { wordsOf } from '../common/words.js';
 import { isExample, isSettled, type RunRecord } from '../runs/run-record.js';
 import { redoOf } from '../runs/redo.js';
-import { handOversOf, repliesIn } from '../runs/step-data.js';
+import { handOversOf, repliesIn } from '../runs/entry-data.js';
 import { decisionsOf, disagreements, inBrief, NEEDS_PERSON, PURPOSE } from './agreement.js';
 import type { Family } from './family.js';
 import type { Fields } from './fields.js';
@@ -40,12 +40,12 @@ export async function expectedOf(services: Services, family: Family): Promise<Ex
     const purpose = redoOf(run)?.purpose;
     return { decisions: new Map<string, unknown>([purpose ? [PURPOSE, purpose] : [NEEDS_PERSON, true]]) };
   }
-  const steps = await services.steps.all(run._id);
+  const entries = await services.entries.all(run._id);
   const decisions = await decisionsOf(services, family);
   // Its status also tells of a reply that could not be sent.
-  decisions.set(NEEDS_PERSON, handOversOf(steps.filter(({ pass }) => pass === run.pass)).length > 0);
+  decisions.set(NEEDS_PERSON, handOversOf(entries.filter(({ pass }) => pass === run.pass)).length > 0);
   const text = run.editedReply ?? redoOf(run)?.reply;
-  const draft = repliesIn(steps).findLast((body) => body !== text) ?? '';
+  const draft = repliesIn(entries).findLast((body) => body !== text) ?? '';
   return { decisions, reply: text === undefined ? undefined : { text, draft } };
 }
 
@@ -94,7 +94,7 @@ export function examplesReport(
 
 async function doingsOf(services: Services, family: Family): Promise<Fields> {
   const decisions = await decisionsOf(services, family);
-  return decisions.set(REPLY, repliesIn(await services.steps.of(family[0])).join('\n\n'));
+  return decisions.set(REPLY, repliesIn(await services.entries.of(family[0])).join('\n\n'));
 }
 
 /** Under another purpose, nothing else can be told right or wrong. */

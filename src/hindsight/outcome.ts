@@ -3,7 +3,7 @@ import { SYSTEM } from '../mesh/caller.js';
 import type { Mesh } from '../mesh/mesh.js';
 import type { MeshNode } from '../mesh/node.js';
 import { BUILT_IN } from '../providers/model.js';
-import { passagesOf, repliesIn } from '../runs/step-data.js';
+import { passagesOf, repliesIn } from '../runs/entry-data.js';
 import type { Family } from './family.js';
 import type { Services } from './services.js';
 
@@ -35,18 +35,18 @@ export interface Outcome {
 
 export async function outcomeOf(services: Services, family: Family): Promise<Outcome> {
   const [{ status, purposes, urgent, engine }] = family;
-  const steps = (await Promise.all(family.map((run) => services.steps.of(run)))).flat();
-  const calls = steps.flatMap(({ acts, shown, data }) =>
+  const entries = (await Promise.all(family.map((run) => services.entries.of(run)))).flat();
+  const calls = entries.flatMap(({ acts, shown, data }) =>
     acts && shown?.tool && !shown.childRun && !(isObject(data) && (data.releases ?? data.act))
       ? `${shown.tool} ${JSON.stringify(shown.input)}`
       : [],
   );
   return {
     ...{ status, purposes, urgent, calls: calls.sort() },
-    passage: engine === BUILT_IN ? passagesOf(steps)[0]?.text : undefined,
+    passage: engine === BUILT_IN ? passagesOf(entries)[0]?.text : undefined,
     escalations: family.flatMap((run) => (run.status === 'escalated' ? [run.summary ?? ''] : [])).sort(),
-    replies: repliesIn(steps).map((body) => ({ body })),
-    acts: steps.flatMap(({ data }) => (isObject(data) && isObject(data.act) ? [data.act] : [])),
+    replies: repliesIn(entries).map((body) => ({ body })),
+    acts: entries.flatMap(({ data }) => (isObject(data) && isObject(data.act) ? [data.act] : [])),
     records: await recordsOf(services, family),
   };
 }

@@ -127,7 +127,7 @@ export class Recalls {
     return { id, status, planned: runIds.length, truncated, runs: await this.jobs.resultsOf<Result>(id) };
   }
 
-  /** The workflow's step for one run. Runs come newest first, so each finds its records as it left them. */
+  /** The workflow's activity for one run. Runs come newest first, so each finds its records as it left them. */
   async undoAt(jobId: string, index: number): Promise<void> {
     const { runs, steering } = this.services;
     const { caller, runIds, plan } = await this.jobs.get<Plan>('recall', jobId);

@@ -7,7 +7,7 @@ import type { Moment } from '../mesh/node.js';
 import { KEPT_SECONDS, type Job, type Jobs } from '../runs/jobs.js';
 import { answersByHand } from '../mail/thread-since.js';
 import { isExample, isOpen, type Allowance, type RunRecord } from '../runs/run-record.js';
-import { repliesIn } from '../runs/step-data.js';
+import { repliesIn } from '../runs/entry-data.js';
 import { candidateNamed, candidateReport, likelyCostOn, requireAnswer, type Effort } from './candidate.js';
 import { PURPOSE } from './agreement.js';
 import { compare } from './compare.js';
@@ -148,7 +148,7 @@ export class Rehearsals {
    * Otherwise it stores the result and clears both away.
    */
   async judge(jobId: string, index: number, ended?: string): Promise<Double | undefined> {
-    const { runs, steps, store } = this.services;
+    const { runs, entries, store } = this.services;
     const ids = idsOf(jobId, index);
     const [baseline, edited] = await Promise.all([this.endedFamily(ids.baseline), this.endedFamily(ids.edited)]);
     const original = baseline?.[0].original && (await runs.findOne({ _id: baseline[0].original._id }));
@@ -166,7 +166,7 @@ export class Rehearsals {
     }
     const doubles = [...(baseline ?? []), ...(edited ?? [])].map(({ _id }) => _id);
     for (const id of Object.values(ids)) await store.dropView(id);
-    await steps.remove(doubles);
+    await entries.remove(doubles);
     await runs.deleteMany({ _id: { $in: doubles } });
     return undefined;
   }
@@ -238,7 +238,7 @@ export class Rehearsals {
     if (hope.purpose) return { decisions: new Map([[PURPOSE, hope.purpose]]) };
     const [answer] = await answersByHand(this.services.store.as(SYSTEM), past[0]);
     if (!answer || known?.reply) return known;
-    const [draft = ''] = repliesIn(await this.services.steps.of(past[0]));
+    const [draft = ''] = repliesIn(await this.services.entries.of(past[0]));
     return { decisions: known?.decisions ?? new Map<string, unknown>(), reply: { text: answer.content.body, draft } };
   }
 }

@@ -2,16 +2,16 @@
 import type { MeshNode } from '../mesh/node.js';
 import type { Origin } from '../rules/effects.js';
 import type { RunRecord } from '../runs/run-record.js';
-import { VERDICT_KEY, type CallData, type VerdictData } from '../runs/step-data.js';
-import type { StoredStep } from '../runs/step-log.js';
+import { VERDICT_KEY, type CallData, type VerdictData } from '../runs/entry-data.js';
+import type { Entry } from '../runs/entry-log.js';
 import { changedFields, fieldsOf } from './fields.js';
 import type { Why } from './reports.js';
 import type { Source } from './source-words.js';
 
-type Entry = Why['versions'][number];
+type Explained = Why['versions'][number];
 
-/** For the values that the step changed. A default has no source, nor has what an agent wrote by a call of its own. */
-export function sourcesOf(steps: StoredStep[], writer: StoredStep, node: MeshNode, before?: MeshNode): Source[] {
+/** For the values that the entry changed. A default has no source, nor has what an agent wrote by a call of its own. */
+export function sourcesOf(entries: Entry[], writer: Entry, node: MeshNode, before?: MeshNode): Source[] {
   const origins = (writer.data as CallData | null | undefined)?.origins ?? {};
   const values = fieldsOf(node);
   return changedFields(fieldsOf(before), values).flatMap((field) => {
@@ -22,18 +22,18 @@ export function sourcesOf(steps: StoredStep[], writer: StoredStep, node: MeshNod
       writer.shown?.kind === 'review' ? { kind: 'person' } : (origins[name] ?? origins[name.split('.')[0] ?? '']);
     if (!origin || (origin.kind === 'rule' && !origin.page)) return [];
     const { kind, words, file, page } = origin;
-    const by = kind === 'person' ? verdictBefore(steps, writer.pass)?.by : undefined;
+    const by = kind === 'person' ? verdictBefore(entries, writer.pass)?.by : undefined;
     return { field, value: values.get(field) ?? null, kind, words, file, page, by };
   });
 }
 
-export function reviewOf(run: RunRecord, steps: StoredStep[], pass: number): Entry['review'] {
-  if (pass !== run.pass) return verdictBefore(steps, pass + 1);
+export function reviewOf(run: RunRecord, entries: Entry[], pass: number): Explained['review'] {
+  if (pass !== run.pass) return verdictBefore(entries, pass + 1);
   // A refusal that has undone nothing of this pass was that of the one before.
-  if (!run.review || (run.review === 'refused' && !run.undone && verdictBefore(steps, pass))) return undefined;
+  if (!run.review || (run.review === 'refused' && !run.undone && verdictBefore(entries, pass))) return undefined;
   return { state: run.review, ...(run.review !== 'open' && run.reviewed) };
 }
 
-function verdictBefore(steps: StoredStep[], pass: number): VerdictData | undefined {
-  return steps.find((step) => step.pass === pass && step.key === VERDICT_KEY)?.data as VerdictData | undefined;
+function verdictBefore(entries: Entry[], pass: number): VerdictData | undefined {
+  return entries.find((entry) => entry.pass === pass && entry.key === VERDICT_KEY)?.data as VerdictData | undefined;
 }

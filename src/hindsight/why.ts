@@ -8,8 +8,8 @@ import { placeOfPassage } from '../mesh/passages/wording.js';
 import { idOf } from '../mesh/paths.js';
 import { isOfType } from '../mesh/type-name.js';
 import { LIVE, type RunRecord } from '../runs/run-record.js';
-import { passagesOf, requestOf, SORTING_KEY, sortingOf } from '../runs/step-data.js';
-import type { StoredStep } from '../runs/step-log.js';
+import { passagesOf, requestOf, SORTING_KEY, sortingOf } from '../runs/entry-data.js';
+import type { Entry } from '../runs/entry-log.js';
 import type { Viewer } from '../runs/visibility.js';
 import { changedFields, fieldsOf } from './fields.js';
 import { historyOf } from './moves.js';
@@ -24,9 +24,9 @@ import { withdrawalIn } from './withdrawal-mark.js';
 const LATEST_VERSIONS = 50;
 const MAX_READS_EXAMINED = 200;
 
-type Entry = Why['versions'][number];
+type Explained = Why['versions'][number];
 
-export type ProposalBehind = (version: NodeRef) => Promise<Entry['proposal']>;
+export type ProposalBehind = (version: NodeRef) => Promise<Explained['proposal']>;
 
 /** Tells who or what wrote each version of a node, under which rules, from which words, and who reviewed it. */
 export async function why(
@@ -39,7 +39,7 @@ export async function why(
   const history = await historyOf(mesh, path);
   const latest = history.at(-1);
   if (!latest) throw new MeshflowError('not_found', `Not found: ${path}. There is no such node, now or earlier.`);
-  const versions: Entry[] = [];
+  const versions: Explained[] = [];
   for (const [index, version] of history.entries()) {
     if (index > 0 && index < history.length - LATEST_VERSIONS) continue;
     const isUpdate = version.operation === 'update';
@@ -65,7 +65,7 @@ async function causeOf(
   { mesh, viewer }: { mesh: Mesh; viewer: Viewer },
   version: NodeVersion,
   before?: MeshNode,
-): Promise<Pick<Entry, 'run' | 'undoOf' | 'rules' | 'sources' | 'passages' | 'review'>> {
+): Promise<Pick<Explained, 'run' | 'undoOf' | 'rules' | 'sources' | 'passages' | 'review'>> {
   const { runId, undoOf } = originOf(version);
   const record = runId ? await services.runs.findOne({ _id: runId }) : await authorOfReply(services, version);
   if (!record || !(await viewer.sees(record))) return { undoOf, rules: [] };
@@ -74,18 +74,18 @@ async function causeOf(
   const first = (await viewer.sees(root)) ? root : record;
 
   // A run may have been handled again since, so this goes by the pass and the request that made the write.
-  const all = await services.steps.all(id);
+  const all = await services.entries.all(id);
   const writer = all.find(
     ({ wrote, reply }) =>
       reply === version.path ||
       wrote?.some((write) => write.path === version.path && write.version === version.version),
   );
-  const pass = (writer ?? all.find((step) => step.moment >= version.moment))?.pass ?? record.pass;
-  const steps = all.filter((step) => step.pass === pass);
+  const pass = (writer ?? all.find((entry) => entry.moment >= version.moment))?.pass ?? record.pass;
+  const entries = all.filter((entry) => entry.pass === pass);
   const request = writer?.shown?.kind === 'tool' && !writer.reply ? requestOf(writer.key) : undefined;
-  const purpose = sortingOf(steps)?.requests[request ?? 0]?.purpose ?? first.purpose;
-  const touched = { ...record, read: steps.flatMap(({ read = [] }) => read), wrote: [] };
-  const used = passagesOf(steps, request).filter(({ isUsed }) => isUsed);
+  const purpose = sortingOf(entries)?.requests[request ?? 0]?.purpose ?? first.purpose;
+  const touched = { ...record, read: entries.flatMap(({ read = [] }) => read), wrote: [] };
+  const used = passagesOf(entries, request).filter(({ isUsed }) => isUsed);
   const wroteValues = writer !== undefined && !writer.reply;
   const mayQuote = (wroteValues || used.length > 0) && (await viewer.readsAllOf(touched));
 
@@ -100,7 +100,7 @@ async function causeOf(
         : record.order >= (first.beganAt ?? 0)
           ? reviewOf(first, [], first.pass)
           : undefined,
-    rules: await rulesOf(mesh, readsFor(steps, request), purpose),
+    rules: await rulesOf(mesh, readsFor(entries, request), purpose),
   };
 }
 
@@ -112,9 +112,9 @@ async function authorOfReply({ runs }: Services, { node, operation }: NodeVersio
 }
 
 /** Those of one request, with what all requests share. */
-function readsFor(steps: StoredStep[], request?: number): NodeRef[] {
+function readsFor(entries: Entry[], request?: number): NodeRef[] {
   const isShared = (key: string): boolean => key === 'begin' || key.startsWith(SORTING_KEY);
-  const own = steps.filter(({ key }) => request === undefined || isShared(key) || requestOf(key) === request);
+  const own = entries.filter(({ key }) => request === undefined || isShared(key) || requestOf(key) === request);
   const reads = own.flatMap(({ read = [] }) => read);
   return [...new Map(reads.map((read) => [read.path, read])).values()].slice(0, MAX_READS_EXAMINED);
 }
@@ -127,7 +127,7 @@ async function rulesOf(mesh: Mesh, reads: NodeRef[], purpose?: string): Promise<
   });
 }
 
-function inWords(entry: Entry): string {
+function inWords(explained: Explained): string {
   const {
     path,
     version,
@@ -143,8 +143,11 @@ function inWords(entry: Entry): string {
     sources = [],
     passages = [],
     review,
-  } = entry;
-  const changes = [...(fields.length > 0 ? [`changed ${fields.join(', ')}`] : []), ...fileChangesInWords(entry.files)];
+  } = explained;
+  const changes = [
+    ...(fields.length > 0 ? [`changed ${fields.join(', ')}`] : []),
+    ...fileChangesInWords(explained.files),
+  ];
   const deeds = {
     create: moved ? `moved it to ${path}` : `created ${path}`,
     update: changes.join(' and ') || `changed ${path}`,
@@ -157,7 +160,8 @@ function inWords(entry: Entry): string {
     const tried = `It came from ${mails} ${mails === 1 ? 'mail' : 'mails'}. Rehearsed, it fixed ${fixes} and broke ${breaks}.`;
     return `Version ${version}: ${by} accepted proposal ${id} on ${dayAndTime(at)}, which ${deed}.\n${reason}\n${tried}`;
   }
-  if (entry.withdrawal) return `Version ${version}: the platform ${deed} on ${dayAndTime(at)}. ${entry.withdrawal}`;
+  if (explained.withdrawal)
+    return `Version ${version}: the platform ${deed} on ${dayAndTime(at)}. ${explained.withdrawal}`;
   if (!run) return `Version ${version}: ${by} ${deed} on ${dayAndTime(at)}.`;
   const purpose = run.purpose ? `, whose purpose was '${run.purpose}'` : '';
   return [
@@ -178,7 +182,7 @@ function inWords(entry: Entry): string {
     .join('\n');
 }
 
-function reviewInWords({ state, by, at, note }: NonNullable<Entry['review']>): string {
+function reviewInWords({ state, by, at, note }: NonNullable<Explained['review']>): string {
   if (state === 'open') return 'Nobody has reviewed the run yet.';
   return `${by ?? 'Someone'} ${state} the run${at ? ` on ${dayAndTime(at)}` : ''}${note ? `: ${note}` : '.'}`;
 }

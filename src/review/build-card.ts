@@ -16,8 +16,8 @@ import {
   requestOf,
   sortingOf,
   type ReadingData,
-} from '../runs/step-data.js';
-import type { StoredStep } from '../runs/step-log.js';
+} from '../runs/entry-data.js';
+import type { Entry } from '../runs/entry-log.js';
 import type { Viewer } from '../runs/visibility.js';
 import { recordsOf, sourceOf } from './card-records.js';
 import type { Card } from './card.js';
@@ -31,8 +31,8 @@ const MAX_MAILS = 20;
 export async function cardOf(parts: ReviewParts, viewer: Viewer, run: RunRecord): Promise<Card> {
   const { store, runs, mail } = parts;
   const mesh = store.as(viewer.caller);
-  const [steps, family, thread, draft, canSend, first, purposes] = await Promise.all([
-    parts.steps.of(run),
+  const [entries, family, thread, draft, canSend, first, purposes] = await Promise.all([
+    parts.entries.of(run),
     familyOf(runs, run),
     run.email ? readThread(mesh, run.email).catch(unlessRefused) : [],
     draftOf(mesh, run),
@@ -42,12 +42,12 @@ export async function cardOf(parts: ReviewParts, viewer: Viewer, run: RunRecord)
   ]);
   // An erased run no longer says what it wrote.
   const wrote = run.email || run.cause ? family.flatMap((member) => member.wrote) : await store.writtenBy(run._id);
-  const { records, moreRecords, shownFacts } = await recordsOf(mesh, wrote, steps);
+  const { records, moreRecords, shownFacts } = await recordsOf(mesh, wrote, entries);
   const warnings =
     run.review === 'open'
       ? [
           ...(await warningsFor(parts, mesh, run, wrote)),
-          ...(await changedSources(mesh, steps)),
+          ...(await changedSources(mesh, entries)),
           ...(await restoreWarnings(parts, run)),
         ]
       : [];
@@ -66,8 +66,8 @@ export async function cardOf(parts: ReviewParts, viewer: Viewer, run: RunRecord)
     mail: (thread ?? []).slice(-MAX_MAILS).map(shownMail),
     sent: run.spotCheck && (await sentOf(mesh, run)),
     reasons: run.toReview ?? [],
-    requests: requestsOf(steps, run, shownFacts),
-    next: consequencesOf(run, steps, { count: records.length + moreRecords, to: reply?.to, waits, mails, canSend }),
+    requests: requestsOf(entries, run, shownFacts),
+    next: consequencesOf(run, entries, { count: records.length + moreRecords, to: reply?.to, waits, mails, canSend }),
     purposes: (run.kind === 'mail' ? purposes : []).map(({ id, content }) => ({
       id,
       description: content?.description ?? '',
@@ -88,15 +88,15 @@ function shownMail({
   return { path, direction, from, fromName: fromName as string | undefined, subject, date, body, attachments };
 }
 
-function requestsOf(steps: StoredStep[], run: RunRecord, shownFacts: Set<string>): Card['requests'] {
-  const requests = sortingOf(steps)?.requests ?? (run.purpose ? [{ purpose: run.purpose, words: [] }] : []);
-  const handOvers = handOversOf(steps);
+function requestsOf(entries: Entry[], run: RunRecord, shownFacts: Set<string>): Card['requests'] {
+  const requests = sortingOf(entries)?.requests ?? (run.purpose ? [{ purpose: run.purpose, words: [] }] : []);
+  const handOvers = handOversOf(entries);
   return requests.map(({ purpose, words }, request) => {
-    const findings = findingsOf(steps, request);
-    const own = (steps as StoredStep<ReadingData | null>[]).filter(({ key }) => requestOf(key) === request);
+    const findings = findingsOf(entries, request);
+    const own = (entries as Entry<ReadingData | null>[]).filter(({ key }) => requestOf(key) === request);
     const prose = new Map(own.flatMap(({ data }) => data?.unreadProse ?? []).map((page) => [page.path, page]));
     return {
-      ...{ purpose, words, prose: [...prose.values()], passages: passagesOf(steps, request) },
+      ...{ purpose, words, prose: [...prose.values()], passages: passagesOf(entries, request) },
       values: findings.flatMap((finding) => {
         if (finding.kind !== 'value' || shownFacts.has(`${request} ${finding.name}`)) return [];
         const { name, title, value, schema, origin } = finding;
@@ -119,11 +119,11 @@ function requestsOf(steps: StoredStep[], run: RunRecord, shownFacts: Set<string>
 
 function consequencesOf(
   run: RunRecord,
-  steps: StoredStep[],
+  entries: Entry[],
   { count, to, waits, mails, canSend }: { count: number; to?: string; waits: Wait[] } & Pick<Card, 'mails' | 'canSend'>,
 ): string[] {
   if (run.review !== 'open') return [];
-  const calls = run.concluded ? heldCalls(steps) : [];
+  const calls = run.concluded ? heldCalls(entries) : [];
   return [
     count > 0 && `${count === 1 ? 'The record is' : `The ${count} records are`} marked as checked.`,
     ...calls.map(({ data, shown }) => `${data.held.name} is called with ${JSON.stringify(shown?.input)}.`),

@@ -6,8 +6,8 @@ import type { TypeContent } from '../mesh/node-type.js';
 import type { MeshNode, WriteRef } from '../mesh/node.js';
 import { propertiesOf, shapeOf } from '../mesh/types/properties.js';
 import type { Origin, Origins } from '../rules/effects.js';
-import { requestOf, type CallData } from '../runs/step-data.js';
-import type { StoredStep } from '../runs/step-log.js';
+import { requestOf, type CallData } from '../runs/entry-data.js';
+import type { Entry } from '../runs/entry-log.js';
 import type { ValueSource } from '../runs/value-source.js';
 import type { Card, CardValue } from './card.js';
 
@@ -18,7 +18,7 @@ type Shown = Pick<Card, 'records' | 'moreRecords'> & {
   shownFacts: Set<string>;
 };
 
-export async function recordsOf(mesh: Mesh, wrote: WriteRef[], steps: StoredStep[]): Promise<Shown> {
+export async function recordsOf(mesh: Mesh, wrote: WriteRef[], entries: Entry[]): Promise<Shown> {
   const paths = [...new Set(wrote.map(({ path }) => path))];
   const shown: Shown = { records: [], moreRecords: Math.max(0, paths.length - MAX_RECORDS), shownFacts: new Set() };
   for (const path of paths.slice(0, MAX_RECORDS)) {
@@ -26,8 +26,8 @@ export async function recordsOf(mesh: Mesh, wrote: WriteRef[], steps: StoredStep
     const own = wrote.filter((write) => write.path === path).sort((one, other) => one.version - other.version);
     const [first] = own;
     if (!node || !first) continue;
-    const writers = (steps as StoredStep<CallData | null>[]).filter((step) =>
-      step.wrote?.some((write) => write.path === path),
+    const writers = (entries as Entry<CallData | null>[]).filter((entry) =>
+      entry.wrote?.some((write) => write.path === path),
     );
     const isNew = first.operation === 'create' || writers[0]?.shown?.tool === 'Create';
     const [type, before, left] = await Promise.all([

@@ -11,8 +11,8 @@ import { compileValidator } from '../mesh/types/validator.js';
 import { mergePatch } from '../mesh/writes/merge-patch.js';
 import type { RunRecord } from '../runs/run-record.js';
 import { redoOf, type Redo } from '../runs/redo.js';
-import { findingsOf, handOversOf, requestOf, type CallData } from '../runs/step-data.js';
-import type { StoredStep } from '../runs/step-log.js';
+import { findingsOf, handOversOf, requestOf, type CallData } from '../runs/entry-data.js';
+import type { Entry } from '../runs/entry-log.js';
 import type { Verdict } from './card.js';
 import type { ReviewParts } from './parts.js';
 import { createdBy, WRITTEN_FIELDS } from './take-back.js';
@@ -21,7 +21,7 @@ type Changes = Pick<Verdict, 'corrections' | 'facts'>;
 
 /** Refuses, with nothing changed, what could not be stored. */
 export async function checkCorrections(
-  { store, steps, runs }: ReviewParts,
+  { store, entries, runs }: ReviewParts,
   caller: Caller,
   run: RunRecord,
   changes: Changes,
@@ -38,7 +38,7 @@ export async function checkCorrections(
     await store.as(caller, { dryRun: true }).patch(cleanPath(path), fields);
   }
 
-  const stored = changes.facts?.length ? await steps.of(run) : [];
+  const stored = changes.facts?.length ? await entries.of(run) : [];
   for (const { request, name, value } of changes.facts ?? []) {
     const findings = findingsOf(stored, request);
     const finding = findings.find((known) => known.name === name);
@@ -58,7 +58,7 @@ export async function checkCorrections(
 
 /** Earlier corrections stand, and so does what people have changed on the records themselves. */
 export async function redoFor(parts: ReviewParts, run: RunRecord, changes: Changes = {}): Promise<Redo> {
-  const stored = await parts.steps.of(run);
+  const stored = await parts.entries.of(run);
   const { pinned = [], patches = [], kept = [], purpose } = redoOf(run) ?? {};
   const pin = (request: number, name: string, value: unknown): void => {
     while (pinned.length <= request) pinned.push({});
@@ -66,7 +66,7 @@ export async function redoFor(parts: ReviewParts, run: RunRecord, changes: Chang
   };
 
   for (const { path: given, fields } of [...(await editsByHand(parts, run, stored)), ...(changes.corrections ?? [])]) {
-    const writers = (stored as StoredStep<CallData>[]).filter(({ wrote }) =>
+    const writers = (stored as Entry<CallData>[]).filter(({ wrote }) =>
       wrote?.some(({ path }) => samePath(path, cleanPath(given))),
     );
     const path = writers[0]?.wrote?.find((write) => samePath(write.path, cleanPath(given)))?.path ?? cleanPath(given);
@@ -100,7 +100,7 @@ export async function redoFor(parts: ReviewParts, run: RunRecord, changes: Chang
   return { pinned, patches, kept, purpose, hidden: [], handedOver: handOversOf(stored).map(({ key }) => key) };
 }
 
-async function editsByHand(parts: ReviewParts, run: RunRecord, stored: StoredStep[]): Promise<ViewEdit[]> {
+async function editsByHand(parts: ReviewParts, run: RunRecord, stored: Entry[]): Promise<ViewEdit[]> {
   const edits: ViewEdit[] = [];
   for (const { path } of await createdBy(parts, run, stored)) {
     const versions = (await parts.store.as(SYSTEM).versions(path)).reverse();

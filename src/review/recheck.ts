@@ -24,7 +24,7 @@ export async function recheckIfChanged(
   const { pending, cause, lane, wrote } = run;
   if (!pending || pending.reply || !cause?.case || (step !== undefined && step !== pending.step)) return false;
   const { case: path } = cause;
-  const stored = await parts.steps.of(run);
+  const stored = await parts.entries.of(run);
   const seen = stored.find(({ key }) => key === 'case')?.read?.find((node) => samePath(node.path, path))?.version ?? 0;
   const own = wrote.filter((node) => samePath(node.path, path)).length;
   const mesh = parts.store.as(SYSTEM);

@@ -11,7 +11,7 @@ import { redoOf } from '../runs/redo.js';
 import type { Run } from '../runs/run-schema.js';
 import type { Decision } from '../runs/run-service.js';
 import { laneOf, requireApproving, requireSteering, signature } from '../runs/steering.js';
-import { heldCalls } from '../runs/step-data.js';
+import { heldCalls } from '../runs/entry-data.js';
 import * as to from '../runs/transitions.js';
 import { apply, type Signed, type Transition } from '../runs/transitions.js';
 import type { Viewer } from '../runs/visibility.js';
@@ -166,7 +166,7 @@ export class Reviews {
   }
 
   private async confirming(viewer: Viewer, run: RunRecord, verdict: Verdict, reviewed: Signed): Promise<Transition> {
-    const { runs, steps, store } = this.parts;
+    const { runs, entries, store } = this.parts;
     const [first] = await unconfirmedAmong(runs, run.dependsOn);
     if (first) {
       throw new MeshflowError(
@@ -177,7 +177,7 @@ export class Reviews {
     const draft = await draftOf(store.as(SYSTEM), run);
     const given = verdict.reply === undefined ? undefined : checkedBody(verdict.reply);
     const reply = given === draft?.content.body ? undefined : given;
-    const stored = await steps.of(run);
+    const stored = await entries.of(run);
     const editedMails = editsOfMails(run, verdict);
     if (verdict.corrections?.length || verdict.facts?.length) {
       await checkCorrections(this.parts, viewer.caller, run, verdict);
@@ -219,9 +219,9 @@ export class Reviews {
 
   /** The run is changed first, so that a rival's confirmation either has come before or finds no draft to send. */
   private async dropDraft(run: RunRecord, path: string, signed: Signed): Promise<void> {
-    const { runs, steps, store, mail } = this.parts;
+    const { runs, entries, store, mail } = this.parts;
     const isAnswered = (await answersByHand(store.as(SYSTEM), run)).length > 0;
-    const hasMore = (await steps.heads(run._id)).some(
+    const hasMore = (await entries.heads(run._id)).some(
       ({ pass, wrote, acts }) => pass === run.pass && (acts ?? wrote?.length),
     );
     if (!(await apply(runs, run, to.leaveUnanswered(run, signed, hasMore, isAnswered)))) {

@@ -8,7 +8,7 @@ import { isOpen, isSettled, type RunCollection, type RunRecord } from '../runs/r
 import { redoOf } from '../runs/redo.js';
 import type { ReviewState } from '../runs/run-schema.js';
 import { laneOf } from '../runs/steering.js';
-import { stepId } from '../runs/step-log.js';
+import { entryId } from '../runs/entry-log.js';
 import * as to from '../runs/transitions.js';
 import { apply } from '../runs/transitions.js';
 import { redoFor } from './corrections.js';
@@ -47,7 +47,7 @@ async function letOut({ store, mail, runs }: ReviewParts, run: RunRecord): Promi
   const by = reviewed?.by ?? SYSTEM.userId;
   if (draft && canSend) await mail.release(draft.path, { by, body });
   else if (draft && body) await mail.rewrite(draft.path, body);
-  const own = { email, body: body ?? '', key: stepId(run, 'review'), author: { userId: by }, isReleased: canSend };
+  const own = { email, body: body ?? '', key: entryId(run, 'review'), author: { userId: by }, isReleased: canSend };
   const path = draft?.path ?? (await mail.storeReply(own));
   if (!canSend) return;
   if (!draft && run.isUnanswered && reviewed) await apply(runs, run, to.markHandled(reviewed));

@@ -6,8 +6,8 @@ import { SYSTEM } from '../mesh/caller.js';
 import type { MeshNode } from '../mesh/node.js';
 import type { RunRecord } from '../runs/run-record.js';
 import type { Redo } from '../runs/redo.js';
-import { isRedoneCall, requestOf } from '../runs/step-data.js';
-import type { StoredStep } from '../runs/step-log.js';
+import { isRedoneCall, requestOf } from '../runs/entry-data.js';
+import type { Entry } from '../runs/entry-log.js';
 import type { ReviewParts } from './parts.js';
 
 type Kept = Redo['kept'];
@@ -17,15 +17,15 @@ type Kept = Redo['kept'];
  * stay, for the next pass to write anew, and are what this gives.
  */
 export async function takeBack(parts: ReviewParts, run: RunRecord): Promise<Kept> {
-  const { store, mail, steps } = parts;
-  const stored = await steps.of(run);
+  const { store, mail, entries } = parts;
+  const stored = await entries.of(run);
   if (stored.some(({ setsWait }) => setsWait)) await takeBackWaits(parts.cases.parts, [run._id]);
   for (const { path } of await mail.statesOf(stored.flatMap(({ reply, mails = [] }) => [reply ?? [], mails].flat()))) {
     await mail.withdraw(path).catch(unlessRefused);
   }
   const kept = await createdBy(parts, run, stored);
   const writes = stored
-    .filter((step) => isRedoneCall(step) || step.shown?.kind === 'review')
+    .filter((entry) => isRedoneCall(entry) || entry.shown?.kind === 'review')
     .flatMap(({ wrote = [] }) => wrote);
   const mesh = store.as(SYSTEM, { runId: run._id, onBehalfOf: run.reviewed?.by, uncheckedBy: run._id });
   for (const path of new Set(writes.map((write) => write.path))) {
@@ -42,10 +42,10 @@ export async function takeBack(parts: ReviewParts, run: RunRecord): Promise<Kept
   return kept;
 }
 
-export async function createdBy({ steps, store }: ReviewParts, run: RunRecord, stored?: StoredStep[]): Promise<Kept> {
+export async function createdBy({ entries, store }: ReviewParts, run: RunRecord, stored?: Entry[]): Promise<Kept> {
   const mesh = store.as(SYSTEM);
   const kept: Kept = [];
-  for (const { key, shown, wrote: [write] = [] } of stored ?? (await steps.of(run))) {
+  for (const { key, shown, wrote: [write] = [] } of stored ?? (await entries.of(run))) {
     const node = shown?.tool === 'Create' && write && (await mesh.version(write.path, write.version))?.node;
     const type = node && (await mesh.type(node.nodeType));
     if (node && type) kept.push({ request: requestOf(key), path: node.path, nodeType: type.path });

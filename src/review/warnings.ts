@@ -8,8 +8,8 @@ import { placeOfPassage } from '../mesh/passages/wording.js';
 import { joinPath } from '../mesh/paths.js';
 import { typeNameOf } from '../mesh/type-name.js';
 import { LIVE, type RunRecord } from '../runs/run-record.js';
-import { passagesOf } from '../runs/step-data.js';
-import type { StoredStep } from '../runs/step-log.js';
+import { passagesOf } from '../runs/entry-data.js';
+import type { Entry } from '../runs/entry-log.js';
 import type { ReviewParts } from './parts.js';
 import { mailSince } from '../mail/thread-since.js';
 
@@ -65,8 +65,8 @@ export async function warningsFor(
 }
 
 /** A draft may wait for days, and the handbook be corrected meanwhile. */
-export async function changedSources(mesh: Mesh, steps: StoredStep[]): Promise<string[]> {
-  const changed = await filterAsync(passagesOf(steps), async ({ isUsed, path, version, file, text }) => {
+export async function changedSources(mesh: Mesh, entries: Entry[]): Promise<string[]> {
+  const changed = await filterAsync(passagesOf(entries), async ({ isUsed, path, version, file, text }) => {
     if (!isUsed || (await mesh.get(path))?.version === version) return false;
     const now = await mesh.passages(text, { basePath: joinPath(path, file && 'content', file) });
     return !now.some((passage) => passage.text === text);

@@ -18,7 +18,7 @@ import type { FetchAgain, Runs } from './run-service.js';
 import { Starter } from './starter.js';
 import { Statistics } from './statistics.js';
 import { Steering } from './steering.js';
-import { StepLog } from './step-log.js';
+import { EntryLog } from './entry-log.js';
 import { Threads } from './threads.js';
 import { Viewer } from './visibility.js';
 import { Waiters } from './waiters.js';
@@ -40,7 +40,7 @@ export interface RunOptions {
 /** The insides of the run record, for the code that carries runs out. Entry points get `Runs`. */
 export interface RunParts {
   runs: RunCollection;
-  steps: StepLog;
+  entries: EntryLog;
   ledger: Ledger;
   prompts: Prompts;
   jobs: Jobs;
@@ -60,27 +60,27 @@ export interface RunParts {
 
 export async function openRunParts(options: RunOptions): Promise<RunParts> {
   const { db, store, providers, temporal, taskQueue, logger } = options;
-  const [runs, steps] = await Promise.all([openRunCollection(db), StepLog.open(db)]);
+  const [runs, entries] = await Promise.all([openRunCollection(db), EntryLog.open(db)]);
   const threads = new Threads(store);
   const workflows = await Workflows.open(db, temporal, taskQueue, logger);
   const jobs = await Jobs.open(db, workflows);
   const dispatcher = new Dispatcher(runs, workflows, (jobId) => jobs.workflowOf(jobId));
   const waiters = new Waiters(runs);
-  const lifecycle = new Lifecycle(runs, steps, threads, dispatcher, waiters);
+  const lifecycle = new Lifecycle(runs, entries, threads, dispatcher, waiters);
   return {
-    ...{ runs, steps, threads, workflows, jobs, dispatcher, lifecycle, providers },
+    ...{ runs, entries, threads, workflows, jobs, dispatcher, lifecycle, providers },
     restoredAt: options.restoredAt,
     ledger: await Ledger.open(db),
     statistics: new Statistics(db, runs),
     prompts: new Prompts(db),
     heldUp: new HeldUpRuns({
-      ...{ runs, steps, store, logger },
+      ...{ runs, entries, store, logger },
       minutes: options.heldUpMinutes,
       checkTemporal: () => checkTemporal(temporal, taskQueue),
     }),
-    starter: new Starter({ runs, steps, store, threads, dispatcher, providers }),
-    queries: new RunQueries(runs, steps, store, waiters),
-    steering: new Steering({ runs, steps, store, lifecycle, dispatcher }),
+    starter: new Starter({ runs, entries, store, threads, dispatcher, providers }),
+    queries: new RunQueries(runs, entries, store, waiters),
+    steering: new Steering({ runs, entries, store, lifecycle, dispatcher }),
     viewerFor: (caller) => new Viewer(caller, store, options.workflowsUrl),
   };
 }

@@ -71,7 +71,7 @@ export class Dispatcher {
     if (run.lane && run.execution <= PROMPT_REPLACEMENTS) await this.disown(run);
   }
 
-  /** The next sweep starts another workflow, which picks up the stored steps. */
+  /** The next sweep starts another workflow, which picks up the stored entries. */
   private async disown({ _id, execution }: RunRecord): Promise<void> {
     await this.runs.updateOne(
       { _id, execution, ...OPEN },

@@ -10,7 +10,7 @@ import {
   type RunRecord,
 } from './run-record.js';
 import type { Steering } from './steering.js';
-import type { StepLog } from './step-log.js';
+import type { EntryLog } from './entry-log.js';
 import type { Threads } from './threads.js';
 
 const ERASED = 'Erased.';
@@ -18,7 +18,7 @@ const ERASED_UNCHECKED = 'Its mail was erased before anybody had checked its rec
 
 interface ErasureParts {
   runs: RunCollection;
-  steps: StepLog;
+  entries: EntryLog;
   steering: Steering;
   jobs: Jobs;
   threads: Threads;
@@ -31,14 +31,14 @@ export async function eraseSender(parts: ErasureParts, sender: string): Promise<
 
 /** Each run keeps its id, which is a hash, and its cost. The run itself goes last, so a second call finishes a broken one. */
 export async function emptyRuns(
-  { runs, steps, steering, threads }: ErasureParts,
+  { runs, entries, steering, threads }: ErasureParts,
   filter: Filter<RunRecord>,
   summary = ERASED,
 ): Promise<void> {
   for await (const run of runs.find(filter, { sort: { order: -1 } })) {
     if (isOpen(run)) await steering.stop(run, ERASED);
-    const { wrote } = await steps.tally(run);
-    await steps.remove([run._id]);
+    const { wrote } = await entries.tally(run);
+    await entries.remove([run._id]);
     if (run.kind === 'task') await threads.erase(run);
     const { _id, kind, engine, order, usage, createdAt, rehearsal } = run;
     await runs.replaceOne(

@@ -2,7 +2,7 @@ import type { Db } from 'mongodb';
 import type { Logger } from 'pino';
 import type { MeshStore } from '../mesh/mesh.js';
 import { LIVE, OPEN, type RunCollection, type RunRecord } from './run-record.js';
-import type { StepLog } from './step-log.js';
+import type { EntryLog } from './entry-log.js';
 
 const BATCH = 500;
 const LOOKS_PER_PATIENCE = 30;
@@ -23,7 +23,7 @@ const projection = Object.fromEntries(WATCHED.map((field) => [field, 1]));
 
 export interface HeldUpParts {
   runs: RunCollection;
-  steps: StepLog;
+  entries: EntryLog;
   store: MeshStore;
   logger: Logger;
   minutes: number;
@@ -90,7 +90,7 @@ export class HeldUpRuns {
     for (let start = 0; start < begun.length; start += BATCH) {
       const teams = await this.withDelegates(begun.slice(start, start + BATCH));
       const ids = teams.flat().map(({ _id }) => _id);
-      const moved = new Set(await this.parts.steps.movedSince(ids, since * 1000));
+      const moved = new Set(await this.parts.entries.movedSince(ids, since * 1000));
       for (const team of teams) {
         // A delegate that waits for a decision is in front of a person already.
         if (team.some((run) => moved.has(run._id) || run.status === 'waiting' || touchedAt(run) > since)) continue;
@@ -112,7 +112,7 @@ export class HeldUpRuns {
     return [...teams.values()];
   }
 
-  /** One step, such as a large import, may write for long. Its last write is noted, since finding it is dear. */
+  /** One call, such as a large import, may write for long. Its last write is noted, since finding it is dear. */
   private async isWriting(team: Watched[], since: number): Promise<boolean> {
     for (const { _id } of team) {
       const wroteAt = ((await this.parts.store.writtenBy(_id)).at(-1)?.moment ?? 0) / 1000;

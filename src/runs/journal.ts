@@ -5,27 +5,27 @@ import {
   mailReadIn,
   MAX_WRITES,
   tallyOf,
-  type NewStep,
+  type NewEntry,
   type RunPass,
-  type StepHead,
-  type StepLog,
-  type StoredStep,
-} from './step-log.js';
+  type EntryHead,
+  type EntryLog,
+  type Entry,
+} from './entry-log.js';
 
 /**
- * One pass of a run, as the worker that carries it out knows it. A step that only read is stored with the next one that
+ * One pass of a run, as the worker that carries it out knows it. An entry that only read is stored with the next one that
  * matters. Two attempts that overlap both store the same key first, so one of them is `Superseded`.
  */
 export class Journal {
-  private readonly heads = new Map<string, StepHead>();
-  /** Stored steps that the run has yet to come past again. */
-  private readonly ahead = new Map<string, StoredStep>();
-  private unsaved: StoredStep[] = [];
-  private ofEarlierPasses: StepHead[] = [];
+  private readonly heads = new Map<string, EntryHead>();
+  /** Stored entries that the run has yet to come past again. */
+  private readonly ahead = new Map<string, Entry>();
+  private unsaved: Entry[] = [];
+  private ofEarlierPasses: EntryHead[] = [];
   private firstMail?: NodeRef;
 
   constructor(
-    private readonly log: StepLog,
+    private readonly log: EntryLog,
     private readonly run: RunPass,
     private readonly now: () => Moment,
   ) {}
@@ -49,10 +49,10 @@ export class Journal {
       this.ofEarlierPasses = (await this.log.heads(this.run._id)).filter(({ pass }) => pass !== this.run.pass);
       this.firstMail = mailReadIn(this.ofEarlierPasses);
     }
-    for (const step of await this.log.of(this.run, this.size)) {
-      if (this.heads.has(step.key)) continue;
-      this.ahead.set(step.key, step);
-      this.remember(step);
+    for (const entry of await this.log.of(this.run, this.size)) {
+      if (this.heads.has(entry.key)) continue;
+      this.ahead.set(entry.key, entry);
+      this.remember(entry);
     }
   }
 
@@ -60,29 +60,29 @@ export class Journal {
     return this.heads.has(key);
   }
 
-  all(): StepHead[] {
+  all(): EntryHead[] {
     return [...this.heads.values()];
   }
 
-  /** A stored step that the run has yet to come past. */
-  peek<Data>(key: string): StoredStep<Data> | undefined {
-    return this.ahead.get(key) as StoredStep<Data> | undefined;
+  /** A stored entry that the run has yet to come past. */
+  peek<Data>(key: string): Entry<Data> | undefined {
+    return this.ahead.get(key) as Entry<Data> | undefined;
   }
 
   count(keyPrefix: string): number {
     return [...this.heads.keys()].filter((key) => key.startsWith(keyPrefix)).length;
   }
 
-  /** Gives a stored step once, so that a long run does not keep them all. */
-  take<Data>(key: string): StoredStep<Data> | undefined {
-    const step = this.peek<Data>(key);
+  /** Gives a stored entry once, so that a long run does not keep them all. */
+  take<Data>(key: string): Entry<Data> | undefined {
+    const entry = this.peek<Data>(key);
     this.ahead.delete(key);
-    return step;
+    return entry;
   }
 
-  /** Adds a step, which is stored with the next that is saved. */
-  add<Data>(step: NewStep<Data>): StoredStep<Data> {
-    const stamped = this.stamp(step);
+  /** Adds an entry, which is stored with the next that is saved. */
+  add<Data>(entry: NewEntry<Data>): Entry<Data> {
+    const stamped = this.stamp(entry);
     this.unsaved.push(stamped);
     this.remember(stamped);
     return stamped;
@@ -93,9 +93,9 @@ export class Journal {
     this.unsaved = [];
   }
 
-  /** Stores a step in the transaction of its effect. Call what it returns once that has committed. */
-  async saveIn<Data>(transaction: ClientSession, step: NewStep<Data>): Promise<() => StoredStep<Data>> {
-    const stamped = this.stamp(step);
+  /** Stores an entry in the transaction of its effect. Call what it returns once that has committed. */
+  async saveIn<Data>(transaction: ClientSession, entry: NewEntry<Data>): Promise<() => Entry<Data>> {
+    const stamped = this.stamp(entry);
     await this.log.insert(this.run._id, [...this.unsaved, stamped], transaction);
     return () => {
       this.unsaved = [];
@@ -108,16 +108,16 @@ export class Journal {
     return tallyOf([...this.ofEarlierPasses, ...this.heads.values()], this.run.pass);
   }
 
-  private stamp<Data>(step: NewStep<Data>): StoredStep<Data> {
+  private stamp<Data>(entry: NewEntry<Data>): Entry<Data> {
     // Through JSON, so that the run goes on with just what another worker would read.
-    const data = (JSON.parse(JSON.stringify({ data: step.data })) as { data: Data }).data;
-    const wrote = step.wrote?.length ? step.wrote.slice(0, MAX_WRITES) : undefined;
-    const read = step.read?.length ? step.read : undefined;
-    const unchecked = step.unchecked?.length ? step.unchecked.slice(0, MAX_WRITES) : undefined;
-    return { ...step, data, read, wrote, unchecked, pass: this.run.pass, seq: this.size, moment: this.now() };
+    const data = (JSON.parse(JSON.stringify({ data: entry.data })) as { data: Data }).data;
+    const wrote = entry.wrote?.length ? entry.wrote.slice(0, MAX_WRITES) : undefined;
+    const read = entry.read?.length ? entry.read : undefined;
+    const unchecked = entry.unchecked?.length ? entry.unchecked.slice(0, MAX_WRITES) : undefined;
+    return { ...entry, data, read, wrote, unchecked, pass: this.run.pass, seq: this.size, moment: this.now() };
   }
 
-  private remember({ shown, data, ...head }: StoredStep): void {
+  private remember({ shown, data, ...head }: Entry): void {
     this.heads.set(head.key, head);
     this.firstMail ??= mailReadIn([head]);
   }

@@ -6,7 +6,7 @@ import type { Steering } from './steering.js';
 
 export const PERSON_REMOVED: Ending = { status: 'cancelled', summary: 'The person it worked for was removed.' };
 
-/** Asked before each step, because a model and outside tools would serve a run that the mesh no longer does. */
+/** Asked before each entry, because a model and outside tools would serve a run that the mesh no longer does. */
 export async function worksForLeaver(store: MeshStore, { caller }: RunRecord): Promise<boolean> {
   return !caller.confinement && !isUnrestricted(caller) && (await store.people()).isRemoved(caller);
 }

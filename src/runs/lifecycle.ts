@@ -2,7 +2,7 @@ import type { NodeRef } from '../mesh/node.js';
 import { pathKey } from '../mesh/paths.js';
 import type { Dispatcher } from './dispatcher.js';
 import { isOpen, type Ending, type Pending, type RunCollection, type RunRecord, type Tally } from './run-record.js';
-import type { StepLog } from './step-log.js';
+import type { EntryLog } from './entry-log.js';
 import type { Threads } from './threads.js';
 import * as to from './transitions.js';
 import { apply, type Transition } from './transitions.js';
@@ -12,7 +12,7 @@ import type { Waiters } from './waiters.js';
 export class Lifecycle {
   constructor(
     private readonly runs: RunCollection,
-    private readonly steps: StepLog,
+    private readonly entries: EntryLog,
     private readonly threads: Threads,
     private readonly dispatcher: Dispatcher,
     private readonly waiters: Waiters,
@@ -21,9 +21,10 @@ export class Lifecycle {
   /** The first ending stands. `isConcluded` says that nothing is left but what a confirmation releases. */
   async finish(run: RunRecord, ending: Ending, known?: { tally: Tally; isConcluded?: boolean }): Promise<void> {
     if (!isOpen(run)) return this.recount(run);
-    const tally = known?.tally ?? (await this.steps.tally(run));
+    const tally = known?.tally ?? (await this.entries.tally(run));
     // The thread comes first, so that whoever sees the run ended finds its answer there.
-    if (run.kind === 'task') await this.threads.addAnswer({ ...run, ...tally }, ending, await this.steps.all(run._id));
+    if (run.kind === 'task')
+      await this.threads.addAnswer({ ...run, ...tally }, ending, await this.entries.all(run._id));
     await this.leave(run, to.finish(run, ending, tally, known?.isConcluded));
   }
 
@@ -34,7 +35,7 @@ export class Lifecycle {
 
   /** For a run that has ended, since a call that was under way at its cancellation may have finished. */
   async recount(run: RunRecord): Promise<void> {
-    if (!run.undone) await apply(this.runs, run, to.recount(run, await this.steps.tally(run)));
+    if (!run.undone) await apply(this.runs, run, to.recount(run, await this.entries.tally(run)));
   }
 
   /**

@@ -4,7 +4,7 @@ import { isWrittenByMail } from '../mesh/access/senders.js';
 import type { MeshNode, NodeRef } from '../mesh/node.js';
 import { isOfType } from '../mesh/type-name.js';
 import type { RunCollection } from './run-record.js';
-import type { StepLog } from './step-log.js';
+import type { EntryLog } from './entry-log.js';
 
 type AnyNode = MeshNode<unknown>;
 
@@ -22,13 +22,13 @@ export function bearsMail(node: AnyNode): boolean {
 
 /** Whether one of the runs works for a mail, or has read one in any of its passes. */
 export async function hasAnyReadMail(
-  { runs, steps }: { runs: RunCollection; steps: StepLog },
+  { runs, entries }: { runs: RunCollection; entries: EntryLog },
   ids: string[],
 ): Promise<boolean> {
   if (ids.length === 0) return false;
   const fromTheStart = [{ inheritedMail: { $exists: true } }, { 'caller.confinement': { $exists: true } }];
   const known = await runs.findOne({ _id: { $in: ids }, $or: fromTheStart }, { projection: { _id: 1 } });
-  return known !== null || (await steps.mailReadBy(ids)) !== undefined;
+  return known !== null || (await entries.mailReadBy(ids)) !== undefined;
 }
 
 export function refOf({ path, version }: NodeRef): NodeRef {

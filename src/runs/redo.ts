@@ -6,7 +6,7 @@ import type { ViewEdit } from '../mesh/mesh.js';
 export interface Redo {
   /** Whose verdict it is. Absent if it follows from another run's. */
   verdict?: { kind: 'correct' | 'refuse'; by: Caller; note?: string };
-  /** In place of the purpose step. */
+  /** In place of the sorting. */
   purpose?: string;
   /** By request: the facts that a person has fixed. */
   pinned: JsonObject[];

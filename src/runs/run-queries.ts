@@ -8,7 +8,7 @@ import { cleanPath, pathKey } from '../mesh/paths.js';
 import { isOpen, LIVE, NEWEST_FIRST, type RunCollection, type RunRecord } from './run-record.js';
 import type { Run, RunEvent, Step } from './run-schema.js';
 import type { RunFilter } from './run-service.js';
-import type { StepLog } from './step-log.js';
+import type { EntryLog } from './entry-log.js';
 import { startedBy, type Viewer } from './visibility.js';
 import type { Waiters } from './waiters.js';
 import { wordSearch } from './word-search.js';
@@ -16,7 +16,7 @@ import { wordSearch } from './word-search.js';
 const DEFAULT_LIMIT = 50;
 const MAX_LIMIT = 200;
 const POLL_MS = 150;
-/** Steps are stamped before they are stored, on several clocks, so a later poll may find an earlier stamp. */
+/** Entries are stamped before they are stored, on several clocks, so a later poll may find an earlier stamp. */
 const STEP_OVERLAP_MICROSECONDS = 5_000_000;
 
 const OLDEST_FIRST = { order: 1, _id: 1 } as const;
@@ -27,7 +27,7 @@ const URGENT = 'u';
 export class RunQueries {
   constructor(
     private readonly runs: RunCollection,
-    private readonly steps: StepLog,
+    private readonly entries: EntryLog,
     private readonly store: MeshStore,
     private readonly waiters: Waiters,
   ) {}
@@ -78,7 +78,7 @@ export class RunQueries {
   }
 
   async stepsOf(viewer: Viewer, id: string): Promise<Step[]> {
-    const stored = await this.steps.all(id);
+    const stored = await this.entries.all(id);
     return viewer.steps(await this.record(viewer, id), stored);
   }
 
@@ -86,9 +86,9 @@ export class RunQueries {
     const sent = { steps: new Set<string>(), moment: 0, status: '', needsPerson: false, turn: -1, characters: 0 };
     while (!signal.aborted) {
       const run = await this.record(viewer, id);
-      const stored = await this.steps.all(id, sent.moment - STEP_OVERLAP_MICROSECONDS);
-      const fresh = stored.filter((step) => !sent.steps.has(`${step.pass}/${step.key}`));
-      // A step stored since the run was counted may have read more, so the rights are judged on a new count.
+      const stored = await this.entries.all(id, sent.moment - STEP_OVERLAP_MICROSECONDS);
+      const fresh = stored.filter((entry) => !sent.steps.has(`${entry.pass}/${entry.key}`));
+      // An entry stored since the run was counted may have read more, so the rights are judged on a new count.
       const recounted = fresh.length > 0 ? await this.counted(run) : run;
       const showsText = (fresh.length > 0 || run.live !== undefined) && (await viewer.readsAllOf(recounted));
       for (const step of fresh.length > 0 ? await viewer.steps(recounted, fresh) : []) {
@@ -101,7 +101,7 @@ export class RunQueries {
         yield { type: 'step', step };
       }
       if (showsText && run.live) yield* unsentText(sent, run.live);
-      for (const step of fresh) sent.steps.add(`${step.pass}/${step.key}`);
+      for (const entry of fresh) sent.steps.add(`${entry.pass}/${entry.key}`);
       sent.moment = stored.at(-1)?.moment ?? sent.moment;
       const { status, needsPerson } = run;
       if (status !== sent.status || needsPerson !== sent.needsPerson) yield { type: 'run', run: await viewer.run(run) };
@@ -117,10 +117,10 @@ export class RunQueries {
     throw new MeshflowError('not_found', `There is no run ${id}. List the runs to find its id.`);
   }
 
-  /** A run's totals are stored when it pauses or ends. In between they come from its steps. */
+  /** A run's totals are stored when it pauses or ends. In between they come from its entries. */
   private async counted(run: RunRecord): Promise<RunRecord> {
     if (run.status !== 'running') return run;
-    const [tally, waitingDelegate] = await Promise.all([this.steps.tally(run), this.waitingDelegateOf(run)]);
+    const [tally, waitingDelegate] = await Promise.all([this.entries.tally(run), this.waitingDelegateOf(run)]);
     return { ...run, ...tally, waitingDelegate };
   }
 

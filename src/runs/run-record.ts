@@ -72,7 +72,7 @@ export interface Cause {
   missed?: { from?: string; count: number };
 }
 
-/** What a run's steps add up to. */
+/** What a run's entries add up to. */
 export interface Tally {
   read: (NodeRef & { key: string })[];
   wrote: WriteRef[];
@@ -140,7 +140,7 @@ export interface RunRecord extends Authority, Tally {
   /** Finds the mailbox after a move. Without it, the path is the key. */
   mailboxKey?: string;
   sender?: string;
-  /** Messages that arrived after the start, for the agent's next step. */
+  /** Messages that arrived after the start, for the agent's next turn. */
   inbox: { id?: string; text: string }[];
   /** Set once the inbox takes no more. */
   closing?: boolean;
@@ -172,11 +172,11 @@ export interface RunRecord extends Authority, Tally {
   owed?: 'wake' | 'cancel';
   /** Counts the workflows started for this run. Only the latest may act. */
   execution: number;
-  /** Counts fresh starts. Steps of an earlier pass stay on record but are not reused. */
+  /** Counts fresh starts. Entries of an earlier pass stay on record but are not reused. */
   pass: number;
   /** Calls that an earlier release may have begun, each with the key under which it is safe to repeat. */
   begunCalls?: { key: string; as: string }[];
-  /** When a retry took it up again. Steps before then no longer end the run. */
+  /** When a retry took it up again. Entries before then no longer end the run. */
   resumed?: { moment: Moment };
   /** When the present pass began. */
   beganAt?: Moment;
@@ -188,12 +188,12 @@ export interface RunRecord extends Authority, Tally {
   /** The id of a delegate that waits for a person. It is looked up for a reader, and never stored. */
   waitingDelegate?: string;
   approvals: (Run['approvals'][number] & { step: string })[];
-  /** What the model is writing just now. `turn` is the `seq` that its step will have. */
+  /** What the model is writing just now. `turn` is the `seq` that its entry will have. */
   live?: { turn: number; text: string };
   summary?: string;
   /** Why the last activity gave up. It is kept here because Temporal's history must hold no message text. */
   failure?: string;
-  /** Its last sign of progress other than a step, such as getting its turn. */
+  /** Its last sign of progress other than an entry, such as getting its turn. */
   movedAt?: Date;
   /** What a person is told of a running run that stands still. */
   heldUp?: string;
@@ -253,7 +253,7 @@ export interface RunRecord extends Authority, Tally {
   hadPerson?: boolean;
   handled?: Run['handled'];
   undone?: Run['undone'];
-  /** Where the spans of its steps belong. */
+  /** Where the spans of its entries belong. */
   trace?: TraceLink;
   createdAt: Date;
   finishedAt?: Date;

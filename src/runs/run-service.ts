@@ -15,7 +15,7 @@ export interface TaskRequest {
   private?: boolean;
   /** Where a new thread goes, for all who may read there. By default it is private, in the user's home. */
   namespacePath?: string;
-  /** Continues this thread. If it has an open run, the task joins that run at its next step. */
+  /** Continues this thread. If it has an open run, the task joins that run at its next turn. */
   threadPath?: string;
   idempotencyKey?: string;
   /** The run whose rights, approval rules and budget the new one shares. */

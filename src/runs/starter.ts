@@ -24,7 +24,7 @@ import {
   type RunRecord,
 } from './run-record.js';
 import type { MailRunRequest, TaskRequest } from './run-service.js';
-import type { StepLog } from './step-log.js';
+import type { EntryLog } from './entry-log.js';
 import { answerIdOf, type Threads } from './threads.js';
 import { startedBy } from './visibility.js';
 
@@ -38,7 +38,7 @@ const TITLE_CHARACTERS = 120;
 
 export interface StarterParts {
   runs: RunCollection;
-  steps: StepLog;
+  entries: EntryLog;
   store: MeshStore;
   threads: Threads;
   dispatcher: Dispatcher;
@@ -163,10 +163,10 @@ export class Starter {
 
   /** A task that a run gives can quote all that the run has touched, so it is private unless the run's readers may read that. */
   private async placeBelow(parent: RunRecord, id: string, thread?: string): Promise<{ home: string; thread?: string }> {
-    const { steps, store } = this.parts;
+    const { entries, store } = this.parts;
     const { caller, home } = parent;
     if (caller.confinement) return { home, thread };
-    const { read, wrote } = await steps.tally(parent);
+    const { read, wrote } = await entries.tally(parent);
     const touched = [...read, ...wrote].map(({ path }) => path).filter((path) => path !== parent.thread);
     if (await store.mayQuote(home, touched)) return { home, thread };
     const own = thread && isWithin(thread, caller.userId) ? thread : joinPath(caller.userId, '_Thread', id);
@@ -235,7 +235,7 @@ export class Starter {
   }
 
   private async mailReadBy({ _id, caller, inheritedMail }: RunRecord): Promise<NodeRef | undefined> {
-    return caller.confinement ? undefined : (inheritedMail ?? this.parts.steps.mailReadBy([_id]));
+    return caller.confinement ? undefined : (inheritedMail ?? this.parts.entries.mailReadBy([_id]));
   }
 
   /** The run that an earlier take of the rehearsed parent started for the same task. */

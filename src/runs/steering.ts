@@ -9,7 +9,7 @@ import { hasMandate, isOpen, mailboxKeyOf, OPEN, type RunCollection, type RunRec
 import type { Redo } from './redo.js';
 import type { Decision, FetchAgain } from './run-service.js';
 import { mandatedLane } from './starter.js';
-import type { StepLog } from './step-log.js';
+import type { EntryLog } from './entry-log.js';
 import * as to from './transitions.js';
 import { apply } from './transitions.js';
 import type { Viewer } from './visibility.js';
@@ -18,7 +18,7 @@ const RETRY_NOTE = 'A person has asked for another try. What the calls above did
 
 export interface SteeringParts {
   runs: RunCollection;
-  steps: StepLog;
+  entries: EntryLog;
   store: MeshStore;
   lifecycle: Lifecycle;
   dispatcher: Dispatcher;
@@ -119,11 +119,11 @@ export class Steering {
   }
 
   private async hasHadEffects(run: RunRecord): Promise<boolean> {
-    const { runs, steps, store } = this.parts;
+    const { runs, entries, store } = this.parts;
     if (run.undone || !run.beganAt) return false;
     const since = run.beganAt;
     return (
-      (await steps.tally(run)).hasActed === true ||
+      (await entries.tally(run)).hasActed === true ||
       (await store.writtenBy(run._id)).some(({ moment }) => moment >= since) ||
       (await runs.findOne({ ancestors: run._id, order: { $gte: since } })) !== null
     );

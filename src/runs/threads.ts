@@ -7,7 +7,7 @@ import type { NodeInput, WriteRef } from '../mesh/node.js';
 import { idOf, isWithin, joinPath, parentOf } from '../mesh/paths.js';
 import type { ThreadContent, ThreadMessageContent } from './node-types.js';
 import type { Ending, RunRecord, Tally } from './run-record.js';
-import type { StoredStep } from './step-log.js';
+import type { Entry } from './entry-log.js';
 
 const MAX_LISTED = 100;
 const MAX_ARGUMENT_CHARACTERS = 2_000;
@@ -68,7 +68,7 @@ export class Threads {
     if (run.thread && !run.rehearsal) await this.store.erase([run.thread]);
   }
 
-  async addAnswer(run: RunRecord & Tally, ending: Ending, steps: StoredStep[]): Promise<void> {
+  async addAnswer(run: RunRecord & Tally, ending: Ending, entries: Entry[]): Promise<void> {
     if (!run.thread || run.rehearsal) return;
     const mesh = this.store.as(SYSTEM);
     const id = answerIdOf(run);
@@ -78,7 +78,7 @@ export class Threads {
     const summary = isShown ? ending.summary.slice(0, MAX_TEXT_CHARACTERS) : WITHHELD;
     const wrote = isShown ? run.wrote.slice(-MAX_LISTED) : [];
     const updatedNodes = await Promise.all(wrote.map((write) => updatedNodeOf(mesh, write)));
-    const answer = answerOf(run, { ...ending, summary }, isShown ? steps : []);
+    const answer = answerOf(run, { ...ending, summary }, isShown ? entries : []);
     await mesh.load([messageNode(run.thread, id, { ...answer, updatedNodes })]);
     for (const { id: queued } of run.closing ? run.inbox : []) {
       if (queued)
@@ -131,7 +131,7 @@ function messageNode(thread: string, id: string, content: ThreadMessageContent):
   };
 }
 
-function answerOf(run: RunRecord, ending: Ending, steps: StoredStep[]): ThreadMessageContent {
+function answerOf(run: RunRecord, ending: Ending, entries: Entry[]): ThreadMessageContent {
   return {
     role: 'assistant',
     type: 'AgentResponse',
@@ -145,8 +145,8 @@ function answerOf(run: RunRecord, ending: Ending, steps: StoredStep[]): ThreadMe
     modelName: run.engine,
     inputTokens: run.usage.inputTokens + run.usage.cacheReadTokens,
     outputTokens: run.usage.outputTokens,
-    toolCalls: steps
-      .flatMap((step) => (step.shown?.tool ? [toolCallOf(run, step, step.shown.tool)] : []))
+    toolCalls: entries
+      .flatMap((entry) => (entry.shown?.tool ? [toolCallOf(run, entry, entry.shown.tool)] : []))
       .slice(-MAX_LISTED),
     correspondent: run.caller.confinement?.sender,
   };
@@ -161,11 +161,7 @@ async function updatedNodeOf(
   return { path, operation, versionBefore, versionAfter: version, nodeType: node?.nodeType, nodeName: node?.name };
 }
 
-function toolCallOf(
-  run: RunRecord,
-  { key, shown, moment, wrote }: StoredStep,
-  name: string,
-): JsonObject & { name: string } {
+function toolCallOf(run: RunRecord, { key, shown, moment, wrote }: Entry, name: string): JsonObject & { name: string } {
   // What a call read stays out of a shared thread, whose readers may have fewer rights than the run had.
   const isPrivate = isWithin(run.thread ?? '', run.caller.userId);
   const delegate = name === DELEGATION ? shown?.childRun : undefined;

@@ -7,7 +7,7 @@ import type { Moment, NodeRef } from '../mesh/node.js';
 import { cleanPath, pathKey } from '../mesh/paths.js';
 import { isExample, workflowIdOf, type RunRecord } from './run-record.js';
 import type { Run, Step } from './run-schema.js';
-import type { StoredStep } from './step-log.js';
+import type { Entry } from './entry-log.js';
 import { Targets } from './targets.js';
 
 const QUEUED = 'In line behind an earlier run of the same sender or thread, which may be waiting for a person.';
@@ -138,12 +138,12 @@ export class Viewer {
     };
   }
 
-  async steps(run: RunRecord, stored: StoredStep[]): Promise<Step[]> {
+  async steps(run: RunRecord, stored: Entry[]): Promise<Step[]> {
     const touched = {
       thread: run.thread,
       order: run.order,
-      read: [...run.read, ...stored.flatMap((step) => step.read ?? [])],
-      wrote: [...run.wrote, ...stored.flatMap((step) => step.wrote ?? [])],
+      read: [...run.read, ...stored.flatMap((entry) => entry.read ?? [])],
+      wrote: [...run.wrote, ...stored.flatMap((entry) => entry.wrote ?? [])],
     };
     const open = await this.readsAllOf(touched);
     const steps: Step[] = [];

@@ -4,7 +4,7 @@ import type { Activities } from '../activities/index.js';
 // There is no limit on attempts: outages are waited out, and the activities say themselves what is not worth retrying.
 const retry = { initialInterval: '500 ms', maximumInterval: '15 s' } as const;
 
-/** For steps that touch only the mesh and take milliseconds. The label shows in the Temporal UI. */
+/** For work that touches only the mesh and takes milliseconds. The label shows in the Temporal UI. */
 export function quick(label: string): Activities {
   return proxyLocalActivities<Activities>({
     summary: label,
@@ -14,7 +14,7 @@ export function quick(label: string): Activities {
   });
 }
 
-/** For steps that reach a model, a mail server or an outside tool, or may take long. */
+/** For work that reaches a model, a mail server or an outside tool, or may take long. */
 export function slow(label: string): Activities {
   return proxyActivities<Activities>({
     summary: label,

@@ -5,7 +5,7 @@ import { perform } from './rehearse.js';
 
 const MAILS_PER_HISTORY = 100;
 
-/** Takes old mail through the same workflow as new mail. MongoDB says where to go on, and the last step ends the job. */
+/** Takes old mail through the same workflow as new mail. MongoDB says where to go on, and the last round ends the job. */
 export async function trial(input: JobInput): Promise<void> {
   const { jobId } = input;
   const { from, count, atOnce } = await slow('Gather the mail').planTrial(jobId);

@@ -83,13 +83,13 @@ async function person(id: string): Promise<Person> {
 }
 
 beforeAll(async () => {
-  const takeStep: Activities['takeStep'] = async (...step) => {
-    if (!forgets) return it.platform.activities.takeStep(...step);
+  const advanceRun: Activities['advanceRun'] = async (...step) => {
+    if (!forgets) return it.platform.activities.advanceRun(...step);
     const fresh = await createPlatform({ ...it.platform, tools });
-    return fresh.activities.takeStep(...step).finally(() => fresh.close());
+    return fresh.activities.advanceRun(...step).finally(() => fresh.close());
   };
   const env = { MESHFLOW_COMPACT_AT_TOKENS: '25000' };
-  it = await startScripted({ tools, env, activities: (own) => ({ ...own.activities, takeStep }) });
+  it = await startScripted({ tools, env, activities: (own) => ({ ...own.activities, advanceRun }) });
   admin = it.platform.store.as(ADMIN);
   const desk = await openDesk(it);
   await desk.purpose('filing', '', FILING);

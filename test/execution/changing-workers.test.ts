@@ -10,13 +10,13 @@ import { startScripted, type Scripted } from '../support/scripted.js';
 import { startSmtp, type Smtp } from '../support/smtp.js';
 import { CREATE_FAULT, FAULT, FILING, MAILBOX, openDesk, type Desk } from './desk.js';
 
-type TakeStep = Activities['takeStep'];
+type AdvanceRun = Activities['advanceRun'];
 
 let work: Scripted;
 let desk: Desk;
 let smtp: Smtp;
 let other: Platform;
-let takeStep: TakeStep;
+let advanceRun: AdvanceRun;
 let orders = 0;
 let steps = 0;
 
@@ -31,16 +31,16 @@ const tools = [
   }),
 ];
 
-const ownStep: TakeStep = (...step) => work.platform.activities.takeStep(...step);
-const WAYS: Record<string, TakeStep> = {
+const ownStep: AdvanceRun = (...step) => work.platform.activities.advanceRun(...step);
+const WAYS: Record<string, AdvanceRun> = {
   'one worker': ownStep,
-  'two workers in turn': (...step) => (steps++ % 2 ? other.activities.takeStep(...step) : ownStep(...step)),
+  'two workers in turn': (...step) => (steps++ % 2 ? other.activities.advanceRun(...step) : ownStep(...step)),
   async 'a worker that remembers nothing'(...step) {
     const fresh = await createPlatform({ ...work.platform, tools });
-    return fresh.activities.takeStep(...step).finally(() => fresh.close());
+    return fresh.activities.advanceRun(...step).finally(() => fresh.close());
   },
   async 'a worker that is asked again for each slow step that another has taken'(...step) {
-    if (!step[1].isSlow || Context.current().info.attempt > 1) return other.activities.takeStep(...step);
+    if (!step[1].isSlow || Context.current().info.attempt > 1) return other.activities.advanceRun(...step);
     await ownStep(...step);
     throw new Error('Its answer is lost.');
   },
@@ -50,7 +50,7 @@ beforeAll(async () => {
   smtp = await startSmtp();
   work = await startScripted({
     tools,
-    activities: (own) => ({ ...own.activities, takeStep: (...step) => takeStep(...step) }),
+    activities: (own) => ({ ...own.activities, advanceRun: (...step) => advanceRun(...step) }),
   });
   other = await createPlatform({ ...work.platform, tools });
   desk = await openDesk(work);
@@ -72,7 +72,7 @@ beforeAll(async () => {
 afterAll(() => Promise.all([work.stop(), other.close(), smtp.stop()]));
 
 it.each(Object.keys(WAYS))('%s: each effect takes place once, and each answer is paid for once', async (way) => {
-  takeStep = WAYS[way]!;
+  advanceRun = WAYS[way]!;
   const before = { orders, sent: smtp.received.length };
   const parts = ['Unser Drucker ist seit gestern kaputt.', 'Und wir können mit dem Scanner nicht mehr arbeiten.'];
   const task = work.script(say('Nothing is known.'));

@@ -5,7 +5,7 @@ import { HeldUpRuns } from '../../src/runs/held-up.js';
 import { Journal } from '../../src/runs/journal.js';
 import { newRecord, openRunCollection, type RunRecord } from '../../src/runs/run-record.js';
 import type { Run } from '../../src/runs/run-schema.js';
-import { BROKEN, StepLog } from '../../src/runs/step-log.js';
+import { BROKEN, EntryLog } from '../../src/runs/entry-log.js';
 import { createLogger } from '../../src/runtime/logger.js';
 import { OUT_OF_MONEY, say, use } from '../support/anthropic.js';
 import { spawnMeshflow } from '../support/process.js';
@@ -44,14 +44,14 @@ describe('after 15 minutes', () => {
   async function desk() {
     const { store, connections } = work.platform;
     const db = connections.mongo.db(`${connections.db.databaseName}_still`);
-    const [runs, steps] = await Promise.all([openRunCollection(db), StepLog.open(db, () => store.now())]);
+    const [runs, entries] = await Promise.all([openRunCollection(db), EntryLog.open(db, () => store.now())]);
     await runs.deleteMany({});
     const log: string[] = [];
     const logger = createLogger('warn', { write: (line) => void log.push(line) });
     return {
       log,
       async step(run: RunRecord, key: string) {
-        const journal = new Journal(steps, run, () => store.now());
+        const journal = new Journal(entries, run, () => store.now());
         journal.add({ key, data: null, usage: NO_USAGE });
         await journal.save();
       },
@@ -64,7 +64,14 @@ describe('after 15 minutes', () => {
       },
       /** What a person is told of each. */
       async told(about: RunRecord[], services = { temporal: true, worker: true }) {
-        await new HeldUpRuns({ runs, steps, store, logger, minutes: 15, checkTemporal: async () => services }).sweep();
+        await new HeldUpRuns({
+          runs,
+          entries,
+          store,
+          logger,
+          minutes: 15,
+          checkTemporal: async () => services,
+        }).sweep();
         const now = await Promise.all(about.map(({ _id }) => runs.findOne({ _id, needsPerson: true })));
         return now.map((run) => (run ? run.heldUp?.replace(/^.*?by itself\. /, '') : 'nothing'));
       },

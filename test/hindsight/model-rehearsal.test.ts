@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import type { Run } from '../../src/runs/run-schema.js';
 import { literally, openShop, ORDER, textOf, type Shop } from '../review/shop.js';
-import { isReading, readingAnswer } from '../support/answers.js';
+import { isReading, isSorting, readingAnswer } from '../support/answers.js';
 import { say, turnOf, use, type Answer, type ApiRequest } from '../support/anthropic.js';
 import { startChat } from '../support/chat-completions.js';
 import { KEY, OPENAI } from '../support/chat-services.js';
@@ -110,7 +110,13 @@ test('a further example of a purpose has the model sort again only the mail that
   const report = await rehearse({ edits: [{ path, fields: { content: { examples } } }] });
 
   expect(report.rehearsed).toBeGreaterThanOrEqual(5);
-  expect(shop.anthropic.requests.slice(before).map((request) => JSON.parse(textOf(request)))).toMatchObject([
+  // A proposal for an earlier correction may be worded meanwhile.
+  expect(
+    shop.anthropic.requests
+      .slice(before)
+      .filter(isSorting)
+      .map((request) => JSON.parse(textOf(request))),
+  ).toMatchObject([
     { ourExamples: [{ purpose: 'order', example }], message: { text: expect.stringContaining('gate 12') } },
   ]);
 });

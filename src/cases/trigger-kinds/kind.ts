@@ -10,7 +10,10 @@ export interface TriggerKind<Schema extends z.ZodType = z.ZodType> {
   /** Throws what is wrong with it as it is written, and the remedy. */
   check?(given: z.output<Schema>): void;
   /** Throws a refusal if it cannot work as things stand. */
-  checkReady?(given: z.output<Schema>, world: { mesh: Mesh; env: Record<string, string | undefined> }): Promise<void> | void;
+  checkReady?(
+    given: z.output<Schema>,
+    world: { mesh: Mesh; env: Record<string, string | undefined> },
+  ): Promise<void> | void;
   /** With this, a timer starts its runs. Any other kind starts them with `startEvent`. */
   nextTime?(given: z.output<Schema>, after: Date, timeZone: string): Date;
 }

@@ -2,7 +2,7 @@
 import type { Change } from '../../mesh/mesh.js';
 import { parentOf } from '../../mesh/paths.js';
 import { dateOf } from '../../mesh/storage/clock.js';
-import { stepId } from '../../runs/step-log.js';
+import { entryId } from '../../runs/entry-log.js';
 import type { WriteRules } from '../../tools/guarded-writes.js';
 import type { Tool } from '../../tools/tool.js';
 import { CALL_AS_SUCH, rejection, type Proposal, type Ruling } from '../calls/approval.js';
@@ -29,11 +29,11 @@ const NEVER_UNASKED = ['Delete', 'Move', 'RestoreVersion', 'RestoreFromPointInTi
 export async function judgeAfterMail(course: Course, at: CallAtHand, proposal: Proposal): Promise<Ruling> {
   const { run, world, journal, mailRead } = course;
   if (!mailRead) return {};
-  // What the call starts learns of the mail from the stored steps.
+  // What the call starts learns of the mail from the stored entries.
   await journal.save();
 
   const { tool, call } = at;
-  const step = stepId(run, at.key);
+  const step = entryId(run, at.key);
   const decisions = decisionsOn(run, step, 'mail');
   const whole = decisions.find(({ approved }) => !approved) ?? world.decisionOn(at, 'mail');
   if (whole) return whole.approved ? {} : rejection(whole, at);

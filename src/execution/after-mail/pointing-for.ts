@@ -7,7 +7,7 @@ import { addressFieldsOf } from '../../mesh/types/parties.js';
 import { typeNameOf } from '../../mesh/type-name.js';
 import { searchAll } from '../../mesh/search-all.js';
 import type { RunRecord } from '../../runs/run-record.js';
-import { mailReadIn } from '../../runs/step-log.js';
+import { mailReadIn } from '../../runs/entry-log.js';
 import { isFolderNamedIn, isNamedIn, type Pointing } from '../../tools/pointing.js';
 import type { CallAtHand } from '../calls/make-call.js';
 import type { Course } from '../course.js';
@@ -55,11 +55,11 @@ async function exists(mesh: Mesh, folder: string): Promise<boolean> {
 /** A page that a model picked after it had read mail does the mail's bidding, unless the user has named it. */
 function isTeamsOwnStep({ run, journal, pagesRun }: Course, { key, terms }: CallAtHand, said: Said): boolean {
   if (!terms.isStep || (run.inheritedMail && run.kind === 'task')) return false;
-  const steps = journal.all();
+  const entries = journal.all();
   return [...pagesRun].every(([callKey, path]) => {
     if (!key.startsWith(`${callKey}/`)) return true;
-    const turn = steps.findLast((step) => callKey.startsWith(`${step.key}/call-`));
-    const before = steps.filter(({ seq }) => seq <= (turn?.seq ?? Infinity));
+    const turn = entries.findLast((entry) => callKey.startsWith(`${entry.key}/call-`));
+    const before = entries.filter(({ seq }) => seq <= (turn?.seq ?? Infinity));
     return (!run.inheritedMail && !mailReadIn(before)) || isNamed(said, path);
   });
 }

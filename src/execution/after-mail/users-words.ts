@@ -61,7 +61,9 @@ export async function madeIn({ services, run, journal }: Course, chat: RunRecord
     .find({ ancestors: { $in: ids }, kind: 'task' }, { projection: { read: 0 }, limit: MAX_RELATED_RUNS })
     .toArray();
   const others = [...chat, ...related].filter(({ _id }) => _id !== run._id);
-  const tallies = await Promise.all(others.map(async (other) => (isOpen(other) ? services.steps.tally(other) : other)));
+  const tallies = await Promise.all(
+    others.map(async (other) => (isOpen(other) ? services.entries.tally(other) : other)),
+  );
   return [journal.tally(), ...tallies]
     .flatMap(({ wrote }) => wrote)
     .flatMap(({ path, operation }) => (operation === 'create' ? [pathKey(path)] : []));

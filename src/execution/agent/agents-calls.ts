@@ -7,14 +7,14 @@ import { cleanPath } from '../../mesh/paths.js';
 import type { ToolCall } from '../../providers/model.js';
 import type { HandOver, Outcome } from '../../rules/effects.js';
 import type { Reply } from '../../rules/index.js';
-import type { CallData } from '../../runs/step-data.js';
-import type { StoredStep } from '../../runs/step-log.js';
+import type { CallData } from '../../runs/entry-data.js';
+import type { Entry } from '../../runs/entry-log.js';
 import * as to from '../../runs/transitions.js';
 import { checkArguments } from '../../tools/arguments.js';
 import { partOf } from '../../tools/replies.js';
 import type { Tool, ToolResult } from '../../tools/tool.js';
-import { stepOfCall } from '../calls/call-step.js';
-import { startCall, type CallStep } from '../calls/make-call.js';
+import { entryOfCall } from '../calls/call-entry.js';
+import { startCall, type CallEntry } from '../calls/make-call.js';
 import type { Course } from '../course.js';
 import type { Talk } from './converse.js';
 
@@ -30,7 +30,7 @@ export class AgentsCalls {
   /** Those of the pages that it has run. They go out unless it words a reply of its own. */
   replies: Reply[] = [];
   private readonly pointers: string[];
-  private readonly held: CallStep[] = [];
+  private readonly held: CallEntry[] = [];
 
   constructor(private readonly talk: Talk) {
     this.pointers = [...talk.setup.pointers];
@@ -41,36 +41,36 @@ export class AgentsCalls {
     const { course, conversation } = this.talk;
     const keyOf = (call: ToolCall): string => `${turnKey}/call-${calls.indexOf(call)}`;
     const answering = calls.filter((call) => this.isReply(call) && !course.journal.peek(keyOf(call))?.reply);
-    const started = new Map<ToolCall, () => Promise<CallStep>>();
+    const started = new Map<ToolCall, () => Promise<CallEntry>>();
     for (const call of calls) if (!answering.includes(call)) started.set(call, await this.start(keyOf(call), call));
-    const steps = new Map<ToolCall, StoredStep<PageRun>>();
-    for (const [call, finish] of started) steps.set(call, await finish());
+    const entries = new Map<ToolCall, Entry<PageRun>>();
+    for (const [call, finish] of started) entries.set(call, await finish());
 
-    const hasFailed = [...steps.values()].some(({ shown, data }) => shown?.isError || data.outcome?.handOver);
+    const hasFailed = [...entries.values()].some(({ shown, data }) => shown?.isError || data.outcome?.handOver);
     const own: Reply[] = [];
     for (const call of answering) {
       const worded = await this.word(keyOf(call), call, hasFailed);
       if (typeof worded === 'string') own.push({ key: keyOf(call), text: worded });
-      else steps.set(call, worded);
+      else entries.set(call, worded);
     }
     conversation.results = calls.map((call) => {
-      const { text = 'The reply is on its way.', isError = false } = steps.get(call)?.shown ?? {};
+      const { text = 'The reply is on its way.', isError = false } = entries.get(call)?.shown ?? {};
       return { callId: call.id, text, isError };
     });
 
     let handOver: HandOver | undefined;
-    for (const step of steps.values()) {
-      const { pointers = [], held, outcome, reply, handOver: reason } = step.data;
+    for (const entry of entries.values()) {
+      const { pointers = [], held, outcome, reply, handOver: reason } = entry.data;
       this.pointers.push(...pointers);
-      if (held) this.held.push(step);
+      if (held) this.held.push(entry);
       this.replies.push(...(outcome?.replies ?? []));
-      if (reply) own.push({ key: step.key, text: reply });
-      if (!course.isOverruled(step))
-        handOver ??= outcome?.handOver ?? (reason === undefined ? undefined : { key: step.key, reason });
+      if (reply) own.push({ key: entry.key, text: reply });
+      if (!course.isOverruled(entry))
+        handOver ??= outcome?.handOver ?? (reason === undefined ? undefined : { key: entry.key, reason });
     }
     if (own.length > 0) this.replies = own;
     // An acknowledgement that went with a hand-over does not end the work that a person has asked to go on.
-    const isAnswered = own.length > 0 && ![...steps.values()].some(({ data }) => data.handOver !== undefined);
+    const isAnswered = own.length > 0 && ![...entries.values()].some(({ data }) => data.handOver !== undefined);
     return handOver || isAnswered ? { replies: this.replies, handOver } : undefined;
   }
 
@@ -82,19 +82,19 @@ export class AgentsCalls {
     return this.talk.setup.tools.some((offer) => offer.name === name);
   }
 
-  private async start(key: string, call: ToolCall): Promise<() => Promise<CallStep>> {
+  private async start(key: string, call: ToolCall): Promise<() => Promise<CallEntry>> {
     const { course, setup } = this.talk;
     const terms = { powers: setup.powers, offers: setup.tools };
     await bindBySeals(course);
     if (call.name === RUN_PAGE && this.offers(RUN_PAGE)) {
-      const step = await this.runPage(key, call);
-      return () => Promise.resolve(step);
+      const entry = await this.runPage(key, call);
+      return () => Promise.resolve(entry);
     }
     const pages = call.name === 'Expect' && isObject(call.input) ? [call.input.then, call.input.otherwise] : [];
     const foreign = pages.find((page) => typeof page === 'string' && !this.mayRun(cleanPath(page)));
     if (typeof foreign === 'string') {
-      const step = await this.store(key, call, notPointedTo(foreign));
-      return () => Promise.resolve(step);
+      const entry = await this.store(key, call, notPointedTo(foreign));
+      return () => Promise.resolve(entry);
     }
     const held = this.held.find(({ shown }) => shown?.tool === call.name && isDeepStrictEqual(shown.input, call.input));
     if (!held) return startCall(course, key, call, terms);
@@ -102,13 +102,13 @@ export class AgentsCalls {
     return startCall(course, key, call, { ...terms, needsAnswer: true, releases: held.key });
   }
 
-  /** The text of a reply, or the step that refuses it. The run stores all its replies as one, at its end. */
-  private async word(key: string, call: ToolCall, hasFailed: boolean): Promise<string | CallStep> {
+  /** The text of a reply, or the entry that refuses it. The run stores all its replies as one, at its end. */
+  private async word(key: string, call: ToolCall, hasFailed: boolean): Promise<string | CallEntry> {
     const { body, fault } = this.checked<{ body: string }>(call);
     return body === undefined || hasFailed ? this.store(key, call, { text: fault ?? NOT_SENT, isError: true }) : body;
   }
 
-  private async runPage(key: string, call: ToolCall): Promise<CallStep> {
+  private async runPage(key: string, call: ToolCall): Promise<CallEntry> {
     const { course, task } = this.talk;
     const { path: given, words, fault } = this.checked<{ path: string; words?: string }>(call);
     if (given === undefined || course.journal.has(key))
@@ -144,10 +144,12 @@ export class AgentsCalls {
     }
   }
 
-  private store(key: string, call: ToolCall, result: ToolResult, outcome?: Outcome): Promise<StoredStep<PageRun>> {
+  private store(key: string, call: ToolCall, result: ToolResult, outcome?: Outcome): Promise<Entry<PageRun>> {
     const { course, setup } = this.talk;
-    const step = stepOfCall({ call, terms: { powers: setup.powers }, tool: this.toolOf(call) }, result);
-    return course.step(key, { label: call.name, pace: 'quick' }, () => Promise.resolve({ ...step, data: { outcome } }));
+    const entry = entryOfCall({ call, terms: { powers: setup.powers }, tool: this.toolOf(call) }, result);
+    return course.enter(key, { label: call.name, pace: 'quick' }, () =>
+      Promise.resolve({ ...entry, data: { outcome } }),
+    );
   }
 
   private toolOf({ name }: ToolCall): Tool {

@@ -1,5 +1,5 @@
 import { engineOf, tokensOf, type Message, type ModelTier, type TurnRequest } from '../../providers/model.js';
-import type { StoredStep } from '../../runs/step-log.js';
+import type { Entry } from '../../runs/entry-log.js';
 import { Stop, type Course } from '../course.js';
 import { askModel } from '../model/ask-model.js';
 import { fingerprintOf } from '../recording.js';
@@ -26,13 +26,13 @@ export async function compactIfDue(talk: Talk, turn: number): Promise<void> {
   if (!isDue && !course.journal.has(key)) return;
 
   const request = (): TurnRequest => requestFor(course, conversation, setup.powers.tier);
-  const hasFailed = ({ data }: StoredStep<Notes>): boolean => data.answer.outcome !== 'finished';
+  const hasFailed = ({ data }: Entry<Notes>): boolean => data.answer.outcome !== 'finished';
   const label = 'Shortened the conversation';
   const { data } = await course.retrying(key, hasFailed, (own) =>
     askModel<Notes>(course, {
       ...{ key: own, label: 'Shorten the conversation', models, request, outputTokens: NOTES_TOKENS },
       fingerprint: () => fingerprintOf(request(), engineOf(models, setup.powers.tier)),
-      toStep: (answer) => ({
+      toEntry: (answer) => ({
         shown: { kind: 'compaction', label, text: 'text' in answer ? answer.text : undefined },
         data: { answer },
       }),

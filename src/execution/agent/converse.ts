@@ -10,7 +10,7 @@ import {
 } from '../../providers/model.js';
 import type { AgentTask, Outcome } from '../../rules/effects.js';
 import type { Prompt } from '../../runs/prompts.js';
-import type { StoredStep } from '../../runs/step-log.js';
+import type { Entry } from '../../runs/entry-log.js';
 import * as to from '../../runs/transitions.js';
 import { Stop, type Course } from '../course.js';
 import { endingFor } from '../ending.js';
@@ -34,7 +34,7 @@ export interface TurnData {
   prompt?: string;
 }
 
-/** One agent at one task. The keys of its steps begin with `prefix`. */
+/** One agent at one task. The keys of its entries begin with `prefix`. */
 export interface Talk {
   course: Course;
   prefix: string;
@@ -64,19 +64,19 @@ export async function converse(course: Course, prefix: string, matter: Matter, t
       throw new Stop({ status: 'failed', summary });
     }
     await compactIfDue(talk, turn - 1);
-    const step = await takeTurn(talk, key, turn);
-    if (!course.isOverruled(step)) counted++;
+    const entry = await takeTurn(talk, key, turn);
+    if (!course.isOverruled(entry)) counted++;
     const failedBefore = conversation.failure !== undefined;
-    conversation.add(step.data);
+    conversation.add(entry.data);
 
-    const { answer } = step.data;
+    const { answer } = entry.data;
     const hasNext = course.journal.has(`${prefix}turn-${turn}`);
     if (answer.outcome === 'calls') {
       const outcome = await calls.make(key, answer.calls);
       if (outcome) return { ...outcome, remark: answer.text || undefined };
     } else if (answer.outcome === 'finished') {
       if (!hasNext && (await hasHeardAll(talk))) return { replies: calls.replies, remark: answer.text };
-    } else if (!hasNext && !course.isOverruled(step)) giveUpIfStuck(conversation, answer, failedBefore);
+    } else if (!hasNext && !course.isOverruled(entry)) giveUpIfStuck(conversation, answer, failedBefore);
   }
 }
 
@@ -84,7 +84,7 @@ function takeTurn(
   { course, models, matter, setup, conversation }: Talk,
   key: string,
   turn: number,
-): Promise<StoredStep<TurnData>> {
+): Promise<Entry<TurnData>> {
   const { system, tools, powers } = setup;
   let asked: { request: TurnRequest; prompt?: string; heard: number } | undefined;
   // Messages may arrive until the very moment of asking.
@@ -108,7 +108,7 @@ function takeTurn(
     fingerprint: () => fingerprintOf((asked ?? ask()).request, engineOf(models, powers.tier)),
     // Signed thinking belongs to the conversation it was written in.
     reuse: ({ data }) => ({ data: { ...data, answer: { ...data.answer, native: undefined } as Turn } }),
-    toStep(answer, { messages }) {
+    toEntry(answer, { messages }) {
       const { prompt, heard = 0 } = asked ?? {};
       const said = answer.outcome === 'unusable' ? { text: answer.reason, isError: true } : { text: answer.text };
       const isFirst = answer.outcome !== 'unusable' && messages.length === 1 && matter.post.thread.length > 0;

@@ -14,7 +14,7 @@ export function liveText(
 
   function write(): void {
     timer = undefined;
-    // The stored step carries the whole text, so a preview that fails or is dropped loses nothing.
+    // The stored entry carries the whole text, so a preview that fails or is dropped loses nothing.
     writing = writing
       .then(() => runs.updateOne({ _id: runId, status: 'running' }, { $set: { live: { turn, text } } }))
       .catch(() => undefined);

@@ -29,7 +29,7 @@ export async function setUp(course: Course, prefix: string, matter: Matter, task
   const asksOutside = run.outsideTools?.length !== 0 && !world.view;
   const plan = { label: 'Brief the agent', pace: asksOutside ? 'slow' : 'read' } as const;
 
-  const { data } = await course.step<Setup | { fault: string }>(`${prefix}setup`, plan, async () => {
+  const { data } = await course.enter<Setup | { fault: string }>(`${prefix}setup`, plan, async () => {
     const { mesh, read } = course.session({ isBrief: true });
     const { scope } = matter.powers;
     const name = task.agent ?? run.agentName;

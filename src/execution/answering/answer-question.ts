@@ -12,8 +12,8 @@ import {
   type AnsweringTask,
 } from '../../reading/index.js';
 import type { AnswerOutcome, AnswerTask } from '../../rules/effects.js';
-import type { SourcesData } from '../../runs/step-data.js';
-import type { StoredStep } from '../../runs/step-log.js';
+import type { SourcesData } from '../../runs/entry-data.js';
+import type { Entry } from '../../runs/entry-log.js';
 import type { Course } from '../course.js';
 import { NO_POST } from '../mail/read-mail.js';
 import { askQuestion, type Failure } from '../model/ask-question.js';
@@ -36,13 +36,13 @@ export async function answerQuestion(
   matter: Matter,
   task: AnswerTask,
 ): Promise<AnswerOutcome> {
-  const hasFailed = ({ data }: StoredStep<Attempt>): boolean => 'reason' in data.outcome;
-  const step = await course.retrying(key, hasFailed, async (own) => {
+  const hasFailed = ({ data }: Entry<Attempt>): boolean => 'reason' in data.outcome;
+  const entry = await course.retrying(key, hasFailed, async (own) => {
     const last = `${own}/sources`;
     const data = course.journal.has(last) ? undefined : await attempt(course, own, matter, task);
-    return course.step(last, { label: LABEL, pace: 'read' }, () => Promise.resolve({ data: data as Attempt }));
+    return course.enter(last, { label: LABEL, pace: 'read' }, () => Promise.resolve({ data: data as Attempt }));
   });
-  return step.data.outcome;
+  return entry.data.outcome;
 }
 
 async function attempt(course: Course, key: string, matter: Matter, task: AnswerTask): Promise<Attempt> {
@@ -125,7 +125,7 @@ function ask(
       filesRead = documentsShownWhole(whole);
       return answeringQuestion({ ...shown, post: whole, among, earlierAnswer: earlier?.data.text });
     },
-    toStep: (answered) => ({
+    toEntry: (answered) => ({
       shown: { kind: 'reading', label: LABEL, text: answered.unanswered || answered.text },
       data: answered,
       filesRead: filesRead.length > 0 ? filesRead : undefined,

@@ -61,7 +61,7 @@ export async function passagesForModel(
     fingerprint: () =>
       fingerprintOf({ label, from, among }, idOf(post.thread.at(-1)?.path ?? ''), engineOf(models, 'light')),
     question: async () => searchingQuestion({ post: await post.whole(), among, headings }),
-    toStep: (searches) => ({ shown: { kind: 'reading', label, text: searches.join('\n') }, data: { searches } }),
+    toEntry: (searches) => ({ shown: { kind: 'reading', label, text: searches.join('\n') }, data: { searches } }),
   });
   return lookUp(course, `${key}/passages`, from, async (mesh) => {
     const searches = [...('failure' in chosen ? [] : chosen.searches), await questionOf(matter)].filter(Boolean);
@@ -87,7 +87,7 @@ async function lookUp<Data extends Pick<Overview, 'passages' | 'headings'>>(
   from: string,
   find: (mesh: Mesh) => Promise<Data>,
 ): Promise<Data & Found> {
-  const { data } = await course.step<(Data & Found) | { fault: string }>(
+  const { data } = await course.enter<(Data & Found) | { fault: string }>(
     key,
     { label: LABEL, pace: 'slow' },
     async () => {

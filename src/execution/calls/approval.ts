@@ -4,7 +4,7 @@ import type { Operation } from '../../mesh/node.js';
 import { dateOf } from '../../mesh/storage/clock.js';
 import type { RunRecord } from '../../runs/run-record.js';
 import { redoOf } from '../../runs/redo.js';
-import { stepId } from '../../runs/step-log.js';
+import { entryId } from '../../runs/entry-log.js';
 import { approversOf, type Clearance, type WriteRule, type WriteRules } from '../../tools/guarded-writes.js';
 import type { Tool, ToolResult } from '../../tools/tool.js';
 import type { Course } from '../course.js';
@@ -62,7 +62,7 @@ export async function judgeCall(course: Course, at: CallAtHand, proposal: Propos
   const { tool, call } = at;
   const { approve } = at.terms.powers;
   const { writes, preview, mustWait } = proposal;
-  const step = stepId(run, at.key);
+  const step = entryId(run, at.key);
   const standing = await standingOf(services, run);
   if (standing.refusal !== undefined) {
     return { refusal: { text: `Error: ${standing.refusal}`, isError: true, handOver: standing.refusal } };

@@ -29,7 +29,7 @@ export function questionOf(approval: Approval): Question {
   return { step, writes: writes || undefined, sender: pass && execution ? { pass, execution } : undefined };
 }
 
-/** The decision on a step as a whole, whatever it would write. */
+/** The decision on a call as a whole, whatever it would write. */
 export function decisionOn(run: Pick<RunRecord, 'approvals'>, step: string): Approval | undefined {
   return run.approvals.find((approval) => approval.step === step);
 }

@@ -1,11 +1,11 @@
 import { isOpen, OPEN, type RunRecord } from '../../runs/run-record.js';
-import type { CallData } from '../../runs/step-data.js';
+import type { CallData } from '../../runs/entry-data.js';
 import * as to from '../../runs/transitions.js';
 import { Stop, type Course, type Performed, type Plan } from '../course.js';
 import type { Services } from '../services.js';
 import type { RunRef } from '../wire.js';
 import { standingOf } from './doubt.js';
-import type { CallStep } from './make-call.js';
+import type { CallEntry } from './make-call.js';
 
 /** Stores the delegate's run. What it gives has the workflow run all the delegates that are open, and takes the answer. */
 export async function delegate(
@@ -13,22 +13,22 @@ export async function delegate(
   key: string,
   plan: Plan,
   ask: () => Promise<Performed<CallData>>,
-): Promise<() => Promise<CallStep>> {
+): Promise<() => Promise<CallEntry>> {
   const collecting = { label: "Take the delegate's answer", pace: 'quick' } as const;
   const asked = course.journal.has(key)
     ? undefined
-    : await course.step<Performed<CallData>>(`${key}/asked`, plan, async () => {
+    : await course.enter<Performed<CallData>>(`${key}/asked`, plan, async () => {
         const { acts, ...call } = await ask();
         return { data: call, acts };
       });
 
   return async () => {
-    const step = await course.step<CallData>(key, collecting, () =>
+    const entry = await course.enter<CallData>(key, collecting, () =>
       collect(course, asked?.data as Performed<CallData>),
     );
-    const isLatest = step.seq === course.journal.size - 1;
+    const isLatest = entry.seq === course.journal.size - 1;
     const refusal = isLatest ? await stopIfNotVouchedFor(course.services, course.run) : undefined;
-    if (refusal === undefined) return step;
+    if (refusal === undefined) return entry;
     throw new Stop({ status: 'escalated', summary: refusal });
   };
 }
@@ -59,7 +59,7 @@ async function collect(course: Course, call: Performed<CallData>): Promise<Perfo
 
   // The run must see the pages that its delegate has just written for it.
   if (child.wrote.length && !run.caller.confinement) await course.change(to.seeRulesAsOf(services.store.now()));
-  if (!run.caller.confinement) course.metMail ??= await services.steps.mailReadBy([child._id]);
+  if (!run.caller.confinement) course.metMail ??= await services.entries.mailReadBy([child._id]);
   const { status, summary = '' } = child;
   const answer =
     status === 'done'
@@ -74,7 +74,7 @@ export async function replaceDelegate(
   run: RunRecord,
   childId: string,
 ): Promise<RunRef | undefined> {
-  // The run takes no step until all its delegates have ended, and another may be waiting for the same person.
+  // The run does nothing until all its delegates have ended, and another may be waiting for the same person.
   await stopIfNotVouchedFor(services, run);
   const own = { _id: { $eq: childId }, parent: run._id, delegationDepth: run.delegationDepth + 1, ...OPEN };
   const child = await services.runs.findOneAndUpdate(own, { $inc: { execution: 1 } }, { returnDocument: 'after' });

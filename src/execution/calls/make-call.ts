@@ -4,8 +4,8 @@ import { READ_FROM_SCAN } from '../../mesh/file-reading/scanned-text.js';
 import type { ToolCall, ToolOffer } from '../../providers/model.js';
 import type { Origins } from '../../rules/effects.js';
 import { hasMandate, isUnderReview, type RunRecord } from '../../runs/run-record.js';
-import type { CallData } from '../../runs/step-data.js';
-import { stepId, type StoredStep } from '../../runs/step-log.js';
+import type { CallData } from '../../runs/entry-data.js';
+import { entryId, type Entry } from '../../runs/entry-log.js';
 import * as to from '../../runs/transitions.js';
 import { callTool, offerOf } from '../../tools/call-tool.js';
 import { WriteGate, type Clearance } from '../../tools/guarded-writes.js';
@@ -22,11 +22,11 @@ import { heedMailbox, reviewScan } from '../under-review.js';
 import type { World } from '../worlds/world.js';
 import { judgeCall, writesNodes, type Proposal } from './approval.js';
 import { planOf } from './call-label.js';
-import { stepOfCall } from './call-step.js';
+import { entryOfCall } from './call-entry.js';
 import { delegate } from './delegate.js';
 import type { Preview } from './foresee.js';
 
-export type CallStep = StoredStep<CallData>;
+export type CallEntry = Entry<CallData>;
 
 export interface Terms {
   powers: Powers;
@@ -49,7 +49,7 @@ export interface CallAtHand {
   tool: Tool;
   terms: Terms;
   /** The same call, in the run that is rehearsed or in an earlier pass. */
-  recorded?: CallStep;
+  recorded?: CallEntry;
 }
 
 const HELD = 'This call is made once a person has confirmed the run, so its answer is not known yet.';
@@ -61,17 +61,17 @@ export async function startCall(
   key: string,
   call: CallAtHand['call'],
   terms: Terms,
-): Promise<() => Promise<CallStep>> {
+): Promise<() => Promise<CallEntry>> {
   const plan = planOf(course.services.catalogue, call, terms);
   const perform = (): Promise<Performed<CallData>> => makeCall(course, key, call, terms);
   if (call.name === DELEGATION) return delegate(course, key, plan, perform);
   // Asked first, since what the page's steps have just looked up is still at hand.
   const mayOpenCase = call.name === 'Create' && (await course.glance().caseTypes()).length > 0;
-  const step = await course.step(key, plan, perform);
-  if (quotesScan(step.shown?.text)) await reviewScan(course);
-  if (mayOpenCase) await openCase(course, step);
-  await keepAttachments(course, step);
-  return () => Promise.resolve(step);
+  const entry = await course.enter(key, plan, perform);
+  if (quotesScan(entry.shown?.text)) await reviewScan(course);
+  if (mayOpenCase) await openCase(course, entry);
+  await keepAttachments(course, entry);
+  return () => Promise.resolve(entry);
 }
 
 async function makeCall(
@@ -82,7 +82,7 @@ async function makeCall(
 ): Promise<Performed<CallData>> {
   const { run, world } = course;
   const tool = await toolFor(course, call.name, terms);
-  if (!tool) return stepOfCall({ call, terms }, lacking(course, call.name, terms));
+  if (!tool) return entryOfCall({ call, terms }, lacking(course, call.name, terms));
   const at = { key, call, tool, terms, recorded: world.recording.call(key, call) };
   const done = doneBefore(course, at);
   if (done) return done;
@@ -92,8 +92,8 @@ async function makeCall(
   if (leavesTheMesh(tool)) await heedMailbox(course);
   const mustWait = leavesTheMesh(tool) && isUnderReview(run);
   if (mustWait && hasMandate(run) && !terms.needsAnswer) {
-    const step = stepOfCall(at, { text: terms.isStep ? HELD : `${HELD} ${TO_INSIST}` });
-    return { ...step, data: { held: offerOf(tool), isStep: terms.isStep }, acts: true };
+    const entry = entryOfCall(at, { text: terms.isStep ? HELD : `${HELD} ${TO_INSIST}` });
+    return { ...entry, data: { held: offerOf(tool), isStep: terms.isStep }, acts: true };
   }
   return judgeAndMake(course, at, { writes: writesNodes(tool), mustWait });
 }
@@ -111,24 +111,24 @@ async function judgeAndMake(
   const { tool } = at;
   const proposal = { ...attempt, preview: previewOf(course, at) };
   const users = await judgeAfterMail(course, at, proposal);
-  if ('refusal' in users) return stepOfCall(at, users.refusal);
+  if ('refusal' in users) return entryOfCall(at, users.refusal);
   const verdict = await judgeCall(course, at, proposal);
-  if ('refusal' in verdict) return stepOfCall(at, verdict.refusal);
+  if ('refusal' in verdict) return entryOfCall(at, verdict.refusal);
   const instead = await course.world.insteadOf(course, at);
   if (instead) return instead;
 
   const clearance = users.clearance ? { ...users.clearance, also: verdict.clearance } : verdict.clearance;
   const gate = clearance && new WriteGate(clearance);
-  const step = await execute(course, at, { ...gate?.options }, clearance);
-  if (!gate?.stopped) return step;
+  const entry = await execute(course, at, { ...gate?.options }, clearance);
+  if (!gate?.stopped) return entry;
   // The mesh has changed since the preview, or the tool writes although it says that it only reads.
   const mayRepeat = !attempt.wasStopped && !tool.effect.startsWith('outside');
   if (mayRepeat) return judgeAndMake(course, at, { ...attempt, writes: true, wasStopped: true });
   const reason = `${tool.name} was stopped, since it was about to ${gate.stopped}. That needs approval, and could not be shown beforehand. Check what the call has done so far, and make this change yourself if it is right.`;
-  return { ...step, ...stepOfCall(at, { text: `Error: ${reason}`, isError: true, handOver: reason }) };
+  return { ...entry, ...entryOfCall(at, { text: `Error: ${reason}`, isError: true, handOver: reason }) };
 }
 
-/** A tool that makes one commit has its step stored in that. Any other is safe to repeat by its operation key. */
+/** A tool that makes one commit has its entry stored in that. Any other is safe to repeat by its operation key. */
 async function execute(
   course: Course,
   at: CallAtHand,
@@ -137,7 +137,7 @@ async function execute(
 ): Promise<Performed<CallData>> {
   const { key, tool, call } = at;
   const { resultOf } = tool;
-  let stored: (() => CallStep) | undefined;
+  let stored: (() => CallEntry) | undefined;
   const alongside: Alongside = async ([change], transaction) => {
     if (!change || !resultOf) return;
     const { path, version, operation, before } = change;
@@ -147,26 +147,26 @@ async function execute(
       wrote: [{ path, version, operation }],
       unchecked: before?.unchecked ? [...unchecked, path] : unchecked,
     };
-    stored = await course.saveIn(transaction, { key, ...stepOfCall(at, resultOf(change)), ...traces });
+    stored = await course.saveIn(transaction, { key, ...entryOfCall(at, resultOf(change)), ...traces });
   };
   const isOneCommit = resultOf && !course.world.view && !course.run.begunCalls?.some((begun) => begun.key === key);
   const session = sessionFor(course, at, {
     ...options,
-    ...(isOneCommit ? { alongside } : { operationKey: stepId(course.run, key) }),
+    ...(isOneCommit ? { alongside } : { operationKey: entryId(course.run, key) }),
   });
   const result = await callTool(tool, call.input, contextFor(course, at, session.mesh, { clearance }));
   if (stored && !result.isError) return stored();
   // Whose a run is can be changed at any time, and so is nothing to review.
   const reachesOut = result.act !== undefined && !result.act.assignment;
   const acts = tool.effect === 'outside' || result.startedRun !== undefined || reachesOut;
-  return { ...stepOfCall(at, result), ...tracesOf(session), acts: acts || undefined };
+  return { ...entryOfCall(at, result), ...tracesOf(session), acts: acts || undefined };
 }
 
 /** It has the call's operation key, and so takes up whatever an earlier attempt has written. */
 function previewOf(course: Course, at: CallAtHand): Preview {
   const trial = { isRehearsal: true, isPreview: true, startAfterImport: () => Promise.resolve() };
   return async (options) => {
-    const { mesh } = sessionFor(course, at, { ...options, operationKey: stepId(course.run, at.key), dryRun: true });
+    const { mesh } = sessionFor(course, at, { ...options, operationKey: entryId(course.run, at.key), dryRun: true });
     await callTool(at.tool, at.call.input, contextFor(course, at, mesh, trial));
   };
 }
@@ -212,7 +212,7 @@ function contextFor(course: Course, at: CallAtHand, mesh: Mesh, more: Partial<Ca
   const { key, terms } = at;
   const { services, run, signal, world } = course;
   const { mailbox, email, thread } = run;
-  const callKey = stepId(run, key);
+  const callKey = entryId(run, key);
   return {
     ...{ mesh, surface: 'agent', baseUrl: services.baseUrl, contextPath: run.contextPath, signal },
     run: {

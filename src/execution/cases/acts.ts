@@ -18,7 +18,7 @@ import { cleanPath, joinPath, partitionOf, pathKey, samePath } from '../../mesh/
 import { parseQuery } from '../../mesh/query/index.js';
 import { dateOf } from '../../mesh/storage/clock.js';
 import { hasMandate, isUnderReview, mailboxKeyOf } from '../../runs/run-record.js';
-import { stepId } from '../../runs/step-log.js';
+import { entryId } from '../../runs/entry-log.js';
 import { assignByStep } from '../../runs/transitions.js';
 import type { CaseActs } from '../../tools/case-acts.js';
 import type { ToolResult } from '../../tools/tool.js';
@@ -77,7 +77,7 @@ async function send(acting: Acting, input: Parameters<Acts['send']>[0]): Promise
     const thread = await threadOf(acting, mailbox, address, found);
     mails.push(
       await services.mail.storeMail({
-        ...{ mailbox, thread, files, key: stepId(run, at.key), to: address, cc: index === 0 ? cc : [] },
+        ...{ mailbox, thread, files, key: entryId(run, at.key), to: address, cc: index === 0 ? cc : [] },
         ...{
           subject: input.subject,
           topic: found && numberOf(found),
@@ -209,6 +209,6 @@ async function threadOf({ course, at }: Acting, mailbox: Mailbox, address: strin
   const own = { caseKey: pathKey(found?.node.path ?? ''), senderKey: senderKeyOf(address) };
   const link = found && (await course.services.cases.parts.links.findOne(own, { sort: { createdAt: -1 } }));
   const id =
-    link?.thread ?? stableId(found ? `${own.caseKey} ${found.node.createdDate}` : stepId(course.run, at.key), address);
+    link?.thread ?? stableId(found ? `${own.caseKey} ${found.node.createdDate}` : entryId(course.run, at.key), address);
   return joinPath(threadNamespace(partitionOf(mailbox.path)), id);
 }

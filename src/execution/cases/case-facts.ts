@@ -8,7 +8,7 @@ import { idOf } from '../../mesh/paths.js';
 import { factOf, type Occasion } from '../../rules/index.js';
 import { hasMandate } from '../../runs/run-record.js';
 import { redoOf } from '../../runs/redo.js';
-import type { StepHead } from '../../runs/step-log.js';
+import type { EntryHead } from '../../runs/entry-log.js';
 import * as to from '../../runs/transitions.js';
 import type { Course } from '../course.js';
 import { tracesOf } from '../session.js';
@@ -20,7 +20,7 @@ export async function caseFactsOf(course: Course): Promise<CaseFacts> {
   await joinLate(course);
   const { cause } = course.run;
   if (!cause) return { facts: {} };
-  const { data } = await course.step<CaseFacts>('case', { label: 'Read the case', pace: 'read' }, async () => {
+  const { data } = await course.enter<CaseFacts>('case', { label: 'Read the case', pace: 'read' }, async () => {
     const { services, run } = course;
     if (run.pass > 1 && !course.world.view && !redoOf(run)?.purpose) await answerAgain(services.cases.parts, run._id);
     const session = course.session({ isStep: true, isBrief: true });
@@ -56,9 +56,9 @@ async function joinLate(course: Course): Promise<void> {
 }
 
 /** Makes a case that the call has created the run's own, and the mail's thread one of its threads. */
-export async function openCase(course: Course, { key, wrote: [write] = [] }: StepHead): Promise<void> {
+export async function openCase(course: Course, { key, wrote: [write] = [] }: EntryHead): Promise<void> {
   if (!write) return;
-  await course.step(`${key}/case`, { label: 'Open the case', pace: 'quick' }, async () => {
+  await course.enter(`${key}/case`, { label: 'Open the case', pace: 'quick' }, async () => {
     const { run, services, world } = course;
     const { thread, sender: address } = run;
     const { path } = write;

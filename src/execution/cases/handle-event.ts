@@ -3,7 +3,7 @@ import { cleanPath } from '../../mesh/paths.js';
 import { follow } from '../../rules/index.js';
 import type { Ending } from '../../runs/run-record.js';
 import { redoOf } from '../../runs/redo.js';
-import { OUTCOME_KEY, type OutcomeData } from '../../runs/step-data.js';
+import { OUTCOME_KEY, type OutcomeData } from '../../runs/entry-data.js';
 import * as to from '../../runs/transitions.js';
 import type { Powers } from '../begin.js';
 import type { Course } from '../course.js';

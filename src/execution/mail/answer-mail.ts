@@ -6,12 +6,12 @@ import { languageOfText, translationQuestion } from '../../reading/index.js';
 import type { HandOver, Outcome, Reply } from '../../rules/effects.js';
 import { isUnderReview, mailboxKeyOf } from '../../runs/run-record.js';
 import { redoOf } from '../../runs/redo.js';
-import type { NewStep, StoredStep } from '../../runs/step-log.js';
+import type { NewEntry, Entry } from '../../runs/entry-log.js';
 import { replyTool } from '../../tools/reply-tool.js';
 import type { ToolResult } from '../../tools/tool.js';
 import type { Powers } from '../begin.js';
 import { judgeCall } from '../calls/approval.js';
-import { stepOfCall } from '../calls/call-step.js';
+import { entryOfCall } from '../calls/call-entry.js';
 import type { Course, Performed } from '../course.js';
 import { askQuestion } from '../model/ask-question.js';
 import { fingerprintOf } from '../recording.js';
@@ -80,16 +80,16 @@ async function storeReplies(
   replies: Reply[],
   number = 1,
 ): Promise<HandOver | undefined> {
-  const hasFailed = ({ shown }: StoredStep<ReplyData>): boolean => shown?.isError === true;
-  const step = await course.retrying(`reply-${number}`, hasFailed, async (key) => {
+  const hasFailed = ({ shown }: Entry<ReplyData>): boolean => shown?.isError === true;
+  const entry = await course.retrying(`reply-${number}`, hasFailed, async (key) => {
     const body = course.journal.has(key) ? '' : joined(await translated(course, handled, replies));
-    return course.step(key, { label: 'Reply', pace: 'quick' }, () =>
+    return course.enter(key, { label: 'Reply', pace: 'quick' }, () =>
       storeReply(course, key, handled.powers, { body, replies, number }),
     );
   });
-  if (step.shown?.isError)
-    return { key: step.key, reason: `Reply failed. ${step.shown.text?.replace(/^Error: /, '')}` };
-  const unsaid = replies.filter(({ key }) => !step.data.covers.includes(key));
+  if (entry.shown?.isError)
+    return { key: entry.key, reason: `Reply failed. ${entry.shown.text?.replace(/^Error: /, '')}` };
+  const unsaid = replies.filter(({ key }) => !entry.data.covers.includes(key));
   return unsaid.length > 0 ? storeReplies(course, handled, unsaid, number + 1) : undefined;
 }
 
@@ -108,14 +108,14 @@ async function storeReply(
     terms: { powers },
     recorded: world.recording.call(key, call),
   };
-  const stepOf = (result: ToolResult): NewStep<ReplyData> => ({
+  const entryOf = (result: ToolResult): NewEntry<ReplyData> => ({
     key,
-    ...stepOfCall(at, result),
+    ...entryOfCall(at, result),
     data: { covers: replies.map((reply) => reply.key) },
   });
 
   const verdict = await judgeCall(course, at, { writes: false, preview: () => Promise.resolve() });
-  if ('refusal' in verdict) return stepOf(verdict.refusal);
+  if ('refusal' in verdict) return entryOf(verdict.refusal);
   await heedMailbox(course);
   if (number > 1 && world.isReviewed && number > limitsOf(await services.mail.mailbox(mailboxKeyOf(run))).perRun) {
     await requireReview(course, 'The run has answered this mail before.');
@@ -124,10 +124,10 @@ async function storeReply(
     ? 'The reply is stored as a draft, for a person to confirm.'
     : 'The reply is stored and will be sent.';
   try {
-    return await world.storeReply(course, key, body, (path) => ({ ...stepOf({ text }), reply: path }));
+    return await world.storeReply(course, key, body, (path) => ({ ...entryOf({ text }), reply: path }));
   } catch (error) {
     if (!isRefusal(error)) throw error;
-    return stepOf({ text: `Error: ${error.message}`, isError: true, refused: error.code === 'forbidden' });
+    return entryOf({ text: `Error: ${error.message}`, isError: true, refused: error.code === 'forbidden' });
   }
 }
 
@@ -149,7 +149,7 @@ async function translated(course: Course, { language }: Handled, replies: Reply[
       ...{ key: `${key}/translation`, label, kind: 'reading', models, tier: 'light', outputTokens: TRANSLATION_TOKENS },
       fingerprint: () => fingerprintOf(question.request, engineOf(models, 'light')),
       question: () => Promise.resolve(question),
-      toStep: (translation) => ({
+      toEntry: (translation) => ({
         shown: { kind: 'reading', label, input: text, text: translation },
         data: { text: translation },
       }),

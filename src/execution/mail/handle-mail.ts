@@ -6,7 +6,7 @@ import type { Outcome } from '../../rules/effects.js';
 import { follow, type Occasion } from '../../rules/index.js';
 import type { Ending } from '../../runs/run-record.js';
 import { redoOf } from '../../runs/redo.js';
-import { OUTCOME_KEY, prefixOf, requestOf, type OutcomeData, type SortedRequest } from '../../runs/step-data.js';
+import { OUTCOME_KEY, prefixOf, requestOf, type OutcomeData, type SortedRequest } from '../../runs/entry-data.js';
 import type { Powers } from '../begin.js';
 import { caseFactsOf } from '../cases/case-facts.js';
 import type { Course } from '../course.js';

@@ -3,18 +3,18 @@ import type { FileCopy, Mesh } from '../../mesh/mesh.js';
 import { idOf } from '../../mesh/paths.js';
 import { attachmentKind } from '../../providers/attachment-kind.js';
 import type { ThreadMail } from '../../providers/model.js';
-import type { CallStep } from '../calls/make-call.js';
+import type { CallEntry } from '../calls/make-call.js';
 import type { Course } from '../course.js';
 
 const CHANGING_TOOLS = ['Update', 'Patch', 'EditContent'];
 
 /** Puts the thread's PDFs and images among the files of the record that a call has made or changed. */
-export async function keepAttachments(course: Course, { key, shown, wrote = [] }: CallStep): Promise<void> {
+export async function keepAttachments(course: Course, { key, shown, wrote = [] }: CallEntry): Promise<void> {
   const [record, ...others] = wrote;
   const changedOne = CHANGING_TOOLS.includes(shown?.tool ?? '') && others.length === 0;
   if (!record || course.files.length === 0 || (shown?.tool !== 'Create' && !changedOne)) return;
 
-  await course.step(`${key}/files`, { label: 'Keep the attachments', pace: 'quick' }, async () => {
+  await course.enter(`${key}/files`, { label: 'Keep the attachments', pace: 'quick' }, async () => {
     if (await isShared(course.services.store.as(SYSTEM, { view: course.world.view }), record.path))
       return { data: null };
     await course.world.keepFiles(course, record.path, course.files);

@@ -2,7 +2,7 @@
 import { takesReplies } from '../../mail/email.js';
 import type { ThreadMail } from '../../providers/model.js';
 import type { Outcome } from '../../rules/effects.js';
-import { requestOf } from '../../runs/step-data.js';
+import { requestOf } from '../../runs/entry-data.js';
 import type { Course } from '../course.js';
 import { describeUnread, unreadFiles } from './unread-files.js';
 
@@ -21,17 +21,17 @@ export async function looseEndsOf(
   outcomes: Outcome[],
 ): Promise<LooseEnds> {
   const { run, journal } = course;
-  const steps = journal.all();
+  const entries = journal.all();
   const written = await Promise.all(outcomes.map((_, request) => hasWritten(course, request)));
   // What an earlier attempt has stored counts for a mail with one request.
-  const wasAnswered = outcomes.length === 1 && steps.some(({ reply }) => reply !== undefined);
+  const wasAnswered = outcomes.length === 1 && entries.some(({ reply }) => reply !== undefined);
   const answers = ({ replies }: Outcome): boolean => wasAnswered || (replies.length > 0 && takesReplies(mail ?? {}));
   const isAnswered = outcomes.some(answers);
   const isHandedOver = outcomes.every(({ handOver }) => handOver);
 
   const unread = isHandedOver && !isAnswered ? [] : await unreadFiles(course, mail);
   const files = unread.length > 0 && describeUnread(unread);
-  const away = [...new Set(steps.flatMap(({ toolsAway = [] }) => toolsAway))];
+  const away = [...new Set(entries.flatMap(({ toolsAway = [] }) => toolsAway))];
   const tools =
     away.length > 0 && `The agent had to do without ${away.join(', ')}: its server was away, or has no such tool.`;
   const idle = outcomes.filter((outcome, request) => !outcome.handOver && !answers(outcome) && !written[request]);
@@ -39,7 +39,7 @@ export async function looseEndsOf(
     tools,
     files,
     !isAnswered &&
-      steps.some(({ isPartial }) => isPartial) &&
+      entries.some(({ isPartial }) => isPartial) &&
       'Part of a list was not taken, and the sender has not been told.',
     idle.length > 0 && `Nothing was written or answered${outcomes.length > 1 ? ' for one of its requests' : ''}.`,
   ];
@@ -56,9 +56,9 @@ export async function looseEndsOf(
 
 /** Whether the request has written a record or a mail or set a wait, itself or through a run that it started. */
 export async function hasWritten({ journal, services, run }: Course, request: number): Promise<boolean> {
-  const steps = journal.all().filter(({ key }) => requestOf(key) === request);
-  if (steps.some(({ wrote, mails, setsWait }) => wrote?.length || mails || setsWait)) return true;
-  if (!steps.some(({ acts }) => acts)) return false;
+  const entries = journal.all().filter(({ key }) => requestOf(key) === request);
+  if (entries.some(({ wrote, mails, setsWait }) => wrote?.length || mails || setsWait)) return true;
+  if (!entries.some(({ acts }) => acts)) return false;
   const byDelegate = { ancestors: run._id, order: { $gte: run.beganAt ?? 0 }, 'wrote.0': { $exists: true } };
   return (await services.runs.countDocuments(byDelegate, { limit: 1 })) > 0;
 }

@@ -6,7 +6,7 @@ import { engineOf } from '../../providers/model.js';
 import { matchReading, readingQuestion, type Post, type Reading, type ReadingTask } from '../../reading/index.js';
 import type { Effects, Finding } from '../../rules/effects.js';
 import { mailboxKeyOf } from '../../runs/run-record.js';
-import type { FindingsData, ReadingData } from '../../runs/step-data.js';
+import type { FindingsData, ReadingData } from '../../runs/entry-data.js';
 import { pathsOfFiles } from '../agent/conversation.js';
 import type { Course, Performed } from '../course.js';
 import { askQuestion, type Failure } from '../model/ask-question.js';
@@ -39,12 +39,12 @@ export async function readMail(course: Course, key: string, matter: Matter, give
     fingerprint: () =>
       fingerprintOf(readingQuestion({ ...task, post: NO_POST }).request, about, engineOf(models, powers.tier)),
     question: async () => readingQuestion({ ...task, post: await post.whole() }),
-    toStep: (reading, seen, said) => stepOf({ reading, said }, [...reading.filesRead, ...(pathsOfFiles(seen) ?? [])]),
+    toEntry: (reading, seen, said) => entryOf({ reading, said }, [...reading.filesRead, ...(pathsOfFiles(seen) ?? [])]),
     isSlowToReuse: hasFiles(post.thread),
     // A model is not shown all of a type, such as its limits, so code checks the answer against the type as it is now.
     async reuse({ data, filesRead = [] }) {
       const reading = readingQuestion({ ...task, post: await post.whole() }).read(data.said ?? '');
-      return stepOf({ ...data, reading: reading ?? data.reading }, filesRead);
+      return entryOf({ ...data, reading: reading ?? data.reading }, filesRead);
     },
   });
   if ('failure' in read) throw new MeshflowError('invalid_input', `the mail could not be read. ${read.failure.reason}`);
@@ -60,7 +60,7 @@ async function readByWords(
   const { run, services, world } = course;
   const questions = Object.values(task.judges).map(({ ask }) => ask);
   const pace = hasFiles(post.thread) ? 'slow' : 'read';
-  const { data } = await course.step<Read | { failure: Failure }>(key, { label: LABEL, pace }, async () => {
+  const { data } = await course.enter<Read | { failure: Failure }>(key, { label: LABEL, pace }, async () => {
     const whole = await post.whole();
     const reading = await matchReading({ ...task, post: whole });
     // Outside mail there is no review to catch a wrong guess.
@@ -72,7 +72,7 @@ async function readByWords(
     // What OCR did not find in a scan may still stand there, such as in handwriting.
     const filesRead = reading.filesRead.filter((path) => used.includes(path) || !scans.includes(path));
     const unreadProse = task.asksVeto ? task.prose : undefined;
-    return stepOf({ reading, unreadProse, usesScan: used.length > 0 || undefined }, filesRead);
+    return entryOf({ reading, unreadProse, usesScan: used.length > 0 || undefined }, filesRead);
   });
   if ('failure' in data) throw new MeshflowError('invalid_input', `the mail could not be read. ${data.failure.reason}`);
   if (data.usesScan) await reviewScan(course);
@@ -93,7 +93,7 @@ function givesValue({ extractions }: Reading, path: string): boolean {
   return sources.some(({ file }) => file === path);
 }
 
-function stepOf(data: Read, filesRead: string[]): Performed<Read> {
+function entryOf(data: Read, filesRead: string[]): Performed<Read> {
   const { extractions, judgements, veto } = data.reading;
   const lines = [
     ...Object.entries(extractions).map(

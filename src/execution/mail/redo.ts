@@ -15,7 +15,7 @@ import {
   VERDICT_KEY,
   type CallData,
   type VerdictData,
-} from '../../runs/step-data.js';
+} from '../../runs/entry-data.js';
 import type { CallAtHand } from '../calls/make-call.js';
 import { Stop, type Course, type Performed } from '../course.js';
 import type { Session } from '../session.js';
@@ -102,7 +102,7 @@ export async function finishCorrections(course: Course): Promise<void> {
   const redo = redoOf(run);
   if (!redo || redo.patches.length + redo.kept.length === 0) return;
 
-  await course.step(
+  await course.enter(
     `corrections-${run.resumed?.moment ?? 0}`,
     { label: 'Make the corrections', pace: 'quick' },
     async () => {
@@ -143,7 +143,7 @@ export async function finishCorrections(course: Course): Promise<void> {
 export async function doesCorrectionStand({ run, services }: Course): Promise<boolean> {
   const redo = redoOf(run);
   if (redo?.verdict?.kind !== 'correct' || run.resumed) return false;
-  const handOvers = handOversOf(await services.steps.of(run));
+  const handOvers = handOversOf(await services.entries.of(run));
   if (handOvers.some(({ key }) => !redo.handedOver.includes(key))) return false;
   return (await unconfirmedAmong(services.runs, run.dependsOn)).length === 0;
 }

@@ -4,11 +4,11 @@ import type { EmailContent } from '../../mail/index.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import { idOf, joinPath } from '../../mesh/paths.js';
 import { isSettled, isUnderReview, mailboxKeyOf, undiscarded, type Ending } from '../../runs/run-record.js';
-import { heldCalls } from '../../runs/step-data.js';
-import { stepId, type StepHead } from '../../runs/step-log.js';
+import { heldCalls } from '../../runs/entry-data.js';
+import { entryId, type EntryHead } from '../../runs/entry-log.js';
 import * as to from '../../runs/transitions.js';
 import type { Powers } from '../begin.js';
-import { startCall, type CallStep } from '../calls/make-call.js';
+import { startCall, type CallEntry } from '../calls/make-call.js';
 import type { Course } from '../course.js';
 import { saveAll } from '../ending.js';
 import { doesCorrectionStand } from './redo.js';
@@ -33,7 +33,7 @@ export async function releaseOrHold(course: Course, powers: Powers, ending: Endi
   if (reply && reply.content?.status === 'Draft') {
     const input = JSON.stringify({ body: reply.content.body });
     const pending = {
-      step: stepId(run, `send-${run.execution}`),
+      step: entryId(run, `send-${run.execution}`),
       tool: 'Reply',
       input,
       reason: APPROVAL,
@@ -70,27 +70,27 @@ async function release(course: Course, powers: Powers, ending: Ending): Promise<
 }
 
 async function makeHeldCalls(course: Course, powers: Powers): Promise<string[]> {
-  for (const { key, shown, data } of heldCalls(await course.services.steps.of(course.run))) {
+  for (const { key, shown, data } of heldCalls(await course.services.entries.of(course.run))) {
     const call = { name: data.held.name, input: shown?.input };
-    const step = await course.retrying(
+    const entry = await course.retrying(
       `${key}/released`,
-      (made: CallStep) => made.shown?.isError === true && !made.data.isUnknown,
+      (made: CallEntry) => made.shown?.isError === true && !made.data.isUnknown,
       async (own) =>
         (await startCall(course, own, call, { powers, offers: [data.held], releases: key, isStep: data.isStep }))(),
     );
-    if (step.shown?.isError && !course.isOverruled(step))
-      return [step.data.handOver ?? `${call.name} failed. ${step.shown.text}`];
+    if (entry.shown?.isError && !course.isOverruled(entry))
+      return [entry.data.handOver ?? `${call.name} failed. ${entry.shown.text}`];
   }
   return [];
 }
 
-/** Gives what is wrong, if it has not gone out. The Email keeps the state of the sending, so no step does. */
+/** Gives what is wrong, if it has not gone out. The Email keeps the state of the sending, so no entry does. */
 async function send(course: Course, key: string, stored: string): Promise<string | undefined> {
   const { mail, store } = course.services;
-  const step = course.journal.all().find((head) => head.key === key) as StepHead;
-  const isReply = step.reply === stored;
+  const entry = course.journal.all().find((head) => head.key === key) as EntryHead;
+  const isReply = entry.reply === stored;
   const label = isReply ? 'Send the reply' : 'Send a mail';
-  await course.turn({ label, pace: 'slow' });
+  await course.awaitLeave({ label, pace: 'slow' });
   const { run } = course;
   // Its space may have been renamed since.
   const path = joinPath(emailNamespace(run.caller.confinement?.space ?? run.space), idOf(stored));
@@ -102,7 +102,7 @@ async function send(course: Course, key: string, stored: string): Promise<string
   // A mail to a party stays a draft to the end of its run, which may come to need a review after all.
   const isDraft =
     !isReply && !isSettled(run) && (await store.as(SYSTEM).get<EmailContent>(path))?.content?.status === 'Draft';
-  const mayRelease = isSettled(run) || ((isDraft || course.isOverruled(step)) && !isUnderReview(run));
+  const mayRelease = isSettled(run) || ((isDraft || course.isOverruled(entry)) && !isUnderReview(run));
   if (mayRelease) await mail.release(path, { by: run.reviewed?.by });
 
   const status = await course.traced(label, () => mail.deliver(path));

@@ -5,7 +5,7 @@ import { matchRequests, senderLanguage, similarExamples, sortingQuestion, type R
 import { earlierRuns, howItWent } from '../../runs/earlier-runs.js';
 import type { Ending, RunRecord } from '../../runs/run-record.js';
 import { redoOf } from '../../runs/redo.js';
-import { SORTING_KEY, sortingOf, type SortingData } from '../../runs/step-data.js';
+import { SORTING_KEY, sortingOf, type SortingData } from '../../runs/entry-data.js';
 import * as to from '../../runs/transitions.js';
 import { inheritedDoubt } from '../calls/doubt.js';
 import { Stop, type Course, type Performed } from '../course.js';
@@ -58,7 +58,7 @@ async function requestsOf(course: Course, post: Matter['post']): Promise<Sorting
       : undefined;
   const task = { purposes: purposes.map(forSorting), earlier };
 
-  function toStep(given: Request[]): Performed<SortingData> {
+  function toEntry(given: Request[]): Performed<SortingData> {
     const requests = given.map((request) => ({
       ...request,
       instructions: purposes.find(({ id }) => id === request.purpose)?.content?.instructions,
@@ -78,10 +78,10 @@ async function requestsOf(course: Course, post: Matter['post']): Promise<Sorting
     (purposes.length === 0 && !isKnown ? [{ words: [], reason: 'The space has no purposes.' }] : undefined);
   if (settled || !models) {
     const pace = settled || !hasFiles(post.thread) ? 'read' : 'slow';
-    const step = await course.step(SORTING_KEY, { label: LABEL, pace }, async () =>
-      toStep(settled ?? (await matchRequests({ ...task, post: await post.whole() }))),
+    const entry = await course.enter(SORTING_KEY, { label: LABEL, pace }, async () =>
+      toEntry(settled ?? (await matchRequests({ ...task, post: await post.whole() }))),
     );
-    if ('requests' in step.data) return step.data;
+    if ('requests' in entry.data) return entry.data;
     throw new Stop({
       status: 'failed',
       summary: 'The model that was sorting this mail is no longer set up. Retry the run.',
@@ -89,7 +89,7 @@ async function requestsOf(course: Course, post: Matter['post']): Promise<Sorting
   }
 
   const sorted = await askQuestion<Request[], SortingData>(course, {
-    ...{ key: SORTING_KEY, label: LABEL, kind: 'purpose', models, tier: 'light', outputTokens: OUTPUT_TOKENS, toStep },
+    ...{ key: SORTING_KEY, label: LABEL, kind: 'purpose', models, tier: 'light', outputTokens: OUTPUT_TOKENS, toEntry },
     fingerprint: () =>
       fingerprintOf(
         sortingQuestion({ ...task, post: NO_POST }).request,
@@ -100,8 +100,8 @@ async function requestsOf(course: Course, post: Matter['post']): Promise<Sorting
     question: async () => sortingQuestion({ ...task, post: await post.whole() }),
     // The purposes may point elsewhere by now.
     reuse: ({ data }) => {
-      const step = toStep(data.requests);
-      return { ...step, data: { ...data, ...step.data } };
+      const entry = toEntry(data.requests);
+      return { ...entry, data: { ...data, ...entry.data } };
     },
   });
   if ('failure' in sorted) throw new Stop(endingFor(sorted.failure));
@@ -110,7 +110,7 @@ async function requestsOf(course: Course, post: Matter['post']): Promise<Sorting
 
 /** The case has waited for this mail, and says which page takes it. */
 async function answerOf(course: Course, { thread }: Matter['post'], instructions: string): Promise<SortingData> {
-  const { data } = await course.step<SortingData>(SORTING_KEY, { label: LABEL, pace: 'read' }, () => {
+  const { data } = await course.enter<SortingData>(SORTING_KEY, { label: LABEL, pace: 'read' }, () => {
     const request = {
       purpose: 'answer',
       words: [],

@@ -11,12 +11,12 @@ import type { Course } from '../course.js';
 
 /** A sound picture or PDF that lies with a record that the run wrote does not count: that record's handler finds it. */
 export async function unreadFiles({ journal, services }: Course, mail?: ThreadMail): Promise<EmailFile[]> {
-  const steps = journal.all();
-  const read = steps.flatMap(({ filesRead = [] }) => filesRead);
+  const entries = journal.all();
+  const read = entries.flatMap(({ filesRead = [] }) => filesRead);
   const isRead = ({ path, unreadable }: EmailFile): boolean =>
     !unreadable && read.some((other) => samePath(other, path));
   const candidates = filesOf(mail).filter((file) => !file.incidental && !isRead(file));
-  if (!mail || !steps.some(({ keptFiles }) => keptFiles)) return candidates;
+  if (!mail || !entries.some(({ keptFiles }) => keptFiles)) return candidates;
 
   const unread: EmailFile[] = [];
   for (const file of candidates) {

@@ -1,10 +1,10 @@
 import type { Models, Turn, TurnRequest, Unusable } from '../../providers/model.js';
-import { stepId, type StoredStep } from '../../runs/step-log.js';
+import { entryId, type Entry } from '../../runs/entry-log.js';
 import type { Course, Performed } from '../course.js';
 import { askWithFallbacks } from './fall-back.js';
 import { pay } from './pay.js';
 
-export interface ModelStep<Data> {
+export interface ModelAsk<Data> {
   key: string;
   label: string;
   models: Models;
@@ -15,15 +15,15 @@ export interface ModelStep<Data> {
   outputTokens?: number;
   /** Shows the answer while it is written. */
   isLive?: boolean;
-  toStep(answer: Turn | Unusable, request: TurnRequest): Promise<Performed<Data>> | Performed<Data>;
-  /** Makes a recorded step this run's own. */
-  reuse?(recorded: StoredStep<Data>): Promise<Performed<Data>> | Performed<Data>;
+  toEntry(answer: Turn | Unusable, request: TurnRequest): Promise<Performed<Data>> | Performed<Data>;
+  /** Makes a recorded entry this run's own. */
+  reuse?(recorded: Entry<Data>): Promise<Performed<Data>> | Performed<Data>;
   /** Reusing it opens files. */
   isSlowToReuse?: boolean;
 }
 
 /** Asks a model within the run's budgets and stores the answer, so that it is never paid for again. */
-export async function askModel<Data extends object>(course: Course, asked: ModelStep<Data>): Promise<StoredStep<Data>> {
+export async function askModel<Data extends object>(course: Course, asked: ModelAsk<Data>): Promise<Entry<Data>> {
   const { key, label } = asked;
   const { services, journal, world } = course;
   // A model that is being rehearsed is measured by its own answers.
@@ -31,7 +31,7 @@ export async function askModel<Data extends object>(course: Course, asked: Model
   const recorded = asksAnew ? undefined : world.recording.answerTo<Data>(asked.fingerprint());
   let isPaidNow = false;
 
-  const step = await course.step<Data>(
+  const entry = await course.enter<Data>(
     key,
     { label, pace: recorded && !asked.isSlowToReuse ? 'quick' : 'slow' },
     async () => {
@@ -43,7 +43,7 @@ export async function askModel<Data extends object>(course: Course, asked: Model
       const answer = await askWithFallbacks(course, asked.models.chainFor(request), (model, patienceMs) =>
         pay(course, { ...asked, model, request, patienceMs }),
       );
-      const made = await asked.toStep(answer, request);
+      const made = await asked.toEntry(answer, request);
       isPaidNow = true;
       return {
         ...made,
@@ -55,9 +55,9 @@ export async function askModel<Data extends object>(course: Course, asked: Model
   );
 
   // An attempt that stored the answer may have died before it settled, and then has stored nothing after it.
-  if (isPaidNow || (step.usage && step.seq === journal.size - 1)) {
+  if (isPaidNow || (entry.usage && entry.seq === journal.size - 1)) {
     const purses = await services.dailyBudgets.pursesOf(course.run);
-    await services.ledger.settle(purses, stepId(course.run, key), step.usage);
+    await services.ledger.settle(purses, entryId(course.run, key), entry.usage);
   }
-  return step;
+  return entry;
 }

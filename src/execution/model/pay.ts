@@ -2,7 +2,7 @@ import { hasCode, MeshflowError } from '../../common/errors.js';
 import { inSpan } from '../../common/tracing.js';
 import { addUsage, NO_USAGE } from '../../providers/model.js';
 import type { AskOptions, Model, Turn, TurnRequest, Unusable, Usage } from '../../providers/model.js';
-import { BROKEN, stepId } from '../../runs/step-log.js';
+import { BROKEN, entryId } from '../../runs/entry-log.js';
 import { liveText } from '../agent/live-text.js';
 import type { Course } from '../course.js';
 
@@ -25,7 +25,7 @@ export async function pay(course: Course, asked: Asked): Promise<Turn | Unusable
   const { key, model, request, patienceMs } = asked;
   await throttle.pass(model.name);
 
-  const [hold, quote] = [stepId(run, key), model.quote(request)];
+  const [hold, quote] = [entryId(run, key), model.quote(request)];
   const outputTokens = Math.min(quote.outputTokens, asked.outputTokens ?? Infinity);
   const purses = await dailyBudgets.pursesOf(run);
   const onForfeit = (billed: Usage): Promise<number> => countBreak(course, key, billed);
@@ -63,7 +63,7 @@ function respond(model: Model, request: TurnRequest, options: AskOptions): Promi
   });
 }
 
-/** Gives how often the step has broken off. */
+/** Gives how often the call has broken off. */
 async function countBreak({ journal }: Course, key: string, usage: Usage): Promise<number> {
   const text = 'It may have been billed, so it counts against the budget.';
   const shown = { kind: 'model', label: 'A model call broke off', text, isError: true } as const;

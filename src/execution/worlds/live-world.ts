@@ -4,11 +4,11 @@ import { SYSTEM } from '../../mesh/caller.js';
 import type { FileCopy } from '../../mesh/mesh.js';
 import type { NodeRef } from '../../mesh/node.js';
 import { isUnderReview, type Ending, type Pending, type RunRecord } from '../../runs/run-record.js';
-import type { CallData } from '../../runs/step-data.js';
-import { stepId, type NewStep, type StoredStep } from '../../runs/step-log.js';
+import type { CallData } from '../../runs/entry-data.js';
+import { entryId, type NewEntry, type Entry } from '../../runs/entry-log.js';
 import { offerOf } from '../../tools/call-tool.js';
 import type { Powers } from '../begin.js';
-import { stepOfCall } from '../calls/call-step.js';
+import { entryOfCall } from '../calls/call-entry.js';
 import type { CallAtHand } from '../calls/make-call.js';
 import type { Course, Performed } from '../course.js';
 import type { ReplyData } from '../mail/answer-mail.js';
@@ -55,23 +55,23 @@ export class LiveWorld implements World {
     }
     const cause = run.failure ? ` ${run.failure}` : '';
     const reason = `The call to ${at.tool.name} was interrupted, and may or may not have taken effect. Check the other system.${cause}`;
-    return stepOfCall(at, { text: `Error: ${reason}`, isError: true, handOver: reason, isUnknown: true });
+    return entryOfCall(at, { text: `Error: ${reason}`, isError: true, handOver: reason, isUnknown: true });
   }
 
   async storeReply(
     course: Course,
     key: string,
     body: string,
-    stepOf: (path: string) => NewStep<ReplyData>,
+    entryOf: (path: string) => NewEntry<ReplyData>,
   ): Promise<Performed<ReplyData>> {
     const { services, run } = course;
-    let stored: (() => StoredStep<ReplyData>) | undefined;
+    let stored: (() => Entry<ReplyData>) | undefined;
     const path = await services.mail.storeReply({
-      ...{ email: run.email ?? '', body, key: stepId(run, key), author: { runId: run._id } },
+      ...{ email: run.email ?? '', body, key: entryId(run, key), author: { runId: run._id } },
       isReleased: !isUnderReview(run),
-      alongside: async (at, transaction) => void (stored = await course.saveIn(transaction, stepOf(at))),
+      alongside: async (at, transaction) => void (stored = await course.saveIn(transaction, entryOf(at))),
     });
-    return stored?.() ?? stepOf(path);
+    return stored?.() ?? entryOf(path);
   }
 
   async keepFiles({ services }: Course, record: string, files: FileCopy[]): Promise<void> {

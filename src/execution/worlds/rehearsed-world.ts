@@ -3,13 +3,13 @@ import { MeshflowError } from '../../common/errors.js';
 import type { View } from '../../mesh/mesh.js';
 import type { Prompt } from '../../runs/prompts.js';
 import type { Ending, Pending, RunRecord } from '../../runs/run-record.js';
-import type { CallData } from '../../runs/step-data.js';
-import { stepId, type NewStep } from '../../runs/step-log.js';
+import type { CallData } from '../../runs/entry-data.js';
+import { entryId, type NewEntry } from '../../runs/entry-log.js';
 import { offerOf } from '../../tools/call-tool.js';
 import type { TurnData } from '../agent/converse.js';
 import type { Setup } from '../agent/set-up.js';
 import type { Powers } from '../begin.js';
-import { stepOfCall } from '../calls/call-step.js';
+import { entryOfCall } from '../calls/call-entry.js';
 import { decisionsOn, questionOf, type Approval, type Topic } from '../calls/decisions.js';
 import type { CallAtHand } from '../calls/make-call.js';
 import { Stop, type Course, type Performed } from '../course.js';
@@ -38,7 +38,7 @@ export class RehearsedWorld implements World {
   async outsideOffers({ services }: Course, _: Scope, wanted?: string): ReturnType<World['outsideOffers']> {
     const setups = this.recording.all<Setup | Prompt | { fault: string }>(({ key }) => /(?:^|\/)setup$/.test(key));
     const prompts = await Promise.all(
-      // Release 0.1.0 kept the prompt in the step.
+      // Release 0.1.0 kept the prompt in the entry.
       setups.map(async ({ data }) => ('prompt' in data ? services.prompts.get<Prompt>(data.prompt) : data)),
     );
     const named = wanted?.includes('__') ? [{ name: wanted, description: '', inputSchema: {} }] : [];
@@ -57,7 +57,7 @@ export class RehearsedWorld implements World {
       return question.topic === topic && (question.writes !== undefined || !question.sender || !approval.approved);
     });
     return recorded
-      ? decisionsOn({ approvals }, stepId(original, recorded.key), topic).at(-1)
+      ? decisionsOn({ approvals }, entryId(original, recorded.key), topic).at(-1)
       : approvals.find((approval) => approval.approved && approval.tool === tool.name);
   }
 
@@ -72,12 +72,12 @@ export class RehearsedWorld implements World {
     const known = (terms.needsAnswer ? undefined : this.recording.heldCall(key, call)) ?? recorded;
     if (known && !(known.data.held && terms.needsAnswer)) {
       const { text = '', isError } = known.shown ?? {};
-      const step = stepOfCall(at, { text, isError });
-      return Promise.resolve({ ...step, data: { ...step.data, held: known.data.held }, acts });
+      const entry = entryOfCall(at, { text, isError });
+      return Promise.resolve({ ...entry, data: { ...entry.data, held: known.data.held }, acts });
     }
     // A call that today's rules have gained since is not the draft's doing.
     if (this.run.rehearsal?.isBaseline && terms.isStep && !terms.needsAnswer) {
-      return Promise.resolve({ ...stepOfCall(at, { text: '' }), data: { held: offerOf(tool) }, acts });
+      return Promise.resolve({ ...entryOfCall(at, { text: '' }), data: { held: offerOf(tool) }, acts });
     }
     const summary = `Not comparable: it would call ${tool.name} in a way that has no recorded answer.`;
     throw new Stop({ status: 'failed', summary });
@@ -87,12 +87,12 @@ export class RehearsedWorld implements World {
     _: Course,
     key: string,
     _body: string,
-    stepOf: (path: string) => NewStep<ReplyData>,
+    entryOf: (path: string) => NewEntry<ReplyData>,
   ): Promise<Performed<ReplyData>> {
     // Only the record knows that this one was past a cap.
     const recorded = this.recording.at(key);
     if (recorded?.refused) throw new MeshflowError('forbidden', recorded.shown?.text?.replace(/^Error: /, '') ?? '');
-    return Promise.resolve(stepOf(''));
+    return Promise.resolve(entryOf(''));
   }
 
   keepFiles(): Promise<void> {

@@ -3,8 +3,8 @@ import type { FileCopy, View } from '../../mesh/mesh.js';
 import type { NodeRef } from '../../mesh/node.js';
 import type { ToolOffer } from '../../providers/model.js';
 import type { Ending, Pending, RunRecord } from '../../runs/run-record.js';
-import type { CallData } from '../../runs/step-data.js';
-import type { NewStep } from '../../runs/step-log.js';
+import type { CallData } from '../../runs/entry-data.js';
+import type { NewEntry } from '../../runs/entry-log.js';
 import type { Powers } from '../begin.js';
 import type { Approval, Topic } from '../calls/decisions.js';
 import type { CallAtHand } from '../calls/make-call.js';
@@ -26,14 +26,14 @@ export interface World {
   /** A decision that stands in for a person's. */
   decisionOn(call: CallAtHand, topic?: Topic): Approval | undefined;
   askPerson(course: Course, pending: Pending, quoted: NodeRef[]): Promise<never>;
-  /** The call's step, if the call is not to be made. */
+  /** The call's entry, if the call is not to be made. */
   insteadOf(course: Course, call: CallAtHand): Promise<Performed<CallData> | undefined>;
-  /** Stores the reply together with the step that `stepOf` makes for it. */
+  /** Stores the reply together with the entry that `entryOf` makes for it. */
   storeReply(
     course: Course,
     key: string,
     body: string,
-    stepOf: (path: string) => NewStep<ReplyData>,
+    entryOf: (path: string) => NewEntry<ReplyData>,
   ): Promise<Performed<ReplyData>>;
   keepFiles(course: Course, record: string, files: FileCopy[]): Promise<void>;
   /** Lets out what the mail's run has prepared, and gives its ending. Nothing if it has been left for review. */

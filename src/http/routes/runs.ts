@@ -2,7 +2,14 @@ import { z } from 'zod';
 import { timeZoneSchema } from '../../common/working-time.js';
 import type { Caller } from '../../mesh/caller.js';
 import { cleanPath } from '../../mesh/paths.js';
-import { REVIEW_STATES, RUN_STATUSES, runSchema, SPOT_CHECK_STATES, stepSchema, type Run } from '../../runs/run-schema.js';
+import {
+  REVIEW_STATES,
+  RUN_STATUSES,
+  runSchema,
+  SPOT_CHECK_STATES,
+  stepSchema,
+  type Run,
+} from '../../runs/run-schema.js';
 import { streamEvents } from '../event-stream.js';
 import { IDEMPOTENCY_HEADER } from '../idempotency.js';
 import { defineRoute, pageOf, pageQuery, type Route } from '../route.js';

@@ -4,8 +4,8 @@ import { familyOf } from '../../hindsight/family.js';
 import type { Moment } from '../../mesh/node.js';
 import { pathKey, samePath } from '../../mesh/paths.js';
 import type { RunRecord } from '../../runs/run-record.js';
-import { passagesOf, requestOf, sortingOf } from '../../runs/step-data.js';
-import type { StoredStep } from '../../runs/step-log.js';
+import { passagesOf, requestOf, sortingOf } from '../../runs/entry-data.js';
+import type { Entry } from '../../runs/entry-log.js';
 import type { AutonomyParts, Followed } from './records.js';
 
 /** The keys of all rules but purposes, which sorting reads all of, and mailboxes, of which only a part counts. */
@@ -22,23 +22,23 @@ export async function ruleKeys({ store }: AutonomyParts): Promise<Set<string>> {
 
 interface Pass {
   run: RunRecord;
-  steps: StoredStep[];
+  entries: Entry[];
   rulesAsOf: Moment;
 }
 
 /** The fields to set on the purpose's standing. */
 export async function followedIn(
   { runs }: AutonomyParts,
-  { run, steps, rulesAsOf }: Pass,
+  { run, entries, rulesAsOf }: Pass,
   purpose: string,
   rules: Set<string>,
 ): Promise<Record<string, Followed | Moment>> {
-  const requests = sortingOf(steps)?.requests ?? [];
-  const isOthers = ({ key }: StoredStep): boolean => {
+  const requests = sortingOf(entries)?.requests ?? [];
+  const isOthers = ({ key }: Entry): boolean => {
     const request = requests[requestOf(key)];
     return key !== 'begin' && request !== undefined && !request.isAnswer && !samePath(request.purpose ?? '', purpose);
   };
-  const own = steps.filter((step) => !isOthers(step) && step.shown?.kind !== 'purpose');
+  const own = entries.filter((entry) => !isOthers(entry) && entry.shown?.kind !== 'purpose');
   const work = [...own, ...(await familyOf(runs, run)).slice(1)];
   const read = work.flatMap(({ read = [] }) => read.map(({ path }) => pathKey(path)));
   const documents = passagesOf(own).filter(({ isUsed, file }) => isUsed && file);

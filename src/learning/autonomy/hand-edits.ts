@@ -5,7 +5,7 @@ import { originOf } from '../../hindsight/undo-mark.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import type { NodeVersion, WriteRef } from '../../mesh/node.js';
 import type { RunRecord } from '../../runs/run-record.js';
-import type { StoredStep } from '../../runs/step-log.js';
+import type { Entry } from '../../runs/entry-log.js';
 import type { AutonomyParts } from './records.js';
 
 /** A record that much mail writes to, such as a stock, is followed this far. */
@@ -14,13 +14,13 @@ const MAX_LATER_VERSIONS = 100;
 export async function wasEditedByHand(
   parts: AutonomyParts,
   run: RunRecord,
-  steps: StoredStep[],
+  entries: Entry[],
   before: Date,
 ): Promise<boolean> {
   const mesh = parts.store.as(SYSTEM);
-  for (const path of steps.flatMap(({ mails = [] }) => mails)) if (!(await mesh.get(path))) return true;
+  for (const path of entries.flatMap(({ mails = [] }) => mails)) if (!(await mesh.get(path))) return true;
   const delegates = (await familyOf(parts.runs, run)).slice(1);
-  for (const write of [...steps, ...delegates].flatMap(({ wrote = [] }) => wrote))
+  for (const write of [...entries, ...delegates].flatMap(({ wrote = [] }) => wrote))
     if (await wasOverwritten(parts, write, before)) return true;
   return false;
 }

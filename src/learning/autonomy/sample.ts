@@ -62,7 +62,7 @@ async function sampleOf(parts: AutonomyParts, mailbox: Mailbox, sent: RunRecord[
       await runs.updateOne({ ...unchanged, spotCheck: { $exists: false } }, { $set: { spotCheck: 'open' } });
       for (const counter of own) counter.room -= 1;
     }
-    const pass = { run, steps: await parts.steps.of(run), rulesAsOf: run.rulesAsOf ?? 0 };
+    const pass = { run, entries: await parts.entries.of(run), rulesAsOf: run.rulesAsOf ?? 0 };
     for (const purpose of watchedOf(run)) {
       const followed = await followedIn(parts, pass, purpose, (rules ??= await ruleKeys(parts)));
       await standings.updateOne(

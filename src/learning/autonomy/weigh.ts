@@ -20,16 +20,16 @@ export async function weighVerdicts(parts: AutonomyParts): Promise<void> {
 async function weigh(parts: AutonomyParts, run: RunRecord, verdict: Verdict, rules: Set<string>): Promise<void> {
   const { evidence, standings } = parts;
   const { pass, wasSent, at, rulesAsOf, engines } = verdict;
-  const steps = await parts.steps.of({ _id: run._id, pass });
+  const entries = await parts.entries.of({ _id: run._id, pass });
   // It has been erased meanwhile, and with it the means to tell whether its records were edited.
-  if (verdict.isRight && steps.length === 0) return;
-  const isRight = verdict.isRight && (wasSent || !(await wasEditedByHand(parts, run, steps, at)));
+  if (verdict.isRight && entries.length === 0) return;
+  const isRight = verdict.isRight && (wasSent || !(await wasEditedByHand(parts, run, entries, at)));
   const mailboxKey = (await mailboxIfAny(parts, verdict.mailboxKey))?.key ?? verdict.mailboxKey;
 
   for (const purpose of verdict.purposes) {
     const standing = standingId(mailboxKey, purpose);
     // The rules go first, so that nobody counts the evidence without them.
-    const followed = await followedIn(parts, { run, steps, rulesAsOf }, purpose, rules);
+    const followed = await followedIn(parts, { run, entries, rulesAsOf }, purpose, rules);
     await standings.updateOne(
       { _id: standing },
       { $setOnInsert: { mailboxKey, purpose }, $set: { ...followed, runId: run._id } },

@@ -158,7 +158,6 @@ function stepsIn(yaml: string): Step[] {
   return steps;
 }
 
-
 export function asYaml(steps: Step[]): string {
   return stringify(steps, { lineWidth: 0 }).trimEnd();
 }

@@ -6,7 +6,7 @@ import { SYSTEM } from '../../mesh/caller.js';
 import { lessonFor, matchReading, tellingSentence, type Judge, type KnownMail } from '../../reading/index.js';
 import { judgesOf } from '../../rules/readings.js';
 import type { RunRecord } from '../../runs/run-record.js';
-import { findingsOf } from '../../runs/step-data.js';
+import { findingsOf } from '../../runs/entry-data.js';
 import { stepsOf } from './amend.js';
 import { pagesOf, type Idea } from './idea.js';
 import type { ProposalParts } from './parts.js';
@@ -57,8 +57,8 @@ export async function examplesForJudge(
 ): Promise<Idea | undefined> {
   const { name = '', purpose = '' } = topic;
   const isJudged = async (run: RunRecord | null, value: boolean): Promise<boolean> => {
-    const steps = run ? await parts.steps.of(run) : [];
-    const own = (run?.purposes ?? []).flatMap((_, request) => findingsOf(steps, request));
+    const entries = run ? await parts.entries.of(run) : [];
+    const own = (run?.purposes ?? []).flatMap((_, request) => findingsOf(entries, request));
     return own.some((finding) => finding.name === name && finding.value === value);
   };
   const asked = (await pagesOf(parts, runs)).flatMap((page) =>

@@ -8,7 +8,7 @@ import { samePath } from '../../mesh/paths.js';
 import type { Models } from '../../providers/model.js';
 import { objectOf, TEXT } from '../../reading/model/answer-form.js';
 import { NEWEST_FIRST, type RunRecord } from '../../runs/run-record.js';
-import { findingsOf } from '../../runs/step-data.js';
+import { findingsOf } from '../../runs/entry-data.js';
 import { stepsOf } from './amend.js';
 import { askForIdea } from './ask.js';
 import { pagesOf, type Idea } from './idea.js';
@@ -103,10 +103,10 @@ function shownPage(page: MeshNode): JsonObject {
 
 /** Absent for a value that no step reads from the mail. */
 async function shownField(
-  { steps }: ProposalParts,
+  { entries }: ProposalParts,
   [run]: RunRecord[],
   name?: string,
 ): Promise<JsonObject | undefined> {
-  const finding = run && findingsOf(await steps.of(run), 0).find((one) => one.name === name);
+  const finding = run && findingsOf(await entries.of(run), 0).find((one) => one.name === name);
   return finding?.kind === 'value' ? { name, isExtracted: true, schema: finding.schema } : undefined;
 }

@@ -9,7 +9,7 @@ import type { ThreadMail } from '../../providers/model.js';
 import { anonymousSentences, KNOWN_MAILS, postOf, type KnownMail } from '../../reading/index.js';
 import { earlierRuns, howItWent } from '../../runs/earlier-runs.js';
 import { isExample, NEWEST_FIRST, type RunRecord } from '../../runs/run-record.js';
-import { findingsOf } from '../../runs/step-data.js';
+import { findingsOf } from '../../runs/entry-data.js';
 
 const MAX_KEPT_CHARACTERS = 20_000_000;
 const UPKEEP_CHARACTERS = 2_000;
@@ -68,11 +68,11 @@ export class KnownMails {
 
 /** Its thread, which is empty if the mail is gone, and the values that were read from it. */
 export async function wordsOfRun(
-  { store, steps }: Services,
+  { store, entries }: Services,
   run: RunRecord,
 ): Promise<{ thread: ThreadMail[]; values: string[] }> {
   const thread = (run.email && (await readThread(store.as(SYSTEM), run.email).catch(unlessRefused))) || [];
-  const stored = await steps.of(run);
+  const stored = await entries.of(run);
   const findings = (run.purposes ?? []).flatMap((_, request) => findingsOf(stored, request));
   const isChoice = (finding: (typeof findings)[number]): boolean =>
     finding.kind === 'judgement' || 'enum' in finding.schema;

@@ -25,7 +25,7 @@ type Round = NonNullable<ProposalRecord['round']>;
 
 export async function advance(parts: ProposalParts, proposal: ProposalRecord): Promise<void> {
   try {
-    await takeStep(parts, proposal);
+    await advanceProposal(parts, proposal);
   } catch (error) {
     if (!isRefusal(error)) throw error;
     await drop(parts, asItStands(proposal), error.message);
@@ -65,7 +65,7 @@ function asItStands({ _id, attempt }: ProposalRecord): Filter<ProposalRecord> {
   return { _id, attempt, status: 'rehearsing' };
 }
 
-async function takeStep(parts: ProposalParts, proposal: ProposalRecord): Promise<void> {
+async function advanceProposal(parts: ProposalParts, proposal: ProposalRecord): Promise<void> {
   const { proposals, rehearsals, signal } = parts;
   const own = asItStands(proposal);
   const { edits, version, ...shown } = await editsOf(parts.store.as(SYSTEM), proposal);

@@ -7,7 +7,7 @@ import { answersByHand } from '../../mail/thread-since.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import { lettersOf, ownAndForwarded } from '../../reading/matcher/text/letters.js';
 import type { RunRecord } from '../../runs/run-record.js';
-import { findingsOf, handOversOf, repliesIn } from '../../runs/step-data.js';
+import { findingsOf, handOversOf, repliesIn } from '../../runs/entry-data.js';
 import { wordsOfRun } from './known-mails.js';
 import type { ProposalParts } from './parts.js';
 import type { Subject } from './records.js';
@@ -20,7 +20,7 @@ export async function shownCase(parts: ProposalParts, run: RunRecord, { kind, na
   const letter = lettersOf((await wordsOfRun(parts, run)).thread).at(-1);
   const mail = { subject: cut(letter?.subject), text: cut(ownAndForwarded(letter).join('\n').trim()) };
   const note = cut(run.reviewed?.note);
-  const all = await parts.steps.all(run._id);
+  const all = await parts.entries.all(run._id);
   const family = await familyOf(parts.runs, run);
 
   if (name !== undefined) {

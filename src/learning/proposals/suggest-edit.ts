@@ -64,10 +64,10 @@ export function suggestEditTool(parts: ProposalParts): Tool {
 
 /** The runs of the mail that it works for or, in a user's task, has read. */
 async function mailsBehind(
-  { runs, steps }: ProposalParts,
+  { runs, entries }: ProposalParts,
   { _id, ancestors, inheritedMail }: RunRecord,
 ): Promise<RunRecord[]> {
-  const read = inheritedMail ?? (await steps.mailReadBy([_id]));
+  const read = inheritedMail ?? (await entries.mailReadBy([_id]));
   // A mail's run has the id of its Email.
   return runs.find({ _id: { $in: [_id, ...ancestors, idOf(read?.path ?? '')] }, kind: 'mail' }).toArray();
 }

@@ -10,7 +10,7 @@ import type { Change } from '../../mesh/mesh.js';
 import { isOfType } from '../../mesh/type-name.js';
 import { isSettled, LIVE, type RunRecord } from '../../runs/run-record.js';
 import { redoOf } from '../../runs/redo.js';
-import { findingsOf } from '../../runs/step-data.js';
+import { findingsOf } from '../../runs/entry-data.js';
 import type { ProposalParts } from './parts.js';
 import { anotherTurn, type Subject } from './records.js';
 
@@ -87,9 +87,9 @@ export function isUnsorted({ status, purposes, beganAt, doubt }: RunRecord): boo
 }
 
 /** Those that the person changed, and not those that followed from them. */
-async function correctedValues({ steps }: ProposalParts, run: RunRecord): Promise<Subject[]> {
+async function correctedValues({ entries }: ProposalParts, run: RunRecord): Promise<Subject[]> {
   const { pinned = [], patches = [] } = redoOf(run) ?? {};
-  const stored = await steps.of(run);
+  const stored = await entries.of(run);
   const facts = pinned.flatMap((values, request) =>
     Object.keys(values).map((name): Subject => {
       const isJudged = findingsOf(stored, request).some(

@@ -11,7 +11,7 @@ import type { Moment } from '../../mesh/node.js';
 import { partitionOf, samePath } from '../../mesh/paths.js';
 import { isOpen, LIVE, type Ending, type RunRecord } from '../../runs/run-record.js';
 import { mailRecord } from '../../runs/starter.js';
-import { sortingOf } from '../../runs/step-data.js';
+import { sortingOf } from '../../runs/entry-data.js';
 import type { Details, HeldMail, Result, TrialParts } from './records.js';
 
 const FAMILY_POLL_MS = 200;
@@ -80,7 +80,7 @@ export async function resultOf(parts: TrialParts, id: string, budgetUsd?: number
   const touched = family.flatMap(({ read, wrote }) => [...read, ...wrote].map(({ path }) => path));
   const named = [run.outsiderTo, run.cause?.case, run.original && run.email].flatMap((path) => path ?? []);
   const ending = endingOf(run, budgetUsd);
-  const requests = run.purposes ? [] : (sortingOf(await parts.steps.of(run))?.requests ?? []);
+  const requests = run.purposes ? [] : (sortingOf(await parts.entries.of(run))?.requests ?? []);
   const hasNoPurpose =
     ending.outcome === 'handedOver' && requests.length > 0 && !requests.some(({ purpose }) => purpose);
   return {
@@ -123,11 +123,11 @@ function valuesOf({ before, after }: WrittenRecord): Record<string, unknown> {
 }
 
 /** Safe to repeat, and for a double that was never stored. */
-export async function clearDouble({ runs, steps, steering, store }: TrialParts, id: string): Promise<void> {
+export async function clearDouble({ runs, entries, steering, store }: TrialParts, id: string): Promise<void> {
   const family = await runs.find({ $or: [{ _id: id }, { ancestors: id }], rehearsal: { $exists: true } }).toArray();
   for (const run of family.filter(isOpen)) await steering.stop(run, 'Its trial was stopped.');
   const ids = family.map(({ _id }) => _id);
   await store.dropView(id, { withFiles: true });
-  await steps.remove([id, ...ids]);
+  await entries.remove([id, ...ids]);
   await runs.deleteMany({ _id: { $in: ids } });
 }

@@ -3,7 +3,6 @@ import type { Mailbox } from '../../mail/mailbox.js';
 import { hold, roomOf, skip } from './archive.js';
 import type { TrialParts, TrialRecord } from './records.js';
 
-
 const sinceOf = ({ createdAt, days = 0 }: TrialRecord): Date => new Date(createdAt.getTime() - days * DAY_MS);
 
 /** It also shows at once whether the server lets us in. */

@@ -6,7 +6,6 @@ import { limitsOf, type Mailbox } from '../mailbox.js';
 import { withoutTag } from '../mailboxes.js';
 import { type Dispatch, keyIn, type Records } from '../records.js';
 
-
 export const refusal = (why: string): MeshflowError =>
   new MeshflowError('forbidden', `${why} A person has to answer this one.`);
 

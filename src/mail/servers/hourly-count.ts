@@ -3,7 +3,6 @@ import { MINUTE_MS } from '../../common/durations.js';
 import { MeshflowError } from '../../common/errors.js';
 import { limitsOf, type Mailbox } from '../mailbox.js';
 
-
 /** The replies of one minute, which count until an hour after its end. */
 export interface Minute {
   until: Date;

@@ -2,7 +2,6 @@
 import type { Collection, Db } from 'mongodb';
 import type { Caller } from '../../mesh/caller.js';
 
-
 export const after = (milliseconds: number): Date => new Date(Date.now() + milliseconds);
 
 /** MongoDB removes what has expired only once a minute. */

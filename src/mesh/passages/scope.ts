@@ -11,7 +11,13 @@ import { parseFilePath } from '../addresses/unified-path.js';
 import type { Indexing } from './indexing.js';
 import type { PassageOptions } from '../passage.js';
 import { documentsOf } from './postings.js';
-import { keyOfId, prefixWithin, sourceOfId, type PassageDocument, type SourceDocument } from '../storage/passage-records.js';
+import {
+  keyOfId,
+  prefixWithin,
+  sourceOfId,
+  type PassageDocument,
+  type SourceDocument,
+} from '../storage/passage-records.js';
 import { readSource, sourcesOf, type Source } from './sources.js';
 
 export type AsidePassage = PassageDocument & { isQuotable: boolean };

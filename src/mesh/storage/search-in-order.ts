@@ -45,7 +45,10 @@ export async function findInOrder(reader: PageReader, plan: Plan, field: Field, 
 async function readRange(reader: PageReader, plan: Plan, path: string, range: RankRange): Promise<MeshNode[]> {
   const { order, after, limit } = plan;
   const isDescending = order.by === 'field' && order.sort.descending;
-  const routeOf = (within: Partial<RankRange> | Document): Route => ({ index: RANKS_INDEX.name, filter: { [path]: within } });
+  const routeOf = (within: Partial<RankRange> | Document): Route => ({
+    index: RANKS_INDEX.name,
+    filter: { [path]: within },
+  });
   const groupAt = ([kind, value]: Position): RankRange => groupOf([Number(kind), value!]);
   /** Equal values go by path in either direction, and only a full look tells the order of cut ones. */
   const readGroup = (group: RankRange, afterKey = ''): Promise<MeshNode[]> =>

@@ -54,7 +54,9 @@ export async function chooseRoutes(
     for (const routes of choices) {
       if (isLastRound && routes[0] === fallback && !sortedBy) continue;
       const counts = await Promise.all(
-        routes.map(({ filter, index }) => collection.countDocuments(filter, { hint: index, limit, maxTimeMS: timeLeft() })),
+        routes.map(({ filter, index }) =>
+          collection.countDocuments(filter, { hint: index, limit, maxTimeMS: timeLeft() }),
+        ),
       );
       if (counts.reduce((sum, count) => sum + count) >= limit) continue;
       return { routes: routes.filter((_, index) => routes.length === 1 || counts[index]), isShort: true };

@@ -10,7 +10,10 @@ import type { PlannedChange } from '../storage/planned-change.js';
  * Adds what goes with each person whose `User` node these changes take away: their grants, memberships and tokens.
  * All of it is one commit, so no crash can leave a part. Whoever may remove the person needs no further right.
  */
-export async function withDepartures({ storage, people: load }: Context, planned: PlannedChange[]): Promise<PlannedChange[]> {
+export async function withDepartures(
+  { storage, people: load }: Context,
+  planned: PlannedChange[],
+): Promise<PlannedChange[]> {
   const leavers = planned.flatMap(({ before, after }) =>
     before && isHome(before.node) && !(after && isHome(after)) ? [before.node.id] : [],
   );

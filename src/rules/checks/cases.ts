@@ -43,7 +43,12 @@ export async function caseFieldFaults(step: Step, page: Page, around: Surroundin
     );
 }
 
-export async function roleFault(place: string, role: string, page: Page, around: Surroundings): Promise<string | undefined> {
+export async function roleFault(
+  place: string,
+  role: string,
+  page: Page,
+  around: Surroundings,
+): Promise<string | undefined> {
   const roles = (await caseTypesFor(page, around)).flatMap(({ content }) => Object.keys(content?.parties ?? {}));
   if (roles.includes(role)) return undefined;
   return `${place}: no type of this space has the role '${role}'.${didYouMean(role, roles) || " Add it to the type's parties."}`;
@@ -51,6 +56,7 @@ export async function roleFault(place: string, role: string, page: Page, around:
 
 export async function webhookFault(place: string, path: string, around: Surroundings): Promise<string | undefined> {
   const trigger = await nodeAt(around, path);
-  if (trigger && isOfType(trigger, 'Trigger') && JSON.stringify(trigger.content).includes('"webhook"')) return undefined;
+  if (trigger && isOfType(trigger, 'Trigger') && JSON.stringify(trigger.content).includes('"webhook"'))
+    return undefined;
   return `${place}: there is no webhook Trigger at ${path}. Name a role, or save that trigger first.`;
 }

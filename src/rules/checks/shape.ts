@@ -62,7 +62,10 @@ function unquotedTemplates(value: unknown, keys: string[]): string[] {
 /** Each query of a step, under the name of its place. */
 export function queriesOf(step: Step): [place: string, query: string][] {
   const { action, kind, given } = actionOf(step);
-  const own = Object.entries(kind.queries?.(given) ?? {}).map(([name, query]): [string, string] => [`${action}.${name}`, query]);
+  const own = Object.entries(kind.queries?.(given) ?? {}).map(([name, query]): [string, string] => [
+    `${action}.${name}`,
+    query,
+  ]);
   return step.when === undefined ? own : [['when', step.when], ...own];
 }
 

@@ -16,7 +16,11 @@ export const call: StepKind<typeof schema> = {
     if (isObject(given.fields) && isObject(input.fields)) await request.checkParties(given.fields, input.fields);
     if (isObject(given.node) && isObject(input.node)) await request.checkParties(given.node, input.node);
     const needsAnswer = as !== undefined && request.mayUseLater(at, as);
-    const { answer, reply, handOver } = await request.effects.call(key, { tool: request.render(tool), input, needsAnswer });
+    const { answer, reply, handOver } = await request.effects.call(key, {
+      tool: request.render(tool),
+      input,
+      needsAnswer,
+    });
     if (reply) request.outcome.replies.push({ key, text: reply });
     if (as) request.facts.set(as, answer, { kind: 'rule', page: frame.page.path });
     return handOver === undefined ? undefined : request.handOver({ key, reason: handOver });

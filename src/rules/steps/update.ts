@@ -6,7 +6,9 @@ import { factOf } from '../facts.js';
 import { renderObject } from '../template.js';
 import { text, values, type StepKind } from './kind.js';
 
-const schema = z.strictObject({ path: text, fields: values }).describe('Changes a node as Patch does, and sets `updated`');
+const schema = z
+  .strictObject({ path: text, fields: values })
+  .describe('Changes a node as Patch does, and sets `updated`');
 
 export const update: StepKind<typeof schema> = {
   schema,

@@ -80,5 +80,7 @@ function fromWords(text: string): string | undefined {
 function isoDate(year: string, month: string, day: string): string | undefined {
   const century = year.length === 2 ? (Number(year) < 50 ? '20' : '19') : '';
   const fullYear = century + year;
-  return /^[12]\d{3}$/.test(fullYear) && /^\d\d?$/.test(day) ? dayOf(Number(fullYear), Number(month), Number(day)) : undefined;
+  return /^[12]\d{3}$/.test(fullYear) && /^\d\d?$/.test(day)
+    ? dayOf(Number(fullYear), Number(month), Number(day))
+    : undefined;
 }

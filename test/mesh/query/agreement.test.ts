@@ -160,7 +160,11 @@ it('MongoDB and the evaluator give the same pages for any query', async () => {
 it('they also agree where a type is long enough to be sorted and compared by its ranks', async () => {
   const long = 'y'.repeat(39);
   const values = [...WORDS, ...['', 'a', 'ab', 'b', '😀', '😀a', 'a\x01'].map((end) => long + end), 'a', 'a\x01b'];
-  const scalar = fc.oneof(fc.constantFrom(...values), fc.integer({ min: -9, max: 9 }), fc.constantFrom(-1e21, 0.5, true));
+  const scalar = fc.oneof(
+    fc.constantFrom(...values),
+    fc.integer({ min: -9, max: 9 }),
+    fc.constantFrom(-1e21, 0.5, true),
+  );
   const given = fc.record({
     f: fc.oneof({ arbitrary: scalar, weight: 6 }, fc.array(scalar, { maxLength: 2 }), fc.constant({ g: 5 })),
     g: rarely(scalar),
@@ -179,7 +183,11 @@ it('they also agree where a type is long enough to be sorted and compared by its
     fc.constantFrom('f:-3..5', 'f:2030-01-01..2031-05-01'),
   );
   const sort = fc.tuple(field, fc.constantFrom('', '-desc')).map((parts) => `sort:${parts.join('')}`);
-  const parts = fc.tuple(fc.constantFrom('nodeType:Thing', 'nodeType:Thing|Pot'), optional(comparison), fc.option(sort));
+  const parts = fc.tuple(
+    fc.constantFrom('nodeType:Thing', 'nodeType:Thing|Pot'),
+    optional(comparison),
+    fc.option(sort),
+  );
   await fc.assert(
     fc.asyncProperty(parts, fc.constantFrom(2, 30, 170), async (terms, limit) => {
       let cursor: string | undefined;

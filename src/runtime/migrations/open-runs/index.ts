@@ -6,9 +6,15 @@ import type { MailboxContent } from '../../../mail/mailbox.js';
 import { Outbox } from '../../../mail/outbound/outbox.js';
 import { openRecords } from '../../../mail/records.js';
 import { Prompts } from '../../../runs/prompts.js';
-import { isOpen, openRunCollection, type RunCollection, type RunRecord, workflowIdOf } from '../../../runs/run-record.js';
-import { SORTING_KEY, type SortingData } from '../../../runs/step-data.js';
-import { StepLog, type StoredStep, tallyOf } from '../../../runs/step-log.js';
+import {
+  isOpen,
+  openRunCollection,
+  type RunCollection,
+  type RunRecord,
+  workflowIdOf,
+} from '../../../runs/run-record.js';
+import { SORTING_KEY, type SortingData } from '../../../runs/entry-data.js';
+import { EntryLog, type Entry, tallyOf } from '../../../runs/entry-log.js';
 import type { Migration, MigrationContext } from '../migrate.js';
 import type { Carried } from './carried.js';
 import { carryConversation } from './conversation.js';
@@ -20,7 +26,7 @@ import { followDecisions, unrecordedReplies } from './replies.js';
 
 interface Parts extends MigrationContext {
   runs: RunCollection;
-  steps: StepLog;
+  entries: EntryLog;
   prompts: Prompts;
   outbox: Outbox;
 }
@@ -39,9 +45,9 @@ export const openRuns: Migration = {
   name: 'open-runs',
   async run(context) {
     const { db, store } = context;
-    const [runs, steps, records] = await Promise.all([openRunCollection(db), StepLog.open(db), openRecords(db)]);
-    const parts = { ...context, runs, steps, prompts: new Prompts(db), outbox: new Outbox(store, records) };
-    await restartRehearsals(context, runs, steps);
+    const [runs, entries, records] = await Promise.all([openRunCollection(db), EntryLog.open(db), openRecords(db)]);
+    const parts = { ...context, runs, entries, prompts: new Prompts(db), outbox: new Outbox(store, records) };
+    await restartRehearsals(context, runs, entries);
     for (const _id of await runs.distinct('_id', MAY_GO_ON)) {
       const run = await runs.findOne({ _id });
       if (run) await carry(parts, run);
@@ -52,9 +58,9 @@ export const openRuns: Migration = {
 };
 
 async function carry(parts: Parts, run: RunRecord): Promise<void> {
-  const stored = await parts.steps.of(run);
+  const stored = await parts.entries.of(run);
   // Only a journal in today's form counts its steps.
-  if (stored.some((step) => 'seq' in step)) return;
+  if (stored.some((entry) => 'seq' in entry)) return;
   const mesh = parts.store.as(SYSTEM, { rulesAsOf: run.rulesAsOf });
   const all = [...stored, ...(await unrecordedReplies(mesh, run, stored))];
   const steps = all.map((step) => inTodaysForm(step, all));
@@ -77,7 +83,7 @@ async function carry(parts: Parts, run: RunRecord): Promise<void> {
     run,
     async (session) => {
       await parts.db.collection('steps').deleteMany({ runId: run._id, pass: run.pass }, { session });
-      await parts.steps.insert(run._id, today, session);
+      await parts.entries.insert(run._id, today, session);
       const { hasActed } = tallyOf(today, run.pass);
       const $set = { begunCalls, concluded, hasActed, ...review };
       await parts.runs.updateOne({ _id: run._id }, { $set }, { session });
@@ -131,14 +137,14 @@ async function reviewOf({ store, outbox }: Parts, run: RunRecord, steps: OldStep
   return { purposes, toReview };
 }
 
-function journalOf(run: RunRecord, { steps, added }: Carried, setup: OldSetup): StoredStep[] {
+function journalOf(run: RunRecord, { steps, added }: Carried, setup: OldSetup): Entry[] {
   const { briefing } = setup;
   const begin = { key: 'begin', data: powersIn(setup) };
   const request = { purpose: run.purpose, words: [], reason: '', instructions: briefing.procedure?.path };
   const sorting = { key: SORTING_KEY, data: { requests: [request] } satisfies SortingData };
   const moment = steps.at(-1)?.moment ?? 0;
-  const more = [begin, ...(run.kind === 'mail' ? [sorting] : []), ...added].map((step) => ({
-    ...step,
+  const more = [begin, ...(run.kind === 'mail' ? [sorting] : []), ...added].map((entry) => ({
+    ...entry,
     pass: run.pass,
     moment,
   }));

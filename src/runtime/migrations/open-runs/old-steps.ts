@@ -2,15 +2,15 @@
 import type { ApprovalRule, Scope } from '../../../agents/agent.js';
 import type { JsonObject } from '../../../common/json.js';
 import type { Powers } from '../../../execution/begin.js';
-import { stepOfCall } from '../../../execution/calls/call-step.js';
+import { entryOfCall } from '../../../execution/calls/call-entry.js';
 import type { Terms } from '../../../execution/calls/make-call.js';
 import type { MeshNode } from '../../../mesh/node.js';
 import type { ModelTier, ThreadMail, ToolCall, ToolOffer, Turn, Unusable } from '../../../providers/model.js';
 import type { Ending } from '../../../runs/run-record.js';
-import type { CallData } from '../../../runs/step-data.js';
-import type { StoredStep } from '../../../runs/step-log.js';
+import type { CallData } from '../../../runs/entry-data.js';
+import type { Entry } from '../../../runs/entry-log.js';
 
-export type OldStep<Data = unknown> = Omit<StoredStep<Data>, 'seq'>;
+export type OldStep<Data = unknown> = Omit<Entry<Data>, 'seq'>;
 
 export interface OldSetup {
   system: string;
@@ -54,7 +54,7 @@ export function inTodaysForm(step: OldStep, all: OldStep[]): OldStep {
   if (!shown?.tool) return step;
   const handOver = (step.data as { ends?: Ending }).ends?.summary;
   const call = { name: shown.tool, input: shown.input };
-  const { filesRead } = stepOfCall({ call, terms: {} as Terms }, { text: shown.text ?? '', isError: shown.isError });
+  const { filesRead } = entryOfCall({ call, terms: {} as Terms }, { text: shown.text ?? '', isError: shown.isError });
   const data: CallData = { handOver, isUnknown: (shown.isError && handOver?.includes(UNKNOWN_OUTCOME)) || undefined };
   const acts = shown.childRun !== undefined || all.some((other) => other.key === `${key}/started`) || undefined;
   return { ...step, data, filesRead, acts, handsOver: handOver !== undefined || undefined };

@@ -6,7 +6,7 @@ import { matchReading } from '../../../reading/index.js';
 import { type Effects, follow, type Page, stepsOf } from '../../../rules/index.js';
 import type { Prompts } from '../../../runs/prompts.js';
 import type { RunRecord } from '../../../runs/run-record.js';
-import type { CallData } from '../../../runs/step-data.js';
+import type { CallData } from '../../../runs/entry-data.js';
 import type { Carried } from './carried.js';
 import { callsOf, type OldCall, type OldSetup, type OldStep } from './old-steps.js';
 

@@ -1,7 +1,7 @@
 import type { MigrationContext } from '../migrate.js';
 import { replacedWorkflows } from './old-workflows.js';
 import { type RunCollection, workflowIdOf } from '../../../runs/run-record.js';
-import type { StepLog } from '../../../runs/step-log.js';
+import type { EntryLog } from '../../../runs/entry-log.js';
 
 interface OldJob {
   _id: string;
@@ -13,14 +13,14 @@ interface OldJob {
 export async function restartRehearsals(
   { db, store }: MigrationContext,
   runs: RunCollection,
-  steps: StepLog,
+  entries: EntryLog,
 ): Promise<void> {
   const replace = (_id: string): Promise<unknown> =>
     replacedWorkflows(db).updateOne({ _id }, { $set: { _id } }, { upsert: true });
   for await (const double of runs.find({ rehearsal: { $exists: true } })) {
     await replace(workflowIdOf(double));
     if (double.rehearsal) await store.dropView(double.rehearsal.view.id);
-    await steps.remove([double._id]);
+    await entries.remove([double._id]);
     await runs.deleteOne({ _id: double._id });
   }
   const jobs = db.collection<OldJob>('jobs');

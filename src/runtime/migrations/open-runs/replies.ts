@@ -4,7 +4,7 @@ import { stableId } from '../../../common/hash.js';
 import type { Mesh } from '../../../mesh/mesh.js';
 import { idOf, joinPath, parentOf } from '../../../mesh/paths.js';
 import { isOpen, type RunRecord } from '../../../runs/run-record.js';
-import { stepId } from '../../../runs/step-log.js';
+import { entryId } from '../../../runs/entry-log.js';
 import { callsOf, type OldStep } from './old-steps.js';
 
 /** The step of a reply that was stored just before the run was stopped. */
@@ -12,7 +12,7 @@ export async function unrecordedReplies(mesh: Mesh, run: RunRecord, steps: OldSt
   const found: OldStep[] = [];
   for (const { key, name, input, result } of callsOf(steps)) {
     if (name !== 'Reply' || result || !run.email) continue;
-    const reply = joinPath(parentOf(run.email), stableId(idOf(run.email), stepId(run, key)));
+    const reply = joinPath(parentOf(run.email), stableId(idOf(run.email), entryId(run, key)));
     if ((await mesh.versions(reply)).length === 0) continue;
     const shown = { kind: 'tool', label: name, tool: name, input, text: 'The reply is stored.' } as const;
     found.push({ key, shown, data: {}, reply, pass: run.pass, moment: (steps.at(-1)?.moment ?? 0) + 1 });
@@ -33,7 +33,7 @@ export async function followDecisions(
   let isPastDraft = false;
   for (const { key, reply } of steps) {
     if (!reply) continue;
-    const decision = run.approvals.find(({ step }) => step === stepId(run, `${key}/send`));
+    const decision = run.approvals.find(({ step }) => step === entryId(run, `${key}/send`));
     const isDraft = async (): Promise<boolean> => (await mesh.get<EmailContent>(reply))?.content?.status === 'Draft';
     if (isOpen(run) && (await isDraft())) {
       if (decision?.approved ?? (mailboxSends && !run.pending?.reply))

@@ -14,7 +14,7 @@ import {
   TemporalFailure,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { DueStep, RunInput, RunRef } from '../execution/wire.js';
+import type { DueEntry, RunInput, RunRef } from '../execution/wire.js';
 import { quick, slow } from './activities.js';
 
 /** About half a megabyte of history. */
@@ -24,8 +24,8 @@ const MAX_RESTART_PAUSE_SECONDS = 60;
 /** It carries nothing: the decision itself is stored with the run. */
 const wake = defineSignal('wake');
 
-/** Has a run take its steps until it has ended. Each step is one activity, and names the next. */
-export async function takeSteps({ due, ...run }: RunInput, firstLabel: string): Promise<void> {
+/** Has a run make its entries until it has ended. Each entry is one activity, and names the next. */
+export async function driveRun({ due, ...run }: RunInput, firstLabel: string): Promise<void> {
   try {
     await untilEnded(run, due ?? { label: firstLabel, isSlow: false, done: 0 });
   } catch (error) {
@@ -37,7 +37,7 @@ export async function takeSteps({ due, ...run }: RunInput, firstLabel: string): 
   }
 }
 
-async function untilEnded(run: RunRef, due: DueStep): Promise<void> {
+async function untilEnded(run: RunRef, due: DueEntry): Promise<void> {
   for (;;) {
     const { historyLength, continueAsNewSuggested } = workflowInfo();
     if (historyLength > MAX_HISTORY_EVENTS || continueAsNewSuggested) {
@@ -45,7 +45,7 @@ async function untilEnded(run: RunRef, due: DueStep): Promise<void> {
     }
     let isWoken = false;
     setHandler(wake, () => void (isWoken = true));
-    const outcome = await (due.isSlow ? slow : quick)(due.label).takeStep(run, due);
+    const outcome = await (due.isSlow ? slow : quick)(due.label).advanceRun(run, due);
 
     if (outcome.next === 'ended') return;
     if (outcome.next === 'step') due = outcome.due;

@@ -2,8 +2,8 @@ import { isObject } from '../../common/json.js';
 import { cleanPath } from '../../mesh/paths.js';
 import { NO_TEXT_IN_PDF } from '../../mesh/file-reading/file-text.js';
 import { parseFilePath } from '../../mesh/addresses/index.js';
-import type { CallData } from '../../runs/step-data.js';
-import type { NewStep } from '../../runs/step-log.js';
+import type { CallData } from '../../runs/entry-data.js';
+import type { NewEntry } from '../../runs/entry-log.js';
 import type { ToolResult } from '../../tools/tool.js';
 import { labelOf } from './call-label.js';
 import type { CallAtHand } from './make-call.js';
@@ -12,10 +12,10 @@ import type { CallAtHand } from './make-call.js';
 const MAX_RESULT_CHARACTERS = 400_000;
 
 /** What is stored of a call's result. */
-export function stepOfCall(
+export function entryOfCall(
   { call, terms, tool }: Pick<CallAtHand, 'call' | 'terms'> & Partial<CallAtHand>,
   result: ToolResult,
-): Omit<NewStep<CallData>, 'key'> {
+): Omit<NewEntry<CallData>, 'key'> {
   const { isError, refused, isPartial, reply, handOver, isUnknown, pointers, node, act, mails } = result;
   const notes = (result.after ?? []).flatMap((block) => (block.type === 'text' ? [block.text] : []));
   const text = [result.text, ...notes].join('\n\n');

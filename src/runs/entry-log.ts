@@ -10,15 +10,15 @@ export const BROKEN = '/broken-';
 
 const MAX_READS = 10_000;
 export const MAX_WRITES = 1_000;
-/** The steps of earlier releases have no `mailRead`, and tell only by the paths that they read. */
+/** The entries of earlier releases have no `mailRead`, and tell only by the paths that they read. */
 const EMAIL_PATH = /\/_Email\//;
 
 type Shown = Pick<Step, 'kind' | 'label' | 'tool' | 'input' | 'text' | 'isError' | 'childRun'>;
 
-export interface NewStep<Data> {
+export interface NewEntry<Data> {
   /** Unique within a pass, and the same on every attempt. */
   key: string;
-  /** What people see. A step without it is bookkeeping. */
+  /** What people see. An entry without it is bookkeeping. */
   shown?: Shown;
   data: Data;
   read?: NodeRef[];
@@ -50,16 +50,16 @@ export interface NewStep<Data> {
   handsOver?: boolean;
 }
 
-export interface StoredStep<Data = unknown> extends NewStep<Data> {
+export interface Entry<Data = unknown> extends NewEntry<Data> {
   pass: number;
-  /** How many steps of its pass came before it. */
+  /** How many entries of its pass came before it. */
   seq: number;
   moment: Moment;
 }
 
-export type StepHead = Omit<StoredStep, 'shown' | 'data'>;
+export type EntryHead = Omit<Entry, 'shown' | 'data'>;
 
-interface StepDocument extends StepHead {
+interface EntryDocument extends EntryHead {
   _id: string;
   runId: string;
   /** `shown` and `data` as JSON text, so that any key and any string come back as written. */
@@ -68,45 +68,45 @@ interface StepDocument extends StepHead {
 
 export type RunPass = Pick<RunRecord, '_id' | 'pass'>;
 
-/** Another attempt has stored the step first, and what this one knows is out of date. */
+/** Another attempt has stored the entry first, and what this one knows is out of date. */
 export class Superseded extends Error {}
 
-/** The steps of all runs, one document each. A step is written once and never changed. */
-export class StepLog {
-  private constructor(private readonly steps: Collection<StepDocument>) {}
+/** The entries of all runs, one document each. An entry is written once and never changed. */
+export class EntryLog {
+  private constructor(private readonly entries: Collection<EntryDocument>) {}
 
-  static async open(db: Db): Promise<StepLog> {
-    const steps = db.collection<StepDocument>('steps', { ignoreUndefined: true });
-    await steps.createIndex({ runId: 1, pass: 1, seq: 1 });
-    return new StepLog(steps);
+  static async open(db: Db): Promise<EntryLog> {
+    const entries = db.collection<EntryDocument>('steps', { ignoreUndefined: true });
+    await entries.createIndex({ runId: 1, pass: 1, seq: 1 });
+    return new EntryLog(entries);
   }
 
   /** Throws `Superseded` if one of them is there already. */
-  async insert(runId: string, steps: StoredStep[], session?: ClientSession): Promise<void> {
-    const documents = steps.map(({ shown, data, ...head }) => ({
+  async insert(runId: string, entries: Entry[], session?: ClientSession): Promise<void> {
+    const documents = entries.map(({ shown, data, ...head }) => ({
       ...head,
-      _id: stepId({ _id: runId, pass: head.pass }, head.key),
+      _id: entryId({ _id: runId, pass: head.pass }, head.key),
       runId,
       body: JSON.stringify({ shown, data }),
     }));
     const [first, second] = documents;
     if (!first) return;
-    const write = second ? this.steps.insertMany(documents, { session }) : this.steps.insertOne(first, { session });
+    const write = second ? this.entries.insertMany(documents, { session }) : this.entries.insertOne(first, { session });
     if (!(await unlessDuplicate(write))) throw new Superseded();
   }
 
-  /** The steps of a pass, oldest first. */
-  of(run: RunPass, fromSeq = 0): Promise<StoredStep[]> {
+  /** The entries of a pass, oldest first. */
+  of(run: RunPass, fromSeq = 0): Promise<Entry[]> {
     return this.find({ runId: run._id, pass: run.pass, ...(fromSeq > 0 && { seq: { $gte: fromSeq } }) });
   }
 
   /** Every pass, oldest first. */
-  all(runId: string, after: Moment = 0): Promise<StoredStep[]> {
+  all(runId: string, after: Moment = 0): Promise<Entry[]> {
     return this.find({ runId, moment: { $gt: after } });
   }
 
-  async heads(runId: string): Promise<StepHead[]> {
-    return (await this.steps.find({ runId }, { projection: { body: 0 } }).toArray()).sort(byMoment);
+  async heads(runId: string): Promise<EntryHead[]> {
+    return (await this.entries.find({ runId }, { projection: { body: 0 } }).toArray()).sort(byMoment);
   }
 
   async tally(run: RunPass): Promise<Tally> {
@@ -115,60 +115,60 @@ export class StepLog {
 
   /** Of any pass of any of the runs. */
   async mailReadBy(runIds: string[]): Promise<NodeRef | undefined> {
-    const step = await this.steps.findOne(
+    const entry = await this.entries.findOne(
       { runId: { $in: runIds }, $or: [{ mailRead: { $exists: true } }, { 'read.path': EMAIL_PATH }] },
       { projection: { body: 0 } },
     );
-    return step ? mailReadIn([step]) : undefined;
+    return entry ? mailReadIn([entry]) : undefined;
   }
 
-  /** Those of the runs that have finished a step since then. */
+  /** Those of the runs that have stored an entry since then. */
   movedSince(runIds: string[], moment: Moment): Promise<string[]> {
     const finished = { key: { $not: { $regex: BROKEN } } };
-    return this.steps.distinct('runId', { runId: { $in: runIds }, moment: { $gt: moment }, ...finished });
+    return this.entries.distinct('runId', { runId: { $in: runIds }, moment: { $gt: moment }, ...finished });
   }
 
   async remove(runIds: string[]): Promise<void> {
-    await this.steps.deleteMany({ runId: { $in: runIds } });
+    await this.entries.deleteMany({ runId: { $in: runIds } });
   }
 
-  private async find(filter: Filter<StepDocument>): Promise<StoredStep[]> {
-    return (await this.steps.find(filter).toArray()).sort(byMoment).map(fromDocument);
+  private async find(filter: Filter<EntryDocument>): Promise<Entry[]> {
+    return (await this.entries.find(filter).toArray()).sort(byMoment).map(fromDocument);
   }
 }
 
 /** Of one pass, except that the usage counts all that was ever paid for. */
-export function tallyOf(all: StepHead[], pass: number): Tally {
-  const steps = all.filter((step) => step.pass === pass);
-  const reads = steps.flatMap((step) => step.read ?? []);
-  const mails = steps.flatMap((step) => step.mails ?? []);
-  const models = [...new Set(steps.flatMap((step) => step.model ?? []))];
-  const searched = [...new Set(steps.flatMap((step) => step.searched ?? []))];
+export function tallyOf(all: EntryHead[], pass: number): Tally {
+  const entries = all.filter((entry) => entry.pass === pass);
+  const reads = entries.flatMap((entry) => entry.read ?? []);
+  const mails = entries.flatMap((entry) => entry.mails ?? []);
+  const models = [...new Set(entries.flatMap((entry) => entry.model ?? []))];
+  const searched = [...new Set(entries.flatMap((entry) => entry.searched ?? []))];
   const distinct = new Map(reads.map((read) => [`${read.path}@${read.version}`, read]));
   return {
     read: [...distinct.values()].slice(0, MAX_READS).map((read) => ({ ...read, key: pathKey(read.path) })),
-    wrote: steps.flatMap((step) => step.wrote ?? []).slice(0, MAX_WRITES),
-    replies: steps.flatMap((step) => (step.reply ? [step.reply] : [])),
+    wrote: entries.flatMap((entry) => entry.wrote ?? []).slice(0, MAX_WRITES),
+    replies: entries.flatMap((entry) => (entry.reply ? [entry.reply] : [])),
     ...(mails.length > 0 && { mails }),
     ...(searched.length > 0 && { searched }),
     ...(models.length > 0 && { models }),
-    ...(steps.some(({ setsWait }) => setsWait) && { hasWaits: true }),
-    refusedCalls: steps.filter((step) => step.refused).length,
-    usage: all.reduce((sum, step) => addUsage(sum, step.usage ?? NO_USAGE), NO_USAGE),
-    hasActed: steps.some(({ wrote, reply, acts }) => acts || reply || wrote?.length),
+    ...(entries.some(({ setsWait }) => setsWait) && { hasWaits: true }),
+    refusedCalls: entries.filter((entry) => entry.refused).length,
+    usage: all.reduce((sum, entry) => addUsage(sum, entry.usage ?? NO_USAGE), NO_USAGE),
+    hasActed: entries.some(({ wrote, reply, acts }) => acts || reply || wrote?.length),
   };
 }
 
-export function mailReadIn(steps: StepHead[]): NodeRef | undefined {
-  for (const { mailRead, read } of steps) {
+export function mailReadIn(entries: EntryHead[]): NodeRef | undefined {
+  for (const { mailRead, read } of entries) {
     const mail = mailRead ?? read?.find(({ path }) => EMAIL_PATH.test(path));
     if (mail) return mail;
   }
   return undefined;
 }
 
-/** Also the operation key of the step's writes. */
-export function stepId(run: RunPass & Pick<RunRecord, 'begunCalls'>, key: string): string {
+/** Also the operation key of the entry's writes. */
+export function entryId(run: RunPass & Pick<RunRecord, 'begunCalls'>, key: string): string {
   return `${run._id}/${run.pass}/${run.begunCalls?.find((call) => call.key === key)?.as ?? key}`;
 }
 
@@ -176,6 +176,6 @@ function byMoment(a: { moment: Moment }, b: { moment: Moment }): number {
   return a.moment - b.moment;
 }
 
-function fromDocument({ _id, runId, body, ...fields }: StepDocument): StoredStep {
-  return { ...fields, ...(JSON.parse(body) as Pick<StoredStep, 'shown' | 'data'>) };
+function fromDocument({ _id, runId, body, ...fields }: EntryDocument): Entry {
+  return { ...fields, ...(JSON.parse(body) as Pick<Entry, 'shown' | 'data'>) };
 }

@@ -1,4 +1,4 @@
-// What the steps of a run keep, as far as a review reads it too.
+// What the entries of a run keep, as far as a review reads it too.
 import { isObject, type JsonObject } from '../common/json.js';
 import type { MeshNode } from '../mesh/node.js';
 import type { Passage } from '../mesh/passage.js';
@@ -6,7 +6,7 @@ import type { ToolOffer } from '../providers/model.js';
 import type { Prose, Request } from '../reading/index.js';
 import type { Finding, HandOver, Origins } from '../rules/effects.js';
 import type { ReviewState, Run } from './run-schema.js';
-import type { StoredStep } from './step-log.js';
+import type { Entry } from './entry-log.js';
 
 export const SORTING_KEY = 'sorting';
 export const OUTCOME_KEY = 'outcome';
@@ -78,8 +78,8 @@ export function requestOf(key: string): number {
 }
 
 /** The calls that still wait for a verdict. */
-export function heldCalls(steps: StoredStep[]): (StoredStep<CallData> & { data: { held: ToolOffer } })[] {
-  const calls = steps as StoredStep<CallData | undefined>[];
+export function heldCalls(entries: Entry[]): (Entry<CallData> & { data: { held: ToolOffer } })[] {
+  const calls = entries as Entry<CallData | undefined>[];
   const replaced = calls.flatMap(({ key, data }) =>
     data?.releases && !key.startsWith(`${data.releases}/`) ? data.releases : [],
   );
@@ -87,26 +87,26 @@ export function heldCalls(steps: StoredStep[]): (StoredStep<CallData> & { data: 
 }
 
 /** A correction takes back what these calls wrote, and makes them anew. What any other has done stands. */
-export function isRedoneCall({ shown }: StoredStep): boolean {
+export function isRedoneCall({ shown }: Entry): boolean {
   return ['Create', 'Patch', 'Send', 'Expect'].includes(shown?.tool ?? '');
 }
 
-export function sortingOf(steps: StoredStep[]): SortingData | undefined {
-  return steps.find(({ key, shown }) => key.startsWith(SORTING_KEY) && !shown?.isError)?.data as
+export function sortingOf(entries: Entry[]): SortingData | undefined {
+  return entries.find(({ key, shown }) => key.startsWith(SORTING_KEY) && !shown?.isError)?.data as
     SortingData | undefined;
 }
 
 /** Of several with one name, the last. */
-export function findingsOf(steps: StoredStep[], request: number): Finding[] {
-  const own = (steps as StoredStep<FindingsData | null>[]).filter(({ key }) => requestOf(key) === request);
+export function findingsOf(entries: Entry[], request: number): Finding[] {
+  const own = (entries as Entry<FindingsData | null>[]).filter(({ key }) => requestOf(key) === request);
   return [
     ...new Map(own.flatMap(({ data }) => data?.findings ?? []).map((finding) => [finding.name, finding])).values(),
   ];
 }
 
 /** Those of its answers and, if it ended in want of one, those that were last found for it. */
-export function passagesOf(steps: StoredStep[], request?: number): NonNullable<SourcesData['sources']> {
-  const own = (steps as StoredStep<SourcesData | null>[]).filter(
+export function passagesOf(entries: Entry[], request?: number): NonNullable<SourcesData['sources']> {
+  const own = (entries as Entry<SourcesData | null>[]).filter(
     ({ key }) => (request ?? requestOf(key)) === requestOf(key),
   );
   const lists = own.flatMap(({ data }) => (data?.sources ? [data.sources] : []));
@@ -114,12 +114,12 @@ export function passagesOf(steps: StoredStep[], request?: number): NonNullable<S
 }
 
 /** As the run last ended. */
-export function handOversOf(steps: StoredStep[]): HandOver[] {
-  return (steps.findLast(({ key }) => key.startsWith(OUTCOME_KEY))?.data as OutcomeData | undefined)?.handOvers ?? [];
+export function handOversOf(entries: Entry[]): HandOver[] {
+  return (entries.findLast(({ key }) => key.startsWith(OUTCOME_KEY))?.data as OutcomeData | undefined)?.handOvers ?? [];
 }
 
-export function repliesIn(steps: StoredStep[]): string[] {
-  return steps.flatMap(({ reply, shown }) =>
+export function repliesIn(entries: Entry[]): string[] {
+  return entries.flatMap(({ reply, shown }) =>
     reply !== undefined && isObject(shown?.input) ? String(shown.input.body) : [],
   );
 }
