@@ -3,7 +3,7 @@ import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { SYSTEM } from '../mesh/caller.js';
 import type { MailboxHealth } from '../mail/index.js';
 import { countHeldUp } from '../runs/held-up.js';
-import { countVerdicts, openReviews } from '../runs/review-counts.js';
+import { countOpenReviews, countVerdicts, oldestReviewSeconds } from '../runs/review-counts.js';
 import type { PlatformServices } from './services.js';
 
 interface Metric {
@@ -42,12 +42,12 @@ export const METRICS: Metric[] = [
   {
     name: 'meshflow_open_reviews',
     help: 'Runs that wait for a verdict',
-    read: async ({ connections }) => (await openReviews(connections.db)).count,
+    read: ({ connections }) => countOpenReviews(connections.db),
   },
   {
     name: 'meshflow_oldest_review_seconds',
     help: 'The age of the oldest run that waits for a verdict',
-    read: async ({ connections }) => (await openReviews(connections.db)).oldestSeconds,
+    read: ({ connections }) => oldestReviewSeconds(connections.db),
   },
   {
     name: 'meshflow_recent_verdicts',

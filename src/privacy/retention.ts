@@ -1,7 +1,7 @@
 // Erases the conversations that a mailbox has kept for its `keepDays`. Records stay, with their files.
 import { unlessRefused } from '../common/errors.js';
 import { OPEN_WAIT } from '../cases/waits.js';
-import { DAY_MS } from '../common/durations.js';
+import { DAY_MS, HOUR_MS } from '../common/durations.js';
 import { emailNamespace } from '../mail/email.js';
 import { eraseMail } from '../mail/erasure.js';
 import { isMailbox } from '../mail/identity/mailbox-nodes.js';
@@ -16,7 +16,7 @@ import { expireBookkeeping } from '../runs/expiry.js';
 import { isOnDesk, isOpen } from '../runs/run-record.js';
 import type { PrivacyParts } from './parts.js';
 
-const EVERY_MS = 3_600_000;
+const EVERY_MS = HOUR_MS;
 
 /** A chore that looks once an hour, and whenever a mailbox has changed. */
 export function retentionChore(parts: PrivacyParts): () => Promise<void> {

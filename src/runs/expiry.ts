@@ -1,7 +1,8 @@
 import type { Collection, Db } from 'mongodb';
+import { DAY_MS } from '../common/durations.js';
 import { ON_DESK, OPEN, type RunCollection } from './run-record.js';
 
-const KEPT_MS = 30 * 86_400_000;
+const KEPT_MS = 30 * DAY_MS;
 const BATCH = 1_000;
 
 /** The receipts of writes, and the ledgers of budgets. The id of a run's own begins with the run's. */

@@ -102,7 +102,30 @@ export interface Pending {
   by?: string[][];
 }
 
-export interface RunRecord extends Authority, Tally {
+/** What a run is about and where it came in, as intake tells it. */
+export interface RunSource {
+  thread?: string;
+  /** Another sender's thread that its mail answers or reports on. */
+  relatedThread?: string;
+  email?: string;
+  /** The case that it belongs to or, failing that, the last that it has opened. */
+  case?: string;
+  cause?: Cause;
+  /** The case that its mail is about, although the sender is no party to it. */
+  outsiderTo?: string;
+  /** The member of staff who passed its mail on. */
+  forwardedBy?: string;
+  /** What kind of mass mail it is. With no purpose it is set aside, where other mail goes to a person. */
+  bulk?: string;
+  /** In place of `email`, for a message that could not be stored. */
+  whereabouts?: Whereabouts;
+  /** The mailbox's path at the time. A trigger's run may have none. */
+  mailbox?: string;
+  /** Finds the mailbox after a move. Without it, the path is the key. */
+  mailboxKey?: string;
+}
+
+export interface RunRecord extends Authority, RunSource, Tally {
   _id: string;
   /** An event is a deadline or a trigger. */
   kind: 'mail' | 'event' | 'task' | 'afterImport';
@@ -120,25 +143,6 @@ export interface RunRecord extends Authority, Tally {
   contextPath?: string;
   /** The skill that an `afterImport` run follows. */
   skill?: string;
-  thread?: string;
-  /** Another sender's thread that its mail answers or reports on. */
-  relatedThread?: string;
-  email?: string;
-  /** The case that it belongs to or, failing that, the last that it has opened. */
-  case?: string;
-  cause?: Cause;
-  /** The case that its mail is about, although the sender is no party to it. */
-  outsiderTo?: string;
-  /** The member of staff who passed its mail on. */
-  forwardedBy?: string;
-  /** What kind of mass mail it is. With no purpose it is set aside, where other mail goes to a person. */
-  bulk?: string;
-  /** In place of `email`, for a message that could not be stored. */
-  whereabouts?: Whereabouts;
-  /** The mailbox's path at the time. */
-  mailbox?: string;
-  /** Finds the mailbox after a move. Without it, the path is the key. */
-  mailboxKey?: string;
   sender?: string;
   /** Messages that arrived after the start, for the agent's next turn. */
   inbox: { id?: string; text: string }[];

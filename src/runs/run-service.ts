@@ -2,7 +2,7 @@ import type { ApprovalRule } from '../agents/agent.js';
 import type { Page } from '../common/page.js';
 import type { Caller } from '../mesh/caller.js';
 import type { Rename } from '../mesh/storage/renamed.js';
-import type { Cause, Ending, Whereabouts } from './run-record.js';
+import type { Ending, RunSource, Whereabouts } from './run-record.js';
 import type { ReviewState, Run, RunDay, RunEvent, RunStatus, Step } from './run-schema.js';
 
 export interface TaskRequest {
@@ -26,23 +26,11 @@ export interface TaskRequest {
 export type FetchAgain = (mailboxKey: string, whereabouts: Whereabouts) => Promise<string>;
 
 /** What a run needs to know of its mail and mailbox, fixed at intake. */
-export interface MailRunRequest {
+export interface MailRunRequest extends RunSource {
   /** Made from the message's identity, so that the same message gives the same run. */
   id: string;
   caller: Caller;
-  /** A trigger's run may have none. */
-  mailbox?: string;
-  mailboxKey?: string;
   title: string;
-  email?: string;
-  thread?: string;
-  relatedThread?: string;
-  case?: string;
-  cause?: Cause;
-  outsiderTo?: string;
-  forwardedBy?: string;
-  bulk?: string;
-  whereabouts?: Whereabouts;
   agentName?: string;
   approve?: ApprovalRule[];
   outsideTools?: string[];

@@ -36,7 +36,6 @@ const fail = (check: string, detail: string): Finding => ({ check, status: 'fail
 
 export function register(program: Command): void {
   clientCommand(program, 'doctor')
-    .summary('check each service, mailbox and key')
     .summary('check the services, mailboxes and models, and name each remedy')
     .description('Checks the server, its services, each mailbox and each model, and says how to fix what is wrong.')
     .action(doctor);

@@ -17,7 +17,6 @@ interface TestOptions extends ClientOptions {
 
 export function register(program: Command): void {
   clientCommand(program, 'test [folder]')
-    .summary('hold the rules against all the mail that people have reviewed')
     .summary('run all reviewed mail under the rules in a folder')
     .description(
       "Runs all reviewed mail under the rules in [folder], or under the mesh's own. Nothing is saved or sent.\n" +

@@ -14,7 +14,6 @@ interface ImportOptions extends ClientOptions {
 
 export function register(program: Command): void {
   clientCommand(program, 'import <dir>')
-    .summary('load a folder of Markdown, JSON and code files as nodes')
     .summary('load a folder as nodes')
     .description('Loads a folder as nodes. A bad file gives a warning and stops nothing; a second run changes nothing.')
     .option('--namespace <path>', 'put the nodes below this path')

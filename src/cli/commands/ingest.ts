@@ -19,7 +19,6 @@ type Outcome = { file: string } & (Run | { error: string });
 
 export function register(program: Command): void {
   clientCommand(program, 'ingest')
-    .summary('hand mail to a mailbox, and show what was done with it')
     .summary('hand saved messages to a mailbox')
     .description('Hands messages to a mailbox as if they had arrived there. The same message is never handled twice.')
     .argument('<files...>', '.eml files, folders of them, or - for stdin')

@@ -22,7 +22,6 @@ const NOTHING = {
 
 export function register(program: Command): void {
   clientCommand(program, 'rehearse [edits]')
-    .summary('run past mail again under edited rules or on another model')
     .summary('run past mail under edited rules or on another model')
     .description(
       'Runs past mail again under edited rules or on another model, and reports what would differ. Nothing is saved.\n' +

@@ -39,7 +39,6 @@ export function register(program: Command): void {
   const ofNew = (flags: string, help: string): Option => new Option(flags, help).conflicts([...ABOUT_OLD_ONES]);
   clientCommand(program, 'trial [paths...]')
     .summary('show what the rules would have done with old mail')
-    .summary('show what the rules would have done with old mail')
     .description(
       "Takes old mail through today's rules, and shows the outcome beside what people answered. Nothing is written or sent.\n" +
         '[paths] are mbox, .eml or .msg files, or folders of them.',

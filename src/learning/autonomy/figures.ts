@@ -3,6 +3,7 @@
 // A change is a cut in time: all runs that began before it are left out, right and wrong alike, whichever branch they
 // took. Leaving out only those that read the changed page would drop its failures and keep the other successes.
 import { isDeepStrictEqual } from 'node:util';
+import { DAY_MS } from '../../common/durations.js';
 import { mailboxSchema, sendsFor, type Mailbox, type MailboxContent } from '../../mail/mailbox.js';
 import type { PurposeContent } from '../../mail/node-types.js';
 import { purposesOf } from '../../mail/purposes.js';
@@ -130,5 +131,5 @@ export function unwatchedFrom(
   { checkEvery }: Setting,
 ): Date | undefined {
   if (checkEvery === 0 || unanswered < UNWATCHED.checks || !unansweredSince) return undefined;
-  return new Date(unansweredSince.getTime() + UNWATCHED.days * 86_400_000);
+  return new Date(unansweredSince.getTime() + UNWATCHED.days * DAY_MS);
 }

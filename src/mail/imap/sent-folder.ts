@@ -1,6 +1,7 @@
 // The account's Sent folder: what people sent from a mail program is read there, and our own mail is saved there.
 import type { ImapFlow } from 'imapflow';
 import type { Logger } from 'pino';
+import { DAY_MS } from '../../common/durations.js';
 import { isRefusal, messageOf } from '../../common/errors.js';
 import { stableId } from '../../common/hash.js';
 import { MAX_MESSAGE_BYTES } from '../email.js';
@@ -14,7 +15,7 @@ import type { SentCursor } from './watch-state.js';
 
 const DEFAULT_NAME = 'Sent';
 /** Answers keep coming to what people sent before the mailbox was added. */
-const LOOK_BACK_MS = 30 * 86_400_000;
+const LOOK_BACK_MS = 30 * DAY_MS;
 const BATCH_MESSAGES = 100;
 const TRANSFER_MS = 120_000;
 

@@ -1,4 +1,5 @@
 // Ties a delivery report to the reply that it is about.
+import { DAY_MS } from '../../common/durations.js';
 import { fold } from '../../common/words.js';
 import { NOTICE_HEADER } from '../parsing/automated.js';
 import { headerValues, type Message } from '../parsing/message.js';
@@ -6,7 +7,7 @@ import { keyIn, senderKeyOf, type Dispatch, type Records } from '../records.js';
 import { OFF_THE_QUEUE, type Outbox } from '../outbound/outbox.js';
 
 /** Servers give up on a message within about five days. */
-const REPORTED_WITHIN_MS = 7 * 24 * 60 * 60 * 1000;
+const REPORTED_WITHIN_MS = 7 * DAY_MS;
 const MAX_REPORT_LENGTH = 50_000;
 const MAX_CANDIDATES = 100;
 const MAX_REASON_LENGTH = 300;

@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../common/durations.js';
 import { hasPrefix, topicOf } from '../../common/subject.js';
 import { idOf, joinPath, partitionOf } from '../../mesh/paths.js';
 import { emailNamespace, threadNamespace } from '../email.js';
@@ -5,7 +6,7 @@ import type { Message } from '../parsing/message.js';
 import { isByForm, type Writer } from '../parsing/writer.js';
 import { keyIn, senderKeyOf, type Arrival, type Records } from '../records.js';
 
-export const SUBJECT_MATCH_MS = 30 * 24 * 60 * 60 * 1000;
+export const SUBJECT_MATCH_MS = 30 * DAY_MS;
 const MAX_ANSWERED = 200;
 const TICKET_TAG = /[[(]\s?(#|ticket|case|request|vorgang|anfrage|dossier|demande|caso|solicitud)\D{0,12}\d{3}/i;
 
