@@ -103,6 +103,7 @@ export interface MailOptions {
   encryptionKey?: string;
   logger: Logger;
   sendTiming?: Partial<SendTiming>;
+  restoredAt?: Date;
 }
 
 export async function createMail(options: MailOptions): Promise<Mail> {
@@ -136,7 +137,7 @@ export async function createMail(options: MailOptions): Promise<Mail> {
   };
   const intake = createIntake(parts);
   const storeReply = createStoreReply(parts);
-  const delivery = createDelivery(parts);
+  const delivery = createDelivery({ ...parts, restoredAt: options.restoredAt });
   const byHand = createByHand({ ...parts, storeReply, delivery });
 
   // Both are made up for later if they fail, and the write stands in any case.

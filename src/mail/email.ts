@@ -54,6 +54,6 @@ export const titleOf = (subject: string | undefined): string => subject?.trim() 
 /** For a reply that was released and has not gone out. */
 export function describeUnsent(path: string, { status, problem }: Partial<EmailContent> = {}): string {
   return status === 'Unknown'
-    ? `The connection broke while ${path} was being sent, so it may or may not have arrived. Check, and settle it.`
+    ? `The reply ${path} may or may not have arrived. ${problem ?? ''} Check, and settle it.`
     : `The reply ${path} could not be sent. ${problem ?? ''} Retry the run to send it again.`;
 }

@@ -113,6 +113,7 @@ export async function createPlatform({
     place,
     env,
     encryptionKey: settings.encryptionKey,
+    restoredAt: settings.restoredAt,
     logger,
   });
   const cases: Cases = await Cases.open({ ...parts, ...(await openCaseRecords(db)), db, store, mail, logger }, env);

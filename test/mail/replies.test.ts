@@ -267,6 +267,17 @@ describe('the state of a reply', () => {
     expect([await statusOf(path), desk.smtp.received.length, await rig.mail.runOf(path)]).toEqual(['Sent', 1, run.id]);
   });
 
+  it('is Unknown after a restore if the backup held it as waiting, and goes out once a person finds it unsent', async () => {
+    const desk = await sendingDesk();
+    const path = await desk.released();
+    const restored = await rig.otherProcess({ restoredAt: new Date(Date.now() + 1) });
+    expect([await restored.deliver(path), desk.smtp.received.length]).toEqual(['Unknown', 0]);
+
+    await restored.resolve(ADMIN, path, false);
+    expect((await restored.send(ADMIN, path)).content.status).toBe('Sent');
+    expect([await restored.deliver(await desk.released()), desk.smtp.received.length]).toEqual(['Sent', 2]);
+  });
+
   it('is stored together with what its caller stores, or not at all', async () => {
     const run = await (await sendingDesk()).post(letter());
     const notes = await rig.db.createCollection<{ _id: string; path: string }>('notes');

@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { HOUR_MS } from '../../common/durations.js';
 import { hasCode, isRefusal, MeshflowError, messageOf } from '../../common/errors.js';
 import { SYSTEM } from '../../mesh/caller.js';
 import type { MeshStore } from '../../mesh/mesh.js';
+import type { MeshNode } from '../../mesh/node.js';
 import { isOutage } from '../../common/mongodb/outage.js';
 import type { EmailContent } from '../email.js';
 import type { Mailbox } from '../mailbox.js';
@@ -18,7 +20,7 @@ import { NOT_HANDED_OVER, OFF_THE_QUEUE, queued, RETRY_MS, type Outbox, type Tra
 
 export type DeliveryOutcome = 'Sent' | 'Failed' | 'Unknown' | 'Draft' | 'Gone';
 
-const GIVE_UP_AFTER_MS = 72 * 60 * 60 * 1000;
+const GIVE_UP_AFTER_MS = 72 * HOUR_MS;
 const HEARTBEAT_MS = 2000;
 /** A sender that has not renewed its claim for this long is taken for dead. */
 const CLAIM_MS = 15_000;
@@ -35,6 +37,17 @@ const BECOMES_UNKNOWN: Transition = {
   dispatch: { $unset: OFF_THE_QUEUE },
 };
 
+/** A restored database cannot know what went out after its backup. */
+const QUEUED_IN_BACKUP: Transition = {
+  from: ['Sending'],
+  when: NOT_HANDED_OVER,
+  email: {
+    status: 'Unknown',
+    problem: 'It was waiting to go out when the backup was taken, so it may have been sent before the restore.',
+  },
+  dispatch: { $set: { isHandedOver: true }, $unset: OFF_THE_QUEUE },
+};
+
 interface Dependencies {
   store: MeshStore;
   records: Records;
@@ -43,6 +56,7 @@ interface Dependencies {
   signIn: SignIn;
   gate: SmtpGate;
   logger: Logger;
+  restoredAt?: Date;
 }
 
 export interface Delivery {
@@ -57,23 +71,26 @@ export interface Delivery {
   sweep: () => Promise<void>;
 }
 
-export function createDelivery({ store, records, outbox, mailboxes, signIn, gate, logger }: Dependencies): Delivery {
+export function createDelivery(parts: Dependencies): Delivery {
+  const { store, records, outbox, mailboxes, signIn, gate, logger, restoredAt } = parts;
   const { dispatches } = records;
-  const read = async (path: string): Promise<EmailContent | undefined> =>
-    (await store.as(SYSTEM).get<EmailContent>(path))?.content;
+  const read = (path: string): Promise<MeshNode<EmailContent> | undefined> => store.as(SYSTEM).get(path);
 
   async function deliver(path: string): Promise<DeliveryOutcome> {
     const dispatch = await outbox.find(path);
     if (!dispatch) return 'Gone';
     // Asked for together, they are one read. A mailbox that is missing matters only to a reply that is to be sent.
     const mailbox = mailboxes.byKey(dispatch.mailbox);
-    const [email] = await Promise.all([read(path), mailbox.catch(() => undefined)]);
+    const [node] = await Promise.all([read(path), mailbox.catch(() => undefined)]);
+    const email = node?.content;
     if (email?.status !== 'Sending') {
       await lookAgainLater(dispatch);
       return email?.status ?? 'Gone';
     }
+    const isFromBackup = restoredAt !== undefined && new Date(node!.lastModified) < restoredAt;
+    if (isFromBackup && (await outbox.change(path, QUEUED_IN_BACKUP))) return 'Unknown';
     const outcome = await (dispatch.isHandedOver ? giveUpOnDeadSender(dispatch) : attempt(dispatch, email, mailbox));
-    const status = outcome ?? (await read(path))?.status ?? 'Gone';
+    const status = outcome ?? (await read(path))?.content?.status ?? 'Gone';
     if (status === 'Sending') throw busy();
     return status;
   }

@@ -1,3 +1,4 @@
+import { HOUR_MS } from '../../common/durations.js';
 import { MeshflowError } from '../../common/errors.js';
 
 /**
@@ -30,7 +31,7 @@ const BUSY =
 /** These name their cause, whatever the text or a folder's name in it says. */
 const LASTING = /^\[(AUTHENTICATIONFAILED|AUTHORIZATIONFAILED|NONEXISTENT|TRYCREATE|NOPERM)\]/i;
 const BACKOFF = /Backoff Time[:=\s]+(\d+)/i;
-const MAX_BACKOFF_MS = 60 * 60 * 1000;
+const MAX_BACKOFF_MS = HOUR_MS;
 
 /** Reads the text of a NO, BAD or BYE, with its response code in front. */
 export function faultIn(answer: string, otherwise: 'refused' | 'lost'): ImapFault {

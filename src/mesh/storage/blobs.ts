@@ -3,6 +3,7 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { GridFSBucket, ObjectId, type Db } from 'mongodb';
+import { HOUR_MS } from '../../common/durations.js';
 import { MeshflowError } from '../../common/errors.js';
 import type { Collections } from './collections.js';
 import type { FileRef } from './storage.js';
@@ -15,7 +16,7 @@ export const SMALL_FILE_BYTES = 1024 * 1024;
 const BUCKET = 'blobs';
 const PIECE_BYTES = 4 * 1024 * 1024;
 /** An upload that no commit has claimed for this long was abandoned. */
-const UPLOAD_GRACE_MS = 60 * 60 * 1000;
+const UPLOAD_GRACE_MS = HOUR_MS;
 
 export type Blob = Pick<FileRef, 'blobId' | 'size' | 'hash' | 'isSmall' | 'data'>;
 
