@@ -140,7 +140,7 @@ export class Recalls {
     const handleAgain = plan.handleAgain && mayRepeat(viewer, run);
     const spared = plan.isByName ? undefined : correctedByHand(run);
     const result = earlier ?? resultOf(run, await undoRun(this.services, caller, run, { spared }), handleAgain);
-    await this.jobs.addResult(jobId, index, result, run.sender);
+    await this.jobs.addResult(jobId, index, result, run);
 
     const { runId, title, handledAgain, ...report } = result;
     const signed = signature(viewer);

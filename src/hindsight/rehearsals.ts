@@ -162,7 +162,7 @@ export class Rehearsals {
       const costUsd = costOf([...baseline, ...(edited ?? [])]);
       const finding = next ?? (await this.findingOf({ plan, caller }, original, baseline, edited));
       const result: Result = { runId: original._id, title: original.title, costUsd, ...finding };
-      await this.jobs.addResult(jobId, index, result, original.sender);
+      await this.jobs.addResult(jobId, index, result, original);
     }
     const doubles = [...(baseline ?? []), ...(edited ?? [])].map(({ _id }) => _id);
     for (const id of Object.values(ids)) await store.dropView(id);

@@ -31,7 +31,7 @@ export async function eraseSender(parts: ErasureParts, sender: string): Promise<
 
 /** Each run keeps its id, which is a hash, and its cost. The run itself goes last, so a second call finishes a broken one. */
 export async function emptyRuns(
-  { runs, entries, steering, threads }: ErasureParts,
+  { runs, entries, steering, jobs, threads }: ErasureParts,
   filter: Filter<RunRecord>,
   summary = ERASED,
 ): Promise<void> {
@@ -39,6 +39,7 @@ export async function emptyRuns(
     if (isOpen(run)) await steering.stop(run, ERASED);
     const { wrote } = await entries.tally(run);
     await entries.remove([run._id]);
+    await jobs.eraseRun(run);
     if (run.kind === 'task') await threads.erase(run);
     const { _id, kind, engine, order, usage, createdAt, rehearsal } = run;
     await runs.replaceOne(

@@ -6,6 +6,7 @@ import { isUnrestricted, personKey, type Caller } from '../mesh/caller.js';
 import { unlessDuplicate } from '../common/mongodb/duplicate-key.js';
 import { sweepEach } from '../common/mongodb/sweep.js';
 import { CHECK_ALIVE_EVERY_MS, PROMPT_REPLACEMENTS } from './dispatcher.js';
+import type { RunRecord } from './run-record.js';
 import type { Execution, Expected, Workflows } from './workflows.js';
 
 export const KEPT_SECONDS = 30 * 86_400;
@@ -39,11 +40,14 @@ interface ResultDocument {
   _id: string;
   job: string;
   index: number;
-  /** So that erasing a sender finds what was quoted from their mail. */
+  /** So that erasure and retention find what was quoted from a mail. */
   sender?: string;
+  runId?: string;
   result: string;
   createdAt: Date;
 }
+
+type Source = Pick<RunRecord, '_id' | 'sender'>;
 
 /** Stores jobs and their results, one per run, and sees that each job's workflow starts. */
 export class Jobs {
@@ -128,12 +132,13 @@ export class Jobs {
   }
 
   /** The first result for a place stands. */
-  async addResult(job: string, index: number, result: unknown, sender?: string): Promise<void> {
+  async addResult(job: string, index: number, result: unknown, { _id: runId, sender }: Source): Promise<void> {
     const document = {
       _id: `${job}/${index}`,
       job,
       index,
       sender,
+      runId,
       result: JSON.stringify(result),
       createdAt: new Date(),
     };
@@ -157,6 +162,10 @@ export class Jobs {
 
   async eraseSender(sender: string): Promise<void> {
     await this.results.deleteMany({ sender: { $eq: sender } });
+  }
+
+  async eraseRun({ _id: runId, sender }: Source): Promise<void> {
+    if (sender) await this.results.deleteMany({ sender: { $eq: sender }, runId });
   }
 
   async sweep(): Promise<void> {

@@ -36,6 +36,9 @@ export function erasing(office: () => Office): void {
     const { mail, act, patch, platform, api, run } = office();
     const [settled, waiting] = [await mail('p@x.example', UNCLEAR), await mail('q@x.example', UNCLEAR)];
     await act(settled.id, 'handled');
+    const { jobs } = platform.desk;
+    for (const [index, { id, sender }] of [settled, waiting].entries())
+      await jobs.addResult('rehearsal', index, sender, { _id: id, sender });
     async function keptAfter(days: number) {
       await expire(
         { ...platform.desk, cases: platform.cases, proposals: platform.proposals },
@@ -47,6 +50,7 @@ export function erasing(office: () => Office): void {
     await patch(MAILBOX, { content: { keepDays: 30 } });
     expect(await keptAfter(29)).toEqual([true, true]);
     expect(await keptAfter(31)).toEqual([false, true]);
+    expect(await jobs.resultsOf('rehearsal')).toEqual(['q@x.example']);
     expect((await run(settled.id)).summary).toContain('keeps mail for 30 days');
     await patch(MAILBOX, { content: { keepDays: null } });
   });
