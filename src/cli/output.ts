@@ -22,6 +22,10 @@ export function note(text: string): void {
   process.stderr.write(`${harmless(text)}\n`);
 }
 
+export function noteIfMore({ next }: { next?: string }): void {
+  if (next) note('There are more. Raise --limit to see them.');
+}
+
 export function printJson(value: unknown): void {
   const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   process.stdout.write(`${JSON.stringify(value, null, 2).replace(UNSAFE, escaped)}\n`);

@@ -1,5 +1,6 @@
+import { plural } from '../common/plural.js';
 import type { Trial, TrialOutcome, TriedMail } from '../learning/trials/reports.js';
-import { answersOf, counted, headlineOf, OUTCOMES, remarksOn, spanOf } from '../learning/trials/wording.js';
+import { answersOf, headlineOf, OUTCOMES, remarksOn, spanOf } from '../learning/trials/wording.js';
 import { oneLine } from './output.js';
 
 const SHOWN_GROUPS = 10;
@@ -15,7 +16,7 @@ export function describeEstimate({ id, planned, estimatedCostUsd, budgetUsd = 0 
     estimatedCostUsd === undefined
       ? 'No model is set up, so it costs nothing.'
       : `It should cost about ${dollars(estimatedCostUsd)}, and will not pass ${dollars(budget)} (--budget).`;
-  return `Trial ${id} has about ${counted(planned, 'mail')} to try. ${cost}`;
+  return `Trial ${id} has about ${plural(planned, 'mail')} to try. ${cost}`;
 }
 
 export function describeTrial(trial: Trial): string {

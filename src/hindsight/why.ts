@@ -1,3 +1,4 @@
+import { plural } from '../common/plural.js';
 import { MeshflowError } from '../common/errors.js';
 import { isObject } from '../common/json.js';
 import type { Caller } from '../mesh/caller.js';
@@ -157,7 +158,7 @@ function inWords(explained: Explained): string {
   if (undoOf) return `Version ${version}: ${by} undid run ${undoOf} on ${dayAndTime(at)}, which ${deed}.`;
   if (proposal) {
     const { id, reason, mails, fixes, breaks } = proposal;
-    const tried = `It came from ${mails} ${mails === 1 ? 'mail' : 'mails'}. Rehearsed, it fixed ${fixes} and broke ${breaks}.`;
+    const tried = `It came from ${plural(mails, 'mail')}. Rehearsed, it fixed ${fixes} and broke ${breaks}.`;
     return `Version ${version}: ${by} accepted proposal ${id} on ${dayAndTime(at)}, which ${deed}.\n${reason}\n${tried}`;
   }
   if (explained.withdrawal)

@@ -2,8 +2,7 @@ import type { RequestHandler } from 'express';
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { SYSTEM } from '../mesh/caller.js';
 import type { MailboxHealth } from '../mail/index.js';
-import { countHeldUp } from '../runs/held-up.js';
-import { countOpenReviews, countVerdicts, oldestReviewSeconds } from '../runs/review-counts.js';
+import { countHeldUp, countOpenReviews, countVerdicts, oldestReviewSeconds } from '../runs/run-counts.js';
 import type { PlatformServices } from './services.js';
 
 interface Metric {

@@ -1,4 +1,3 @@
-import type { Db } from 'mongodb';
 import type { Logger } from 'pino';
 import type { MeshStore } from '../mesh/mesh.js';
 import { LIVE, OPEN, type RunCollection, type RunRecord } from './run-record.js';
@@ -122,10 +121,6 @@ export class HeldUpRuns {
     }
     return false;
   }
-}
-
-export function countHeldUp(db: Db): Promise<number> {
-  return db.collection<RunRecord>('runs').countDocuments({ needsPerson: true, status: 'running' });
 }
 
 function touchedAt({ createdAt, movedAt = createdAt, approvals }: Watched): number {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { plural } from '../common/plural.js';
 import { MeshflowError } from '../common/errors.js';
 import type { MeshNode } from '../mesh/node.js';
 import { typeNameOf } from '../mesh/type-name.js';
@@ -38,7 +39,7 @@ export const editContentTool = defineTool({
         const change = await context.mesh.edit(path, (node) => edited(node, edit));
         // Counted from the stored result, because a repeated call does not run the edit again.
         const count = change.before ? textOf(change.before).split(edit.oldText).length - 1 : 0;
-        return `Edited: ${change.path} (${count} ${count === 1 ? 'replacement' : 'replacements'})`;
+        return `Edited: ${change.path} (${plural(count, 'replacement')})`;
       },
       (error) => changeFailure('edit', path, error),
     );

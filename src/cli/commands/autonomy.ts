@@ -8,7 +8,7 @@ import { describeCard } from '../card-report.js';
 import { clientCommand, positiveInteger, type ClientOptions } from '../client-command.js';
 import { connectClient } from '../client.js';
 import { runPath } from '../follow-run.js';
-import { note, oneLine, print, printJson, printTable } from '../output.js';
+import { note, noteIfMore, oneLine, print, printJson, printTable } from '../output.js';
 import { purposesOf, startOf } from '../run-report.js';
 
 const STATES = { reviewed: 'needs review', offered: 'offered', sends: 'sends' };
@@ -97,5 +97,5 @@ async function check(id: string | undefined, options: CheckOptions): Promise<voi
     ['RUN', 'STARTED (UTC)', 'PURPOSE', 'FROM', 'TITLE'],
     page.items.map((run) => [run.id, startOf(run), purposesOf(run), run.sender, run.title]),
   );
-  if (page.next) note('There are more. Raise --limit to see them.');
+  noteIfMore(page);
 }

@@ -3,7 +3,7 @@ import { MeshflowError } from '../../common/errors.js';
 import type { Proposal, ProposalList } from '../../learning/proposals/reports.js';
 import { clientCommand, positiveInteger, type ClientOptions } from '../client-command.js';
 import { connectClient, type Client } from '../client.js';
-import { note, oneLine, print, printJson, printTable } from '../output.js';
+import { note, noteIfMore, oneLine, print, printJson, printTable } from '../output.js';
 import { describeProposal, standingOf } from '../proposal-report.js';
 
 interface Options extends ClientOptions {
@@ -78,7 +78,7 @@ async function list(client: Client, { json, status, limit }: Options): Promise<v
       page.items.map(({ id, path, fixes, breaks, tried, adds }) => [id, path, fixes, breaks, tried, adds]),
     );
   }
-  if (page.next) note('There are more. Raise --limit to see them.');
+  noteIfMore(page);
   if (heldUp) note(`Learning is held up. ${oneLine(heldUp)}`);
   else if (isLearning) note('More may be on their way.');
 }

@@ -8,7 +8,7 @@ import { describeCard } from '../card-report.js';
 import { clientCommand, positiveInteger, type ClientOptions } from '../client-command.js';
 import { connectClient, type Client } from '../client.js';
 import { followRun, runPath } from '../follow-run.js';
-import { note, oneLine, print, printJson, printTable, startProgress } from '../output.js';
+import { note, noteIfMore, oneLine, print, printJson, printTable, startProgress } from '../output.js';
 import { describeRun, purposesOf, startOf, statusOf } from '../run-report.js';
 
 interface Options extends ClientOptions {
@@ -95,5 +95,5 @@ async function list(client: Client, { json, limit }: Options): Promise<void> {
     ['RUN', 'STARTED (UTC)', 'STATUS', 'PURPOSE', 'FROM', 'TITLE'],
     page.items.map((run) => [run.id, startOf(run), statusOf(run), purposesOf(run), run.sender, run.title]),
   );
-  if (page.next) note('There are more. Raise --limit to see them.');
+  noteIfMore(page);
 }

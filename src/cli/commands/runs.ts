@@ -3,7 +3,7 @@ import type { Run, Step } from '../../runs/run-schema.js';
 import { clientCommand, positiveInteger, type ClientOptions } from '../client-command.js';
 import { connectClient, type Client } from '../client.js';
 import { followRun, runPath } from '../follow-run.js';
-import { note, print, printJson, printTable, startProgress } from '../output.js';
+import { noteIfMore, print, printJson, printTable, startProgress } from '../output.js';
 import { describeRun, purposesOf, startOf, statusOf } from '../run-report.js';
 
 interface WaitOptions extends ClientOptions {
@@ -107,7 +107,7 @@ async function list({ data, json, limit, ...filter }: ListOptions): Promise<void
       run.review,
     ]),
   );
-  if (page.next) note('There are more. Raise --limit to see them.');
+  noteIfMore(page);
 }
 
 async function show(id: string, options: ClientOptions): Promise<void> {

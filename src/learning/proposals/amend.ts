@@ -40,7 +40,7 @@ export function amend(node: MeshNode, amendment: Amendment): Amended {
 
 const AMENDERS: Record<Amendment['kind'], (page: MeshNode, amendment: Amendment) => Amended> = {
   examples(page, { text, judge: name = '' }) {
-    const steps = stepsOf(page);
+    const steps = stepsAsWritten(page);
     const at = steps.findIndex(({ judge = {} }) => Object.hasOwn(judge, name));
     const question = at < 0 ? undefined : judgesOf(steps[at]?.judge)[name];
     if (!question) return refuse(`${page.path} judges no '${name}'. Give \`judge\` the name of one of its questions.`);
@@ -67,7 +67,7 @@ const AMENDERS: Record<Amendment['kind'], (page: MeshNode, amendment: Amendment)
   },
 
   reply(page, { text, replaces = '', step: number }) {
-    const steps = stepsOf(page);
+    const steps = stepsAsWritten(page);
     const wordings = steps.flatMap((step, at) =>
       number && number !== at + 1
         ? []
@@ -84,7 +84,7 @@ const AMENDERS: Record<Amendment['kind'], (page: MeshNode, amendment: Amendment)
   },
 
   add_steps(page, { text, step: number = 0 }) {
-    const [steps, added] = [stepsOf(page), stepsIn(text)];
+    const [steps, added] = [stepsAsWritten(page), stepsIn(text)];
     // With steps, its prose would no longer be an agent's task.
     if (steps.length === 0) refuse(`${page.path} has no steps. Add a line of prose.`);
     const next = stepAt(page, number);
@@ -96,12 +96,12 @@ const AMENDERS: Record<Amendment['kind'], (page: MeshNode, amendment: Amendment)
     const [old, [step, ...more]] = [stepAt(page, number), stepsIn(text)];
     if (!step || more.length > 0 || actionOf(step).action !== actionOf(old).action)
       return refuse(`Step ${number} is a \`${actionOf(old).action}\`, and has to stay one step of that kind.`);
-    const fields = { content: { steps: stepsOf(page).with(number - 1, step) } };
+    const fields = { content: { steps: stepsAsWritten(page).with(number - 1, step) } };
     return { fields, where: `step ${number}`, removes: asYaml([old]), adds: asYaml([step]) };
   },
 };
 
-export function stepsOf({ content }: MeshNode): Step[] {
+export function stepsAsWritten({ content }: MeshNode): Step[] {
   return isObject(content) && Array.isArray(content.steps) ? (content.steps as Step[]) : [];
 }
 
@@ -138,7 +138,7 @@ function wordingsOf(step: Step): { old: string; with(text: string): Step }[] {
 }
 
 function stepAt(page: MeshNode, number: number): Step {
-  const steps = stepsOf(page);
+  const steps = stepsAsWritten(page);
   return steps[number - 1] ?? refuse(`Give \`step\` a number from 1 to ${steps.length}, for a step of ${page.path}.`);
 }
 

@@ -7,7 +7,7 @@ import { lessonFor, matchReading, tellingSentence, type Judge, type KnownMail } 
 import { judgesOf } from '../../rules/readings.js';
 import type { RunRecord } from '../../runs/run-record.js';
 import { findingsOf } from '../../runs/entry-data.js';
-import { stepsOf } from './amend.js';
+import { stepsAsWritten } from './amend.js';
 import { pagesOf, type Idea } from './idea.js';
 import type { ProposalParts } from './parts.js';
 import { BY_SENDER, type Topic } from './records.js';
@@ -62,7 +62,7 @@ export async function examplesForJudge(
     return own.some((finding) => finding.name === name && finding.value === value);
   };
   const asked = (await pagesOf(parts, runs)).flatMap((page) =>
-    stepsOf(page).flatMap(({ judge }) =>
+    stepsAsWritten(page).flatMap(({ judge }) =>
       judge && Object.hasOwn(judge, name) ? { page, question: judgesOf(judge)[name] } : [],
     ),
   );

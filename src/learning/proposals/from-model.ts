@@ -9,7 +9,7 @@ import type { Models } from '../../providers/model.js';
 import { objectOf, TEXT } from '../../reading/model/answer-form.js';
 import { NEWEST_FIRST, type RunRecord } from '../../runs/run-record.js';
 import { findingsOf } from '../../runs/entry-data.js';
-import { stepsOf } from './amend.js';
+import { stepsAsWritten } from './amend.js';
 import { askForIdea } from './ask.js';
 import { pagesOf, type Idea } from './idea.js';
 import type { ProposalParts } from './parts.js';
@@ -97,7 +97,7 @@ export async function amendmentFor(
 }
 
 function shownPage(page: MeshNode): JsonObject {
-  const steps = stepsOf(page).map((step, index) => [index + 1, step]);
+  const steps = stepsAsWritten(page).map((step, index) => [index + 1, step]);
   return { path: page.path, prose: bodyOf(page)?.slice(0, MAX_PROSE_CHARACTERS), steps: Object.fromEntries(steps) };
 }
 

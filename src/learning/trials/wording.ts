@@ -1,4 +1,5 @@
 // What the command line and the portal both say of a trial.
+import { plural } from '../../common/plural.js';
 import type { Trial, TrialOutcome } from './reports.js';
 
 export const OUTCOMES: Record<TrialOutcome, string> = {
@@ -9,18 +10,15 @@ export const OUTCOMES: Record<TrialOutcome, string> = {
   unknown: 'Not known',
 };
 
-export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
-
 export function headlineOf({ tried, counts: { handled }, before }: Trial): string {
   if (tried === 0) return 'No mail was tried.';
   const share = Math.floor((100 * handled) / tried);
   const last = before ? ` Last time it was ${before.handled.toLocaleString('en')}.` : '';
-  return `Of ${counted(tried, 'mail')}, the rules would have handled ${handled.toLocaleString('en')} (${share}%).${last}`;
+  return `Of ${plural(tried, 'mail')}, the rules would have handled ${handled.toLocaleString('en')} (${share}%).${last}`;
 }
 
 export function progressOf({ phase, messages, tried, planned }: Trial): string {
-  if (phase === 'gathering') return `Gathering the mail: ${counted(messages, 'message')}`;
+  if (phase === 'gathering') return `Gathering the mail: ${plural(messages, 'message')}`;
   return phase === 'grouping' ? 'Grouping the mail with no purpose' : `Tried ${tried} of ${planned}`;
 }
 
@@ -29,12 +27,12 @@ export function remarksOn(trial: Trial): string[] {
   const { status, planned, tried, counts, own, older, limit, duplicates, findings } = trial;
   return [
     counts.handled > 0 && 'Handled does not mean right: read a few beside what people answered.',
-    status === 'stopped' && `It was stopped after ${tried} of ${counted(planned, 'mail')}.`,
-    own > 0 && `The team's own mail (${counted(own, 'message')}) was not tried.`,
-    older > 0 && `${counted(older, 'older message')} did not fit in the limit of ${limit.toLocaleString('en')}.`,
-    duplicates > 0 && `${counted(duplicates, 'duplicate')} counted once.`,
+    status === 'stopped' && `It was stopped after ${tried} of ${plural(planned, 'mail')}.`,
+    own > 0 && `The team's own mail (${plural(own, 'message')}) was not tried.`,
+    older > 0 && `${plural(older, 'older message')} did not fit in the limit of ${limit.toLocaleString('en')}.`,
+    duplicates > 0 && `${plural(duplicates, 'duplicate')} counted once.`,
     Boolean(findings?.withheld) &&
-      `${counted(findings?.withheld ?? 0, 'mail')} used nodes that you may not read, so only the outcome is shown.`,
+      `${plural(findings?.withheld ?? 0, 'mail')} used nodes that you may not read, so only the outcome is shown.`,
   ].filter((remark) => remark !== false);
 }
 
@@ -47,5 +45,5 @@ export function spanOf(seconds: number): string {
 export function answersOf({ findings }: Trial): string | undefined {
   if (!findings?.answered) return undefined;
   const { answered, medianAnswerSeconds: median } = findings;
-  return `People answered ${counted(answered, 'mail')}${median === undefined ? '' : `, ${answered > 1 ? 'half of them ' : ''}within ${spanOf(median)}`}.`;
+  return `People answered ${plural(answered, 'mail')}${median === undefined ? '' : `, ${answered > 1 ? 'half of them ' : ''}within ${spanOf(median)}`}.`;
 }

@@ -32,9 +32,6 @@ export function formatSize(bytes: number): string {
   return bytes < 1e6 ? `${Math.round(bytes / 1000)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
-export const plural = (count: number, noun: string): string =>
-  `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
-
 /** The size of a list, of which only the first page is known. */
 export const countOf = ({ items, next }: { items: unknown[]; next?: string }): string =>
   `${items.length}${next ? '+' : ''}`;

@@ -1,5 +1,6 @@
 import { ShieldCheck } from 'lucide-preact';
 import type { VNode } from 'preact';
+import { plural } from '../../../common/plural.js';
 import type { PurposeAutonomy } from '../../../learning/autonomy/reports.js';
 import { percent } from '../../../learning/autonomy/wording.js';
 import type { MailboxContent } from '../../../mail/mailbox.js';
@@ -8,7 +9,7 @@ import { nodeApi, nodePage } from '../addresses.js';
 import { post, request, type Items } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
 import { useGet } from '../api/use-load.js';
-import { formatMoment, plural } from '../format.js';
+import { formatMoment } from '../format.js';
 import { LIVE_MS } from '../inbox/run-rows.js';
 import { Field, Form } from '../ui/controls.js';
 import { Badge, PageHeader, Section } from '../ui/layout.js';

@@ -1,10 +1,11 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { plural } from '../../../common/plural.js';
 import type { ShownWait } from '../../../cases/reports.js';
 import { nodePage, runPage } from '../addresses.js';
 import { post } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
-import { formatMoment, humanise, plural } from '../format.js';
+import { formatMoment, humanise } from '../format.js';
 import { ConfirmButton, Field, Form } from '../ui/controls.js';
 import { Badge } from '../ui/layout.js';
 import { Failure } from '../ui/states.js';

@@ -1,8 +1,9 @@
 // What a rehearsal says of the mail that people have reviewed.
 import type { VNode } from 'preact';
+import { plural } from '../../../common/plural.js';
 import type { Difference, Rehearsal } from '../../../hindsight/reports.js';
 import { runPage } from '../addresses.js';
-import { humanise, plural } from '../format.js';
+import { humanise } from '../format.js';
 import { textOf } from '../ui/difference.js';
 import { Scroller } from '../ui/layout.js';
 import { wordsFor } from '../ui/value.js';

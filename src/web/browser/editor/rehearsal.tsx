@@ -1,10 +1,11 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { plural } from '../../../common/plural.js';
 import { idOf } from '../../../mesh/paths.js';
 import type { Rehearsal, RehearsalRequest } from '../../../hindsight/reports.js';
 import { post, request, type Problem } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
-import { formatCost, formatSeconds, humanise, plural } from '../format.js';
+import { formatCost, formatSeconds, humanise } from '../format.js';
 import { Difference } from '../ui/difference.js';
 import { Section } from '../ui/layout.js';
 import { Notice, type Tone } from '../ui/states.js';

@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { plural } from '../../../common/plural.js';
 import type { Rehearsal, RequestedEdit } from '../../../hindsight/reports.js';
 import { post, problemOf, type Problem } from '../api/client.js';
-import { formatCost, plural } from '../format.js';
+import { formatCost } from '../format.js';
 import { Dialog } from '../ui/controls.js';
 import { ExampleMails, NotComparable, scoreInWords } from './examples.js';
 import { followRehearsal } from './rehearsal.js';

@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
 import { useState } from 'preact/hooks';
+import { plural } from '../../../common/plural.js';
 import type { Recall } from '../../../hindsight/reports.js';
 import { nodePage, runPage, withQuery } from '../addresses.js';
 import { post, request } from '../api/client.js';
 import { useRights } from '../api/lookups.js';
 import { useGet, useLoad } from '../api/use-load.js';
-import { plural } from '../format.js';
 import { ConfirmButton } from '../ui/controls.js';
 import { PageHeader } from '../ui/layout.js';
 import { Loaded, Notice } from '../ui/states.js';

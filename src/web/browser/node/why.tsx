@@ -1,3 +1,4 @@
+import { plural } from '../../../common/plural.js';
 import { sourceInWords } from '../../../hindsight/source-words.js';
 import type { VNode } from 'preact';
 import type { Why as Explanation } from '../../../hindsight/reports.js';
@@ -5,7 +6,7 @@ import { fileChangesInWords } from '../../../mesh/file-changes.js';
 import { encodePath, runPage } from '../addresses.js';
 import { useIsEditor } from '../api/lookups.js';
 import { useGet } from '../api/use-load.js';
-import { formatMoment, humanise, OPERATIONS, plural } from '../format.js';
+import { formatMoment, humanise, OPERATIONS } from '../format.js';
 import { RunsOf } from '../inbox/runs-of.js';
 import { proposalsPage } from '../proposals/addresses.js';
 import { Loaded } from '../ui/states.js';

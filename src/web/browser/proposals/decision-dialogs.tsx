@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
+import { plural } from '../../../common/plural.js';
 import type { Decline, Proposal } from '../../../learning/proposals/reports.js';
-import { plural } from '../format.js';
 import { Dialog, Field, Form } from '../ui/controls.js';
 import { MailLinks } from '../ui/mail-links.js';
 

@@ -1,11 +1,12 @@
 // Every text of a proposal may come from a stranger's mail, so all of it is drawn as plain text.
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { plural } from '../../../common/plural.js';
 import type { Decline, Proposal } from '../../../learning/proposals/reports.js';
 import { nodePage, runPage } from '../addresses.js';
 import { post } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
-import { formatMoment, plural } from '../format.js';
+import { formatMoment } from '../format.js';
 import { stretchesOf } from '../review/highlights.js';
 import { Age, Badge } from '../ui/layout.js';
 import { MailLinks } from '../ui/mail-links.js';

@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
+import { plural } from '../../../common/plural.js';
 import type { Card, CardValue } from '../../../review/card.js';
 import { isSameField, judgementAsValue, type Holder } from '../../../review/card-edits.js';
 import { nodePage, runPage } from '../addresses.js';
 import { typeLabelOf } from '../api/lookups.js';
-import { humanise, plural } from '../format.js';
+import { humanise } from '../format.js';
 import { Markdown } from '../markdown/markdown.js';
 import { Badge } from '../ui/layout.js';
 import { Notice } from '../ui/states.js';

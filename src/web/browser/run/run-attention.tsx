@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { plural } from '../../../common/plural.js';
 import { idOf } from '../../../mesh/paths.js';
 import type { Run } from '../../../runs/run-schema.js';
 import { checkPage, nodePage, reviewPage } from '../addresses.js';
@@ -6,7 +7,7 @@ import { post } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
 import { useKept } from '../api/use-kept.js';
 import { useGet } from '../api/use-load.js';
-import { formatMoment, humanise, plural } from '../format.js';
+import { formatMoment, humanise } from '../format.js';
 import { NotSent, useAnswer } from '../mail/typed.js';
 import { awaitsReview, waitsOnlyForReview } from '../review/queue.js';
 import { Field } from '../ui/controls.js';

@@ -1,13 +1,14 @@
 import { ExternalLink } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
+import { plural } from '../../../common/plural.js';
 import { idOf } from '../../../mesh/paths.js';
 import { BUILT_IN } from '../../../providers/model.js';
 import type { Card } from '../../../review/card.js';
 import type { Run, Step } from '../../../runs/run-schema.js';
 import { nodePage, runPage } from '../addresses.js';
 import { useGet } from '../api/use-load.js';
-import { formatCost, formatMoment, formatSeconds, humanise, plural } from '../format.js';
+import { formatCost, formatMoment, formatSeconds, humanise } from '../format.js';
 import { Due } from '../inbox/due.js';
 import { RunsOf } from '../inbox/runs-of.js';
 import { Conversation } from '../mail/conversation.js';

@@ -1,3 +1,4 @@
+import { plural } from '../../../common/plural.js';
 import { isObject } from '../../../common/json.js';
 import type { ReplyStatus } from '../../../mail/email.js';
 import type { NodeRef } from '../../../mesh/node.js';
@@ -5,7 +6,7 @@ import { isRule } from '../../../hindsight/rules.js';
 import type { Run, Step } from '../../../runs/run-schema.js';
 import { nodePage, reviewPage, runPage } from '../addresses.js';
 import { typeIdOf, type NodeSummary } from '../api/lookups.js';
-import { humanise, OPERATIONS, plural } from '../format.js';
+import { humanise, OPERATIONS } from '../format.js';
 import { unpacked } from '../ui/value.js';
 
 export const LANES = ['People', 'Rules', 'Records'] as const;

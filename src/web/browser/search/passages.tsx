@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
+import { plural } from '../../../common/plural.js';
 import type { Passage, Unindexed } from '../../../mesh/passage.js';
 import { placeOfPassage, withoutHeading } from '../../../mesh/passages/wording.js';
 import { fileApi, nodePage, withQuery } from '../addresses.js';
 import { useGet } from '../api/use-load.js';
-import { plural } from '../format.js';
 import { Badge, Section } from '../ui/layout.js';
 import { Loaded } from '../ui/states.js';
 

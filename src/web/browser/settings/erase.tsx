@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { plural } from '../../../common/plural.js';
 import type { Erasure } from '../../../privacy/reports.js';
 import { nodePage } from '../addresses.js';
 import { post } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
-import { plural } from '../format.js';
 import { ConfirmButton, Form } from '../ui/controls.js';
 import { Section } from '../ui/layout.js';
 import { Failure } from '../ui/states.js';

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { plural } from '../../../common/plural.js';
 import type { TrialGroup } from '../../../learning/trials/reports.js';
 import { nodePage } from '../addresses.js';
 import { post } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
-import { plural } from '../format.js';
 import { Form } from '../ui/controls.js';
 import { Section } from '../ui/layout.js';
 import { Failure, Notice } from '../ui/states.js';

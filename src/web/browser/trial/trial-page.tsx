@@ -1,12 +1,13 @@
 import type { VNode } from 'preact';
 import { useLocation, useRoute } from 'preact-iso/router';
 import { useEffect, useState } from 'preact/hooks';
+import { plural } from '../../../common/plural.js';
 import type { Trial, TrialOutcome } from '../../../learning/trials/reports.js';
 import { answersOf, headlineOf, OUTCOMES, progressOf, remarksOn } from '../../../learning/trials/wording.js';
 import { post, request } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
 import { useGet } from '../api/use-load.js';
-import { formatCost, formatMoment, plural } from '../format.js';
+import { formatCost, formatMoment } from '../format.js';
 import { ConfirmButton, Field, Form } from '../ui/controls.js';
 import { PageHeader, Scroller, Section } from '../ui/layout.js';
 import { Failure, Loaded, Notice } from '../ui/states.js';

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso/router';
 import { useState } from 'preact/hooks';
+import { plural } from '../../../common/plural.js';
 import { isBookkeeping } from '../../../common/mbox.js';
 import { DEFAULT_LIMIT, MAX_DAYS, MAX_LIMIT } from '../../../learning/trials/limits.js';
 import type { Trial, TrialHead } from '../../../learning/trials/reports.js';
@@ -9,7 +10,7 @@ import { post, type Items } from '../api/client.js';
 import { WithOwnMailboxes } from '../mail/own-mailboxes.js';
 import { useAction } from '../api/use-action.js';
 import { useGet } from '../api/use-load.js';
-import { formatMoment, formatSize, humanise, plural } from '../format.js';
+import { formatMoment, formatSize, humanise } from '../format.js';
 import { Field, Form } from '../ui/controls.js';
 import { FileDrop } from '../ui/file-drop.js';
 import { Badge, PageHeader, Section } from '../ui/layout.js';

@@ -6,6 +6,10 @@ const VERDICTS = ['confirmed', 'corrected', 'refused'] as const;
 
 const runsIn = (db: Db): Collection<RunRecord> => db.collection('runs');
 
+export function countHeldUp(db: Db): Promise<number> {
+  return runsIn(db).countDocuments({ needsPerson: true, status: 'running' });
+}
+
 export function countOpenReviews(db: Db): Promise<number> {
   return runsIn(db).countDocuments({ review: 'open' });
 }
