@@ -1,4 +1,5 @@
-// What a mail asks of MongoDB and leaves on its disk, beside LangGraph.
+// What a mail asks of MongoDB and Temporal and leaves on the disk, beside LangGraph.
+import type { WorkflowHandle } from '@temporalio/client';
 import type { Db } from 'mongodb';
 import { connect } from '../src/runtime/connect.js';
 import { readSettings } from '../src/runtime/settings.js';
@@ -30,6 +31,23 @@ async function commandsFor(db: Db, kind: Kind, handle: Side['handle']): Promise<
     counts.push((await commandsSoFar(db)) - before);
   }
   return median(counts);
+}
+
+/** As Temporal Cloud counts them: the local activities of one workflow task are one. Heartbeats are in no history. */
+async function actionsOf(workflow: WorkflowHandle): Promise<number> {
+  await workflow.result();
+  const events = (await workflow.fetchHistory()).events ?? [];
+  const single = events.filter(
+    (event) =>
+      event.workflowExecutionStartedEventAttributes ??
+      event.activityTaskScheduledEventAttributes ??
+      event.timerStartedEventAttributes ??
+      event.workflowExecutionSignaledEventAttributes,
+  );
+  const tasks = events.flatMap(({ markerRecordedEventAttributes: marker }) =>
+    marker ? [String(marker.workflowTaskCompletedEventId)] : [],
+  );
+  return single.length + new Set(tasks).size;
 }
 
 /** A checkpoint leaves its earlier pages free in the files, which in a young database is half of them. */
@@ -65,7 +83,8 @@ await withDesks({}, async ({ meshflow, langGraph }) => {
   const { db, temporal, close } = await connect(readSettings(meshflow.env));
   const theirDb = db.client.db(langGraph.database);
   // Waiting for the run itself would add commands.
-  const handle = async (mail: Case) => temporal.workflow.getHandle((await meshflow.post(mail)).id).result();
+  const start = async (mail: Case) => temporal.workflow.getHandle((await meshflow.post(mail)).id);
+  const handle = async (mail: Case) => (await start(mail)).result();
   try {
     for (const kind of [ROUTINE, BY_AGENT]) {
       section(`${kind.name}: one alone, and ${count(mails)} with ${atOnce} at once`);
@@ -76,6 +95,7 @@ await withDesks({}, async ({ meshflow, langGraph }) => {
       line('Commands, alone', String(alone), String(MAX_COMMANDS), alone <= MAX_COMMANDS);
       line('Commands, at once', commands.toFixed(1), String(MAX_COMMANDS), commands <= MAX_COMMANDS);
       line('Disk', disk, size(MAX_BYTES), bytes <= MAX_BYTES);
+      note('Actions in Temporal', String(await actionsOf(await start(kind.mail(0)))));
       note('Commands of LangGraph, alone', String(await commandsFor(db, kind, langGraph.handle)));
       note('Disk of LangGraph', (await underLoad(theirDb, kind, langGraph.handle)).disk);
     }
