@@ -16,7 +16,7 @@ import { type Event, startEvent, toPerson } from './events.js';
 import type { CaseParts } from './parts.js';
 import type { Wait } from './records.js';
 import { laterBy, OVERDUE_MS, SWEEP_BATCH } from './timing.js';
-import { closing, endWaits, isMet, NO_LONGER_NEEDED, OPEN_WAIT } from './waits.js';
+import { closing, endAsMet, endWaits, isMet, OPEN_WAIT } from './waits.js';
 
 const GONE = 'Its case is gone.';
 
@@ -102,7 +102,8 @@ export async function reachDeadline(parts: CaseParts, _id: string): Promise<Date
   const wait = await parts.waits.findOne({ _id: { $eq: _id }, state: 'running' });
   if (!wait?.dueAt || wait.dueAt > new Date()) return wait?.dueAt;
   const found = await caseAt(parts.store.as(SYSTEM), wait.caseKey);
-  if (!found || isMet(wait, found.node)) return void (await endWaits(parts, { _id }, found ? NO_LONGER_NEEDED : GONE));
+  if (!found) return void (await endWaits(parts, { _id }, GONE));
+  if (isMet(wait, found.node)) return void (await endAsMet(parts, wait));
 
   const { from, within, otherwise, then, dueAt } = wait;
   // Nothing else can end a plain timer.

@@ -2,15 +2,17 @@
 import type { ClientSession, Filter, UpdateFilter } from 'mongodb';
 import { MeshflowError } from '../common/errors.js';
 import { isObject } from '../common/json.js';
+import { SYSTEM } from '../mesh/caller.js';
 import { pathKey } from '../mesh/paths.js';
 import { matchesNode } from '../mesh/query/index.js';
 import { unlessDuplicate } from '../common/mongodb/duplicate-key.js';
+import type { RunRecord } from '../runs/run-record.js';
 import type { Case } from './case.js';
 import type { CaseParts } from './parts.js';
 import type { Wait } from './records.js';
 
 export const OPEN_WAIT = { slot: { $exists: true } } as const;
-export const NO_LONGER_NEEDED = 'The case no longer needs it.';
+const NO_LONGER_NEEDED = 'The case no longer needs it.';
 
 export const slotOf = (caseKey: string, from = ''): string => `${caseKey} ${pathKey(from)}`;
 
@@ -86,6 +88,22 @@ export async function endThoseMet(parts: CaseParts, node: Case['node'], changedA
   };
   const met = (await parts.waits.find(filter).toArray()).filter((wait) => isMet(wait, node));
   if (met.length > 0) await endWaits(parts, { _id: { $in: met.map(({ _id }) => _id) } }, NO_LONGER_NEEDED);
+}
+
+/** It looks again afterwards, since a review may take the change back in between. */
+export async function endAsMet(parts: CaseParts, wait: Wait): Promise<void> {
+  if (await endWaits(parts, { _id: wait._id }, NO_LONGER_NEEDED)) await reopenUnlessMet(parts, wait);
+}
+
+/** For a run whose changes have been taken back: a wait that ended through them goes on to the deadline that it had. */
+export async function takeBackEndings(parts: CaseParts, run: RunRecord, paths: string[]): Promise<void> {
+  const ended = { caseKey: { $in: paths.map(pathKey) }, ending: NO_LONGER_NEEDED, endedAt: { $gte: run.createdAt } };
+  for await (const wait of parts.waits.find(ended)) await reopenUnlessMet(parts, wait);
+}
+
+async function reopenUnlessMet({ store, waits }: CaseParts, wait: Wait): Promise<void> {
+  const node = await store.as(SYSTEM).get(wait.caseKey);
+  if (node && !isMet(wait, node)) await reopen(waits, { _id: wait._id, ending: NO_LONGER_NEEDED });
 }
 
 /** For a run that is undone or done again: the waits that it set go, and those that they replaced come back. */

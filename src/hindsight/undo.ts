@@ -1,4 +1,4 @@
-import { takeBackAnswer, takeBackWaits } from '../cases/waits.js';
+import { takeBackAnswer, takeBackEndings, takeBackWaits } from '../cases/waits.js';
 import { hasCode, isRefusal } from '../common/errors.js';
 import { getEmail } from '../mail/read-thread.js';
 import { SYSTEM, type Caller } from '../mesh/caller.js';
@@ -61,6 +61,8 @@ export async function undoRun(
       family.map(({ _id }) => _id),
     );
     await takeBackAnswer(services.cases.parts, run._id);
+    const changed = written.flatMap(({ path, first }) => (first.operation === 'create' ? [] : path));
+    await takeBackEndings(services.cases.parts, run, changed);
   }
   for (const reply of family.flatMap(({ replies, mails = [] }) => [...replies, ...mails])) {
     report[(await withdraw(services, reply, assumed !== undefined)) ? 'withdrawn' : 'sent'].push(reply);

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { takeBackWaits } from '../cases/waits.js';
+import { takeBackEndings, takeBackWaits } from '../cases/waits.js';
 import { unlessRefused } from '../common/errors.js';
 import { isObject } from '../common/json.js';
 import { SYSTEM } from '../mesh/caller.js';
@@ -28,7 +28,8 @@ export async function takeBack(parts: ReviewParts, run: RunRecord): Promise<Kept
     .filter((entry) => isRedoneCall(entry) || entry.shown?.kind === 'review')
     .flatMap(({ wrote = [] }) => wrote);
   const mesh = store.as(SYSTEM, { runId: run._id, onBehalfOf: run.reviewed?.by, uncheckedBy: run._id });
-  for (const path of new Set(writes.map((write) => write.path))) {
+  const paths = [...new Set(writes.map((write) => write.path))];
+  for (const path of paths) {
     if (kept.some((record) => record.path === path)) continue;
     const own = writes.filter((write) => write.path === path).map(({ version }) => version);
     const versions = await mesh.versions(path);
@@ -39,6 +40,7 @@ export async function takeBack(parts: ReviewParts, run: RunRecord): Promise<Kept
       own.reduceRight((now, version) => reverted(now, nodeAt(version), nodeAt(version - 1)), node);
     await mesh.edit(path, revert).catch(unlessRefused);
   }
+  await takeBackEndings(parts.cases.parts, run, paths);
   return kept;
 }
 

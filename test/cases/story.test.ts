@@ -243,6 +243,35 @@ describe('a review', () => {
     expect((await homes.caseAt(path)).waits).toEqual([]);
   });
 
+  test.each(['refused after the deadline', 'confirmed and undone'])(
+    'of a change that met until brings the wait back if it is %s',
+    async (way) => {
+      const { path, tenant, run, wait } = await homes.order();
+      const steps = [{ update: { path, fields: { content: { status: 'Done' } } } }, { reply: 'It is called off.' }];
+      const purpose = { description: 'Off', examples: ['Forget it, withdraw everything.'], instructions: 'Homes/Off' };
+      await homes.put('Homes/Off', { name: 'Off', nodeType: 'Instructions', content: { steps } });
+      await homes.put('Homes/Purpose/off', { name: 'Off', nodeType: 'Purpose', content: purpose });
+      const off = await homes.mail(tenant, 'Forget it, withdraw everything.');
+      const hasEnded = async () =>
+        (await homes.caseAt(path)).timeline.some(({ text }) => text === 'The case no longer needs it.');
+
+      if (way === 'confirmed and undone') {
+        await homes.confirm(off);
+        await until(hasEnded);
+        await homes.act(off.id, 'undo');
+        expect((await homes.caseAt(path)).waits).toEqual([wait]);
+      } else {
+        await homes.json(`/api/waits/${wait.id}/move`, { json: { dueAt: new Date().toISOString() } });
+        await until(hasEnded);
+        await homes.act(off.id, 'review', { verdict: 'refuse' });
+        const chase = await until(async () =>
+          (await homes.runs()).find((other) => other.case === path && ![run.id, off.id].includes(other.id)),
+        );
+        expect((await homes.run(chase.id)).mails).toHaveLength(1);
+      }
+    },
+  );
+
   test('of a chase says that the party has answered since', async () => {
     const { path, job } = await homes.order();
     const chase = await homes.missDeadline(path);
