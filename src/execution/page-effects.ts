@@ -11,6 +11,7 @@ import type { Powers } from './begin.js';
 import { startCall, type CallEntry, type Terms } from './calls/make-call.js';
 import type { Course } from './course.js';
 import { noteFindings, readMail } from './mail/read-mail.js';
+import { reviewSecondRecord } from './mail/second-record.js';
 import { loadPage } from './pages.js';
 import { tracesOf } from './session.js';
 
@@ -60,7 +61,10 @@ export function pageEffects(course: Course, matter: Matter): Effects {
     read: (key, task) => readMail(course, key, matter, task),
     note: (key, findings) => noteFindings(course, key, findings),
     search: (key, query, limit) => search(course, key, query, limit),
-    create: (key, node, origins) => write(key, 'Create', { node: JSON.stringify(node) }, origins),
+    async create(key, node, origins) {
+      if (!course.journal.has(key)) await reviewSecondRecord(course, node.nodeType);
+      return write(key, 'Create', { node: JSON.stringify(node) }, origins);
+    },
     update: (key, path, fields, origins) =>
       write(key, 'Patch', { path: `@/${path}`, fields: JSON.stringify(fields) }, origins),
     seal: (path, fields) => void course.sealed.push({ path, fields }),

@@ -1,10 +1,10 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import type { Run } from '../../src/runs/run-schema.js';
 import { node } from '../mesh/fixtures.js';
-import { isReading, isSorting, isTranslation, translationAnswer } from '../support/answers.js';
+import { isReading, isSorting, isTranslation, sortingAnswer, translationAnswer } from '../support/answers.js';
 import { say, together, turnOf, use, type Answer } from '../support/anthropic.js';
 import { until, workAt } from '../support/work.js';
-import { openShop, ORDER, type Shop } from './shop.js';
+import { instructions, openShop, ORDER, purpose, type Shop } from './shop.js';
 
 let shop: Shop;
 let sending: string;
@@ -32,6 +32,16 @@ async function counting<Result>(work: () => Promise<Result>): Promise<[Result, n
 }
 
 describe('a mailbox that sends', () => {
+  test('has a second record in one conversation reviewed, but not one in a new conversation', async () => {
+    const customer = shop.customer(sending);
+    const first = await customer.write('I order 5 bolts.');
+    const { internetMessageId } = (await shop.node(first.email!)).content;
+    const second = await customer.write('Rather, I order 5 nuts.', [`In-Reply-To: ${internetMessageId}`]);
+    expect((await shop.card(second)).reasons).toEqual([expect.stringContaining(orderOf(first))]);
+    expect((await customer.write('I order 9 nails.')).review).toBeUndefined();
+    expect(customer.received()).toEqual([expect.stringContaining('5 bolts'), expect.stringContaining('9 nails')]);
+  });
+
   test('handles a routine mail in two model calls, with no review', async () => {
     const customer = shop.customer(sending);
     const [run, calls] = await counting(() => customer.write('I order 5 bolts.'));
@@ -133,6 +143,25 @@ describe('a mailbox that sends', () => {
     expect((await customer.write('I order 5 bolts.')).review).toBe('open');
     expect([(await customer.orders())[0]!.unchecked, customer.received()]).toEqual([true, []]);
   });
+});
+
+test('a unique field that a step sets keeps a second sender from taking the same thing, unseen by find', async () => {
+  const schema = { type: 'object', properties: { slot: { type: 'string', readOnly: true }, by: { type: 'string' } } };
+  const steps = [
+    { set: { slot: 'Monday' } },
+    { create: { nodeType: 'Shop/Type/Visit', namespace: 'Shop/Visits' } },
+    { reply: 'See you then.' },
+  ];
+  await shop.admin.create(node('Shop/Type/Visit', 'NodeType', { owners: ['by'], unique: ['slot'], schema }));
+  await shop.admin.create(instructions('visit', steps));
+  await shop.admin.create(purpose('visit', 'May I come by?'));
+  shop.model.answer = (request) =>
+    isSorting(request) ? say(sortingAnswer({ purpose: 'visit', words: ['May I come by?'] })) : undefined;
+  const mailbox = await shop.addMailbox({ replies: 'send', writes: ['Shop/Type/Visit'] });
+  const [first, second] = [shop.customer(mailbox), shop.customer(mailbox)];
+  await first.write('May I come by?');
+  expect(await second.write('May I come by?')).toMatchObject({ needsPerson: true, wrote: [] });
+  expect([first.received(), second.received()]).toEqual([['See you then.'], []]);
 });
 
 describe('confirming', () => {
