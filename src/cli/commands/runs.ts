@@ -68,6 +68,10 @@ export function register(program: Command): void {
       .option('--no-wait', 'do not wait for what follows')
       .action((id: string, options: WaitOptions) => steer(id, action, options));
   }
+  clientCommand(runs, 'admit <id> <role>')
+    .description("let a mail's sender speak for a role of the case that it is about")
+    .option('--no-wait', 'do not wait for what follows')
+    .action((id: string, role: string, options: WaitOptions) => steer(id, 'admit', { ...options, role }));
 }
 
 async function start(words: string[], options: RunOptions): Promise<void> {
@@ -78,9 +82,14 @@ async function start(words: string[], options: RunOptions): Promise<void> {
   if (run.status === 'failed' || run.status === 'cancelled') process.exitCode = 1;
 }
 
-async function steer(id: string, action: string, options: WaitOptions & { note?: string }): Promise<void> {
+async function steer(
+  id: string,
+  action: string,
+  options: WaitOptions & { note?: string; role?: string },
+): Promise<void> {
+  const { note, role } = options;
   const client = await connectClient(options);
-  const steered = await client.json<Run>('POST', `${runPath(id)}/${action}`, { json: { note: options.note } });
+  const steered = await client.json<Run>('POST', `${runPath(id)}/${action}`, { json: { note, role } });
   const run = await report(client, steered, options);
   if (run.status === 'failed' && !run.handled) process.exitCode = 1;
 }

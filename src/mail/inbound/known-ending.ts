@@ -24,7 +24,7 @@ export function knownEnding({ parts, unreadText }: Message, findings: Findings):
   const { bounce, machineAnswer, writer, isFromOutsider, takenOverBy } = findings;
   if (bounce) {
     return handOver(
-      `Our reply ${bounce.reply.path} came back undelivered, and is marked as failed. Reach its recipient another way, or send it again. ${bounce.reason}`.trim(),
+      `Our mail ${bounce.reply.path} came back undelivered, and is marked as failed. Reach its recipient another way, or send it again. ${bounce.reason}`.trim(),
     );
   }
   if (machineAnswer) return setAside(MACHINE_ANSWERS[machineAnswer]);
