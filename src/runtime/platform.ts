@@ -70,6 +70,8 @@ export interface Platform extends Omit<PlatformOptions, 'tools'> {
   catalogue: Catalogue;
   activities: Activities;
   disks: DiskWatch;
+  /** Ends the workflows whose place a migration has given to new ones, as far as Temporal answers. */
+  endReplacedWorkflows(): Promise<void>;
   /** Starts the chores that finish whatever a crash or an outage left undone. */
   startBackground(): void;
   close(): Promise<void>;
@@ -154,16 +156,18 @@ export async function createPlatform({
   };
 
   const disks = new DiskWatch(db, logger, settings.dataFolder);
+  const endReplacedWorkflows = endingReplacedWorkflows(db, parts.workflows);
   let chores: Stoppable | undefined;
   return {
     ...{ settings, connections, logger, store, runs, reviews, mail, mailRuns, hindsight, catalogue },
     ...{ disks, cases, proposals, trials, autonomy, desk, outsideServices, serverConnections, startAfterImport },
     ledger: parts.ledger,
     activities: createActivities(services, hindsight, trials.rounds, logger),
+    endReplacedWorkflows,
     startBackground() {
       chores ??= startChores(logger, {
         runs: () => parts.dispatcher.sweep(),
-        replacedWorkflows: endingReplacedWorkflows(db, parts.workflows),
+        replacedWorkflows: endReplacedWorkflows,
         heldUp: () => parts.heldUp.sweep(),
         folderDisk: () => disks.lookAtFolder(),
         mongoDbDisk: () => disks.lookAtMongoDb(),

@@ -13,6 +13,8 @@ const RESTART_DELAY_MS = 2_000;
 export async function startWorker(platform: Platform): Promise<Stoppable> {
   const { settings, logger } = platform;
   adoptTemporalRuntime(logger);
+  // Otherwise Temporal offers it their tasks, and each fails with an error in the log.
+  await platform.endReplacedWorkflows();
   const connection = await connectWorker(settings);
   let first: Worker | undefined = await createWorker(platform, connection).catch(async (error: unknown) => {
     await connection.close();
