@@ -39,6 +39,7 @@ const BEFORE_FIGURES = /(?:\b(?:on|the|le|du|au|el|del|al|dia|from|to|until)|dat
 const EARLIER_DAY = new RegExp(
   String.raw`(?<![\w.:/-])(\d\d?)(?:st|nd|rd|th|er|\.)? ?(?:${words.RANGE_LINK}|/|or|oder|ou(?: le)?|o(?: el)?) ?(?:the |dem )?$`,
 );
+const OTHER_DAY = /^\.? (?:or|oder|ou|o) (?:(?:the|den|dem|le|el) )?(\d\d?)(?!\d)/;
 const WEEKDAY_BEFORE = new RegExp(String.raw`(${words.WEEKDAY})(?: \w+)?,? \(?(?:the |den |dem |le )?$`);
 
 /** Every place where a passage speaks of a day, in order. `taken` spans are known to be something else. */
@@ -127,15 +128,19 @@ function inWords(passage: Passage): DateMention[] {
   return [
     ...namedDays.flatMap(([pattern, offset]) => each(pattern, (_, today) => stated(addDays(today, offset)))),
     ...each(words.DAYS_AGO, ({ match }, today) => stated(addDays(today, -countOf(match[1] ?? match[2] ?? '')))),
-    ...each(words.DAY_OF_MONTH, ({ match }, today) => {
-      const allows = (day: string): boolean => Number(day.slice(8)) === Number(match[1] ?? match[2]);
-      return { kind: 'dayOfMonth', days: around(today, allows), allows };
-    }).map(withWeekday),
+    ...each(words.DAY_OF_MONTH, dayOfMonth).map(withWeekday),
     ...each(words.WEEKDAY_MENTION, weekday),
     ...matchesIn(passage, words.UNKNOWN_DAY).map((found) => ({ ...found, ...vague(), isUnknown: true })),
     ...each(words.PERIOD, (_, today) => vague((day) => day <= today && daysAgo(day, today) <= PERIOD_DAYS)),
     ...each(words.MONTH_ALONE, ({ match }) => vague((day) => Number(day.slice(5, 7)) - 1 === MONTHS.get(match[1]!))),
   ];
+}
+
+/** "The 5th or 6th" is neither of them, unless another mention says which. */
+function dayOfMonth({ match, end }: Match, today: string): Meaning {
+  const other = OTHER_DAY.exec(match.input.slice(end, end + 20))?.[1];
+  const allows = (day: string): boolean => [match[1] ?? match[2], other].map(Number).includes(Number(day.slice(8)));
+  return other ? vague(allows) : { kind: 'dayOfMonth', days: around(today, allows), allows };
 }
 
 function weekday({ match, ...place }: Match, today: string): Meaning {
