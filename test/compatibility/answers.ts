@@ -4,7 +4,7 @@ import { workAt } from '../support/work.js';
 /** What a release answered, by the address that was asked. A file stands as base64. */
 export type Answers = Record<string, unknown>;
 
-const SPACES = ['Insurance', 'Payables', 'Lab'];
+const SPACES = ['Insurance', 'Payables', 'Homes', 'Lab'];
 
 const QUERIES = [
   'nodeType:Claim sort:name',
@@ -26,6 +26,9 @@ export async function askEverything(api: Api, extraPaths: string[]): Promise<Ans
     '/api/runs?limit=200',
     ...runs.flatMap(({ id }) => [`/api/runs/${id}`, `/api/runs/${id}/steps`]),
     ...written.flatMap((path) => [`/api/why/${path}`, `/api/runs?wrote=${path}`]),
+    ...runs.flatMap((run) => (run.case ? `/api/cases/${run.case}` : [])),
+    '/api/proposals?status=ready',
+    '/api/passages?q=deposit',
     ...QUERIES.map((query) => `/api/search?q=${encodeURIComponent(query)}`),
   ];
   for (const path of new Set([...found.flat().map((node) => node.path), ...written, ...mentioned, ...extraPaths])) {

@@ -3,6 +3,7 @@ import { homedir, hostname, tmpdir } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
 import { VERSION } from '../../src/common/version.js';
 import { packagePath } from '../../src/runtime/package-path.js';
+import { SECRETS } from '../cases/homes.js';
 import setUp from '../support/global-setup.mjs';
 import tearDown from '../support/global-teardown.mjs';
 import { startTestPlatform } from '../support/platform.js';
@@ -13,14 +14,17 @@ import { askEverything } from './answers.js';
 import { dumpDatabase } from './dump.js';
 import { saveHistories } from './histories.js';
 import { writeRelease, type Release } from './release.js';
+import { workAtDesk } from './scenario-desk.js';
 import { workWithEngine, workWithModel, type Landmarks } from './scenario.js';
 import { readSurface, SETTINGS_FOR_ALL_TOOLS } from './surface.js';
 
 await setUp();
 try {
-  const env = { ...(await isolatedEnv()), ...SETTINGS_FOR_ALL_TOOLS, MESHFLOW_LOG_LEVEL: 'silent' };
+  const env = { ...(await isolatedEnv()), ...SETTINGS_FOR_ALL_TOOLS, ...SECRETS, MESHFLOW_LOG_LEVEL: 'silent' };
   const engine = await startTestPlatform({ env });
-  const early = await workWithEngine(engine).finally(() => engine.stop());
+  const early = await workWithEngine(engine)
+    .then(async (first) => ({ ...first, ...(await workAtDesk(engine)) }))
+    .finally(() => engine.stop());
   const model = await startScripted({ env });
   const release = await workWithModel(model)
     .then((late) => collect(model, { ...early, ...late }))
@@ -41,7 +45,9 @@ async function collect({ platform, api, idle }: Scripted, landmarks: Landmarks):
   // A workflow ends a moment after its run.
   const histories = await until(async () => {
     const saved = await saveHistories(temporal);
-    const open = saved.filter(({ status }) => status === 'RUNNING').map(({ workflowId }) => workflowId);
+    const open = saved
+      .filter(({ status, type }) => status === 'RUNNING' && type !== 'timer')
+      .map(({ workflowId }) => workflowId);
     return isDeepStrictEqual(open, [landmarks.waiting.runId]) ? saved : undefined;
   });
   const answers = await askEverything(api, landmarks.deleted);

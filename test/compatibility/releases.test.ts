@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { Worker } from '@temporalio/worker';
 import { VERSION } from '../../src/common/version.js';
+import type { Run } from '../../src/runs/run-schema.js';
 import { connectMongoDb } from '../../src/runtime/connect.js';
 import { packagePath } from '../../src/runtime/package-path.js';
 import { readSettings } from '../../src/runtime/settings.js';
@@ -8,6 +9,7 @@ import * as workflows from '../../src/workflows/index.js';
 import { apiAt } from '../support/api-client.js';
 import { startScripted, type Scripted } from '../support/scripted.js';
 import { isolatedEnv } from '../support/services.js';
+import { until } from '../support/work.js';
 import { ask } from './answers.js';
 import { breaksOf } from './breaks.js';
 import { restoreDatabase } from './dump.js';
@@ -19,7 +21,7 @@ import { readSurface, SETTINGS_FOR_ALL_TOOLS } from './surface.js';
 const REPLACED: Record<string, string[]> = { '0.1.0': ['processEmail', 'processTask', 'rehearse'] };
 
 /** By release: the workflows that have been added since. The next release has to record them. */
-const ADDED: Record<string, string[]> = { '0.1.0': ['timer', 'trial'] };
+const ADDED: Record<string, string[]> = {};
 
 it('this version is recorded, with every type of workflow and every way for one to stand', () => {
   const { histories } = readRelease(VERSION);
@@ -30,7 +32,7 @@ it('this version is recorded, with every type of workflow and every way for one 
 
 describe.each(recordedVersions())('after release %s', (version) => {
   const { surface, database, histories, answers, landmarks } = readRelease(version);
-  const { filed, waiting } = landmarks;
+  const { filed, waiting, desk } = landmarks;
   let work: Scripted;
 
   beforeAll(async () => {
@@ -54,6 +56,7 @@ describe.each(recordedVersions())('after release %s', (version) => {
     ['steps', /\/steps$/],
     ['search results', /^\/api\/search/],
     ['answers to why', /^\/api\/why/],
+    ...(desk ? [['cases, proposals and passages', /^\/api\/(cases|proposals|passages)/] as const] : []),
   ])('its %s read as they did', async (_kind, pattern) => {
     const recorded = Object.entries(answers).filter(([address]) => pattern.test(address));
     expect(recorded).not.toHaveLength(0);
@@ -79,6 +82,29 @@ describe.each(recordedVersions())('after release %s', (version) => {
     expect(await work.act(waiting.runId, 'approve')).toMatchObject({ status: 'done', wrote });
     expect(work.anthropic.refusals).toEqual([]);
   });
+
+  if (desk) {
+    it('its open review can be confirmed, which starts the clock of its case', async () => {
+      const { runId, path } = desk.unreviewed;
+      expect((await work.node(path)).unchecked).toBe(true);
+      expect(await work.act(runId, 'review', { verdict: 'confirm' })).toMatchObject({ review: 'confirmed' });
+      await until(async () => (await work.json(`/api/cases/${path}`)).waits[0].dueAt);
+      expect((await work.node(path)).unchecked).toBeUndefined();
+    });
+
+    it('its running wait leads to a chase at the deadline', async () => {
+      const { waitId, path } = desk.waiting;
+      await work.json(`/api/waits/${waitId}/move`, { json: { dueAt: new Date().toISOString() } });
+      const isChase = (run: Run) => run.case === path && !run.email;
+      const { id } = await until(async () => (await work.json('/api/runs')).items.find(isChase));
+      expect(await work.run(id)).toMatchObject({ status: 'done', mails: { length: 1 } });
+    });
+
+    it('its proposal can be accepted', async () => {
+      const { path } = await work.json(`/api/proposals/${desk.proposal}/accept`, { json: {} });
+      expect((await work.node(path)).content.examples).toContainEqual(expect.stringContaining('silence'));
+    });
+  }
 
   it('its workflows replay, but for those that a migration replaces', async () => {
     const isReplaced = ({ type }: SavedHistory) => REPLACED[version]?.includes(type) ?? false;

@@ -6,9 +6,12 @@ import type { TestPlatform } from '../support/platform.js';
 import { gate, type Scripted } from '../support/scripted.js';
 import { startSmtp } from '../support/smtp.js';
 import { CLAIMS_MAILBOX, rawMail, until, workAt } from '../support/work.js';
+import type { workAtDesk } from './scenario-desk.js';
 
-/** What the tests take up again. */
-export type Landmarks = Awaited<ReturnType<typeof workWithEngine>> & Awaited<ReturnType<typeof workWithModel>>;
+/** What the tests take up again. Release 0.1.0 has no `desk`. */
+export type Landmarks = Awaited<ReturnType<typeof workWithEngine>> &
+  Awaited<ReturnType<typeof workWithModel>> &
+  Partial<Awaited<ReturnType<typeof workAtDesk>>>;
 
 type Work = ReturnType<typeof workAt>;
 

@@ -4,7 +4,7 @@ import type { Shop } from '../review/shop.js';
 import { until } from '../support/work.js';
 
 /** Without waiting for the chore's next round, or for more corrections in the row. */
-export async function learnt(shop: Shop, status = 'ready'): Promise<Proposal[]> {
+export async function learnt(shop: Pick<Shop, 'platform' | 'json'>, status = 'ready'): Promise<Proposal[]> {
   const { proposals, connections } = shop.platform;
   const list = await until(async () => {
     await proposals.chore();
