@@ -29,7 +29,8 @@ const MAX_VALUES = 400;
 const REACH = 200;
 const SENTENCE_END =
   /[!?\n]|(?<!\b(?:no|nr|ref|ca|approx|mrs?|ms|dr|st|num|incl|inkl|vers|[a-z]|\d\d?))\.(?:\s|$)|(?<=\d)\.\s(?=\D)/;
-const CLAUSE_END = /[;,]\s|\s[-–—]\s|\s(?:and|but|while|when|so|und|aber|als|et|mais|quand|y|pero|cuando|mientras)\s/;
+export const CLAUSE_END =
+  /[;,]\s|\s[-–—]\s|\s(?:and|but|while|when|so|und|aber|als|et|mais|quand|y|pero|cuando|mientras)\s/;
 const LINKING_WORDS =
   everyWord(`is|was|of|on|the|at|for|about|around|approx|number|no|nr|n|ist|war|sich|am|vom|den|der|lautet|betragt|ca|von
    est|le|du|de|numero|es|fue|el|del|dia|unos|environ`);

@@ -17,6 +17,22 @@ const UNFINISHED_AFTER = new RegExp(
 const OPENS_RANGE = { before: /\b(?:between|zwischen|entre) $/, after: /^(?: \w+)? (?:and|und|et|y) \W?\d/ };
 /** More is to be added, as in "£380 plus tax" and "£380, parts another 290". */
 const ADDITION = /\+|\b(?:plus|zzgl|zuzuglich)\b|\b(?:another|further|extra|weitere|noch|encore|otros|mas) \W?\d/;
+const PEOPLE =
+  String.raw`people|persons?|adults?|child(?:ren)?|kids?|bab(?:y|ies)|infants?|toddlers?|teen\w*|friends?|wife|husband|partner|me|myself
+  personen|erwachsene\w?|\w*kind(?:ern?)?|babys|frau|mann|personnes?|adultes?|enfants?|bebes?|femme|mari|moi|personas?|adultos?|nin[oa]s?|hij[oa]s?|mujer|marido`.replace(
+    /\s+/g,
+    '|',
+  );
+const AND = String.raw`,? ?(?:\+|&|\b(?:plus|and|as well as|und|sowie|zzgl\.?|et|ainsi que|y|mas)\b) ?`;
+/** What stands between the figures of "4 crates and another 3". */
+const JOINS_COUNTS = new RegExp(
+  String.raw`^(?:(?: [a-z]+){1,2}${AND}| ?(?:\+|plus) ?)(?:(?:another|weitere|noch|encore|otr[oa]s) )?$`,
+);
+const JOINS_PEOPLE = new RegExp(String.raw`^(?: [a-z]+){1,2}${AND}(?:[a-z]+ ){0,2}(?:${PEOPLE})\b`);
+const COUNTS_PEOPLE = new RegExp(String.raw`^ (?:(?:small|young|little|more|kleinen?|petits) )?(?:${PEOPLE})\b`);
+const AMONG_THEM = anyWord(
+  'including|incl|of (?:whom|which|them)|davon|darunter|inkl\\w*|dont|compris|inclu\\w+|de ellos',
+);
 const PER_PIECE = {
   before: /\b(?:a|je|jeweils) $/,
   after: /^(?: ?\w+)? (?:per|each|apiece|pro|je|par|por|chacune?|cada)\b/,
@@ -56,6 +72,31 @@ export function needsWorkingOut(field: Field, mention: Mention, all: Mention[]):
     (isMoney(field) && (ADDITION.test(after) || isDenied(mention))) ||
     isInAnotherUnit(field, after)
   );
+}
+
+/**
+ * Whether a count is one part of the whole, as in "4 people plus 3 children". `loose` are the numbers that no other
+ * field takes, and `taken` those that one does.
+ */
+export function isPartOfCount(mention: Mention<number>, loose: Mention<number>[], taken: Mention[]): boolean {
+  const { passage, start, end, value } = mention;
+  const { after } = sentenceOf(mention);
+  const others = loose.filter((other) => other !== mention && other.passage === passage);
+  const isJoined = (other: Mention): boolean =>
+    JOINS_COUNTS.test(
+      other.start > start ? passage.flat.slice(end, other.start) : passage.flat.slice(other.end, start),
+    ) && !UNITS.some(({ follows }) => follows.test(after) !== follows.test(sentenceOf(other).after));
+  if (others.some(isJoined)) return true;
+  if (!COUNTS_PEOPLE.test(after)) return false;
+
+  const uncounted = { start: end, end: end + (JOINS_PEOPLE.exec(after)?.[0].length ?? 0) };
+  if (uncounted.end > end && !taken.some((other) => other.passage === passage && overlap(other, uncounted)))
+    return true;
+  const more = others.filter((other) => {
+    const sentence = sentenceOf(other);
+    return other.value !== value && COUNTS_PEOPLE.test(sentence.after) && !AMONG_THEM.test(sentence.before);
+  });
+  return more.length > 0 && more.reduce((sum, other) => sum + (other.value ?? 0), 0) !== value;
 }
 
 export function sharesSentence(mention: Mention, all: Mention[]): boolean {

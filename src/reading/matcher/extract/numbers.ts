@@ -2,7 +2,7 @@ import { readNumber } from '../../../common/numbers.js';
 import { everyWord, COUNT, countOf } from '../text/language.js';
 import type { Field } from './fields.js';
 import { clauseOf, distanceTo, matchesIn, overlap, wordCount, type Mention, type Passage } from './mention.js';
-import { isMoney, isQuantity, needsWorkingOut, SCALE, sharesSentence } from './number-doubts.js';
+import { isMoney, isPartOfCount, isQuantity, needsWorkingOut, SCALE, sharesSentence } from './number-doubts.js';
 import { choose, cueDistance, share, Tie, tieOf, type Candidate, type IsKnown, type Readings } from './ties.js';
 
 /** `currency` is the ISO code, or the sign as typed if it stands for several currencies. */
@@ -55,17 +55,22 @@ export function readNumbers(fields: Field[], all: NumberMention[], isKnown: IsKn
   const plain = all.filter(({ currency }) => !currency);
   const sumsOf = share(fields.filter(isMoney), sums, isKnown);
   const plainOf = share(fields, plain, isKnown);
+  const countsOf = (field: Field): NumberMention[] =>
+    (plainOf.get(field) ?? []).filter((mention) => isQuantityOf(field, mention));
 
   return new Map(
     fields.map((field) => {
       const ownSums =
         sumsOf.get(field) ?? sums.filter((mention) => tieOf(field, mention) >= Tie.direct && sumsOf.size === 0);
-      const own =
-        ownSums.length > 0 ? ownSums : (plainOf.get(field) ?? []).filter((mention) => isQuantityOf(field, mention));
+      const own = ownSums.length > 0 ? ownSums : countsOf(field);
+      const taken = fields.filter((other) => other !== field).flatMap(countsOf);
+      const loose = plain.filter((mention) => !taken.includes(mention));
       const candidates = own.map((mention) => {
         // Many countries have a dollar. Where the type has a field for the currency, that one is missing instead.
         const isAnyDollar = /^(?:\$|dollar)/.test(mention.currency ?? '') && !hasCurrency && !DOLLARS.test(field.about);
-        const value = isAnyDollar || needsWorkingOut(field, mention, all) ? undefined : fits(field, mention.value);
+        const isPart = !isMoney(field) && isPartOfCount(mention, loose, taken);
+        const value =
+          isAnyDollar || isPart || needsWorkingOut(field, mention, all) ? undefined : fits(field, mention.value);
         return { mention, value, tie: tieOf(field, mention) };
       });
       const takesTotal = sumsOf.size === 1 && sumsOf.has(field) && !/\bnet/.test(field.about);

@@ -1,4 +1,5 @@
 import { anyWord } from '../text/language.js';
+import { PAST_TENSE, WISH } from '../text/tense.js';
 import type { Field } from './fields.js';
 import { clauseOf, distanceTo, gapBefore, sentenceOf, wordsIn, type Mention } from './mention.js';
 
@@ -17,10 +18,15 @@ const NEGATION =
 export const DENIAL = anyWord(`not|never|cannot|unable|nobody|\\w+n't|(?:ca|wo|do|did)nt|no(?![.:]| ?\\S*\\d)
   nicht|niemand|keine?[mnr]?|ne|n'\\w+|nadie|nunca`);
 
+const SPEAKER = anyWord('i|we|please|ich|wir|bitte|je|nous|merci|veuillez|quer\\w+mos|por favor');
+
 /** As in "We cannot come on 6 January". Which word is denied is not worked out. */
 export function isDenied(mention: Mention): boolean {
   const { before, after } = clauseOf(mention);
-  return DENIAL.test(before + wordsIn(mention) + after);
+  const lastPart = before.split(': ').at(-1) ?? '';
+  // A denial reaches past a colon to a list, as in "Not possible: 6 January", but not to a statement of its own.
+  const isStatement = [SPEAKER, WISH, PAST_TENSE].some((sign) => sign.test(lastPart));
+  return DENIAL.test((isStatement ? lastPart : before) + wordsIn(mention) + after);
 }
 
 /** As in "not on 6 January", where it is the value itself. */
