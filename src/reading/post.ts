@@ -7,6 +7,7 @@ import { textWithScans, type ScannedText } from '../mesh/file-reading/scanned-te
 import type { ScanLimits } from '../mesh/file-reading/scans/index.js';
 import { attachmentKind } from '../providers/attachment-kind.js';
 import type { ThreadMail } from '../providers/model.js';
+import { formOf } from './form.js';
 import type { Post } from './reading.js';
 
 const MAX_DOCUMENTS = 20;
@@ -42,6 +43,7 @@ export async function postOf(mesh: Mesh, thread: ThreadMail[], { readsScans = fa
       const {
         text,
         isScanned,
+        isForm,
         unread = [],
         pagesRead = 0,
       } = (await textOf(file, open, limits).catch(unlessRefused)) ?? {};
@@ -52,21 +54,28 @@ export async function postOf(mesh: Mesh, thread: ThreadMail[], { readsScans = fa
       } else if (text !== undefined) {
         const kept = text.slice(0, Math.min(room, MAX_CHARACTERS.each));
         room -= kept.length;
-        const isCut = isList(file) || kept.length < text.length || unread.length > 0;
-        post.documents.push({ path, name, text: kept, isCut, ...(isScanned && { isScanned }) });
+        const isCut = (isList(file) && !isForm) || kept.length < text.length || unread.length > 0;
+        post.documents.push({
+          path,
+          name,
+          text: kept,
+          isCut,
+          ...(isScanned && { isScanned }),
+          ...(isForm && { isForm }),
+        });
       }
     }
   }
   return post;
 }
 
-const isList = ({ name, mediaType }: MailFile): boolean => LIST_NAME.test(name) || LIST_TYPE.test(mediaType);
+export const isList = ({ name, mediaType }: MailFile): boolean => LIST_NAME.test(name) || LIST_TYPE.test(mediaType);
 
 async function textOf(
   file: MailFile,
   open: () => Promise<StoredFile | undefined>,
   limits: ScanLimits,
-): Promise<Partial<ScannedText> | undefined> {
+): Promise<Partial<ScannedText & { isForm: boolean }> | undefined> {
   const [kind, readsScans] = [attachmentKind(file), limits.maxPages > 0];
   if (kind === 'image' && !readsScans) return undefined;
   if (isList(file) && file.size > LIST_START.fileBytes) return { text: '' };
@@ -74,5 +83,8 @@ async function textOf(
   if (!stored) return undefined;
   if (kind && readsScans) return textWithScans(stored, limits);
   const text = await textOfFile(stored);
-  return { text: isList(file) ? text?.slice(0, LIST_START.characters).split('\n', LIST_START.lines).join('\n') : text };
+  if (!text || !isList(file)) return { text };
+  const form = formOf(text);
+  if (form) return { text: form, isForm: true };
+  return { text: text.slice(0, LIST_START.characters).split('\n', LIST_START.lines).join('\n') };
 }

@@ -11,6 +11,8 @@ export interface Document {
   text: string;
   /** The file holds more than this. */
   isCut: boolean;
+  /** A table of one row, as lines of `Label: value`. */
+  isForm?: boolean;
   /** It was read by OCR, so any letter or digit may be wrong. */
   isScanned?: boolean;
 }
@@ -29,6 +31,8 @@ export interface SortingTask {
   purposes: { id: string; description: string; examples: string[] }[];
   /** How the thread's last run went, if there was one. */
   earlier?: { purpose?: string; wroteRecords: boolean };
+  /** What kind of mail for many it is, if its headers say so. */
+  bulk?: string;
 }
 
 /** One thing that a mail asks for. */
@@ -38,6 +42,8 @@ export interface Request {
   /** The passages of the mail that belong to this request alone. Empty if it is the whole mail. */
   words: string[];
   reason: string;
+  /** Why a person should check it, if the word matcher has sorted it on little. */
+  doubts?: string[];
 }
 
 export interface Judge {

@@ -64,8 +64,8 @@ export async function answerMail(course: Course, handled: Handled): Promise<Answ
   }
   if (replies.length === 0) return answered;
   if (unseen && !edited) {
-    handOvers.push({ key: 'files', reason: `${unseen} The sender has not been answered.` });
-    return { ...answered, notes: looseEnds.filter((note) => note !== unseen) };
+    handOvers.push({ key: 'files', reason: `${unseen.files} The sender has not been answered. ${unseen.remedy}` });
+    return { ...answered, notes: looseEnds.filter((note) => note !== unseen.files) };
   }
   for (const doubt of doubts) await requireReview(course, doubt);
   const fault = await storeReplies(course, handled, replies);

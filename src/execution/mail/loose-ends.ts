@@ -4,7 +4,7 @@ import type { ThreadMail } from '../../providers/model.js';
 import type { Outcome } from '../../rules/effects.js';
 import { requestOf } from '../../runs/entry-data.js';
 import type { Course } from '../course.js';
-import { describeUnread, unreadFiles } from './unread-files.js';
+import { describeUnread, remedyFor, unreadFiles } from './unread-files.js';
 
 interface LooseEnds {
   /** Each puts the run in front of a person. */
@@ -12,7 +12,7 @@ interface LooseEnds {
   /** Each keeps its reply from going out unread. */
   doubts: string[];
   /** Set if its files were not read and nothing was written, so that no reply can be right. */
-  unseen?: string;
+  unseen?: { files: string; remedy: string };
 }
 
 export async function looseEndsOf(
@@ -50,7 +50,7 @@ export async function looseEndsOf(
   return {
     looseEnds: looseEnds.filter((text) => text !== false),
     doubts: [tools, isBlind && files, bulk].filter((text) => typeof text === 'string'),
-    unseen: isBlind && !written.includes(true) ? files : undefined,
+    unseen: isBlind && !written.includes(true) ? { files, remedy: remedyFor(unread) } : undefined,
   };
 }
 

@@ -3,7 +3,14 @@ import { MeshflowError } from '../../common/errors.js';
 import { sendsFor } from '../../mail/mailbox.js';
 import { idOf } from '../../mesh/paths.js';
 import { engineOf } from '../../providers/model.js';
-import { matchReading, readingQuestion, type Post, type Reading, type ReadingTask } from '../../reading/index.js';
+import {
+  givesValue,
+  matchReading,
+  readingQuestion,
+  type Post,
+  type Reading,
+  type ReadingTask,
+} from '../../reading/index.js';
 import type { Effects, Finding } from '../../rules/effects.js';
 import { mailboxKeyOf } from '../../runs/run-record.js';
 import type { FindingsData, ReadingData } from '../../runs/entry-data.js';
@@ -68,7 +75,7 @@ async function readByWords(
       reading.judgements[name] = { fault: `only a language model or a person can judge this: ${ask}` };
     }
     const scans = whole.documents.filter(({ isScanned }) => isScanned).map(({ path }) => path);
-    const used = scans.filter((path) => givesValue(reading, path));
+    const used = scans.filter((path) => givesValue(reading.extractions, path));
     // What OCR did not find in a scan may still stand there, such as in handwriting.
     const filesRead = reading.filesRead.filter((path) => used.includes(path) || !scans.includes(path));
     const unreadProse = task.asksVeto ? task.prose : undefined;
@@ -86,11 +93,6 @@ async function readByWords(
   const { content } = await services.mail.mailbox(mailboxKeyOf(run));
   for (const reason of sendsFor(content, run.purposes) ? [] : reasons) await requireReview(course, reason);
   return data.reading;
-}
-
-function givesValue({ extractions }: Reading, path: string): boolean {
-  const sources = Object.values(extractions).flatMap((read) => ('fault' in read ? [] : Object.values(read.sources)));
-  return sources.some(({ file }) => file === path);
 }
 
 function entryOf(data: Read, filesRead: string[]): Performed<Read> {

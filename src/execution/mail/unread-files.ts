@@ -7,6 +7,7 @@ import { idOf, samePath } from '../../mesh/paths.js';
 import { NO_TEXT_IN_PDF, textOfFile } from '../../mesh/file-reading/file-text.js';
 import { attachmentKind } from '../../providers/attachment-kind.js';
 import type { ThreadMail } from '../../providers/model.js';
+import { isList } from '../../reading/index.js';
 import type { Course } from '../course.js';
 
 /** A sound picture or PDF that lies with a record that the run wrote does not count: that record's handler finds it. */
@@ -32,6 +33,12 @@ export function describeUnread(files: EmailFile[]): string {
     .map(({ name, unreadable }) => `"${name}"${unreadable ? `, which ${unreadable}` : ''}`);
   const more = files.length > named.length ? `; and ${files.length - named.length} more` : '';
   return `${files.length === 1 ? 'A file was' : 'Files were'} not read: ${named.join('; ')}${more}.`;
+}
+
+export function remedyFor(files: EmailFile[]): string {
+  const byHand = `Open the ${files.length === 1 ? 'file' : 'files'} and answer by hand.`;
+  const hasList = files.some((file) => !file.unreadable && isList(file));
+  return hasList ? `${byHand} To have lists taken in, let the page call ImportRecords.` : byHand;
 }
 
 export function filesOf(mail?: ThreadMail): EmailFile[] {

@@ -1,4 +1,5 @@
 import { hasCode } from '../../common/errors.js';
+import { filesReadOf } from '../form.js';
 import { withoutOthers } from '../quoting.js';
 import type { Reading, ReadingTask } from '../reading.js';
 import { extract } from './extract/index.js';
@@ -20,6 +21,9 @@ export function matchReading({ post, among, onlyNews, extracts, judges }: Readin
       reading.extractions[name] = { fault: error.message };
     }
   }
+  reading.filesRead = filesReadOf(post.documents, reading.extractions).filter((path) =>
+    reading.filesRead.includes(path),
+  );
   for (const [name, judge] of Object.entries(judges)) reading.judgements[name] = judgementOf(judge, letters);
   return Promise.resolve(reading);
 }

@@ -1,6 +1,7 @@
 // Asks a model, in one call, for all that a page wants to know of a mail.
 import { z } from 'zod';
 import type { JsonObject } from '../../common/json.js';
+import { filesReadOf } from '../form.js';
 import { overlap } from '../matcher/extract/mention.js';
 import { shortened } from '../matcher/purpose/likeness.js';
 import { barredIn } from '../quoting.js';
@@ -82,11 +83,12 @@ export function readingQuestion(task: ReadingTask): Question<Reading> {
         return [name, writings.unread === 'own' ? TOO_LONG : judgementOf(judge, answers, evidence)] as const;
       });
       const reason = given.veto?.reason.trim().slice(0, MAX_REASON_LENGTH);
+      const byName = Object.fromEntries(extractions);
       return {
-        extractions: Object.fromEntries(extractions),
+        extractions: byName,
         judgements: Object.fromEntries(judgements),
         ...(asksVeto && given.veto?.toPerson && { veto: reason || 'The rules send this mail to a person.' }),
-        filesRead: post.documents.filter(({ isCut }) => !isCut).map(({ path }) => path),
+        filesRead: filesReadOf(post.documents, byName),
       };
     },
   };

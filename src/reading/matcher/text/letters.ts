@@ -1,6 +1,7 @@
 import { hasForwardPrefix, hasReplyPrefix, topicOf, withoutPrefixes } from '../../../common/subject.js';
 import type { ThreadMail } from '../../../providers/model.js';
 import { languageOfText } from '../../../common/language.js';
+import { isSheet } from '../../form.js';
 import type { Document } from '../../reading.js';
 import { withoutBoilerplate } from './boilerplate.js';
 import { STAMP } from './headings.js';
@@ -96,7 +97,7 @@ function letterOf(mail: ThreadMail, earlier: ThreadMail[], known: Set<string>, d
     subject: earlier.some((other) => subjectOf(other) === subject) ? '' : subject,
     own: text,
     enclosed,
-    documents: documents.filter(({ path, isCut }) => !isCut && path.startsWith(`${mail.path}/`)),
+    documents: documents.filter((file) => isReadable(file) && file.path.startsWith(`${mail.path}/`)),
     hasForwardedSubject: isForward && quotes.length > 0,
     attachmentNames: (mail.attachments ?? []).map(({ name }) => name),
     day: hidesForward ? undefined : /^\d{4}-\d\d-\d\d/.exec(mail.date ?? '')?.[0],
@@ -104,6 +105,9 @@ function letterOf(mail: ThreadMail, earlier: ThreadMail[], known: Set<string>, d
     unread: isOwnCut ? 'own' : room < 0 || mail.isCut ? 'quoted' : undefined,
   };
 }
+
+/** Pages take a workbook for a list to import if values are missing, so one of a single row must not supply them. */
+const isReadable = ({ isCut, isForm, text }: Document): boolean => !isCut && !(isForm && isSheet(text));
 
 const subjectOf = ({ subject = '' }: ThreadMail): string => withoutPrefixes(subject.slice(0, 500).normalize('NFC'));
 
