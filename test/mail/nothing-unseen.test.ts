@@ -222,6 +222,13 @@ describe('a delivery report', () => {
   });
 });
 
+it('a question beside a request keeps the reply from going out unread', async () => {
+  const fields = await report();
+  const run = await post(letter({ ...fields, body: `Is your office open on Saturdays?\n${fields.body}` }));
+  expect((await desk.json(`/api/runs/${run.id}/review`)).reasons).toEqual([expect.stringContaining('on Saturdays?"')]);
+  expect(sentTo(fields.From)).toEqual([]);
+});
+
 describe('a file that was not read', () => {
   const FILES = {
     'scan.pdf': async () => attached('scan.pdf', 'application/pdf', await pdf()),

@@ -71,7 +71,7 @@ async function handleRequest(
   const toPerson = (reason: string): Outcome => ({ replies: [], handOver: { key: `${key}/end`, reason } });
   if (!request.purpose) {
     const words = request.words.map((passage) => `"${passage.slice(0, 300)}"`).join(' ');
-    return toPerson(`No purpose matches a part of this message. ${request.reason} ${words}`.trim());
+    return toPerson(`A part of this message was not handled. ${request.reason} ${words}`.trim());
   }
 
   const page = await loadPage(course, key, cleanPath(request.instructions ?? '')).catch((error: unknown) => {

@@ -39,7 +39,8 @@ export async function sortMail(course: Course, post: Matter['post']): Promise<So
 
   const { run, world } = course;
   if (run.purposes) return sorted;
-  const reasons = [...(await mailboxsReasons(course, purposes)), ...reasonsOfRedo(run)];
+  const doubts = world.isReviewed ? sorted.requests.flatMap((request) => request.doubts ?? []) : [];
+  const reasons = [...(await mailboxsReasons(course, purposes)), ...reasonsOfRedo(run), ...doubts];
   const earlier = post.thread.length > 1 && world.isReviewed ? await earlierRuns(course.services.runs, run) : [];
   await course.change(to.sort(purposes, reasons, run.doubt ?? inheritedDoubt(earlier)));
   return sorted;
@@ -79,7 +80,7 @@ async function requestsOf(course: Course, post: Matter['post']): Promise<Sorting
   if (settled || !models) {
     const pace = settled || !hasFiles(post.thread) ? 'read' : 'slow';
     const entry = await course.enter(SORTING_KEY, { label: LABEL, pace }, async () =>
-      toEntry(settled ?? (await matchRequests({ ...task, post: await post.whole() }))),
+      toEntry(settled ?? (await matchRequests({ ...task, bulk: run.bulk, post: await post.whole() }))),
     );
     if ('requests' in entry.data) return entry.data;
     throw new Stop({

@@ -2,6 +2,7 @@ import { wordsOf } from '../../../common/words.js';
 import type { Request, SortingTask } from '../../reading.js';
 import { anyWord, flatten, MONTHS, WEEKDAYS } from '../text/language.js';
 import { lettersOf, withoutCourtesies, type Letter } from '../text/letters.js';
+import { doubtsOn } from './doubts.js';
 import { featuresOf, type Features } from './features.js';
 import { judgeFor, type Judge, type Verdict } from './judge.js';
 import { otherRequests, partsOf, type Part } from './parts.js';
@@ -24,10 +25,20 @@ export interface Prepared extends Pick<SortingTask, 'earlier'> {
   parts: Part[];
 }
 
-export async function matchRequests({ purposes, ...mail }: SortingTask): Promise<Request[]> {
+export async function matchRequests({ purposes, bulk, ...mail }: SortingTask): Promise<Request[]> {
   const prepared = prepare(mail);
   if (!prepared || purposes.length === 0) return [{ words: [], reason: 'There is no purpose to choose from.' }];
-  return requestsOf(prepared, await judgeFor(purposes), purposes);
+  const judge = await judgeFor(purposes);
+  const requests = requestsOf(prepared, judge, purposes);
+  const [first, ...others] = requests;
+  const purpose = purposes.find(({ id }) => id === first?.purpose);
+  if (!first || !purpose) return requests;
+
+  const verdict = judgeLetter(judge, prepared);
+  const continues = purpose.id === mail.earlier?.purpose && !mail.earlier.wroteRecords;
+  const probability = verdict.kind === 'purpose' && !continues ? verdict.probability : undefined;
+  const doubts = doubtsOn({ letter: prepared.letter, purpose, probability, others, bulk }, judge);
+  return doubts.length > 0 ? [{ ...first, doubts }, ...others] : requests;
 }
 
 export function prepare({ post, earlier }: Omit<SortingTask, 'purposes'>): Prepared | undefined {

@@ -63,6 +63,8 @@ const studied = new LRUCache<string, Studied>({
   },
 });
 
+export const topicsOfExample = (text: string): string[] => studied.memo(text).topics;
+
 /** Unlike `judgeFor`, it keeps nothing: for purposes that are only being tried. */
 export async function learn(given: Purposes): Promise<Judge> {
   const purposes = byId(given);

@@ -16,7 +16,7 @@ const AND_ALSO = anyWord(
 /** Only a number of one or two digits may be an ordinal, with a dot of its own. */
 const PART_END = /(?<=[!?\n]|(?<!\b\d\d?|\b[Pp]\.?[Ss])\.\s)|, (?=(?:and|und|et|y) )/;
 
-const sentencesOf = (text: string): string[] =>
+export const sentencesOf = (text: string): string[] =>
   withoutCourtesies(text)
     .split(PART_END, MAX_SENTENCES)
     .map((sentence) => sentence.trim());
@@ -45,7 +45,10 @@ export function otherRequests(judge: Judge, sentences: Part[], purpose: string):
     if (verdict.kind === 'purpose' && verdict.id !== purpose && verdict.probability >= CLEAR)
       parts.set(verdict.id, [...(parts.get(verdict.id) ?? []), sentence]);
   }
-  return [...parts].map(([id, words]) => ({ words, reason: `A part of it is like the examples of ${id}.` }));
+  return [...parts].map(([id, words]) => ({
+    words,
+    reason: `It looks like a second request, for "${id}", and without a model only one is handled in a mail.`,
+  }));
 }
 
 export function judgementOf({ examples = [], choices }: Question, letters: Letter[]): Judgement {

@@ -1,7 +1,7 @@
 import { deu, eng, fra, spa } from 'stopword';
 import { fold, wordsOf } from '../../../common/words.js';
 
-const LANGUAGES = ['en', 'de', 'fr', 'es'];
+export const LANGUAGES = ['en', 'de', 'fr', 'es'];
 const MORE_COMMON_WORDS = `hello hi dear please thanks thank regards not no will so just its us she when yesterday
   hallo geehrte bitte danke grüße gestern bonjour merci cordialement madame monsieur voici vers soir matin
   hola buenos buenas gracias saludos favor es fue ha he han hemos está este esta son mis ayer`;
