@@ -69,6 +69,12 @@ describe('the purpose', () => {
     expect(await doubtsOn(TABLE, { bulk: 'list mail' })).toBe('');
   });
 
+  it('is none for bulk mail that advertises and matches weakly', async () => {
+    const post = bare(inbound('Table linen, 30% off. Book a visit from our rep.'));
+    expect((await matchRequests({ purposes, post }))[0]?.purpose).toBeDefined();
+    expect((await matchRequests({ purposes, post, bulk: 'list mail' }))[0]?.purpose).toBeUndefined();
+  });
+
   it('is not in doubt for a short answer to our question', async () => {
     const post = bare(inbound(TABLE), outbound('On which day?'), inbound('On 4 April.'));
     expect(await doubtsOn('', { post, earlier: { purpose: 'reserve', wroteRecords: false } })).toBe('');

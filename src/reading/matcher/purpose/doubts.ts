@@ -83,9 +83,11 @@ function knownOf({ id, description, examples: all }: Purpose): Known {
 const topicsIn = (text: string): string[] => topicsOf(featuresOf(text));
 const quoted = (text: string): string => `"${text.replace(/\s+/g, ' ').slice(0, MAX_QUOTE)}"`;
 
+export const advertises = ({ own }: Letter): boolean => MATTERS.selling.test(flatten(own));
+
 function weaknessOf({ letter, probability = 1, bulk }: Sorted, known: Known): string | undefined {
   const text = substanceOf(letter);
-  if (bulk && (probability < FIRM.bulk || MATTERS.selling.test(flatten(letter.own)))) return `it is ${bulk}.`;
+  if (bulk && (probability < FIRM.bulk || advertises(letter))) return `it is ${bulk}.`;
   if (probability < FIRM.own) return 'it is only a little like the examples.';
   const topics = topicsIn(text);
   const shared = topics.filter((topic) => known.topics.has(topic));
@@ -110,10 +112,10 @@ function hedgeIn({ letter, purpose }: Sorted, known: Known, judge: Judge): strin
   if (known.isForQuestions) return undefined;
   const sentences = ownAndForwarded(letter).flatMap(sentencesOf);
   const hedges = [
-    { verb: 'only supposed', split: (sentence: string) => [sentence], test: supposes },
-    { verb: 'denied', split: clausesOf, test: denies },
+    { verb: 'only supposed', split: (sentence: string) => [sentence], test: supposes, isLike: supposes },
+    { verb: 'denied', split: clausesOf, test: denies, isLike: (text: string) => DENIAL.test(text) },
   ];
-  for (const { verb, split, test } of hedges) {
+  for (const { verb, split, test, isLike } of hedges) {
     const parts = sentences.flatMap(split);
     const hedged = parts.filter((part) => test(flatten(part)));
     if (hedged.length === 0) continue;
@@ -123,7 +125,8 @@ function hedgeIn({ letter, purpose }: Sorted, known: Known, judge: Judge): strin
     const harmless = new Set([...topicsOf(rest), ...alike.flatMap(topicsOfExample)]);
     const holding = (topics: Set<string>): string | undefined =>
       hedged.find((part) => topicsIn(part).some((topic) => topics.has(topic) && !harmless.has(topic)));
-    const isUnusual = alike.length < USUAL * Math.max(1, known.examples.length);
+    // Where examples say "is not working", a mail may well say "won't flush".
+    const isUnusual = known.examples.filter(isLike).length < USUAL * Math.max(1, known.examples.length);
     const needsThem = isUnusual && judge.chanceOf(purpose.id, rest) < FIRM.own;
     const words = holding(known.core) ?? (needsThem ? holding(known.topics) : undefined);
     if (words) return `that rests on what is ${verb}: ${quoted(words)}`;

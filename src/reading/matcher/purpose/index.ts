@@ -2,7 +2,7 @@ import { wordsOf } from '../../../common/words.js';
 import type { Request, SortingTask } from '../../reading.js';
 import { anyWord, flatten, MONTHS, WEEKDAYS } from '../text/language.js';
 import { lettersOf, withoutCourtesies, type Letter } from '../text/letters.js';
-import { doubtsOn } from './doubts.js';
+import { advertises, doubtsOn } from './doubts.js';
 import { featuresOf, type Features } from './features.js';
 import { judgeFor, type Judge, type Verdict } from './judge.js';
 import { otherRequests, partsOf, type Part } from './parts.js';
@@ -37,6 +37,8 @@ export async function matchRequests({ purposes, bulk, ...mail }: SortingTask): P
   const verdict = judgeLetter(judge, prepared);
   const continues = purpose.id === mail.earlier?.purpose && !mail.earlier.wroteRecords;
   const probability = verdict.kind === 'purpose' && !continues ? verdict.probability : undefined;
+  if (bulk && advertises(prepared.letter) && (probability ?? 1) < CONFIDENT)
+    return [{ words: [], reason: 'It advertises, and is only a little like the examples of any purpose.' }];
   const doubts = doubtsOn({ letter: prepared.letter, purpose, probability, others, bulk }, judge);
   return doubts.length > 0 ? [{ ...first, doubts }, ...others] : requests;
 }
