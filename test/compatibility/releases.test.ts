@@ -108,7 +108,8 @@ describe.each(recordedVersions())('after release %s', (version) => {
 
   it('its workflows replay, but for those that a migration replaces', async () => {
     const isReplaced = ({ type }: SavedHistory) => REPLACED[version]?.includes(type) ?? false;
-    const kept = histories.filter((saved) => !isReplaced(saved));
+    // A timer that has not rung has nothing to replay, and the replayer would wait for it.
+    const kept = histories.filter((saved) => !isReplaced(saved) && historyOf(saved).events.length > 1);
     const recall = kept.find(({ type }) => type === 'recall')!;
     const history = JSON.parse(JSON.stringify(recall.history).replaceAll('"recall"', '"processEmail"'));
     expect(await failedReplays([...kept, { ...recall, workflowId: 'altered', history }])).toEqual([
