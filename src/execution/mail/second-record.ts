@@ -1,20 +1,17 @@
 // A mail that corrects or adds to a request looks like a new one, and a page that only creates would file it twice.
 import { SYSTEM } from '../../mesh/caller.js';
 import { idOf } from '../../mesh/paths.js';
-import { LIVE } from '../../runs/run-record.js';
+import { earlierRuns } from '../../runs/earlier-runs.js';
 import type { Course } from '../course.js';
 import { requireReview } from '../under-review.js';
 
-const MAX_EARLIER_RUNS = 20;
 const MAX_RECORDS = 50;
 
 /** A person looks at a new record if an earlier mail of its thread has made one of the same type. */
 export async function reviewSecondRecord(course: Course, nodeType: string): Promise<void> {
   const { run, services, world } = course;
   if (!world.isReviewed || run.kind !== 'mail' || !run.thread || idOf(run.thread) === run._id) return;
-  const earlier = await services.runs
-    .find({ thread: run.thread, order: { $lt: run.order }, ...LIVE }, { sort: { order: -1 }, limit: MAX_EARLIER_RUNS })
-    .toArray();
+  const earlier = await earlierRuns(services.runs, run);
   const made = earlier.flatMap(({ wrote }) => wrote.filter(({ version }) => version === 1)).slice(0, MAX_RECORDS);
   const mesh = services.store.as(SYSTEM, { isBrief: true });
   const type = await mesh.type(nodeType);

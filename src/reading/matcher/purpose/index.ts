@@ -29,12 +29,12 @@ export async function matchRequests({ purposes, bulk, ...mail }: SortingTask): P
   const prepared = prepare(mail);
   if (!prepared || purposes.length === 0) return [{ words: [], reason: 'There is no purpose to choose from.' }];
   const judge = await judgeFor(purposes);
-  const requests = requestsOf(prepared, judge, purposes);
+  const verdict = judgeLetter(judge, prepared);
+  const requests = requestsOf(prepared, judge, purposes, verdict);
   const [first, ...others] = requests;
   const purpose = purposes.find(({ id }) => id === first?.purpose);
   if (!first || !purpose) return requests;
 
-  const verdict = judgeLetter(judge, prepared);
   const continues = purpose.id === mail.earlier?.purpose && !mail.earlier.wroteRecords;
   const probability = verdict.kind === 'purpose' && !continues ? verdict.probability : undefined;
   if (bulk && advertises(prepared.letter) && (probability ?? 1) < CONFIDENT)
@@ -49,8 +49,13 @@ export function prepare({ post, earlier }: Omit<SortingTask, 'purposes'>): Prepa
   return letter && { letter, before, earlier, features: featuresOfLetter(letter), parts: partsOf(letter) };
 }
 
-export function requestsOf(mail: Prepared, judge: Judge, purposes: SortingTask['purposes']): Request[] {
-  const choice = choose(judgeLetter(judge, mail), mail, purposes);
+export function requestsOf(
+  mail: Prepared,
+  judge: Judge,
+  purposes: SortingTask['purposes'],
+  verdict: Verdict = judgeLetter(judge, mail),
+): Request[] {
+  const choice = choose(verdict, mail, purposes);
   return [{ ...choice, words: [] }, ...(choice.purpose ? otherRequests(judge, mail.parts, choice.purpose) : [])];
 }
 
