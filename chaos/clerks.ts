@@ -74,15 +74,14 @@ export async function startClerks(urls: string[]): Promise<Clerks> {
     await Promise.allSettled(acts.map(give));
   }
 
-  async function retryIfInterrupted({ id, title, summary }: Run): Promise<void> {
-    if (!summary?.includes('carrier__book was interrupted')) return;
+  async function retry({ id, title }: Run): Promise<void> {
     retried.push(title);
     await desk.json(`/api/runs/${id}/retry`, { json: {} });
   }
 
-  async function takeUp(filter: string, work: (run: Run) => Promise<void>): Promise<void> {
+  async function takeUp(filter: string, work: (run: Run) => Promise<void>, isFor = (_run: Run) => true): Promise<void> {
     const { items } = await desk.json(`/api/runs?${filter}&limit=200`);
-    for (const run of (items as Run[]).reverse()) {
+    for (const run of (items as Run[]).filter(isFor).reverse()) {
       if (inHand.has(run.id) || inHand.size >= CARDS_IN_HAND) continue;
       inHand.add(run.id);
       void Promise.allSettled([work(run)]).then(() => inHand.delete(run.id));
@@ -92,7 +91,7 @@ export async function startClerks(urls: string[]): Promise<Clerks> {
   async function work(): Promise<void> {
     for (; !isStopped; await sleep(POLL_MS)) {
       // Whatever a kill makes fail is still listed next time.
-      await Promise.allSettled([takeUp('review=open', review), takeUp('status=escalated', retryIfInterrupted)]);
+      await Promise.allSettled([takeUp('review=open', review), takeUp('status=escalated', retry, isInterrupted)]);
     }
   }
 
@@ -108,6 +107,8 @@ export async function startClerks(urls: string[]): Promise<Clerks> {
     },
   };
 }
+
+const isInterrupted = ({ summary = '' }: Run): boolean => summary.includes('carrier__book was interrupted');
 
 function verdictFor(act: Act, { run, records }: Card): Verdict {
   const fields = { content: { weight: CORRECTED_WEIGHT } };
