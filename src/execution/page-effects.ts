@@ -5,6 +5,7 @@ import type { MeshNode } from '../mesh/node.js';
 import type { ThreadMail } from '../providers/model.js';
 import type { Post, Request } from '../reading/index.js';
 import type { Effects, Origins } from '../rules/effects.js';
+import { causeIn } from '../tools/replies.js';
 import { converse } from './agent/converse.js';
 import { answerQuestion } from './answering/answer-question.js';
 import type { Powers } from './begin.js';
@@ -42,9 +43,7 @@ export function pageEffects(course: Course, matter: Matter): Effects {
     if (!entry.shown?.isError || entry.data.handOver !== undefined) return entry;
     throw new MeshflowError(
       'invalid_input',
-      `${name} failed. ${firstBlockOf(entry)
-        .replace(/^Error: /, '')
-        .slice(0, MAX_SHOWN_CHARACTERS)}`,
+      `${name} failed. ${causeIn(firstBlockOf(entry)).slice(0, MAX_SHOWN_CHARACTERS)}`,
     );
   }
 

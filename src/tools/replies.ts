@@ -12,6 +12,9 @@ export function failure(text: string): ToolResult {
   return { text, isError: true };
 }
 
+/** A failure's text, for use inside another message. */
+export const causeIn = (text = ''): string => text.replace(/^Error: /, '');
+
 /** The reply for a refusal. It carries the expected schema, if any, so that the call can be repaired in one step. */
 function refusalReply(error: MeshflowError, text: string): ToolResult {
   const schema = error.details?.schema;

@@ -7,6 +7,7 @@ import type { HandOver, Outcome, Reply } from '../../rules/effects.js';
 import { isUnderReview, mailboxKeyOf } from '../../runs/run-record.js';
 import { redoOf } from '../../runs/redo.js';
 import type { NewEntry, Entry } from '../../runs/entry-log.js';
+import { causeIn } from '../../tools/replies.js';
 import { replyTool } from '../../tools/reply-tool.js';
 import type { ToolResult } from '../../tools/tool.js';
 import type { Powers } from '../begin.js';
@@ -87,8 +88,7 @@ async function storeReplies(
       storeReply(course, key, handled.powers, { body, replies, number }),
     );
   });
-  if (entry.shown?.isError)
-    return { key: entry.key, reason: `Reply failed. ${entry.shown.text?.replace(/^Error: /, '')}` };
+  if (entry.shown?.isError) return { key: entry.key, reason: `Reply failed. ${causeIn(entry.shown.text)}` };
   const unsaid = replies.filter(({ key }) => !entry.data.covers.includes(key));
   return unsaid.length > 0 ? storeReplies(course, handled, unsaid, number + 1) : undefined;
 }

@@ -6,6 +6,7 @@ import type { Ending, Pending, RunRecord } from '../../runs/run-record.js';
 import type { CallData } from '../../runs/entry-data.js';
 import { entryId, type NewEntry } from '../../runs/entry-log.js';
 import { offerOf } from '../../tools/call-tool.js';
+import { causeIn } from '../../tools/replies.js';
 import type { TurnData } from '../agent/converse.js';
 import type { Setup } from '../agent/set-up.js';
 import type { Powers } from '../begin.js';
@@ -91,7 +92,7 @@ export class RehearsedWorld implements World {
   ): Promise<Performed<ReplyData>> {
     // Only the record knows that this one was past a cap.
     const recorded = this.recording.at(key);
-    if (recorded?.refused) throw new MeshflowError('forbidden', recorded.shown?.text?.replace(/^Error: /, '') ?? '');
+    if (recorded?.refused) throw new MeshflowError('forbidden', causeIn(recorded.shown?.text));
     return Promise.resolve(entryOf(''));
   }
 

@@ -37,9 +37,9 @@ const YEAR_AFTER =
 const FIGURES = /(?<![\w./-])(\d{1,4}) ?([./-]) ?(\d\d?)(?: ?\2 ?(\d{4}|(?<! )\d\d?))?(?![\d/]|[.,-]\d)(\.)?/g;
 const BEFORE_FIGURES = /(?:\b(?:on|the|le|du|au|el|del|al|dia|from|to|until)|date ?:|day,?) $/;
 const EARLIER_DAY = new RegExp(
-  String.raw`(?<![\w.:/-])(\d\d?)(?:st|nd|rd|th|er|\.)? ?(?:${words.RANGE_LINK}|/|or|oder|ou(?: le)?|o(?: el)?) ?(?:the |dem )?$`,
+  String.raw`(?<![\w.:/-])(\d\d?)(?:st|nd|rd|th|er|\.)? ?(?:${words.RANGE_LINK}|/|${words.OR}) ?(?:the |dem )?$`,
 );
-const OTHER_DAY = /^\.? (?:or|oder|ou|o) (?:(?:the|den|dem|le|el) )?(\d\d?)(?!\d)/;
+const OTHER_DAY = new RegExp(String.raw`^\.? (?:${words.OR}) (?:(?:the|den|dem) )?(\d\d?)(?!\d)`);
 const WEEKDAY_BEFORE = new RegExp(String.raw`(${words.WEEKDAY})(?: \w+)?,? \(?(?:the |den |dem |le )?$`);
 
 /** Every place where a passage speaks of a day, in order. `taken` spans are known to be something else. */
@@ -106,7 +106,7 @@ function parseDayAndMonth(text: string): (number | null | undefined)[] {
 /** A weekday before a date settles which day is meant, or shows that the writer has slipped. */
 function withWeekday(mention: DateMention): DateMention {
   const [text, name = ''] = WEEKDAY_BEFORE.exec(textBefore(mention, 30)) ?? [];
-  if (!text || new RegExp(` (?:${words.RANGE_LINK}|or|oder|ou|o) `).test(text)) return mention;
+  if (!text || new RegExp(` (?:${words.RANGE_LINK}|${words.OR}) `).test(text)) return mention;
   const days = mention.days.filter((day) => weekdayOf(day) === WEEKDAYS.get(name));
   return { ...mention, start: mention.start - text.length, days };
 }

@@ -90,6 +90,7 @@ export const COUNTED_FROM = new RegExp(
   `\\b(?:(?:\\d+|${AMOUNT}) (?:working |business )?(?:${DAYS}|${LONGER}) (?:before|from|vor|avant|antes del?)|after|nach|apres|despues del?|week of)(?: the| dem| le)? $`,
 );
 
+export const OR = 'or|oder|ou(?: le)?|o(?: el)?';
 export const RANGE_LINK =
   '-|–|to|until|till|through|and|bis(?: zum)?|und|auf(?: den)?|au|et(?: le)?|al|hasta(?: el)?|y(?: el)?';
 export const FROM =
