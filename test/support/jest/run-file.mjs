@@ -60,16 +60,18 @@ function methodsOf(object, names) {
  * `storages`, since each one that stays enabled slows every later promise.
  */
 function requireAfresh(path, storages) {
-  const { AsyncLocalStorage } = asyncHooks;
-  asyncHooks.AsyncLocalStorage = class extends AsyncLocalStorage {
+  const original = Object.getOwnPropertyDescriptor(asyncHooks, 'AsyncLocalStorage');
+  class Collected extends asyncHooks.AsyncLocalStorage {
     constructor(...args) {
       storages.push(super(...args));
     }
-  };
+  }
+  // On Node 24 it has only a getter, and cannot be assigned.
+  Object.defineProperty(asyncHooks, 'AsyncLocalStorage', { value: Collected });
   try {
     delete require.cache[path];
     return require(path);
   } finally {
-    asyncHooks.AsyncLocalStorage = AsyncLocalStorage;
+    Object.defineProperty(asyncHooks, 'AsyncLocalStorage', original);
   }
 }
