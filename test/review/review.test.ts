@@ -207,6 +207,24 @@ describe('confirming', () => {
     expect([(await customer.orders())[0]!.unchecked, customer.received()]).toEqual([undefined, [card.reply!.body]]);
   });
 
+  test('holds the reply when a released call is cut off, and a retry sends it without a second call', async () => {
+    const customer = shop.customer();
+    const run = await customer.write('I order 5 bolts as a gift.');
+    const [order] = await customer.orders();
+    shop.cutOff.add(order!.id);
+    await shop.review(run);
+    expect(await shop.run(run.id)).toMatchObject({
+      needsPerson: true,
+      summary: expect.stringMatching(/may or may not.*reply has not been sent/s),
+    });
+    expect(customer.received()).toEqual([]);
+
+    await shop.act(run.id, 'retry');
+    expect(await shop.run(run.id)).toMatchObject({ status: 'done', needsPerson: false });
+    expect(shop.wrapped.filter((id) => id === order!.id)).toHaveLength(1);
+    expect(customer.received()).toHaveLength(1);
+  });
+
   test.each(['I order 5 bolts.', 'I order 5 bolts as a gift.'])(
     'by several people at once does it once: %s',
     async (body) => {

@@ -144,6 +144,8 @@ export type Shop = Awaited<ReturnType<typeof openShop>>;
 
 export async function openShop({ hasModel = true, settings = {} } = {}) {
   const wrapped: string[] = [];
+  /** The orders that are wrapped, though the call fails. */
+  const cutOff = new Set<string>();
   const model = {
     /** Asked first. Nothing leaves the request to the literal reader. */
     answer: (() => undefined) as (request: ApiRequest) => Answer | undefined | Promise<Answer | undefined>,
@@ -151,7 +153,11 @@ export async function openShop({ hasModel = true, settings = {} } = {}) {
   const wrap = defineTool({
     ...{ name: 'Wrap', title: 'Wrap', description: 'Has an order wrapped.', effect: 'outside' },
     input: z.object({ order: z.string() }),
-    run: ({ order }) => Promise.resolve((wrapped.push(order), 'three pounds')),
+    async run({ order }) {
+      wrapped.push(order);
+      if (cutOff.has(order)) throw new Error('The line went dead.');
+      return 'three pounds';
+    },
   });
   const [smtp, anthropic] = await Promise.all([
     startSmtp(),
@@ -199,7 +205,7 @@ export async function openShop({ hasModel = true, settings = {} } = {}) {
   const drafting = await addMailbox();
 
   return {
-    ...{ ...running, ...work, admin, users, model, anthropic, smtp, wrapped, addMailbox },
+    ...{ ...running, ...work, admin, users, model, anthropic, smtp, wrapped, cutOff, addMailbox },
     /** A sender with records of their own. */
     customer(mailbox = drafting) {
       const from = `${randomUUID().slice(0, 8)}@example.org`;
