@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import getPort from 'get-port';
 import { pino } from 'pino';
 import { startMissingServices } from '../src/runtime/embedded/services.js';
+import { quietPort } from '../src/runtime/embedded/steady-port.js';
 import { packagePath } from '../src/runtime/package-path.js';
 import { readSettings } from '../src/runtime/settings.js';
 import type { Teardown } from '../src/runtime/teardown.js';
@@ -55,7 +55,7 @@ export async function startFleet(
     return teardown.add(keepRunning({ name, folder, env, args, onDeath }));
   }
 
-  const ports = await Promise.all(Array.from({ length: servers }, () => getPort({ host: '127.0.0.1' })));
+  const ports = await Promise.all(Array.from({ length: servers }, () => quietPort()));
   const victims: Record<Kind, Victim[]> = {
     mongodb: [embeddedVictim(join(folder, 'mongodb'))],
     temporal: [embeddedVictim(join(folder, 'temporal'))],

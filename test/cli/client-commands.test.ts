@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { MeshflowError } from '../../src/common/errors.js';
 import { createApp } from '../../src/http/app.js';
+import { quietPort } from '../../src/runtime/embedded/steady-port.js';
 import { readSettings } from '../../src/runtime/settings.js';
 import { writeServerFile } from '../../src/runtime/data-folder.js';
 import { packagePath } from '../../src/runtime/package-path.js';
@@ -11,7 +12,6 @@ import { say, startAnthropic } from '../support/anthropic.js';
 import { serve } from '../support/http-server.js';
 import { startTestPlatform, type TestPlatform } from '../support/platform.js';
 import { spawnMeshflow, spawnNode } from '../support/process.js';
-import { freePort } from '../support/tcp.js';
 import { learning } from './learning.js';
 
 const REPORT = `From: dele.okonkwo@example.com
@@ -149,7 +149,7 @@ describe('the mesh', () => {
 describe('learning from reviews', () => learning(() => ({ api: running.api, folder })));
 
 test('mailbox add connects a mailbox that has no servers, never to a folder twice, and import keeps it connected', async () => {
-  const closedPort = await freePort();
+  const closedPort = await quietPort();
   const add = (path: string) =>
     meshflow(`mailbox add ${path} --address invoices@payables.example --imap 127.0.0.1:${closedPort} --no-test`);
   const rules = await mkdtemp(join(tmpdir(), 'meshflow-rules-'));

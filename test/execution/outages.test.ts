@@ -1,12 +1,12 @@
 // MongoDB and Temporal are taken away by the chaos run.
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import type { Run } from '../../src/runs/run-schema.js';
+import { quietPort } from '../../src/runtime/embedded/steady-port.js';
 import { asksPurpose, choose, fail, startAnthropic, turnOf, use } from '../support/anthropic.js';
 import { startTestPlatform, type TestPlatform } from '../support/platform.js';
 import { addProsePurpose, PROSE_PURPOSE, REPORT } from '../support/prose-purpose.js';
 import { isolatedEnv } from '../support/services.js';
 import { startSmtp, type Smtp } from '../support/smtp.js';
-import { freePort } from '../support/tcp.js';
 import { CLAIMS_MAILBOX, until, workAt } from '../support/work.js';
 
 const LOSS = { policyNumber: 'POL-2026-7001', lossDate: '2026-03-08', description: 'A pipe burst.' };
@@ -58,7 +58,7 @@ afterAll(() => Promise.all([meshflow.stop(), smtp.stop(), model.close()]));
 describe('mail', () => {
   it('waits out an outage of the model and one of SMTP, and says what it waits for', async () => {
     const from = 'patient@example.org';
-    const port = await freePort();
+    const port = await quietPort();
     await setMailbox({ replies: 'send', smtp: { ...smtp.settings, port } });
     modelFailures = MANY_TRIES;
     const run = await work.post({ from, body: 'A pipe burst.' }, 0);

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import type { EmailContent, MailboxHealth } from '../../src/mail/index.js';
 import { ADMIN } from '../../src/mesh/caller.js';
 import type { Run } from '../../src/runs/run-schema.js';
+import { quietPort } from '../../src/runtime/embedded/steady-port.js';
 import { documentsWith } from '../support/database.js';
 import { hasDovecot, IMAP_PASSWORD, startDovecot, type Dovecot } from '../support/dovecot.js';
 import { bulkyLetter, letter, multipart, part } from '../support/letter.js';
@@ -10,7 +11,6 @@ import { startTestPlatform, type TestPlatform } from '../support/platform.js';
 import { spawnMeshflow } from '../support/process.js';
 import { describeShared, sharedPath } from '../support/shared.js';
 import { startSmtp, type Received, type Smtp, type Verdict } from '../support/smtp.js';
-import { freePort } from '../support/tcp.js';
 import { eventually } from './rig.js';
 
 const QUESTION = 'What are your opening hours?';
@@ -195,7 +195,7 @@ describe('erasure', () => {
         ...['mailbox', 'add', path, '--address', 'second@insurer.example', '--imap', `127.0.0.1:${port}`],
         ...['--password-env', 'MESHFLOW_SECRET_IMAP', '--writes', 'Claim,Request', '--since', 'all'],
       );
-    expect(await add(await freePort())).toMatchObject({ code: 1, stdout: expect.stringContaining('IMAP: failed') });
+    expect(await add(await quietPort())).toMatchObject({ code: 1, stdout: expect.stringContaining('IMAP: failed') });
     expect(await add(dovecot.port)).toMatchObject({ code: 0, stdout: expect.stringContaining(`Added ${path}`) });
 
     const body = 'I want to make a claim on policy POL-2022-0731. On 2 March 2026 a storm blew tiles off my roof.';

@@ -3,11 +3,12 @@ import { MeshflowError } from '../../src/common/errors.js';
 import type { Mail, MailboxContent } from '../../src/mail/index.js';
 import { ADMIN } from '../../src/mesh/caller.js';
 import type { NodeInput } from '../../src/mesh/node.js';
+import { quietPort } from '../../src/runtime/embedded/steady-port.js';
 import { hasDovecot, IMAP_PASSWORD, startDovecot, type Dovecot } from '../support/dovecot.js';
 import { bulkyLetter, letter } from '../support/letter.js';
 import { OAUTH_CLIENT, startOAuth } from '../support/oauth.js';
 import { startSmtp } from '../support/smtp.js';
-import { freePort, startProxy } from '../support/tcp.js';
+import { startProxy } from '../support/tcp.js';
 import { eventually, intercept, interceptMesh, openRig, type Rig } from './rig.js';
 
 const QUICK = { tickMs: 100, leaseMs: 1500, pollMs: 150, timeoutMs: 5000, retryMs: 50 };
@@ -256,7 +257,7 @@ const OAUTH_USER = 'oauth@example.com';
     expect(await check({})).toEqual({ ok: true, detail: 'Signed in. Messages in INBOX: 0.' });
     expect((await check({ passwordEnv: 'MESHFLOW_SECRET_WRONG' }))?.detail).toContain('refused the login of tester');
     expect((await check({ secure: true }))?.detail).toContain('set secure to false');
-    expect((await check({ port: await freePort() }))?.detail).toContain('ECONNREFUSED');
+    expect((await check({ port: await quietPort() }))?.detail).toContain('ECONNREFUSED');
   });
 
   describe('with OAuth', () => {

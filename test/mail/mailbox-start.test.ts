@@ -1,9 +1,9 @@
 import { afterAll, afterEach, beforeAll, describe, expect, it } from '@jest/globals';
 import { ADMIN } from '../../src/mesh/caller.js';
+import { quietPort } from '../../src/runtime/embedded/steady-port.js';
 import { sinceAll } from '../../src/runtime/migrations/mailbox-identities.js';
 import { hasDovecot, IMAP_PASSWORD, startDovecot, type Dovecot } from '../support/dovecot.js';
 import { letter } from '../support/letter.js';
-import { freePort } from '../support/tcp.js';
 import { eventually, openRig, type Rig } from './rig.js';
 
 const QUICK = { tickMs: 50, pollMs: 50, retryMs: 10 };
@@ -69,7 +69,7 @@ const DAY = 24 * 60 * MINUTE;
   it('misses nothing that came while its settings were wrong', async () => {
     const { deliver, imap } = newAccount();
     await deliver('old', -DAY / 2);
-    const desk = await rig.addMailbox({ imap: { ...imap, user: 'mistyped', port: await freePort() } });
+    const desk = await rig.addMailbox({ imap: { ...imap, user: 'mistyped', port: await quietPort() } });
     await deliver('a little behind', -10 * MINUTE);
     await deliver('far behind', -3 * DAY, { sent: new Date() });
     await desk.change({ imap });

@@ -2,9 +2,9 @@
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import type { Message, Model, Usage } from '../../src/providers/model.js';
 import { sortingQuestion } from '../../src/reading/index.js';
+import { quietPort } from '../../src/runtime/embedded/steady-port.js';
 import { choose, fail, OUT_OF_MONEY, say, startAnthropic, together, use } from '../support/anthropic.js';
 import type { Answer, AnthropicStandIn, ApiRequest } from '../support/anthropic.js';
-import { freePort } from '../support/tcp.js';
 import { continued, file, gif, modelFrom, OPENING as opening, OPTIONS as options, turn } from './deployments.js';
 
 let api: AnthropicStandIn;
@@ -127,7 +127,7 @@ describe('failures', () => {
     for (const answer of [fail(529), fail(429), OUT_OF_MONEY.credit, { ...fail(529), midStream: true, atOnce: true }]) {
       expect(await billedFor(answer)).toEqual([]);
     }
-    const away = modelFrom({ ANTHROPIC_BASE_URL: `http://127.0.0.1:${await freePort()}` });
+    const away = modelFrom({ ANTHROPIC_BASE_URL: `http://127.0.0.1:${await quietPort()}` });
     expect(await billedFor(say('Unheard.'), away)).toEqual([]);
   });
 });

@@ -2,13 +2,13 @@
 import { copyFileSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import getPort from 'get-port';
 import { MongoClient } from 'mongodb';
 import { pino } from 'pino';
 import which from 'which';
 import { parse } from 'yaml';
 import { connectMongoDb } from '../../src/runtime/connect.js';
 import { RSEQ_TUNABLE, STORAGE_FLAGS } from '../../src/runtime/embedded/mongodb.js';
+import { quietPort } from '../../src/runtime/embedded/steady-port.js';
 import { supervise } from '../../src/runtime/embedded/supervise.js';
 import { runProgram } from '../../src/runtime/processes.js';
 import { readSettings } from '../../src/runtime/settings.js';
@@ -31,7 +31,7 @@ describe("the Compose file's MongoDB", () => {
   });
 
   it('starts with its flags, and is then the replica set that MONGODB_URI names', async () => {
-    const port = await getPort();
+    const port = await quietPort();
     const here = (text: string) => text.replaceAll('mongodb:27017', `127.0.0.1:${port}`);
     // Outside a container it stays on loopback.
     const flags = services.mongodb.command.filter((flag: string) => flag !== '--bind_ip_all');

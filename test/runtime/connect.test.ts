@@ -5,8 +5,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { describe, expect, it } from '@jest/globals';
-import getPort from 'get-port';
 import { connect } from '../../src/runtime/connect.js';
+import { quietPort } from '../../src/runtime/embedded/steady-port.js';
 import { readSettings, type Environment } from '../../src/runtime/settings.js';
 import { isolatedEnv } from '../support/services.js';
 
@@ -24,7 +24,7 @@ describe('connecting', () => {
   });
 
   it('names the service that does not answer, and its setting, but no password', async () => {
-    const nobody = `127.0.0.1:${await getPort()}`;
+    const nobody = `127.0.0.1:${await quietPort()}`;
     const [mongodb, temporal] = await Promise.all([
       connectWith({ MONGODB_URI: `mongodb://me:hunter2@${nobody}` }).catch((error: Error) => error.message),
       connectWith({ TEMPORAL_ADDRESS: nobody }).catch((error: Error) => error.message),
@@ -39,7 +39,7 @@ describe('connecting', () => {
   });
 
   it('refuses a MongoDB that is not a replica set', async () => {
-    const [folder, port] = [await mkdtemp(join(tmpdir(), 'meshflow-')), await getPort()];
+    const [folder, port] = [await mkdtemp(join(tmpdir(), 'meshflow-')), await quietPort()];
     const args = ['--dbpath', folder, '--port', String(port), '--nounixsocket'];
     const mongod = spawn(process.env.MESHFLOW_MONGOD_PATH!, args);
     try {

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, jest } from '@jest/globals';
-import getPort from 'get-port';
 import { parse } from 'yaml';
+import { quietPort } from '../../src/runtime/embedded/steady-port.js';
 import { listen } from '../../src/runtime/listen.js';
 import { SETTING_NAMES } from '../../src/runtime/settings.js';
 import { apiAt } from '../support/api-client.js';
@@ -41,7 +41,7 @@ describe('a run that is cut off half done ends with one claim and one reply', ()
       expect.arrayContaining(Object.keys(serve.environment)),
     );
     const model = await startStallingModel();
-    const port = String(await getPort());
+    const port = String(await quietPort());
     const url = `http://127.0.0.1:${port}`;
     const here = { MESHFLOW_HOST: '127.0.0.1', MESHFLOW_PORT: port, MESHFLOW_BASE_URL: url, MESHFLOW_URL: url };
     const env = { ...serve.environment, ...(await envWithExamples()), ...here, ...model.env };

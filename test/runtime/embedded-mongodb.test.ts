@@ -1,10 +1,10 @@
 import { chmodSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
-import getPort from 'get-port';
 import { MongoClient, type Db } from 'mongodb';
 import { pino } from 'pino';
 import { startMongoDb } from '../../src/runtime/embedded/mongodb.js';
+import { quietPort } from '../../src/runtime/embedded/steady-port.js';
 import { supervise } from '../../src/runtime/embedded/supervise.js';
 import { parseMark } from '../../src/runtime/processes.js';
 import { until, useWorkplace } from './support.js';
@@ -31,7 +31,7 @@ async function using<Result>(uri: string, work: (db: Db) => Promise<Result>): Pr
 
 /** Fills the folder as 0.1.0 did, and ends with a kill. */
 async function storeWithoutPassword(): Promise<void> {
-  const [data, port] = [join(folder, 'data'), await getPort()];
+  const [data, port] = [join(folder, 'data'), await quietPort()];
   mkdirSync(data, { recursive: true, mode: 0o755 });
   const args = `--dbpath ${data} --port ${port} --bind_ip 127.0.0.1 --nounixsocket --replSet meshflow`.split(' ');
   const uri = `mongodb://127.0.0.1:${port}/?directConnection=true`;

@@ -5,7 +5,7 @@ import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ImapFlow } from 'imapflow';
-import { freePort } from './tcp.js';
+import { quietPort } from '../../src/runtime/embedded/steady-port.js';
 
 /** Every user name signs in with it, and has a mailbox of its own. */
 export const IMAP_PASSWORD = 'dovecot-test-password';
@@ -29,7 +29,7 @@ interface Options {
 export async function startDovecot(options: Options = {}) {
   const { tokenInfoUrl } = options;
   const folder = await mkdtemp(join(tmpdir(), 'dovecot-'));
-  const port = await freePort();
+  const port = await quietPort();
   const { uid, gid, username } = userInfo();
   // Dovecot refuses to handle mail as root.
   const owner = uid === 0 ? { uid: NOBODY, gid: NOBODY } : { uid, gid, username };

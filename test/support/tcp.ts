@@ -6,13 +6,6 @@ async function listenOnLoopback(server: Server): Promise<number> {
   return (server.address() as AddressInfo).port;
 }
 
-export async function freePort(): Promise<number> {
-  const server = createServer();
-  const port = await listenOnLoopback(server);
-  await once(server.close(), 'close');
-  return port;
-}
-
 /** Stands between a client and a server on loopback, and can misbehave. `rewrite` changes what the server says. */
 export async function startProxy(targetPort: number, rewrite = (text: string) => text) {
   const sockets = new Set<Socket>();
