@@ -2,6 +2,7 @@
 import { withDesks, type Side } from './runs/both-desks.js';
 import { memoryDuring } from './runs/programs.js';
 import { BY_AGENT, ROUTINE, type Kind } from './runs/script.js';
+import { CpuMeter } from './support/cpu.js';
 import { rateOf } from './support/measure.js';
 import { compare, perSecond, section, size } from './support/report.js';
 import { readSizes } from './support/sizes.js';
@@ -12,8 +13,9 @@ async function measure(side: Side, kind: Kind) {
   const burst = () => rateOf(mails, mails, (index) => side.handle(kind.mail(index)));
   await burst();
   let rate = NaN;
-  const memory = await memoryDuring(side, async () => (rate = await burst()));
-  return { rate, bytes: Math.max(...memory) };
+  const cpu = new CpuMeter();
+  const memory = await memoryDuring(side, async () => (rate = await cpu.during(burst)));
+  return { rate, cpu, bytes: Math.max(...memory) };
 }
 
 await withDesks({ delayMs: delay }, async ({ meshflow, langGraph }) => {
@@ -22,5 +24,7 @@ await withDesks({ delayMs: delay }, async ({ meshflow, langGraph }) => {
     section(`${kind.name}, ${mails} at once after as many to warm up, ${delay} ms a model call: Meshflow / LangGraph`);
     compare('Rate', [ours.rate, theirs.rate], perSecond, { atLeast: 0.8 });
     compare('Peak memory, without MongoDB and Temporal', [ours.bytes, theirs.bytes], size);
+    ours.cpu.report('Processor time in Meshflow', mails);
+    theirs.cpu.report('In LangGraph', mails);
   }
 });

@@ -4,6 +4,7 @@ import { pageText } from './runs/desk.js';
 import { withMeshflow, type Meshflow } from './runs/meshflow.js';
 import { withModel } from './runs/model.js';
 import { pagePath } from './runs/script.js';
+import { CpuMeter } from './support/cpu.js';
 import { rateOf, timed } from './support/measure.js';
 import { compare, count, duration, section } from './support/report.js';
 import { withServices } from './support/services.js';
@@ -30,10 +31,13 @@ async function measure({ handle, finish }: Meshflow): Promise<void> {
   await liveMs(affected, 1);
   await rehearsedMs(1);
 
-  const live = await liveMs(affected, 0);
-  const amongFew = await rehearsedMs(0);
+  const cpu = { live: new CpuMeter(), rehearsed: new CpuMeter() };
+  const live = await cpu.live.during(() => liveMs(affected, 0));
+  const amongFew = await cpu.rehearsed.during(() => rehearsedMs(0));
   section(`Time per message, for ${count(affected)} affected runs`);
   compare('Rehearsed / live', [amongFew, live], duration, { atMost: 1 });
+  cpu.rehearsed.report('Processor time, rehearsed', affected);
+  cpu.live.report('Live', affected);
   await liveMs(unaffected, 2);
   compare(`With ${count(unaffected)} more runs stored / without`, [await rehearsedMs(0), amongFew], duration, {
     atMost: NOISE,

@@ -1,4 +1,5 @@
 // What a long run stores, and how long its steps take, beside LangGraph. A step is a model turn and its call.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import type { Db } from 'mongodb';
 import { connect } from '../src/runtime/connect.js';
@@ -13,6 +14,8 @@ import { readSizes } from './support/sizes.js';
 
 const { steps: lengths } = readSizes({ steps: [10, 100, 1000] });
 const WARM_UP = { product: 0, reads: 20 };
+/** Longer than the pause between a worker's chores. */
+const QUIET_MS = 5_000;
 
 interface Cost {
   steps: number;
@@ -22,6 +25,13 @@ interface Cost {
 
 /** Documents before compression, and without indexes. */
 const bytesIn = async (db: Db) => (await db.stats()).dataSize as number;
+
+/** After a first start the built-in pages are indexed in the background, which is no cost of a run. */
+async function untilQuiet(db: Db): Promise<void> {
+  const before = await bytesIn(db);
+  await sleep(QUIET_MS);
+  if ((await bytesIn(db)) !== before) await untilQuiet(db);
+}
 
 /** Of a workflow and all that it was continued from. */
 async function historyBytes(temporal: Client, workflowId: string, runId?: string): Promise<number> {
@@ -36,6 +46,7 @@ async function costsOf<Result>(
   bytesElsewhere?: (result: Result) => Promise<number>,
 ): Promise<Cost[]> {
   await handle(WARM_UP);
+  await untilQuiet(db);
   const costs = [];
   for (const steps of lengths) {
     const before = await bytesIn(db);
