@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { MeshflowError } from '../common/errors.js';
 import { sweepEach } from '../common/mongodb/sweep.js';
 import { checkedBody } from '../mail/outbound/outbox.js';
@@ -6,7 +7,15 @@ import { getEmail, type EmailNode } from '../mail/read-thread.js';
 import { answersByHand } from '../mail/thread-since.js';
 import { SYSTEM, type Caller } from '../mesh/caller.js';
 import { cleanPath, samePath } from '../mesh/paths.js';
-import { hasMandate, isExample, isOpen, isUnderReview, type RunRecord, unconfirmedAmong } from '../runs/run-record.js';
+import {
+  hasMandate,
+  isBeingUndone,
+  isExample,
+  isOpen,
+  isUnderReview,
+  type RunRecord,
+  unconfirmedAmong,
+} from '../runs/run-record.js';
 import { redoOf } from '../runs/redo.js';
 import type { Run } from '../runs/run-schema.js';
 import type { Decision } from '../runs/run-service.js';
@@ -22,7 +31,7 @@ import { checkCorrections, redoFor } from './corrections.js';
 import type { ReviewParts } from './parts.js';
 import { recheckIfChanged } from './recheck.js';
 import { draftOf, editsOfMails } from './replies.js';
-import { settle, startThoseBehind } from './settle.js';
+import { LOOK_AGAIN_MS, settle, startThoseBehind } from './settle.js';
 
 /** How long a verdict waits for the run to do what follows from it. */
 const PATIENCE_SECONDS = 30;
@@ -152,9 +161,13 @@ export class Reviews {
     return viewer.run(run);
   }
 
-  /** For a run whose review an undo has ended. */
-  async settle(run: RunRecord): Promise<void> {
-    await settle(this.parts, run);
+  /** For a run whose review an undo has ended. It waits for the runs that built on it and are still at work. */
+  async settle({ _id }: RunRecord): Promise<void> {
+    const { runs } = this.parts;
+    for (let run = await runs.findOne({ _id }); run && isBeingUndone(run); run = await runs.findOne({ _id })) {
+      await settle(this.parts, run);
+      if (run.settleAt) await sleep(LOOK_AGAIN_MS);
+    }
   }
 
   /** Finishes what a crash has left of any verdict. Safe to call often, from any process. */

@@ -18,13 +18,17 @@ import { createdBy, takeBack } from './take-back.js';
 
 /** How long the sweep leaves a verdict to whoever is settling it. */
 const CLAIM_MS = 30_000;
+export const LOOK_AGAIN_MS = 500;
 
 export async function settle(parts: ReviewParts, run: RunRecord): Promise<void> {
   const { runs } = parts;
   if (!run.settleAt || !(await apply(runs, run, to.claimSettling(run, new Date(Date.now() + CLAIM_MS))))) return;
-  if (run.isTakingBack && !run.behind) await takeBackAll(parts, run);
-  else if (run.undone) await takeBackDependents(parts, run);
-  else if (isSettled(run)) await letOut(parts, run).then(() => parts.cases.goOnAfter(run, true));
+  const isTakenBack = run.isTakingBack && !run.behind;
+  if (isTakenBack || run.undone) {
+    if (!(await takeBackDependents(parts, run)))
+      return void (await apply(runs, run, to.claimSettling(run, new Date(Date.now() + LOOK_AGAIN_MS))));
+    if (isTakenBack) await takeBackItself(parts, run);
+  } else if (isSettled(run)) await letOut(parts, run).then(() => parts.cases.goOnAfter(run, true));
   await apply(runs, run, to.claimSettling(run));
 }
 
@@ -58,9 +62,8 @@ async function letOut({ store, mail, runs }: ReviewParts, run: RunRecord): Promi
     await apply(runs, run, to.flagUnsent(run, describeUnsent(path, content)));
 }
 
-async function takeBackAll(parts: ReviewParts, run: RunRecord): Promise<void> {
+async function takeBackItself(parts: ReviewParts, run: RunRecord): Promise<void> {
   const { verdict, purpose } = redoOf(run) ?? {};
-  await takeBackDependents(parts, run);
   if (verdict?.kind !== 'refuse') return startAgain(parts, run);
 
   const signed = { by: verdict.by.userId, at: new Date().toISOString() };
@@ -74,8 +77,11 @@ async function takeBackAll(parts: ReviewParts, run: RunRecord): Promise<void> {
   await apply(parts.runs, run, to.endRefused({ ...signed, ...shortened(report) }, [refusal, ...left].join('\n')));
 }
 
-/** Lines up all the runs that built on this one behind it, and takes them back from the last to the first. */
-async function takeBackDependents(parts: ReviewParts, run: RunRecord): Promise<void> {
+/**
+ * Lines up all the runs that built on this one behind it, and takes them back from the last to the first. False while one
+ * of them is at work: a write or a call that is under way is in no journal yet, and would be made a second time.
+ */
+async function takeBackDependents(parts: ReviewParts, run: RunRecord): Promise<boolean> {
   const { runs, steering, dispatcher } = parts;
   const line = await lineBehind(runs, run);
   for (;;) {
@@ -90,6 +96,7 @@ async function takeBackDependents(parts: ReviewParts, run: RunRecord): Promise<v
       { sort: { order: 1 } },
     );
     if (!next) break;
+    if (next.status === 'running') return false;
     const before = { ...next };
     if (!(await apply(runs, next, to.setBack(next, await redoFor(parts, next), { behind: ids.at(-1) ?? run._id }))))
       continue;
@@ -99,6 +106,7 @@ async function takeBackDependents(parts: ReviewParts, run: RunRecord): Promise<v
     if (isOpen(before)) await steering.stopStarted(next, 'Its parent is done again.');
   }
   for (const dependent of line.reverse()) await takeBack(parts, dependent);
+  return true;
 }
 
 const SETTLED_BY_A_PERSON: ReviewState[] = ['confirmed', 'corrected', 'refused'];

@@ -367,7 +367,12 @@ export function undiscarded({ discarded = [] }: RunRecord, replies: string[]): s
 /** Those of the runs whose records are still unchecked, oldest first. */
 export async function unconfirmedAmong(runs: RunCollection, ids: string[] = []): Promise<RunRecord[]> {
   const found = ids.length > 0 ? await runs.find({ _id: { $in: ids } }, { sort: { order: 1 } }).toArray() : [];
-  return found.filter((run) => run.review === 'open' || (isOpen(run) && !isSettled(run)));
+  return found.filter((run) => run.review === 'open' || (isOpen(run) && !isSettled(run)) || isBeingUndone(run));
+}
+
+/** The runs that built on it have yet to be taken back. */
+export function isBeingUndone({ undone, settleAt }: RunRecord): boolean {
+  return undone !== undefined && settleAt !== undefined;
 }
 
 export function workflowIdOf(run: Pick<RunRecord, '_id' | 'execution'>): string {

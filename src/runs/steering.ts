@@ -5,7 +5,15 @@ import type { MeshStore } from '../mesh/mesh.js';
 import { pathKey } from '../mesh/paths.js';
 import type { Dispatcher } from './dispatcher.js';
 import type { Lifecycle } from './lifecycle.js';
-import { hasMandate, isOpen, mailboxKeyOf, OPEN, type RunCollection, type RunRecord } from './run-record.js';
+import {
+  hasMandate,
+  isBeingUndone,
+  isOpen,
+  mailboxKeyOf,
+  OPEN,
+  type RunCollection,
+  type RunRecord,
+} from './run-record.js';
 import type { Redo } from './redo.js';
 import type { Decision, FetchAgain } from './run-service.js';
 import { mandatedLane } from './starter.js';
@@ -74,6 +82,8 @@ export class Steering {
     const { runs, store, dispatcher } = this.parts;
     await requireSteering(viewer, run);
     checkRetry(viewer, run);
+    if (isBeingUndone(run))
+      throw new MeshflowError('conflict', `Runs that built on run ${run._id} are still at work. Retry it after them.`);
     await this.refuseSecondRecord(run);
     const resumed = (await this.hasHadEffects(run)) ? { moment: store.now(), note: RETRY_NOTE } : undefined;
     const lane = laneOf(run);

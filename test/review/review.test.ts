@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import type { Run } from '../../src/runs/run-schema.js';
 import { node } from '../mesh/fixtures.js';
@@ -442,6 +443,37 @@ describe('a run that built on an unchecked record', () => {
     await shop.review(next);
     expect((await shop.node('Shop/Stock/nuts')).unchecked).toBeUndefined();
     await shop.admin.delete('Shop/Stock/nuts');
+  });
+
+  test.each([
+    ['corrected', 7, (run: Run) => shop.review(run, correcting(run, { quantity: 7 }))],
+    ['refused', 0, (run: Run) => shop.review(run, { verdict: 'refuse' })],
+    // An undo leaves to a person what has been changed since, as the stock has.
+    ['undone', 5, (run: Run) => shop.act(run.id, 'undo')],
+  ])('makes its record once if the first is %s just as it writes', async (_, taken, change) => {
+    await shop.admin.create(node('Shop/Stock/screws', 'Shop/Type/Stock', { count: 500 }));
+    const first = await shop.customer().write('I order 5 screws.');
+    const other = shop.customer();
+    let letWrite: (() => void) | undefined;
+    shop.platform.store.watchCommits(async ({ writes }) => {
+      const isOrder = writes.some(({ version: { node } }) => node.nodeType === ORDER);
+      if (isOrder && !letWrite) await new Promise<void>((resolve) => (letWrite = resolve));
+      return undefined;
+    });
+    const writing = other.write('I order 61 screws.');
+    await until(() => letWrite);
+
+    const changing = change(first);
+    await until(async () => (await shop.run(first.id, 0)).review !== 'open');
+    // Time enough for it to take back whatever it is going to.
+    await sleep(500);
+    letWrite!();
+    const [second] = await Promise.all([writing, changing]);
+    await settled(second, 2);
+    const stock = await shop.node('Shop/Stock/screws');
+    await shop.admin.delete('Shop/Stock/screws');
+    expect((await other.orders()).map(({ content }) => content!.quantity)).toEqual([61]);
+    expect(stock.content.count).toBe(500 - taken - 61);
   });
 
   test('leaves nothing unchecked if it needs no review once it is done again', async () => {
