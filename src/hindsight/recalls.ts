@@ -7,7 +7,7 @@ import type { Jobs } from '../runs/jobs.js';
 import { isOpen, type RunRecord } from '../runs/run-record.js';
 import { redoOf, type Redo } from '../runs/redo.js';
 import type { Run, UndoReport } from '../runs/run-schema.js';
-import { requireSteering, signature } from '../runs/steering.js';
+import { LOOK_AGAIN_MS, requireSteering, signature } from '../runs/steering.js';
 import * as to from '../runs/transitions.js';
 import { apply } from '../runs/transitions.js';
 import type { Viewer } from '../runs/visibility.js';
@@ -134,6 +134,8 @@ export class Recalls {
     const found = await runs.findOne({ _id: runIds[index] });
     if (!found || (await this.services.store.people()).isRemoved(caller)) return;
     await steering.stop(found, `Undone by ${caller.userId}.`);
+    if (!(await steering.hasStopped(found)))
+      throw new MeshflowError('unavailable', 'The run is still stopping.', { retryAfterMs: LOOK_AGAIN_MS });
     const run = (await runs.findOne({ _id: found._id })) ?? found;
     const [earlier] = await this.jobs.resultsOf<Result>(jobId, index);
     const viewer = this.services.viewerFor(caller);

@@ -19,7 +19,7 @@ import {
 import { redoOf } from '../runs/redo.js';
 import type { Run } from '../runs/run-schema.js';
 import type { Decision } from '../runs/run-service.js';
-import { laneOf, requireApproving, requireSteering, signature } from '../runs/steering.js';
+import { laneOf, LOOK_AGAIN_MS, requireApproving, requireSteering, signature } from '../runs/steering.js';
 import { heldCalls } from '../runs/entry-data.js';
 import * as to from '../runs/transitions.js';
 import { apply, type Signed, type Transition } from '../runs/transitions.js';
@@ -31,7 +31,7 @@ import { checkCorrections, redoFor } from './corrections.js';
 import type { ReviewParts } from './parts.js';
 import { recheckIfChanged } from './recheck.js';
 import { draftOf, editsOfMails } from './replies.js';
-import { LOOK_AGAIN_MS, settle, startThoseBehind } from './settle.js';
+import { settle, startThoseBehind } from './settle.js';
 
 /** How long a verdict waits for the run to do what follows from it. */
 const PATIENCE_SECONDS = 30;

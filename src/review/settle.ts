@@ -5,9 +5,9 @@ import { describeUnsent } from '../mail/email.js';
 import type { EmailContent } from '../mail/index.js';
 import { SYSTEM } from '../mesh/caller.js';
 import { isOpen, isSettled, type RunCollection, type RunRecord } from '../runs/run-record.js';
-import { redoOf } from '../runs/redo.js';
+import { type Redo, redoOf } from '../runs/redo.js';
 import type { ReviewState } from '../runs/run-schema.js';
-import { laneOf } from '../runs/steering.js';
+import { laneOf, LOOK_AGAIN_MS } from '../runs/steering.js';
 import { entryId } from '../runs/entry-log.js';
 import * as to from '../runs/transitions.js';
 import { apply } from '../runs/transitions.js';
@@ -18,18 +18,20 @@ import { createdBy, takeBack } from './take-back.js';
 
 /** How long the sweep leaves a verdict to whoever is settling it. */
 const CLAIM_MS = 30_000;
-export const LOOK_AGAIN_MS = 500;
 
 export async function settle(parts: ReviewParts, run: RunRecord): Promise<void> {
   const { runs } = parts;
   if (!run.settleAt || !(await apply(runs, run, to.claimSettling(run, new Date(Date.now() + CLAIM_MS))))) return;
-  const isTakenBack = run.isTakingBack && !run.behind;
-  if (isTakenBack || run.undone) {
-    if (!(await takeBackDependents(parts, run)))
-      return void (await apply(runs, run, to.claimSettling(run, new Date(Date.now() + LOOK_AGAIN_MS))));
-    if (isTakenBack) await takeBackItself(parts, run);
-  } else if (isSettled(run)) await letOut(parts, run).then(() => parts.cases.goOnAfter(run, true));
-  await apply(runs, run, to.claimSettling(run));
+  const isDone = await carryOutVerdict(parts, run);
+  await apply(runs, run, to.claimSettling(run, isDone ? undefined : new Date(Date.now() + LOOK_AGAIN_MS)));
+}
+
+/** False if it has to wait for runs that are still at work. */
+async function carryOutVerdict(parts: ReviewParts, run: RunRecord): Promise<boolean> {
+  if (run.isTakingBack && !run.behind) return (await takeBackDependents(parts, run)) && takeBackItself(parts, run);
+  if (run.undone) return takeBackDependents(parts, run);
+  if (isSettled(run)) await letOut(parts, run).then(() => parts.cases.goOnAfter(run, true));
+  return true;
 }
 
 /** Starts the runs whose turn has come, since the one that they built on has been done again. */
@@ -62,15 +64,21 @@ async function letOut({ store, mail, runs }: ReviewParts, run: RunRecord): Promi
     await apply(runs, run, to.flagUnsent(run, describeUnsent(path, content)));
 }
 
-async function takeBackItself(parts: ReviewParts, run: RunRecord): Promise<void> {
-  const { verdict, purpose } = redoOf(run) ?? {};
-  if (verdict?.kind !== 'refuse') return startAgain(parts, run);
+async function takeBackItself(parts: ReviewParts, run: RunRecord): Promise<boolean> {
+  const { verdict } = redoOf(run) ?? {};
+  if (verdict?.kind === 'refuse') {
+    await parts.steering.stopStarted(run, `Refused by ${verdict.by.userId}.`);
+    if (!(await parts.steering.hasStopped(run))) return false;
+    await undoRefused(parts, run, verdict);
+  } else await startAgain(parts, run);
+  return true;
+}
 
+async function undoRefused(parts: ReviewParts, run: RunRecord, verdict: NonNullable<Redo['verdict']>): Promise<void> {
   const signed = { by: verdict.by.userId, at: new Date().toISOString() };
-  await parts.steering.stopStarted(run, `Refused by ${signed.by}.`);
   const report = await undoRun(parts, SYSTEM, run, { onBehalfOf: signed.by });
   await closeUndo(parts, run, report, signed);
-  if (purpose && report.leftAlone.length === 0) return startAgain(parts, run);
+  if (redoOf(run)?.purpose && report.leftAlone.length === 0) return startAgain(parts, run);
 
   const left = report.leftAlone.slice(0, 10).map(({ path, reason }) => `${path} was left as it is. ${reason}`);
   const refusal = `${signed.by} refused this run${verdict.note ? `: ${verdict.note}` : '.'} ${run.email ? 'The mail needs an answer.' : 'What it was to do is still open.'}`;

@@ -66,6 +66,11 @@ export class Dispatcher {
     return { ...own, parent: () => this.runs.findOne({ _id: parent }).then(ofParent) };
   }
 
+  /** False also while Temporal does not answer. */
+  async hasWorkflowEnded(run: RunRecord): Promise<boolean> {
+    return (await this.workflows.check(this.workflowOf(run))) === 'lost';
+  }
+
   /** For an open run whose workflow is stopping. That of a delegate is replaced by its parent's. */
   async replaceWorkflow(run: RunRecord): Promise<void> {
     if (run.lane && run.execution <= PROMPT_REPLACEMENTS) await this.disown(run);

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Filter } from 'mongodb';
 import { isRefusal, MeshflowError } from '../common/errors.js';
 import { SYSTEM } from '../mesh/caller.js';
@@ -23,6 +24,9 @@ import { apply } from './transitions.js';
 import type { Viewer } from './visibility.js';
 
 const RETRY_NOTE = 'A person has asked for another try. What the calls above did stands: do not repeat it.';
+/** A call hears of its cancellation with its next heartbeat. */
+const STOPS_WITHIN_MS = 10_000;
+export const LOOK_AGAIN_MS = 250;
 
 export interface SteeringParts {
   runs: RunCollection;
@@ -68,6 +72,15 @@ export class Steering {
     return this.stopAll({ ancestors: run._id }, summary);
   }
 
+  /** A cancelled run may still finish the write that it had begun. This says that neither it nor one that it started can. */
+  async hasStopped({ _id }: RunRecord): Promise<boolean> {
+    const { runs, dispatcher } = this.parts;
+    const begun = { status: 'cancelled', beganAt: { $exists: true }, undone: { $exists: false } } as const;
+    for await (const run of runs.find({ $or: [{ _id }, { ancestors: _id }], ...begun }))
+      if (!(await dispatcher.hasWorkflowEnded(run))) return false;
+    return true;
+  }
+
   private async stopAll(filter: Filter<RunRecord>, summary: string): Promise<void> {
     const { runs, lifecycle, dispatcher } = this.parts;
     for await (const open of runs.find({ ...filter, ...OPEN }, { sort: { launched: 1 } })) {
@@ -85,7 +98,7 @@ export class Steering {
     if (isBeingUndone(run))
       throw new MeshflowError('conflict', `Runs that built on run ${run._id} are still at work. Retry it after them.`);
     await this.refuseSecondRecord(run);
-    const resumed = (await this.hasHadEffects(run)) ? { moment: store.now(), note: RETRY_NOTE } : undefined;
+    const resumed = (await this.mayHaveHadEffects(run)) ? { moment: store.now(), note: RETRY_NOTE } : undefined;
     const lane = laneOf(run);
     if (await apply(runs, run, to.retry(run, lane, resumed, redo))) await dispatcher.advance(lane);
   }
@@ -128,9 +141,14 @@ export class Steering {
     }
   }
 
-  private async hasHadEffects(run: RunRecord): Promise<boolean> {
+  private async mayHaveHadEffects(run: RunRecord): Promise<boolean> {
     const { runs, entries, store } = this.parts;
     if (run.undone || !run.beganAt) return false;
+    const giveUpAt = Date.now() + STOPS_WITHIN_MS;
+    while (!(await this.hasStopped(run))) {
+      if (Date.now() > giveUpAt) return true;
+      await sleep(LOOK_AGAIN_MS);
+    }
     const since = run.beganAt;
     return (
       (await entries.tally(run)).hasActed === true ||

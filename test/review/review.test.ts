@@ -32,6 +32,37 @@ async function counting<Result>(work: () => Promise<Result>): Promise<[Result, n
   return [await work(), shop.anthropic.requests.length - before];
 }
 
+/** Halts the next run that makes an order, just before its commit. */
+function holdNextOrder(): Promise<{ id: string; letWrite(): Promise<void> }> {
+  let isHeld = false;
+  return new Promise((reached) =>
+    shop.platform.store.watchCommits(async ({ writes }) => {
+      const id = writes.find(({ version }) => version.node.nodeType === ORDER)?.version.runId;
+      if (!id || isHeld) return undefined;
+      isHeld = true;
+      // The pause is time enough for whatever would not wait for the write.
+      return new Promise((goOn) => reached({ id, letWrite: () => sleep(1_000, undefined).then(goOn) }));
+    }),
+  );
+}
+
+describe('a run that is cancelled just as it writes', () => {
+  test.each([
+    ['undo', 0],
+    ['retry', 1],
+  ])('has after %s a record count of %i', async (action, count) => {
+    const customer = shop.customer();
+    const held = holdNextOrder();
+    const writing = customer.write('I order 62 nails.');
+    const { id, letWrite } = await held;
+    await shop.act(id, 'cancel');
+    await Promise.all([shop.act(id, action), letWrite(), writing]);
+    await shop.idle();
+    await until(async () => (await shop.platform.store.writtenBy(id)).length > 0);
+    expect(await customer.orders()).toHaveLength(count);
+  });
+});
+
 describe('a mailbox that sends', () => {
   test('has a second record in one conversation reviewed, but not one in a new conversation', async () => {
     const customer = shop.customer(sending);
@@ -454,20 +485,13 @@ describe('a run that built on an unchecked record', () => {
     await shop.admin.create(node('Shop/Stock/screws', 'Shop/Type/Stock', { count: 500 }));
     const first = await shop.customer().write('I order 5 screws.');
     const other = shop.customer();
-    let letWrite: (() => void) | undefined;
-    shop.platform.store.watchCommits(async ({ writes }) => {
-      const isOrder = writes.some(({ version: { node } }) => node.nodeType === ORDER);
-      if (isOrder && !letWrite) await new Promise<void>((resolve) => (letWrite = resolve));
-      return undefined;
-    });
+    const held = holdNextOrder();
     const writing = other.write('I order 61 screws.');
-    await until(() => letWrite);
+    const { letWrite } = await held;
 
     const changing = change(first);
     await until(async () => (await shop.run(first.id, 0)).review !== 'open');
-    // Time enough for it to take back whatever it is going to.
-    await sleep(500);
-    letWrite!();
+    await letWrite();
     const [second] = await Promise.all([writing, changing]);
     await settled(second, 2);
     const stock = await shop.node('Shop/Stock/screws');
