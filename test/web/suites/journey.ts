@@ -33,7 +33,8 @@ export function journey(portal: () => Portal): void {
   it('draws the path of the run, with links to the versions that it read', async () => {
     const { page } = portal();
     const path = page.getByRole('region', { name: 'Path through the mesh' });
-    await path.getByText('Further instructions').waitFor();
+    // The steps arrive one by one, and the reply is the last.
+    await path.filter({ hasText: /Reply/ }).waitFor();
     expect(await path.innerText()).toMatch(
       /Purpose.*Instructions.*Taking in a claim.*Further instructions.*Created.*Reply/s,
     );
