@@ -65,20 +65,25 @@ async function letOut({ store, mail, runs }: ReviewParts, run: RunRecord): Promi
 }
 
 async function takeBackItself(parts: ReviewParts, run: RunRecord): Promise<boolean> {
-  const { verdict } = redoOf(run) ?? {};
+  const { verdict, purpose } = redoOf(run) ?? {};
   if (verdict?.kind === 'refuse') {
     await parts.steering.stopStarted(run, `Refused by ${verdict.by.userId}.`);
     if (!(await parts.steering.hasStopped(run))) return false;
-    await undoRefused(parts, run, verdict);
+    await undoRefused(parts, run, verdict, purpose);
   } else await startAgain(parts, run);
   return true;
 }
 
-async function undoRefused(parts: ReviewParts, run: RunRecord, verdict: NonNullable<Redo['verdict']>): Promise<void> {
+async function undoRefused(
+  parts: ReviewParts,
+  run: RunRecord,
+  verdict: NonNullable<Redo['verdict']>,
+  rightPurpose: Redo['purpose'],
+): Promise<void> {
   const signed = { by: verdict.by.userId, at: new Date().toISOString() };
   const report = await undoRun(parts, SYSTEM, run, { onBehalfOf: signed.by });
   await closeUndo(parts, run, report, signed);
-  if (redoOf(run)?.purpose && report.leftAlone.length === 0) return startAgain(parts, run);
+  if (rightPurpose && report.leftAlone.length === 0) return startAgain(parts, run);
 
   const left = report.leftAlone.slice(0, 10).map(({ path, reason }) => `${path} was left as it is. ${reason}`);
   const refusal = `${signed.by} refused this run${verdict.note ? `: ${verdict.note}` : '.'} ${run.email ? 'The mail needs an answer.' : 'What it was to do is still open.'}`;

@@ -95,8 +95,6 @@ export class Steering {
     const { runs, store, dispatcher } = this.parts;
     await requireSteering(viewer, run);
     checkRetry(viewer, run);
-    if (isBeingUndone(run))
-      throw new MeshflowError('conflict', `Runs that built on run ${run._id} are still at work. Retry it after them.`);
     await this.refuseSecondRecord(run);
     const resumed = (await this.mayHaveHadEffects(run)) ? { moment: store.now(), note: RETRY_NOTE } : undefined;
     const lane = laneOf(run);
@@ -186,6 +184,9 @@ function checkRetry(viewer: Viewer, run: RunRecord): void {
       'conflict',
       `Run ${run._id} is ${run.status}. Only a failed, escalated, cancelled, undone or set-aside run can be retried.`,
     );
+  }
+  if (isBeingUndone(run)) {
+    throw new MeshflowError('conflict', `Runs that built on run ${run._id} are still at work. Retry it after them.`);
   }
   if (run.delegationDepth > 0) {
     throw new MeshflowError('conflict', `Run ${run._id} was delegated. Retry its parent, ${run.parent}.`);
